@@ -1,0 +1,75 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Filter, Section, Supply};
+use crate::codec::{decoder::Decoder, encoder::Buffer};
+use crate::{Error, Held};
+
+/// Decodes values from sections, without joining their pages.
+///
+/// The bytes of shared parts are not among them: a [`Supply`] hands those fields in.
+pub struct Reader<'a, S>(Decoder<'a, S>);
+
+impl<'a, S: Supply> Reader<'a, S> {
+    /// Reads `sections` of `held`, under the nesting limit that it was received with, if any.
+    pub fn new(held: &Held, sections: &'a [Section], supply: S) -> Self {
+        let pages = sections.iter().flat_map(Section::pages);
+        let max_depth = held
+            .received()
+            .map_or(usize::MAX, |received| received.max_depth);
+        Self(Decoder::new(
+            &[],
+            pages.map(|page| page.bytes()).collect(),
+            max_depth,
+            supply,
+        ))
+    }
+
+    /// The next value.
+    pub fn read<T: Deserialize<'a>>(&mut self) -> Result<T, Error> {
+        Ok(T::deserialize(&mut self.0)?)
+    }
+
+    /// Fails if any byte is unread.
+    pub fn finish(self) -> Result<(), Error> {
+        self.0.finish()
+    }
+}
+
+/// Reads private fields of a foreign type, by serializing it with the others left out.
+#[derive(Default)]
+pub struct Picker(Buffer);
+
+impl Picker {
+    /// The bytes of the fields of `value` that `filter` leaves in.
+    #[inline]
+    pub fn pick<T: Serialize>(&mut self, value: &T, filter: impl Filter) -> Result<&[u8], Error> {
+        self.0.clear();
+        self.0.push(value, filter)?;
+        Ok(self.0.written())
+    }
+
+    /// The same for each of `values`, joined.
+    #[inline]
+    pub fn pick_all<I>(&mut self, values: I, filter: impl Filter) -> Result<&[u8], Error>
+    where
+        I: Iterator<Item: Serialize>,
+    {
+        self.0.clear();
+        self.0.extend(values, filter)?;
+        Ok(self.0.written())
+    }
+}
+
+impl<S> fmt::Debug for Reader<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reader").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Picker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Picker").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,446 @@
+//! The deserializer. It reads a list of chunks without joining them.
+
+use std::fmt;
+
+use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
+
+use crate::Error;
+
+/// How many list items that take no bytes, such as `()`, one input may claim in all. Without a
+/// bound, eight bytes could keep the decoder counting for centuries.
+const MAX_EMPTY_ITEMS: usize = 1 << 20;
+
+/// Hands the deserializer fields that are not in the bytes.
+pub trait Supply {
+    /// The next field of type `T`, if such fields are supplied and not decoded.
+    #[inline(always)]
+    fn supply<T>(&mut self) -> Option<T> {
+        None
+    }
+}
+
+impl Supply for () {}
+
+/// One word, to keep results small.
+#[derive(Debug)]
+pub(crate) struct Fault(Box<Error>);
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        *fault.0
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+impl de::Error for Fault {
+    #[cold]
+    #[inline(never)]
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        Self(Box::new(Error::Decode(message.to_string())))
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn fault(message: &'static str) -> Fault {
+    de::Error::custom(message)
+}
+
+pub(crate) struct Decoder<'de, S> {
+    /// The unread part of the present chunk.
+    rest: &'de [u8],
+    later: std::vec::IntoIter<&'de [u8]>,
+    later_len: usize,
+    depth_left: usize,
+    max_depth: usize,
+    empty_items_left: usize,
+    supply: S,
+}
+
+impl<'de, S: Supply> Decoder<'de, S> {
+    pub fn new(first: &'de [u8], later: Vec<&'de [u8]>, max_depth: usize, supply: S) -> Self {
+        Self {
+            rest: first,
+            later_len: later.iter().map(|chunk| chunk.len()).sum(),
+            later: later.into_iter(),
+            depth_left: max_depth,
+            max_depth,
+            empty_items_left: MAX_EMPTY_ITEMS,
+            supply,
+        }
+    }
+
+    pub fn finish(self) -> Result<(), Error> {
+        match self.unread() {
+            0 => Ok(()),
+            left => Err(Error::Decode(format!("{left} bytes are left over"))),
+        }
+    }
+
+    #[inline(always)]
+    fn unread(&self) -> usize {
+        self.rest.len() + self.later_len
+    }
+
+    #[inline(always)]
+    fn get<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
+        if let Some((bytes, rest)) = self.rest.split_first_chunk() {
+            self.rest = rest;
+            return Ok(*bytes);
+        }
+        self.get_across()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn get_across<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
+        let mut bytes = [0; N];
+        self.fill(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn fill(&mut self, mut out: &mut [u8]) -> Result<(), Fault> {
+        while out.len() > self.rest.len() {
+            let (now, after) = out.split_at_mut(self.rest.len());
+            now.copy_from_slice(self.rest);
+            out = after;
+            self.rest = self
+                .later
+                .next()
+                .ok_or_else(|| fault("the bytes end early"))?;
+            self.later_len -= self.rest.len();
+        }
+        let (now, rest) = self.rest.split_at(out.len());
+        out.copy_from_slice(now);
+        self.rest = rest;
+        Ok(())
+    }
+
+    /// The length of a list or map.
+    #[inline(always)]
+    fn count(&mut self) -> Result<usize, Fault> {
+        let count = u64::from_le_bytes(self.get()?);
+        if count <= self.unread() as u64 {
+            return Ok(count as usize);
+        }
+        self.count_of_empty_items(count)
+    }
+
+    #[cold]
+    fn count_of_empty_items(&mut self, count: u64) -> Result<usize, Fault> {
+        if count > self.empty_items_left as u64 {
+            return Err(fault("a length is greater than the bytes that follow it"));
+        }
+        self.empty_items_left -= count as usize;
+        Ok(count as usize)
+    }
+
+    fn blob(&mut self) -> Result<Result<&'de [u8], Vec<u8>>, Fault> {
+        let len = u64::from_le_bytes(self.get()?);
+        if len > self.unread() as u64 {
+            return Err(fault("a length is greater than the bytes that follow it"));
+        }
+        if let Some((bytes, rest)) = self.rest.split_at_checked(len as usize) {
+            self.rest = rest;
+            return Ok(Ok(bytes));
+        }
+        let mut bytes = vec![0; len as usize];
+        self.fill(&mut bytes)?;
+        Ok(Err(bytes))
+    }
+
+    /// Every recursive type passes through a list, a map, an option or an enum, which call this.
+    #[inline(always)]
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Fault>) -> Result<T, Fault> {
+        if self.depth_left == 0 {
+            return Err(self.too_deep());
+        }
+        self.depth_left -= 1;
+        let _level = Level(self);
+        read(_level.0)
+    }
+
+    #[cold]
+    fn too_deep(&self) -> Fault {
+        Fault(Box::new(Error::Limit {
+            name: "max_depth",
+            limit: self.max_depth,
+        }))
+    }
+}
+
+/// Leaves a level on drop, so that the value read inside it is built in place and not moved.
+struct Level<'a, 'de, S>(&'a mut Decoder<'de, S>);
+
+impl<S> Drop for Level<'_, '_, S> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.depth_left += 1;
+    }
+}
+
+macro_rules! numbers {
+    ($($method:ident $visit:ident $number:ty;)*) => {$(
+        #[inline(always)]
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+            visitor.$visit(<$number>::from_le_bytes(self.get()?))
+        }
+    )*};
+}
+
+macro_rules! unsupported {
+    ($($method:ident)*) => {$(
+        fn $method<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Fault> {
+            Err(fault("bincode's format cannot read untagged, flattened or untyped values"))
+        }
+    )*};
+}
+
+impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
+    type Error = Fault;
+
+    numbers! {
+        deserialize_i8 visit_i8 i8; deserialize_u8 visit_u8 u8;
+        deserialize_i16 visit_i16 i16; deserialize_u16 visit_u16 u16;
+        deserialize_i32 visit_i32 i32; deserialize_u32 visit_u32 u32;
+        deserialize_i64 visit_i64 i64; deserialize_u64 visit_u64 u64;
+        deserialize_i128 visit_i128 i128; deserialize_u128 visit_u128 u128;
+        deserialize_f32 visit_f32 f32; deserialize_f64 visit_f64 f64;
+    }
+    unsupported!(deserialize_any deserialize_identifier deserialize_ignored_any);
+
+    #[inline(always)]
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.get()? {
+            [byte @ (0 | 1)] => visitor.visit_bool(byte == 1),
+            _ => Err(fault("a bool is neither 0 nor 1")),
+        }
+    }
+
+    fn deserialize_char<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let [first] = self.get()?;
+        let mut bytes = [first, 0, 0, 0];
+        let bytes = &mut bytes[..(first.leading_ones() as usize).clamp(1, 4)];
+        self.fill(&mut bytes[1..])?;
+        let char = str::from_utf8(bytes)
+            .ok()
+            .and_then(|text| text.chars().next());
+        visitor.visit_char(char.ok_or_else(|| fault("a char is not UTF-8"))?)
+    }
+
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let invalid = || fault("a string is not UTF-8");
+        match self.blob()? {
+            Ok(bytes) => visitor.visit_borrowed_str(str::from_utf8(bytes).map_err(|_| invalid())?),
+            Err(bytes) => visitor.visit_string(String::from_utf8(bytes).map_err(|_| invalid())?),
+        }
+    }
+
+    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_str(visitor)
+    }
+
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.blob()? {
+            Ok(bytes) => visitor.visit_borrowed_bytes(bytes),
+            Err(bytes) => visitor.visit_byte_buf(bytes),
+        }
+    }
+
+    fn deserialize_byte_buf<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_bytes(visitor)
+    }
+
+    #[inline(always)]
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match self.get()? {
+            [0] => visitor.visit_none(),
+            [1] => self.nested(|this| visitor.visit_some(this)),
+            _ => Err(fault("the tag of an option is neither 0 nor 1")),
+        }
+    }
+
+    #[inline(always)]
+    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        visitor.visit_unit()
+    }
+
+    #[inline(always)]
+    fn deserialize_unit_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        visitor.visit_unit()
+    }
+
+    #[inline(always)]
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    #[inline(always)]
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let left = self.count()?;
+        self.nested(|decoder| visitor.visit_seq(Items { decoder, left }))
+    }
+
+    #[inline(always)]
+    fn deserialize_tuple<V: Visitor<'de>>(
+        self,
+        left: usize,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        visitor.visit_seq(Items {
+            decoder: self,
+            left,
+        })
+    }
+
+    #[inline(always)]
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        len: usize,
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.deserialize_tuple(len, visitor)
+    }
+
+    #[inline]
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let left = self.count()?;
+        self.nested(|decoder| visitor.visit_map(Items { decoder, left }))
+    }
+
+    #[inline(always)]
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.deserialize_tuple(fields.len(), visitor)
+    }
+
+    #[inline(always)]
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        self.nested(|this| visitor.visit_enum(this))
+    }
+
+    #[inline(always)]
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+}
+
+struct Items<'a, 'de, S> {
+    decoder: &'a mut Decoder<'de, S>,
+    left: usize,
+}
+
+impl<'de, S: Supply> de::SeqAccess<'de> for Items<'_, 'de, S> {
+    type Error = Fault;
+
+    #[inline(always)]
+    fn next_element_seed<T: DeserializeSeed<'de>>(
+        &mut self,
+        seed: T,
+    ) -> Result<Option<T::Value>, Fault> {
+        if self.left == 0 {
+            return Ok(None);
+        }
+        self.left -= 1;
+        if let Some(value) = self.decoder.supply.supply() {
+            return Ok(Some(value));
+        }
+        seed.deserialize(&mut *self.decoder).map(Some)
+    }
+
+    #[inline(always)]
+    fn next_element<T: de::Deserialize<'de>>(&mut self) -> Result<Option<T>, Fault> {
+        self.next_element_seed(std::marker::PhantomData)
+    }
+
+    #[inline(always)]
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.left)
+    }
+}
+
+impl<'de, S: Supply> de::MapAccess<'de> for Items<'_, 'de, S> {
+    type Error = Fault;
+
+    #[inline]
+    fn next_key_seed<K: DeserializeSeed<'de>>(
+        &mut self,
+        seed: K,
+    ) -> Result<Option<K::Value>, Fault> {
+        de::SeqAccess::next_element_seed(self, seed)
+    }
+
+    #[inline]
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Fault> {
+        seed.deserialize(&mut *self.decoder)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> Option<usize> {
+        Some(self.left)
+    }
+}
+
+impl<'de, S: Supply> de::EnumAccess<'de> for &mut Decoder<'de, S> {
+    type Error = Fault;
+    type Variant = Self;
+
+    #[inline(always)]
+    fn variant_seed<V: DeserializeSeed<'de>>(self, seed: V) -> Result<(V::Value, Self), Fault> {
+        let index = u32::from_le_bytes(self.get()?);
+        Ok((seed.deserialize(index.into_deserializer())?, self))
+    }
+}
+
+impl<'de, S: Supply> de::VariantAccess<'de> for &mut Decoder<'de, S> {
+    type Error = Fault;
+
+    #[inline(always)]
+    fn unit_variant(self) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn newtype_variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Result<T::Value, Fault> {
+        seed.deserialize(self)
+    }
+
+    #[inline(always)]
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Fault> {
+        de::Deserializer::deserialize_tuple(self, len, visitor)
+    }
+
+    #[inline(always)]
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Fault> {
+        de::Deserializer::deserialize_tuple(self, fields.len(), visitor)
+    }
+}

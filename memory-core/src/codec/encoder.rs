@@ -1,0 +1,472 @@
+//! The serializer.
+//!
+//! Nearly all of bincode's time goes into a capacity check and a length update per float. Here
+//! the cursor is the unwritten rest of a buffer, passed down by value and handed back as serde's
+//! `Ok`, so it lives in two registers. Each struct checks once for [`ROOM`], from which the
+//! compiler proves the checks of its fields away. When room runs out, the buffer grows and the
+//! value starts over.
+
+use std::any::type_name;
+use std::{fmt, mem};
+
+use serde::ser::{self, Serialize};
+
+use crate::Error;
+
+/// Spare bytes that a struct asks for before its first field.
+const ROOM: usize = 512;
+
+/// Changes what the serializer writes. All methods are resolved at compile time.
+pub trait Filter: Copy {
+    /// Whether the entries of a `HashMap` or `HashSet` are sorted.
+    const SORTED: bool = false;
+
+    /// Whether to leave out the field `owner.field`, whose type is `T`. `room` is the number of
+    /// unwritten bytes.
+    #[inline(always)]
+    fn omits<T: ?Sized>(self, _owner: &'static str, _field: &'static str, _room: usize) -> bool {
+        false
+    }
+
+    /// Whether to fail at the unit variant `owner::variant`.
+    #[inline(always)]
+    fn refuses(self, _owner: &'static str, _variant: &'static str) -> bool {
+        false
+    }
+}
+
+impl Filter for () {}
+
+/// One word, so that a result fits two registers. `None` means that the room ran out.
+#[derive(Debug)]
+#[allow(clippy::box_collection)]
+pub(crate) struct Stop(Option<Box<String>>);
+
+const FULL: Stop = Stop(None);
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.as_deref().map_or("the buffer is full", |text| text))
+    }
+}
+
+impl std::error::Error for Stop {}
+
+impl ser::Error for Stop {
+    #[cold]
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        Self(Some(Box::new(message.to_string())))
+    }
+}
+
+/// Bytes written so far, followed by room that is already initialized.
+#[derive(Default)]
+pub(crate) struct Buffer {
+    bytes: Vec<u8>,
+    len: usize,
+}
+
+impl Buffer {
+    #[inline]
+    pub fn push<T, F>(&mut self, value: &T, filter: F) -> Result<(), Error>
+    where
+        T: Serialize + ?Sized,
+        F: Filter,
+    {
+        loop {
+            let room = &mut self.bytes[self.len..];
+            match value
+                .serialize(Encoder { room, filter })
+                .map(|rest| rest.len())
+            {
+                Ok(rest) => {
+                    self.len = self.bytes.len() - rest;
+                    return Ok(());
+                }
+                Err(stop) => self.recover(stop)?,
+            }
+        }
+    }
+
+    /// Pushes every item, with the cursor kept in registers between them.
+    #[inline]
+    pub fn extend<I, F>(&mut self, mut items: I, filter: F) -> Result<(), Error>
+    where
+        I: Iterator<Item: Serialize>,
+        F: Filter,
+    {
+        loop {
+            let total = self.bytes.len();
+            let mut room = &mut self.bytes[self.len..];
+            let (item, rest) = loop {
+                let rest = room.len();
+                let Some(item) = items.next() else {
+                    self.len = total - rest;
+                    return Ok(());
+                };
+                match item.serialize(Encoder { room, filter }) {
+                    Ok(after) => room = after,
+                    Err(_) => break (item, rest),
+                }
+            };
+            self.len = total - rest;
+            self.push_cold(&item, filter)?;
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn push_cold(&mut self, value: &impl Serialize, filter: impl Filter) -> Result<(), Error> {
+        self.push(value, filter)
+    }
+
+    #[cold]
+    fn recover(&mut self, stop: Stop) -> Result<(), Error> {
+        if let Some(message) = stop.0 {
+            return Err(Error::Encode(*message));
+        }
+        let len = (self.bytes.len() * 2).max(2 * ROOM);
+        self.bytes.resize(len, 0);
+        Ok(())
+    }
+
+    /// The offset at which a [`Filter`] saw `room`, during the last push.
+    pub fn offset_of(&self, room: usize) -> usize {
+        self.bytes.len() - room
+    }
+
+    pub fn written(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    pub fn into_vec(mut self) -> Vec<u8> {
+        self.bytes.truncate(self.len);
+        self.bytes
+    }
+}
+
+struct Encoder<'a, F> {
+    room: &'a mut [u8],
+    filter: F,
+}
+
+type Rest<'a> = Result<&'a mut [u8], Stop>;
+
+impl<'a, F: Filter> Encoder<'a, F> {
+    #[inline(always)]
+    fn put<const N: usize>(self, bytes: [u8; N]) -> Rest<'a> {
+        let (slot, rest) = self.room.split_first_chunk_mut().ok_or(FULL)?;
+        *slot = bytes;
+        Ok(rest)
+    }
+
+    #[inline(always)]
+    fn after<const N: usize>(self, bytes: [u8; N]) -> Result<Self, Stop> {
+        let filter = self.filter;
+        let room = self.put(bytes)?;
+        Ok(Self { room, filter })
+    }
+
+    #[inline(always)]
+    fn after_len(self, len: Option<usize>) -> Result<Self, Stop> {
+        let len = len.ok_or_else(|| ser::Error::custom("a list or map must know its length"))?;
+        self.after((len as u64).to_le_bytes())
+    }
+
+    #[inline(always)]
+    fn put_slice(self, bytes: &[u8]) -> Rest<'a> {
+        let (slot, rest) = self.room.split_at_mut_checked(bytes.len()).ok_or(FULL)?;
+        slot.copy_from_slice(bytes);
+        Ok(rest)
+    }
+
+    #[inline(always)]
+    fn with_room(self, room: usize) -> Result<Self, Stop> {
+        if self.room.len() < room {
+            return Err(FULL);
+        }
+        Ok(self)
+    }
+
+    #[inline(always)]
+    fn write<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Stop> {
+        let (room, filter) = (mem::take(&mut self.room), self.filter);
+        self.room = value.serialize(Self { room, filter })?;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn collect<I: IntoIterator<Item: Serialize>>(self, items: I) -> Rest<'a> {
+        let items = items.into_iter();
+        let (least, most) = items.size_hint();
+        let mut this = self.after_len(most.filter(|most| *most == least))?;
+        if F::SORTED && is_hashed::<I>() {
+            return this.sorted(items);
+        }
+        for item in items {
+            this.write(&item)?;
+        }
+        Ok(this.room)
+    }
+
+    fn sorted(mut self, items: impl Iterator<Item: Serialize>) -> Rest<'a> {
+        let mut buffer = Buffer::default();
+        let mut spans = Vec::new();
+        for item in items {
+            let start = buffer.len();
+            buffer
+                .push(&item, self.filter)
+                .map_err(ser::Error::custom)?;
+            spans.push(start..buffer.len());
+        }
+        let mut entries: Vec<_> = spans.into_iter().map(|at| &buffer.written()[at]).collect();
+        entries.sort_unstable();
+        for entry in entries {
+            let filter = self.filter;
+            let room = self.put_slice(entry)?;
+            self = Self { room, filter };
+        }
+        Ok(self.room)
+    }
+}
+
+/// Whether `C` is a reference to a collection whose order is an accident of hashing. Ordered
+/// maps such as `IndexMap` must keep theirs, and only the name tells them apart.
+pub(crate) fn is_hashed<C>() -> bool {
+    let name = type_name::<C>().split('<').next().unwrap_or_default();
+    (name.starts_with("&std::") || name.starts_with("&hashbrown::"))
+        && (name.ends_with("::HashMap") || name.ends_with("::HashSet"))
+}
+
+macro_rules! numbers {
+    ($($method:ident: $number:ty),*) => {$(
+        #[inline(always)]
+        fn $method(self, value: $number) -> Rest<'a> {
+            self.put(value.to_le_bytes())
+        }
+    )*};
+}
+
+impl<'a, F: Filter> ser::Serializer for Encoder<'a, F> {
+    type Ok = &'a mut [u8];
+    type Error = Stop;
+    type SerializeSeq = Self;
+    type SerializeTuple = Self;
+    type SerializeTupleStruct = Self;
+    type SerializeTupleVariant = Self;
+    type SerializeMap = Self;
+    type SerializeStruct = Fields<'a, F>;
+    type SerializeStructVariant = Fields<'a, F>;
+
+    numbers!(serialize_i8: i8, serialize_i16: i16, serialize_i32: i32, serialize_i64: i64);
+    numbers!(serialize_u8: u8, serialize_u16: u16, serialize_u32: u32, serialize_u64: u64);
+    numbers!(serialize_i128: i128, serialize_u128: u128, serialize_f32: f32, serialize_f64: f64);
+
+    #[inline(always)]
+    fn serialize_bool(self, value: bool) -> Rest<'a> {
+        self.put([value.into()])
+    }
+
+    fn serialize_char(self, value: char) -> Rest<'a> {
+        self.put_slice(value.encode_utf8(&mut [0; 4]).as_bytes())
+    }
+
+    #[inline]
+    fn serialize_str(self, value: &str) -> Rest<'a> {
+        self.serialize_bytes(value.as_bytes())
+    }
+
+    #[inline]
+    fn serialize_bytes(self, value: &[u8]) -> Rest<'a> {
+        self.after_len(Some(value.len()))?.put_slice(value)
+    }
+
+    #[inline(always)]
+    fn serialize_none(self) -> Rest<'a> {
+        self.put([0])
+    }
+
+    #[inline(always)]
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Rest<'a> {
+        value.serialize(self.after([1])?)
+    }
+
+    #[inline(always)]
+    fn serialize_unit(self) -> Rest<'a> {
+        Ok(self.room)
+    }
+
+    #[inline(always)]
+    fn serialize_unit_struct(self, _: &'static str) -> Rest<'a> {
+        Ok(self.room)
+    }
+
+    #[inline(always)]
+    fn serialize_unit_variant(
+        self,
+        owner: &'static str,
+        index: u32,
+        name: &'static str,
+    ) -> Rest<'a> {
+        if self.filter.refuses(owner, name) {
+            return Err(ser::Error::custom(format_args!(
+                "{owner}::{name} is refused"
+            )));
+        }
+        self.put(index.to_le_bytes())
+    }
+
+    #[inline(always)]
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(
+        self,
+        _: &'static str,
+        value: &T,
+    ) -> Rest<'a> {
+        value.serialize(self)
+    }
+
+    #[inline(always)]
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &'static str,
+        index: u32,
+        _: &'static str,
+        value: &T,
+    ) -> Rest<'a> {
+        value.serialize(self.after(index.to_le_bytes())?)
+    }
+
+    #[inline(always)]
+    fn serialize_seq(self, len: Option<usize>) -> Result<Self, Stop> {
+        self.after_len(len)
+    }
+
+    #[inline(always)]
+    fn serialize_tuple(self, _: usize) -> Result<Self, Stop> {
+        self.with_room(ROOM / 8)
+    }
+
+    #[inline(always)]
+    fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<Self, Stop> {
+        self.with_room(ROOM / 16)
+    }
+
+    #[inline(always)]
+    fn serialize_tuple_variant(
+        self,
+        _: &'static str,
+        index: u32,
+        _: &'static str,
+        _: usize,
+    ) -> Result<Self, Stop> {
+        self.after(index.to_le_bytes())
+    }
+
+    #[inline(always)]
+    fn serialize_map(self, len: Option<usize>) -> Result<Self, Stop> {
+        self.after_len(len)
+    }
+
+    #[inline(always)]
+    fn serialize_struct(self, owner: &'static str, len: usize) -> Result<Fields<'a, F>, Stop> {
+        // Small structs ask for less, so that the check of the one around them covers them.
+        let encoder = self.with_room((len * 32).min(ROOM))?;
+        Ok(Fields { encoder, owner })
+    }
+
+    #[inline(always)]
+    fn serialize_struct_variant(
+        self,
+        _: &'static str,
+        index: u32,
+        owner: &'static str,
+        len: usize,
+    ) -> Result<Fields<'a, F>, Stop> {
+        self.after(index.to_le_bytes())?
+            .serialize_struct(owner, len)
+    }
+
+    #[inline(always)]
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Rest<'a> {
+        self.collect(items)
+    }
+
+    #[inline]
+    fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(
+        self,
+        entries: I,
+    ) -> Rest<'a> {
+        self.collect(entries)
+    }
+
+    #[inline(always)]
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+}
+
+macro_rules! compounds {
+    ($($compound:ident: $($method:ident)+;)*) => {$(
+        impl<'a, F: Filter> ser::$compound for Encoder<'a, F> {
+            type Ok = &'a mut [u8];
+            type Error = Stop;
+
+            $(#[inline(always)]
+            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Stop> {
+                self.write(value)
+            })+
+
+            #[inline(always)]
+            fn end(self) -> Rest<'a> {
+                Ok(self.room)
+            }
+        }
+    )*};
+}
+compounds! {
+    SerializeSeq: serialize_element;
+    SerializeTuple: serialize_element;
+    SerializeTupleStruct: serialize_field;
+    SerializeTupleVariant: serialize_field;
+    SerializeMap: serialize_key serialize_value;
+}
+
+struct Fields<'a, F> {
+    encoder: Encoder<'a, F>,
+    owner: &'static str,
+}
+
+macro_rules! structs {
+    ($($compound:ident),*) => {$(
+        impl<'a, F: Filter> ser::$compound for Fields<'a, F> {
+            type Ok = &'a mut [u8];
+            type Error = Stop;
+
+            #[inline(always)]
+            fn serialize_field<T>(&mut self, field: &'static str, value: &T) -> Result<(), Stop>
+            where
+                T: Serialize + ?Sized,
+            {
+                let Encoder { room, filter } = &self.encoder;
+                if filter.omits::<T>(self.owner, field, room.len()) {
+                    return Ok(());
+                }
+                self.encoder.write(value)
+            }
+
+            #[inline(always)]
+            fn end(self) -> Rest<'a> {
+                Ok(self.encoder.room)
+            }
+        }
+    )*};
+}
+structs!(SerializeStruct, SerializeStructVariant);

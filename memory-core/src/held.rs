@@ -1,0 +1,245 @@
+use std::any::Any;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::adapter::{Engine, Hash, Hasher, Live, Page, Reader, Received, Section, Shared};
+use crate::{Error, codec};
+
+/// How [`Held::new`] cuts an image. Digests depend on it, so it is part of the format.
+const PLAIN_PAGE: usize = 4096;
+
+/// One tick of a [`Memory`](crate::Memory). It never changes, and a clone costs a reference
+/// count.
+///
+/// It has a kind, an image (the engine's own serialized bytes), small notes, and for a
+/// [`Rows`](crate::Rows) table one `Held` a row.
+#[derive(Clone)]
+pub struct Held(pub(crate) Arc<Parts>);
+
+#[derive(Clone, Default)]
+pub(crate) struct Parts {
+    pub kind: Cow<'static, str>,
+    /// JSON texts, by name.
+    pub notes: BTreeMap<String, String>,
+    pub sections: Vec<Section>,
+    /// In ascending order of id.
+    pub rows: Vec<(String, Held)>,
+    pub beside: Beside,
+    pub hash: OnceLock<Hash>,
+}
+
+/// What the image lacks.
+#[derive(Clone, Default)]
+pub(crate) enum Beside {
+    #[default]
+    Nothing,
+    Live(Arc<dyn Live>),
+    Received(Arc<Received>),
+}
+
+impl Held {
+    /// A tick of the given kind, with these bytes as its image.
+    pub fn new(kind: impl Into<Cow<'static, str>>, image: &[u8]) -> Self {
+        Self::from_sections(kind, plain_sections(image), None)
+    }
+
+    /// A tick whose image is `value` in bincode's format.
+    ///
+    /// The entries of a `HashMap` or `HashSet` are sorted, so that equal values give equal bytes.
+    pub fn encode<T: Serialize + ?Sized>(
+        kind: impl Into<Cow<'static, str>>,
+        value: &T,
+    ) -> Result<Self, Error> {
+        Ok(Self::new(kind, &codec::encode_sorted(value)?))
+    }
+
+    /// A tick whose image is `sections`, joined, with `live` beside it. See
+    /// [`adapter`](crate::adapter).
+    pub fn from_sections(
+        kind: impl Into<Cow<'static, str>>,
+        sections: Vec<Section>,
+        live: Option<Arc<dyn Live>>,
+    ) -> Self {
+        Self(Arc::new(Parts {
+            kind: kind.into(),
+            sections,
+            beside: live.map_or(Beside::Nothing, Beside::Live),
+            ..Parts::default()
+        }))
+    }
+
+    /// The value that [`encode`](Self::encode) was given, once the kind is checked.
+    pub fn decode<T: DeserializeOwned>(&self, kind: &str) -> Result<T, Error> {
+        self.expect_kind(kind)?;
+        let mut reader = Reader::new(self, self.sections(), ());
+        let value = reader.read()?;
+        reader.finish()?;
+        Ok(value)
+    }
+
+    /// The kind of memory that was held, such as `rapier3d`.
+    pub fn kind(&self) -> &str {
+        &self.0.kind
+    }
+
+    /// Fails with [`Error::WrongKind`] unless this is of the kind `receiver`.
+    pub fn expect_kind(&self, receiver: &str) -> Result<(), Error> {
+        if self.kind() == receiver {
+            return Ok(());
+        }
+        Err(Error::WrongKind {
+            held: self.kind().to_owned(),
+            receiver: receiver.to_owned(),
+        })
+    }
+
+    /// The engine's own bytes, joined. For Rapier they equal `bincode::serialize` of the world;
+    /// for a table, that of a `Vec<(String, Vec<u8>)>` of ids and images.
+    ///
+    /// It fails for a custom shape, and for a shape that the writer of portable bytes left out.
+    pub fn image(&self) -> Result<Vec<u8>, Error> {
+        if self.kind() == crate::rows::KIND {
+            let mut image = (self.0.rows.len() as u64).to_le_bytes().to_vec();
+            for (id, row) in self.rows() {
+                let row = row.image().map_err(|error| error.in_row(id))?;
+                for part in [id.as_bytes(), &row] {
+                    image.extend((part.len() as u64).to_le_bytes());
+                    image.extend(part);
+                }
+            }
+            return Ok(image);
+        }
+        Section::join(self.sections())
+    }
+
+    /// A checksum of the kind, the image, the notes and the rows.
+    ///
+    /// Equal states give equal digests on every platform, however they were reached. Only what
+    /// is not shared with an already digested tick is hashed. It is not cryptographic.
+    pub fn digest(&self) -> u128 {
+        self.hash().value
+    }
+
+    pub(crate) fn hash(&self) -> Hash {
+        *self.0.hash.get_or_init(|| {
+            let mut hasher = Hasher::default();
+            hasher.text(self.kind());
+            hasher.number(self.0.notes.len());
+            for (name, json) in &self.0.notes {
+                hasher.text(name);
+                hasher.text(json);
+            }
+            hasher.number(self.0.sections.len());
+            for section in self.sections() {
+                hasher.hash(section.hash());
+            }
+            for (id, row) in self.rows() {
+                hasher.text(id);
+                hasher.hash(row.hash());
+            }
+            hasher.finish()
+        })
+    }
+
+    /// The same tick with one more note: a small side table, kept as JSON.
+    ///
+    /// Notes count in the digest and travel in portable bytes. `take` ignores them; state that
+    /// should roll back belongs in a [`Value`](crate::Value) row.
+    pub fn with_note<T>(&self, name: &str, note: &T) -> Result<Self, Error>
+    where
+        T: Serialize + DeserializeOwned,
+    {
+        let refuse = |error| Error::Encode(format!("JSON cannot carry note `{name}`: {error}"));
+        // By way of a JSON value, which sorts the keys of maps.
+        let json = serde_json::to_value(note).map_err(refuse)?.to_string();
+        // JSON writes NaN as null without complaint, which only reading it back reveals.
+        serde_json::from_str::<T>(&json).map_err(refuse)?;
+        let mut parts = Parts::clone(&self.0);
+        parts.notes.insert(name.to_owned(), json);
+        parts.hash = OnceLock::new();
+        Ok(Self(Arc::new(parts)))
+    }
+
+    /// The note of that name, if there is one.
+    pub fn note<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Error> {
+        let json = self.0.notes.get(name);
+        json.map(|json| serde_json::from_str(json))
+            .transpose()
+            .map_err(|error| Error::Decode(format!("note `{name}`: {error}")))
+    }
+
+    /// The name and JSON text of each note.
+    pub fn notes(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.notes.iter().map(|(name, json)| (&**name, &**json))
+    }
+
+    /// The rows of a held table, in order of id. Other kinds have none.
+    pub fn rows(&self) -> impl Iterator<Item = (&str, &Held)> {
+        self.0.rows.iter().map(|(id, row)| (&**id, row))
+    }
+
+    /// One row of a held table.
+    pub fn row(&self, id: &str) -> Option<&Held> {
+        let at = self.0.rows.binary_search_by(|(own, _)| (**own).cmp(id));
+        at.ok().map(|at| &self.0.rows[at].1)
+    }
+
+    /// The image as it is stored.
+    pub fn sections(&self) -> &[Section] {
+        &self.0.sections
+    }
+
+    /// The build of the engine that this tick comes from, for kinds that have one.
+    pub fn engine(&self) -> Option<Engine> {
+        match &self.0.beside {
+            Beside::Nothing => None,
+            Beside::Live(live) => live.engine(),
+            Beside::Received(received) => received.engine.clone(),
+        }
+    }
+
+    /// What the adapter put beside the image, if it is a `T` and was held in this process.
+    pub fn live<T: Live>(&self) -> Option<&T> {
+        match &self.0.beside {
+            Beside::Live(live) => (&**live as &dyn Any).downcast_ref(),
+            _ => None,
+        }
+    }
+
+    /// What came beside the image, if this tick was read from portable bytes.
+    pub fn received(&self) -> Option<&Received> {
+        match &self.0.beside {
+            Beside::Received(received) => Some(received),
+            _ => None,
+        }
+    }
+
+    /// Calls `visit` for each use of a shared part, in rows too.
+    pub(crate) fn for_each_shared(&self, visit: &mut impl FnMut(&Shared)) {
+        let pages = self.sections().iter().flat_map(Section::pages);
+        pages.flat_map(Page::shared).for_each(&mut *visit);
+        for (_, row) in self.rows() {
+            row.for_each_shared(visit);
+        }
+    }
+}
+
+pub(crate) fn plain_sections(image: &[u8]) -> Vec<Section> {
+    let pages = image
+        .chunks(PLAIN_PAGE)
+        .map(|bytes| Page::new(bytes.into()));
+    vec![Section::new("image", pages.collect())]
+}
+
+impl fmt::Debug for Held {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Held")
+            .field("kind", &self.kind())
+            .field("digest", &format_args!("{:032x}", self.digest()))
+            .finish_non_exhaustive()
+    }
+}

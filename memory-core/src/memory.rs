@@ -1,0 +1,103 @@
+use crate::{Diff, Error, Held};
+
+/// State that can be held at a tick and taken back later.
+///
+/// # The laws
+///
+/// [`conformance::check`](crate::conformance::check) tests them for any implementation.
+///
+/// 1. **Holding changes nothing.** A memory held every tick steps as one never held.
+/// 2. **Taking is exact.** After `take`, the same steps give the same state and events, bit for
+///    bit, as they gave the memory that was held.
+/// 3. **The past of the receiver does not matter.** An empty memory, the same one after a
+///    mispredicted future, and an unrelated one all give that result.
+/// 4. **Hold after take gives the same bytes.**
+/// 5. **A failed call loses nothing.** The receiver is as it was, and usable.
+/// 6. **A [`Held`] never changes**, whatever happens to the memory afterwards.
+pub trait Memory {
+    /// Hands out the present state.
+    fn hold(&self) -> Result<Held, Error>;
+
+    /// Goes back to `held`, reusing what it can of `self`.
+    fn take(&mut self, held: &Held) -> Result<(), Error>;
+
+    /// Does the part of [`take`](Self::take) that can fail, so that several memories can go
+    /// back all or nothing.
+    ///
+    /// The default holds, takes, and takes the first hold back unless it is committed. Override
+    /// it with [`Staged::new`] where decoding can come before any change.
+    fn stage<'a>(&'a mut self, held: &'a Held) -> Result<Staged<'a>, Error> {
+        let before = self.hold()?;
+        self.take(held)?;
+        Ok(Staged(Some(Box::new(move |commit| {
+            if !commit {
+                // A lawful memory takes what it has just held, and a drop has nobody to tell.
+                let _ = self.take(&before);
+            }
+        }))))
+    }
+
+    /// Says how two ticks of this kind of memory differ. `self` only lends its knowledge of
+    /// the kind; its state is not compared.
+    ///
+    /// The default can only point at bytes.
+    fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
+        Diff::of(left, right, &|_, _, _| Ok(None))
+    }
+}
+
+/// A take that can no longer fail. Dropping it leaves the memory as it was.
+#[must_use = "a staged take is abandoned unless it is committed"]
+pub struct Staged<'a>(Option<Box<dyn FnOnce(bool) + 'a>>);
+
+impl<'a> Staged<'a> {
+    /// A take that has changed nothing yet, and that `commit` carries out.
+    pub fn new(commit: impl FnOnce() + 'a) -> Self {
+        Self(Some(Box::new(move |wanted| {
+            if wanted {
+                commit();
+            }
+        })))
+    }
+
+    /// Carries the take out.
+    pub fn commit(mut self) {
+        if let Some(finish) = self.0.take() {
+            finish(true);
+        }
+    }
+}
+
+impl Drop for Staged<'_> {
+    fn drop(&mut self) {
+        if let Some(finish) = self.0.take() {
+            finish(false);
+        }
+    }
+}
+
+impl std::fmt::Debug for Staged<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Staged").finish_non_exhaustive()
+    }
+}
+
+macro_rules! forward_memory {
+    ($($pointer:ty),*) => {$(
+        impl<M: Memory + ?Sized> Memory for $pointer {
+            fn hold(&self) -> Result<Held, Error> {
+                (**self).hold()
+            }
+            fn take(&mut self, held: &Held) -> Result<(), Error> {
+                (**self).take(held)
+            }
+            fn stage<'a>(&'a mut self, held: &'a Held) -> Result<Staged<'a>, Error> {
+                (**self).stage(held)
+            }
+            fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
+                (**self).diff(left, right)
+            }
+        }
+    )*};
+}
+forward_memory!(Box<M>, &mut M);

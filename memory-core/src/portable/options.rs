@@ -1,0 +1,116 @@
+use std::collections::HashSet;
+use std::fmt;
+
+use crate::Held;
+
+/// How portable bytes are written.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct WriteOptions {
+    pub(super) key: Option<[u8; 32]>,
+    pub(super) known: HashSet<u128>,
+}
+
+impl WriteOptions {
+    /// Ends the bytes with a keyed BLAKE3 hash, which only a holder of `key` can make. The key
+    /// must be 32 random bytes. It authenticates; it does not encrypt.
+    #[must_use]
+    pub fn key(mut self, key: [u8; 32]) -> Self {
+        self.key = Some(key);
+        self
+    }
+
+    /// Leaves out the shapes that are in `level`, for a receiver that has them in its world.
+    #[must_use]
+    pub fn without_shapes_of(mut self, level: &Held) -> Self {
+        level.for_each_shared(&mut |shared| {
+            self.known.insert(shared.id());
+        });
+        self
+    }
+}
+
+/// How portable bytes are read. Input past a limit is refused before the memory is spent.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct ReadOptions {
+    pub(super) key: Option<[u8; 32]>,
+    pub(super) allow_other_build: bool,
+    pub(super) max_bytes: usize,
+    pub(super) max_decompressed: usize,
+    pub(super) max_depth: usize,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self {
+            key: None,
+            allow_other_build: false,
+            max_bytes: 512 << 20,
+            max_decompressed: 1 << 30,
+            max_depth: crate::codec::MAX_DEPTH,
+        }
+    }
+}
+
+impl ReadOptions {
+    /// Accepts only bytes that were written with this [key](WriteOptions::key).
+    #[must_use]
+    pub fn key(mut self, key: [u8; 32]) -> Self {
+        self.key = Some(key);
+        self
+    }
+
+    /// Lets `take` load a tick from a build of the engine with another version or behaviour, as
+    /// long as the layout is the same. **Later ticks may then differ from the writer's.**
+    #[must_use]
+    pub fn allow_other_build(mut self) -> Self {
+        self.allow_other_build = true;
+        self
+    }
+
+    /// The longest input. The default is 512 MiB.
+    #[must_use]
+    pub fn max_bytes(mut self, limit: usize) -> Self {
+        self.max_bytes = limit;
+        self
+    }
+
+    /// The most memory that the tick may take once read, and the most that its decompressed
+    /// bytes may take meanwhile. The default is 1 GiB; 100,000 stacked bodies need about 200 MB.
+    #[must_use]
+    pub fn max_decompressed(mut self, limit: usize) -> Self {
+        self.max_decompressed = limit;
+        self
+    }
+
+    /// The deepest nesting of tables in tables, and of lists, maps, options and enums in a value
+    /// or a shape. The default is 128.
+    #[must_use]
+    pub fn max_depth(mut self, limit: usize) -> Self {
+        self.max_depth = limit;
+        self
+    }
+}
+
+// Written by hand, so that no key reaches a log.
+impl fmt::Debug for WriteOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WriteOptions")
+            .field("keyed", &self.key.is_some())
+            .field("shapes_left_out", &self.known.len())
+            .finish()
+    }
+}
+
+impl fmt::Debug for ReadOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ReadOptions")
+            .field("keyed", &self.key.is_some())
+            .field("allow_other_build", &self.allow_other_build)
+            .field("max_bytes", &self.max_bytes)
+            .field("max_decompressed", &self.max_decompressed)
+            .field("max_depth", &self.max_depth)
+            .finish()
+    }
+}

@@ -1,0 +1,246 @@
+//! Reads a tick against a base. No count or length in the input is taken on trust: each thing
+//! is charged to a budget before it is built.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use super::wire::{In, corrupt};
+use super::{ReadOptions, envelope, origin, patch, tag};
+use crate::adapter::{Ends, Engine, MAX_RECORDS, Page, Received, Section, Shared, Splice, Splices};
+use crate::held::{Beside, Parts};
+use crate::{Error, Held};
+
+/// What a row, section, page, note or shared part is charged beyond its own bytes.
+const OVERHEAD: usize = 256;
+
+pub(super) fn read(
+    bytes: &[u8],
+    base: Option<&Held>,
+    options: &ReadOptions,
+) -> Result<Held, Error> {
+    let (header, [structure, data]) = envelope::open(bytes, options)?;
+    let wrong = |reason: String| Err(Error::WrongBase(reason));
+    match (header.base, base.map(Held::digest)) {
+        (Some(_), None) => {
+            return wrong("the bytes are a delta; read them with `from_delta`".into());
+        }
+        (None, Some(_)) => {
+            return wrong("the bytes are a whole tick; read them with `from_bytes`".into());
+        }
+        (Some(wanted), Some(given)) if wanted != given => {
+            return wrong(format!(
+                "the delta was made from tick {wanted:032x}, not from {given:032x}"
+            ));
+        }
+        _ => {}
+    }
+    let mut reader = Reader {
+        structure: In(&structure),
+        data: In(&data),
+        budget: options.max_decompressed,
+        shared: Vec::new(),
+        in_base: None,
+        base,
+        options,
+    };
+    let held = reader.held((header.kind, header.engine), base, 0)?;
+    reader.structure.finish()?;
+    reader.data.finish()?;
+    if held.digest() != header.digest {
+        return Err(corrupt("they do not give the digest in their header"));
+    }
+    Ok(held)
+}
+
+struct Reader<'a> {
+    structure: In<'a>,
+    data: In<'a>,
+    budget: usize,
+    shared: Vec<Shared>,
+    in_base: Option<HashMap<u128, Shared>>,
+    base: Option<&'a Held>,
+    options: &'a ReadOptions,
+}
+
+impl Reader<'_> {
+    fn charge(&mut self, bytes: usize) -> Result<(), Error> {
+        let left = self.budget.checked_sub(bytes);
+        self.budget = left.ok_or_else(|| self.options.too_large())?;
+        Ok(())
+    }
+
+    /// Reads the number of things that follow, and charges for them.
+    fn count(&mut self, each: usize) -> Result<usize, Error> {
+        let count = self.structure.number()?;
+        self.charge(count.saturating_mul(each))?;
+        Ok(count)
+    }
+
+    fn text(&mut self) -> Result<String, Error> {
+        let text = self.structure.text()?;
+        self.charge(text.len())?;
+        Ok(text.to_owned())
+    }
+
+    fn held(
+        &mut self,
+        (kind, engine): (String, Option<Engine>),
+        base: Option<&Held>,
+        depth: usize,
+    ) -> Result<Held, Error> {
+        let ReadOptions {
+            max_depth,
+            allow_other_build,
+            ..
+        } = *self.options;
+        if depth > max_depth {
+            return Err(Error::Limit {
+                name: "max_depth",
+                limit: max_depth,
+            });
+        }
+        let len = self.count(1)?;
+        let bytes = self.structure.raw(len)?.to_vec();
+        let mut notes = BTreeMap::new();
+        for _ in 0..self.count(OVERHEAD)? {
+            notes.insert(self.text()?, self.text()?);
+        }
+        let mut sections = Vec::new();
+        for index in 0..self.count(OVERHEAD)? {
+            sections.push(self.section(base.and_then(|base| base.sections().get(index)))?);
+        }
+        let mut rows: Vec<(String, Held)> = Vec::new();
+        for _ in 0..self.count(2 * OVERHEAD)? {
+            let id = self.text()?;
+            if rows.last().is_some_and(|(last, _)| *last >= id) {
+                return Err(corrupt("the rows are not in order of id"));
+            }
+            let identity = self.structure.identity()?;
+            let row = self.held(identity, base.and_then(|base| base.row(&id)), depth + 1)?;
+            rows.push((id, row));
+        }
+        let received = Received {
+            engine,
+            bytes,
+            allow_other_build,
+            max_depth,
+        };
+        Ok(Held(Arc::new(Parts {
+            kind: kind.into(),
+            notes,
+            sections,
+            rows,
+            beside: Beside::Received(Arc::new(received)),
+            hash: Default::default(),
+        })))
+    }
+
+    fn section(&mut self, base: Option<&Section>) -> Result<Section, Error> {
+        let name = match (self.structure.number()?, base) {
+            (0, _) => self.text()?,
+            (1, Some(base)) => base.name().to_owned(),
+            _ => return Err(corrupt("a section has no name")),
+        };
+        let old = base.map_or(&[][..], Section::pages);
+        let count = self.count(OVERHEAD)?;
+        let mut pages = Vec::new();
+        while pages.len() < count {
+            match self.structure.number()? {
+                tag::SAME => {
+                    let run = self.structure.number()?;
+                    let run = old
+                        .get(pages.len()..count.min(old.len()))
+                        .and_then(|old| old.get(..run));
+                    pages.extend_from_slice(run.ok_or_else(|| corrupt("the base lacks a page"))?);
+                }
+                how => pages.push(self.page(how, old.get(pages.len()))?),
+            }
+        }
+        Ok(Section::new(name, pages))
+    }
+
+    fn page(&mut self, how: usize, old: Option<&Page>) -> Result<Page, Error> {
+        let len = self.count(1)?;
+        let ends = self.ends(len)?;
+        let bytes = match (how & !tag::SAME_SHARED, old) {
+            (tag::WHOLE, _) => self.data.raw(len)?.to_vec(),
+            (tag::PATCH, Some(old)) => {
+                let masks = patch::masks(&mut self.structure, len)?;
+                let mut bytes = Vec::with_capacity(len);
+                patch::line_up(old, &ends, len, &mut bytes);
+                patch::apply(&mut bytes, masks, &mut self.data)?;
+                bytes
+            }
+            _ => return Err(corrupt("a page is of no known form, or patches none")),
+        };
+        let splices = if how & tag::SAME_SHARED != 0 {
+            old.and_then(|old| old.0.splices.clone())
+        } else {
+            let (mut list, mut at) = (Vec::new(), 0usize);
+            for _ in 0..self.count(2 * size_of::<Splice>())? {
+                at = at.saturating_add(self.structure.number()?);
+                list.push(Splice {
+                    at,
+                    address: 0,
+                    shared: self.shared()?,
+                });
+            }
+            Splices::new(list)
+        };
+        let page = Page::from_parts(bytes, ends, splices);
+        if page.splices().last().is_some_and(|last| last.at > len) {
+            return Err(corrupt("a shared part lies past the end of its page"));
+        }
+        Ok(page)
+    }
+
+    fn ends(&mut self, len: usize) -> Result<Ends, Error> {
+        let count = self.structure.number()?;
+        if count > MAX_RECORDS {
+            return Err(corrupt("a page has too many records"));
+        }
+        let (mut ends, mut at) = (Ends::default(), 0usize);
+        for end in &mut ends[..count] {
+            at = at.saturating_add(self.structure.number()?);
+            let within = u32::try_from(at).ok().filter(|_| at <= len);
+            *end = within.ok_or_else(|| corrupt("a record ends past the end of its page"))?;
+        }
+        Ok(ends)
+    }
+
+    fn shared(&mut self) -> Result<Shared, Error> {
+        let number = self.structure.number()?;
+        if let Some(known) = self.shared.get(number) {
+            return Ok(known.clone());
+        }
+        if number != self.shared.len() {
+            return Err(corrupt("a shared part is used before it is defined"));
+        }
+        self.charge(OVERHEAD)?;
+        let shared = match self.structure.number()? {
+            origin::INLINE => {
+                let len = self.count(1)?;
+                Shared::received(self.data.raw(len)?, self.options.max_depth)
+            }
+            origin::BASE => {
+                let id = self.structure.hash()?;
+                let in_base = self.in_base.get_or_insert_with(|| by_id(self.base));
+                in_base.get(&id).ok_or(Error::MissingShape { id })?.clone()
+            }
+            origin::LEFT_OUT => Shared::left_out(self.structure.hash()?, self.structure.number()?),
+            _ => return Err(corrupt("a shared part is of no known form")),
+        };
+        self.shared.push(shared.clone());
+        Ok(shared)
+    }
+}
+
+fn by_id(held: Option<&Held>) -> HashMap<u128, Shared> {
+    let mut all = HashMap::new();
+    if let Some(held) = held {
+        held.for_each_shared(&mut |shared| {
+            all.entry(shared.id()).or_insert_with(|| shared.clone());
+        });
+    }
+    all
+}

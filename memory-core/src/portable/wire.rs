@@ -1,0 +1,123 @@
+//! Numbers, texts and engine identities, as the portable format spells them.
+
+use crate::Error;
+use crate::adapter::Engine;
+
+pub(super) fn corrupt(reason: &str) -> Error {
+    Error::Corrupt(reason.to_owned())
+}
+
+#[derive(Default)]
+pub(super) struct Out(pub Vec<u8>);
+
+impl Out {
+    /// Seven bits a byte, lowest first.
+    pub fn number(&mut self, mut number: usize) {
+        while number >= 0x80 {
+            self.0.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.0.push(number as u8);
+    }
+
+    pub fn raw(&mut self, bytes: &[u8]) {
+        self.0.extend_from_slice(bytes);
+    }
+
+    pub fn blob(&mut self, bytes: &[u8]) {
+        self.number(bytes.len());
+        self.raw(bytes);
+    }
+
+    pub fn hash(&mut self, hash: u128) {
+        self.raw(&hash.to_le_bytes());
+    }
+
+    pub fn identity(&mut self, kind: &str, engine: Option<&Engine>) {
+        self.blob(kind.as_bytes());
+        self.number(engine.is_some().into());
+        if let Some(engine) = engine {
+            for text in [
+                &engine.name,
+                &engine.version,
+                &engine.scalar,
+                &engine.features,
+            ] {
+                self.blob(text.as_bytes());
+            }
+            self.raw(&[engine.dimension]);
+            self.hash(engine.layout);
+            self.hash(engine.behaviour);
+        }
+    }
+}
+
+pub(super) struct In<'a>(pub &'a [u8]);
+
+impl<'a> In<'a> {
+    pub fn number(&mut self) -> Result<usize, Error> {
+        let mut number = 0u64;
+        // Nine bytes hold 63 bits, which is more than any length.
+        for shift in (0..63).step_by(7) {
+            let [byte] = self.array()?;
+            number |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return number
+                    .try_into()
+                    .map_err(|_| corrupt("a number is too large"));
+            }
+        }
+        Err(corrupt("a number is too large"))
+    }
+
+    pub fn raw(&mut self, len: usize) -> Result<&'a [u8], Error> {
+        self.0
+            .split_off(..len)
+            .ok_or_else(|| corrupt("they end early"))
+    }
+
+    pub fn array<const N: usize>(&mut self) -> Result<[u8; N], Error> {
+        let mut array = [0; N];
+        array.copy_from_slice(self.raw(N)?);
+        Ok(array)
+    }
+
+    pub fn blob(&mut self) -> Result<&'a [u8], Error> {
+        let len = self.number()?;
+        self.raw(len)
+    }
+
+    pub fn text(&mut self) -> Result<&'a str, Error> {
+        str::from_utf8(self.blob()?).map_err(|_| corrupt("a name is not UTF-8"))
+    }
+
+    pub fn hash(&mut self) -> Result<u128, Error> {
+        self.array().map(u128::from_le_bytes)
+    }
+
+    pub fn identity(&mut self) -> Result<(String, Option<Engine>), Error> {
+        let kind = self.text()?.to_owned();
+        let engine = match self.number()? {
+            0 => None,
+            1 => Some(Engine {
+                name: self.text()?.to_owned(),
+                version: self.text()?.to_owned(),
+                scalar: self.text()?.to_owned(),
+                features: self.text()?.to_owned(),
+                dimension: u8::from_le_bytes(self.array()?),
+                layout: self.hash()?,
+                behaviour: self.hash()?,
+            }),
+            _ => return Err(corrupt("an engine is neither present nor absent")),
+        };
+        Ok((kind, engine))
+    }
+
+    pub fn finish(&self) -> Result<(), Error> {
+        if self.0.is_empty() {
+            Ok(())
+        } else {
+            Err(corrupt("some are left over"))
+        }
+    }
+}

@@ -1,0 +1,116 @@
+use std::any::{TypeId, type_name};
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::adapter::Live;
+use crate::held::plain_sections;
+use crate::{Diff, Error, Held, Memory, Row, Staged, codec};
+
+/// Any serde type as a [`Memory`]: scores, id maps, vehicle controllers.
+///
+/// It is as exact as the type's serde is: a `#[serde(skip)]` field does not roll back, and the
+/// iteration order of a `HashMap` is as arbitrary after a take as before. Types that bincode
+/// cannot read back (`untagged`, `flatten`, `skip_serializing_if`) fail in `take`.
+///
+/// The kind is the type's name without its modules, as in `value<Vec<Player>>`. Stored bytes
+/// carry it, so they outlive a move of the type but not a new name; [`Held::decode`] opens
+/// them under the old kind.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Value<T>(T);
+
+/// Tells two types of the same name apart, within one process.
+struct Origin(TypeId, &'static str);
+
+impl Live for Origin {}
+
+impl<T> Value<T> {
+    /// Wraps `value`.
+    pub fn new(value: T) -> Self {
+        Self(value)
+    }
+
+    /// Unwraps the value.
+    pub fn into_inner(self) -> T {
+        self.0
+    }
+}
+
+impl<T: Serialize + DeserializeOwned + 'static> Value<T> {
+    fn open(held: &Held) -> Result<T, Error> {
+        let kind = kind_of::<T>();
+        held.expect_kind(&kind)?;
+        match held.live::<Origin>() {
+            Some(Origin(id, name)) if *id != TypeId::of::<T>() => Err(Error::WrongKind {
+                held: (*name).to_owned(),
+                receiver: type_name::<T>().to_owned(),
+            }),
+            _ => held.decode(&kind),
+        }
+    }
+}
+
+fn kind_of<T>() -> String {
+    let mut kind = String::from("value<");
+    for piece in type_name::<T>().split_inclusive("::") {
+        kind.push_str(match piece.strip_suffix("::") {
+            Some(path) => path.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_'),
+            None => piece,
+        });
+    }
+    kind + ">"
+}
+
+impl<T: Serialize + DeserializeOwned + 'static> Memory for Value<T> {
+    fn hold(&self) -> Result<Held, Error> {
+        let sections = plain_sections(&codec::encode_sorted(&self.0)?);
+        let origin = Arc::new(Origin(TypeId::of::<T>(), type_name::<T>()));
+        Ok(Held::from_sections(kind_of::<T>(), sections, Some(origin)))
+    }
+
+    fn take(&mut self, held: &Held) -> Result<(), Error> {
+        self.stage(held).map(Staged::commit)
+    }
+
+    fn stage<'a>(&'a mut self, held: &'a Held) -> Result<Staged<'a>, Error> {
+        let value = Self::open(held)?;
+        Ok(Staged::new(move || self.0 = value))
+    }
+
+    fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
+        Diff::of(left, right, &|_, left, right| {
+            Diff::of_values("value", &Self::open(left)?, &Self::open(right)?).map(Some)
+        })
+    }
+}
+
+impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Row for Value<T> {
+    fn kind() -> String {
+        kind_of::<T>()
+    }
+
+    fn build(held: &Held) -> Result<Self, Error> {
+        Self::open(held).map(Self)
+    }
+}
+
+impl<T> From<T> for Value<T> {
+    fn from(value: T) -> Self {
+        Self(value)
+    }
+}
+
+impl<T> Deref for Value<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Value<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}

@@ -1,0 +1,1 @@
+//! Exact, fast rollback for Rapier 2D.

@@ -1,0 +1,1 @@
+//! Scenes for the tests, examples and benchmarks.

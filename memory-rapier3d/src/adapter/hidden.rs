@@ -1,0 +1,118 @@
+//! The state that Rapier's bytes lose. Within one process, clones carry it beside the image.
+
+use memory_core::adapter::{Engine, Live, Picker};
+use memory_core::{Error, codec};
+
+use super::changes::Changes;
+use super::private::{Id, only, pick};
+use super::view::Parts;
+use super::{broad_phase, engine, pending};
+use crate::rapier::prelude::*;
+
+/// Each set that is here stands in for its sections of the image.
+#[derive(Default)]
+pub struct Hidden {
+    /// For `island_events`, `modified_joints`, `all_joints_modified` and `island_chain_events`
+    /// (`a_rope_tied_before_the_first_step_keeps_its_island`).
+    pub joints: Option<Box<(ImpulseJointSet, MultibodyJointSet)>>,
+    /// For the warm starts and pending edits of soft bodies (`a_landing_cloth_goes_back`).
+    pub soft_bodies: Option<Box<SoftBodySet>>,
+    /// For the contacts of soft bodies, and the workspaces of a custom dispatcher.
+    pub narrow_phase: Option<Box<NarrowPhase>>,
+    /// For `deferred_optimize_pending`.
+    pub broad_phase: Option<Box<BroadPhaseBvh>>,
+    /// Why bytes cannot carry this tick, and the way out.
+    obstacle: Option<(&'static str, &'static str)>,
+}
+
+impl Hidden {
+    pub fn of(parts: Parts<'_>, changes: &Changes) -> Result<Self, Error> {
+        let mut hidden = Self::default();
+        if changes.exposed {
+            const REMEDY: &str = "call `World::settle` first, or use the methods of `World` itself";
+            if broad_phase::is_stranded(parts.broad_phase) {
+                return Err(Error::Inexact {
+                    cause: "a step with dt = 0 left the broad phase's tree inside the pipeline"
+                        .into(),
+                    remedy: REMEDY.into(),
+                });
+            }
+            if broad_phase::is_put_off(parts.broad_phase) {
+                hidden.broad_phase = Some(Box::new(parts.broad_phase.clone()));
+                hidden.obstacle = Some((
+                    "`detect_collisions` put off work on the broad phase",
+                    REMEDY,
+                ));
+            }
+        }
+        // Unordered sets wake bodies in an order that depends on their capacity.
+        if changes.joints_edited || !engine::has_ordered_maps() {
+            hidden.joints = Some(Box::new((
+                parts.impulse_joints.clone(),
+                parts.multibody_joints.clone(),
+            )));
+        }
+        if !parts.soft_bodies.is_empty() {
+            hidden.soft_bodies = Some(Box::new(parts.soft_bodies.clone()));
+            hidden.narrow_phase = Some(Box::new(parts.narrow_phase.clone()));
+            hidden.obstacle = Some((
+                "the world has soft bodies, whose solver state Rapier neither serializes nor lets anyone set",
+                "send a tick from before they were added and the inputs since, or use `Held::image` for an inexact copy",
+            ));
+        } else if changes.joints_edited && has_soft_links(parts)? {
+            hidden.soft_bodies = Some(Box::new(parts.soft_bodies.clone()));
+            hidden.obstacle = Some(("the removal of a soft body is pending", pending::REMEDY));
+        }
+        Ok(hidden)
+    }
+
+    pub fn keep_custom_workspaces(&mut self, parts: Parts<'_>) {
+        self.narrow_phase = Some(Box::new(parts.narrow_phase.clone()));
+        self.obstacle = Some((
+            "a custom query dispatcher keeps its own workspace in a contact pair",
+            "keep no workspace there, or roll back within one process only",
+        ));
+    }
+}
+
+/// Whether the islands still link bodies through a soft body.
+fn has_soft_links(parts: Parts<'_>) -> Result<bool, Error> {
+    /// Rapier's `JointLinkKey`.
+    #[derive(serde::Deserialize)]
+    #[expect(dead_code, reason = "the fields give the layout")]
+    enum Link {
+        Impulse(Id),
+        Multibody(u64, u32),
+        SoftAttachment(u64, u32),
+        SoftProxy(u64, u32),
+    }
+    let picker = &mut Picker::default();
+    let removals = only!("SoftBodySet": "bodies", "Arena": "generation");
+    if pick(picker, parts.soft_bodies, removals) == [0; 4] {
+        return Ok(false);
+    }
+    let links = only!("IslandManager": "persistent", "PersistentIslands": "joint_link_locs");
+    let links: Vec<(Link, Id)> = codec::decode(pick(picker, parts.islands, links))?;
+    Ok(links
+        .iter()
+        .any(|(link, _)| matches!(link, Link::SoftAttachment(..) | Link::SoftProxy(..))))
+}
+
+impl Live for Hidden {
+    fn engine(&self) -> Option<Engine> {
+        Some(engine::this_build().clone())
+    }
+
+    fn pack(&self) -> Result<Vec<u8>, Error> {
+        if let Some((cause, remedy)) = self.obstacle {
+            return Err(Error::NotPortable {
+                cause: cause.into(),
+                remedy: remedy.into(),
+            });
+        }
+        match self.joints.as_deref() {
+            Some((impulse, multibody)) => pending::pack(impulse, multibody),
+            None => Ok(Vec::new()),
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! The adapter, written once for both dimensions.
+
+mod broad_phase;
+mod cache;
+mod cast;
+mod changes;
+mod compare;
+mod dispatcher;
+mod engine;
+mod hidden;
+mod hold;
+mod pairs;
+mod pending;
+mod private;
+mod shapes;
+mod take;
+mod view;
+mod world;
+
+pub use cache::Cache;
+pub use compare::{diff, motion_digest};
+pub use view::{Sets, View};
+pub use world::World;

@@ -1,0 +1,88 @@
+//! Makes pending removals and insertions of impulse joints again.
+
+use serde::{Deserialize, Serialize};
+
+use super::Event;
+use super::mirror::{Arena, Edge, Graph, NONE, Queues, body, recast};
+use crate::rapier::prelude::*;
+
+/// `ImpulseJointSet`.
+#[derive(Serialize, Deserialize)]
+struct Mirror {
+    nodes_by_body: Vec<(u32, u32)>,
+    edges_by_joint: Arena<u32>,
+    graph: Graph<ImpulseJoint>,
+    queues: Queues,
+}
+
+enum Edit {
+    /// The joint, and whether it was enabled when it was inserted.
+    Insert(Box<ImpulseJoint>, bool),
+    Remove(ImpulseJointHandle),
+}
+
+fn handle([index, generation]: [u32; 2]) -> ImpulseJointHandle {
+    ImpulseJointHandle::from_raw_parts(index, generation)
+}
+
+pub fn requeue(set: &ImpulseJointSet, events: &[Event]) -> Option<ImpulseJointSet> {
+    let mut mirror: Mirror = recast(set)?;
+    let mut edits = Vec::new();
+    let stand_in = stand_in()?;
+    // The joints, from the last one down, that can still be the newest.
+    let mut newest: Vec<_> = set.iter().map(|(handle, _)| handle).collect();
+    for event in events.iter().rev() {
+        if event.bodies.is_none() {
+            // An edge that is its own neighbour leaves the graph without touching another.
+            let edge = mirror.graph.edges.len() as u32;
+            mirror.edges_by_joint.unremove(event.joint, edge)?;
+            let (weight, links) = (stand_in.clone(), [edge; 2]);
+            mirror.graph.edges.push(Edge {
+                weight,
+                next: links,
+                previous: links,
+                nodes: [NONE; 2],
+            });
+            edits.push(Edit::Remove(handle(event.joint)));
+            continue;
+        }
+        // A joint that is inserted disabled queues no event.
+        loop {
+            let last = newest.pop()?;
+            let joint = mirror.graph.pop()?.weight;
+            mirror
+                .edges_by_joint
+                .uninsert(last.into_raw_parts().into())?;
+            let is_announced = last == handle(event.joint);
+            edits.push(Edit::Insert(Box::new(joint), is_announced));
+            if is_announced {
+                break;
+            }
+        }
+    }
+
+    let mut set: ImpulseJointSet = recast(&mirror)?;
+    for edit in edits.into_iter().rev() {
+        match edit {
+            Edit::Remove(handle) => drop(set.remove(handle, false)),
+            Edit::Insert(joint, enabled) => {
+                let mut data = GenericJoint::default();
+                data.set_enabled(enabled);
+                let new = set.insert(joint.body1(), joint.body2(), data, false);
+                // The one way to reach a joint that queues nothing.
+                set.map_attached_joints_mut(joint.body1(), |_, _, handle, own| {
+                    if handle == new {
+                        own.clone_from(&joint);
+                    }
+                });
+            }
+        }
+    }
+    Some(set)
+}
+
+fn stand_in() -> Option<ImpulseJoint> {
+    let mut set = ImpulseJointSet::new();
+    let handle = set.insert(body([0, 0]), body([1, 0]), GenericJoint::default(), false);
+    set.get(handle).cloned()
+}

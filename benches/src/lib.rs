@@ -1,1 +1,25 @@
-//! What the benchmarks share.
+//! The `compare` benchmark: rewind-memory beside the bincode and clone peers.
+//!
+//! What is in `any/` is compiled twice, as part of [`d2`] and of [`d3`].
+
+#![forbid(unsafe_code)]
+#![allow(clippy::duplicate_mod)]
+
+pub mod chart;
+pub mod figures;
+pub mod report;
+
+macro_rules! dimension {
+    ($name:ident, $doc:literal) => {
+        #[doc = $doc]
+        #[path = "any"]
+        pub mod $name {
+            use memory_tests::$name as dim;
+
+            pub mod contenders;
+            pub mod measure;
+        }
+    };
+}
+dimension!(d2, "The measurements in 2D.");
+dimension!(d3, "The measurements in 3D.");

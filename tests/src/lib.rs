@@ -1,1 +1,10 @@
-//! Scenes for the tests, examples and benchmarks.
+//! Scenes and helpers for the tests, examples and benchmarks.
+//!
+//! What is in `any/` is compiled twice, as part of [`d2`] and of [`d3`]. It is written in three
+//! dimensions, and the plane drops `z`.
+
+#![forbid(unsafe_code)]
+#![allow(clippy::duplicate_mod)]
+
+pub mod d2;
+pub mod d3;

@@ -1,0 +1,100 @@
+//! What is measured. Times are in microseconds and sizes in bytes. Arrays of three are for ours,
+//! the bincode peer and the clone peer.
+
+#![allow(missing_docs, reason = "the report's headings name each field")]
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default)]
+pub struct Samples(Vec<f64>);
+
+impl Samples {
+    pub fn push(&mut self, sample: f64) {
+        self.0.push(sample);
+    }
+
+    pub fn quantile(&self, part: f64) -> f64 {
+        let mut sorted = self.0.clone();
+        sorted.sort_by(f64::total_cmp);
+        sorted[((sorted.len() - 1) as f64 * part).round() as usize]
+    }
+
+    pub fn median(&self) -> f64 {
+        self.quantile(0.5)
+    }
+
+    /// Combines the samples of the same frames.
+    pub fn with(&self, other: &Self, combine: impl Fn(f64, f64) -> f64) -> Self {
+        Self(
+            self.0
+                .iter()
+                .zip(&other.0)
+                .map(|(a, b)| combine(*a, *b))
+                .collect(),
+        )
+    }
+}
+
+/// One contender's rollback frames.
+#[derive(Debug, Default)]
+pub struct Frames {
+    pub hold: Samples,
+    pub take: Samples,
+    pub frame: Samples,
+    pub steps: Samples,
+}
+
+/// Digests and portable bytes.
+#[derive(Debug, Default)]
+pub struct Travel {
+    pub memcpy: Samples,
+    pub digest: Samples,
+    pub peer_digest: Samples,
+    pub to_bytes: Samples,
+    pub from_bytes: Samples,
+    pub bytes_size: Samples,
+    pub peer_bytes: Samples,
+    pub peer_size: Samples,
+    pub delta: Samples,
+    pub from_delta: Samples,
+    pub delta_size: Samples,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Heap {
+    /// The image when the heap was measured.
+    pub image: usize,
+    /// What the kept ticks keep alive.
+    pub kept: [usize; 3],
+    /// The largest request to the allocator in a warm hold.
+    pub largest: [usize; 3],
+}
+
+#[derive(Debug)]
+pub struct Figures {
+    pub name: String,
+    pub bodies: usize,
+    pub awake: usize,
+    pub image: usize,
+    pub frames: [Frames; 3],
+    pub travel: Travel,
+    pub heap: Heap,
+}
+
+impl Figures {
+    /// How much longer our eight steps take than those of `peer`, if they do.
+    pub fn step_penalty(&self, peer: usize) -> f64 {
+        let extra = self.frames[0]
+            .steps
+            .with(&self.frames[peer].steps, |ours, peer| ours - peer);
+        extra.median().max(0.0)
+    }
+
+    /// How many times faster each of our frames is than that of `peer`, penalty included.
+    pub fn frame_ratio(&self, peer: usize) -> Samples {
+        let penalty = self.step_penalty(peer);
+        self.frames[peer]
+            .frame
+            .with(&self.frames[0].frame, |peer, ours| peer / (ours + penalty))
+    }
+}

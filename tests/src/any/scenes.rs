@@ -1,0 +1,318 @@
+//! The benchmark scenes: default settings and a fixed ground.
+
+use super::adapter::rapier::prelude::*;
+use super::game::Game;
+use super::{at, grid_point, hinge, place, rim_point, spin};
+
+/// How many steps a scene is played before it is measured.
+pub const WARM_UP: u64 = 120;
+
+/// A world, and what its game does to it before each step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scene {
+    /// That many cubes, in columns of five, that cannot sleep.
+    Stacks(usize),
+    /// 4,750 such cubes asleep, and 250 balls rolling beside them.
+    Sleepy,
+    /// The same with a motor, and ten everyday calls a tick.
+    SleepyEdited,
+    /// A mesh of 100,352 triangles, and 200 bodies that share one 32-point hull.
+    Level,
+    /// 1,000 bodies and 20 ragdolls in a turning drum. Five bodies are replaced each tick.
+    Churn,
+}
+
+impl Scene {
+    /// Every scene of the benchmark.
+    pub const ALL: [Self; 7] = [
+        Self::Stacks(100),
+        Self::Stacks(1000),
+        Self::Stacks(10_000),
+        Self::Sleepy,
+        Self::SleepyEdited,
+        Self::Level,
+        Self::Churn,
+    ];
+
+    /// Its name in the benchmark.
+    pub fn name(self) -> String {
+        match self {
+            Self::Stacks(cubes) => format!("stacks-{cubes}"),
+            Self::Sleepy => "sleepy".into(),
+            Self::SleepyEdited => "sleepy-edited".into(),
+            Self::Level => "level".into(),
+            Self::Churn => "churn".into(),
+        }
+    }
+
+    /// The world before its first step.
+    pub fn build(self) -> PhysicsWorld {
+        match self {
+            Self::Stacks(cubes) => stacks(cubes),
+            Self::Sleepy => sleepy(CUBES, BALLS),
+            Self::SleepyEdited => with_motor(sleepy(CUBES, BALLS)),
+            Self::Level => level(224, 200),
+            Self::Churn => churn(LOOSE, 20),
+        }
+    }
+
+    /// The world after [`WARM_UP`] ticks.
+    pub fn warm(self) -> PhysicsWorld {
+        let mut world = self.build();
+        (0..WARM_UP).for_each(|tick| self.play(&mut world, tick));
+        world
+    }
+
+    /// Makes the edits of `tick`, and steps.
+    pub fn play(self, game: &mut impl Game, tick: u64) {
+        match self {
+            Self::SleepyEdited => ten_calls(game, tick as usize),
+            Self::Churn => replace_five(game, LOOSE, tick as usize),
+            _ => {}
+        }
+        game.step();
+    }
+}
+
+const CUBES: usize = 4750;
+const BALLS: usize = 250;
+const LOOSE: usize = 1000;
+
+/// A box of these half extents.
+pub fn block(x: Real, y: Real, z: Real) -> ColliderBuilder {
+    ColliderBuilder::new(SharedShape::new(Cuboid::new(at(x, y, z))))
+}
+
+/// A dynamic body at `position`.
+pub fn dynamic(position: Vector) -> RigidBodyBuilder {
+    RigidBodyBuilder::dynamic().translation(position)
+}
+
+/// A world with a fixed ground whose top is at `y = 0`. The ground has slot 0.
+pub fn ground() -> PhysicsWorld {
+    let mut world = PhysicsWorld::new();
+    let half = if DIM == 2 { 6500.0 } else { 600.0 };
+    world.insert(
+        RigidBodyBuilder::fixed().translation(at(0.0, -1.0, 0.0)),
+        block(half, 1.0, half),
+    );
+    world
+}
+
+/// The body in that slot.
+pub fn body_in(world: &PhysicsWorld, slot: usize) -> RigidBodyHandle {
+    world
+        .bodies
+        .get_unknown_gen(slot as u32)
+        .expect("the slot has a body")
+        .1
+}
+
+fn columns(cubes: usize, can_sleep: bool) -> PhysicsWorld {
+    let mut world = ground();
+    for cube in 0..cubes {
+        let position = place(cube / 5, cubes / 5, 3.0) + Vector::Y * (0.5 + (cube % 5) as Real);
+        world.insert(dynamic(position).can_sleep(can_sleep), block(0.5, 0.5, 0.5));
+    }
+    world
+}
+
+/// Columns of five unit cubes, 3 m apart, that cannot sleep.
+pub fn stacks(cubes: usize) -> PhysicsWorld {
+    columns(cubes, false)
+}
+
+fn rolling_ball(index: usize, count: usize) -> (RigidBodyBuilder, ColliderBuilder) {
+    let position = at(-10.0, 0.5, 0.0) - place(index, count, 3.0);
+    let body = dynamic(position)
+        .linvel(at(-2.0, 0.0, 0.0))
+        .angvel(spin(4.0));
+    (body, ColliderBuilder::ball(0.5))
+}
+
+/// Columns that fall asleep, and balls that roll away from them.
+pub fn sleepy(cubes: usize, balls: usize) -> PhysicsWorld {
+    let mut world = columns(cubes, true);
+    for index in 0..balls {
+        let (body, collider) = rolling_ball(index, balls);
+        world.insert(body, collider);
+    }
+    world
+}
+
+fn with_motor(mut world: PhysicsWorld) -> PhysicsWorld {
+    let (wheel, _) = world.insert(dynamic(at(-4.0, 3.0, 0.0)), block(1.0, 0.2, 0.2));
+    let axle = hinge()
+        .local_anchor1(at(-4.0, 4.0, 0.0))
+        .motor_velocity(2.0, 10.0);
+    world.insert_impulse_joint(body_in(&world, 0), wheel, axle);
+    world
+}
+
+/// Four impulses, an edit of a sleeper and one of its collider, one of a moving collider, a
+/// removal, an insertion, and a new speed for the motor.
+fn ten_calls(game: &mut impl Game, tick: usize) {
+    let ball = |game: &dyn Game, index: usize| body_in(game.physics(), 1 + CUBES + index % BALLS);
+    let collider =
+        |game: &dyn Game, body: RigidBodyHandle| game.physics().bodies[body].colliders()[0];
+    for index in 0..4 {
+        let handle = ball(game, tick * 4 + index * 61);
+        game.body_mut(handle)
+            .expect("live")
+            .apply_impulse(at(0.0, 0.05, 0.0), true);
+    }
+    let sleeper = body_in(game.physics(), 1 + tick * 977 % CUBES);
+    game.body_mut(sleeper).expect("live").user_data = tick as u128;
+    let handle = collider(game, body_in(game.physics(), 1 + tick * 1409 % CUBES));
+    game.collider_mut(handle).expect("live").user_data = tick as u128;
+    let handle = collider(game, ball(game, tick * 7));
+    game.collider_mut(handle)
+        .expect("live")
+        .set_friction(0.5 + (tick % 4) as Real * 0.1);
+
+    let old = game.remove_body(ball(game, tick * 13)).expect("live");
+    let (body, shape) = rolling_ball(0, BALLS);
+    game.insert(body.translation(old.translation()), shape);
+
+    let (motor, _) = game
+        .physics()
+        .impulse_joints
+        .iter()
+        .next()
+        .expect("one joint");
+    let joint = game.impulse_joint_mut(motor, true).expect("live");
+    joint
+        .data
+        .set_motor_velocity(JointAxis::AngX, 2.0 + (tick % 5) as Real, 10.0);
+}
+
+/// A bumpy grid of `cells` a side, two triangles each.
+pub fn mesh(cells: u32) -> ColliderBuilder {
+    let corners = (0..=cells).flat_map(|i| (0..=cells).map(move |j| (i, j)));
+    let points =
+        corners.map(|(i, j)| grid_point(i, j, cells, ((i * 7 + j * 13) % 5) as Real * 0.05));
+    let cell = |corner: u32| {
+        [
+            [corner, corner + 1, corner + cells + 1],
+            [corner + 1, corner + cells + 2, corner + cells + 1],
+        ]
+    };
+    let triangles =
+        (0..cells).flat_map(|i| (0..cells).flat_map(move |j| cell(i * (cells + 1) + j)));
+    ColliderBuilder::trimesh(points.collect(), triangles.collect()).expect("a grid is a mesh")
+}
+
+/// A convex hull of 32 points, a metre across.
+pub fn hull() -> SharedShape {
+    let points: Vec<_> = (0..32).map(|index| rim_point(index, 32) * 0.5).collect();
+    SharedShape::convex_hull(&points).expect("points on a rim have a hull")
+}
+
+/// A [`mesh`], and bodies that share one [`hull`] dropped on it.
+pub fn level(cells: u32, bodies: usize) -> PhysicsWorld {
+    let mut world = PhysicsWorld::new();
+    world.insert(RigidBodyBuilder::fixed(), mesh(cells));
+    let (hull, gap) = (hull(), if DIM == 2 { 1.08 } else { 3.0 });
+    let middle = place(bodies - 1, bodies, gap) / 2.0;
+    for index in 0..bodies {
+        let position = place(index, bodies, gap) - middle + Vector::Y * (1.0 + (index % 4) as Real);
+        world.insert(dynamic(position), ColliderBuilder::new(hull.clone()));
+    }
+    world
+}
+
+const DRUM_RADIUS: Real = if DIM == 2 { 24.0 } else { 10.0 };
+
+fn drum_centre() -> Vector {
+    Vector::Y * (DRUM_RADIUS + 2.0)
+}
+
+fn loose_shape(index: usize) -> ColliderBuilder {
+    if index.is_multiple_of(2) {
+        ColliderBuilder::ball(0.35)
+    } else {
+        block(0.3, 0.3, 0.3)
+    }
+}
+
+/// `loose` bodies, in slots 2 and up, and `ragdolls` of ten parts in a turning drum.
+pub fn churn(loose: usize, ragdolls: usize) -> PhysicsWorld {
+    let mut world = ground();
+    let drum = RigidBodyBuilder::kinematic_velocity_based().translation(drum_centre());
+    let drum = world.insert_body(drum.angvel(spin(0.5)));
+    for slat in 0..16 {
+        let turn = Pose::new(
+            Vector::ZERO,
+            spin(slat as Real * std::f32::consts::TAU / 16.0),
+        );
+        let pose = turn * Pose::from_translation(Vector::Y * DRUM_RADIUS);
+        world.insert_collider(
+            block(DRUM_RADIUS * 0.22, 0.5, 6.0).position(pose),
+            Some(drum),
+        );
+    }
+    for z in [-6.0, 6.0].into_iter().filter(|_| DIM == 3) {
+        let cap = block(DRUM_RADIUS, DRUM_RADIUS, 0.5).translation(at(0.0, 0.0, z));
+        world.insert_collider(cap, Some(drum));
+    }
+    let (wide, deep) = if DIM == 2 { (40, 1) } else { (12, 12) };
+    for index in 0..loose {
+        let [x, z, y] =
+            [index % wide, index / wide % deep, index / (wide * deep)].map(|n| n as Real);
+        let position = at(x - wide as Real / 2.0, -y, z - deep as Real / 2.0 + 0.5) * 0.8;
+        world.insert(
+            dynamic(drum_centre() + position + Vector::Y * (DRUM_RADIUS - 10.0) * 0.3),
+            loose_shape(index),
+        );
+    }
+    for index in 0..ragdolls {
+        let spot = match DIM {
+            2 => at(
+                index as Real % 10.0 * 2.4 - 11.0,
+                8.0 + (index / 10) as Real * 3.5,
+                0.0,
+            ),
+            _ => at(
+                index as Real % 4.0 * 2.4 - 3.6,
+                3.5,
+                (index / 4) as Real * 2.0 - 4.0,
+            ),
+        };
+        ragdoll(&mut world, drum_centre() + spot);
+    }
+    world
+}
+
+/// A torso, a head and four limbs of two parts, hinged with limits.
+pub fn ragdoll(game: &mut impl Game, torso: Vector) {
+    let root = (game.insert(dynamic(torso), block(0.2, 0.4, 0.15)).0, torso);
+    let mut attach = |(parent, from): (RigidBodyHandle, Vector), offset: Vector| {
+        let (part, _) = game.insert(dynamic(from + offset), ColliderBuilder::ball(0.16));
+        let joint = hinge()
+            .local_anchor1(offset / 2.0)
+            .local_anchor2(-offset / 2.0);
+        game.insert_impulse_joint(parent, part, joint.limits([-1.0, 1.0]).into());
+        (part, from + offset)
+    };
+    attach(root, at(0.0, 0.65, 0.0));
+    for (x, y) in [(0.45, 0.25), (-0.45, 0.25), (0.2, -0.65), (-0.2, -0.65)] {
+        let upper = attach(root, at(x, y, 0.0));
+        attach(upper, at(x, y, 0.0).normalize() * 0.4);
+    }
+}
+
+/// Takes five of the `loose` bodies of [`churn`] out, and drops five new ones in.
+pub fn replace_five(game: &mut impl Game, loose: usize, tick: usize) {
+    for index in tick * 5..tick * 5 + 5 {
+        game.remove_body(body_in(game.physics(), 2 + index * 37 % loose));
+        let spot = at(
+            (index % 10) as Real - 4.5,
+            DRUM_RADIUS * 0.65,
+            (index / 10 % 9) as Real - 4.0,
+        );
+        game.insert(
+            dynamic(drum_centre() + spot).linvel(at(0.0, -6.0, 0.0)),
+            loose_shape(index),
+        );
+    }
+}

@@ -1,0 +1,57 @@
+//! The scenes in 3D, and what they need that differs between the dimensions.
+
+#[path = "any/game.rs"]
+pub mod game;
+#[path = "any/scenes.rs"]
+pub mod scenes;
+#[path = "any/script.rs"]
+pub mod script;
+
+pub use memory_rapier3d as adapter;
+
+use adapter::rapier::prelude::*;
+
+/// A point or direction.
+pub fn at(x: Real, y: Real, z: Real) -> Vector {
+    Vector::new(x, y, z)
+}
+
+/// A rotation, or a rate of it, about `z`.
+pub fn spin(angle: Real) -> AngVector {
+    Vector::Z * angle
+}
+
+/// A joint that turns about `z`.
+pub fn hinge() -> RevoluteJointBuilder {
+    RevoluteJointBuilder::new(Vector::Z)
+}
+
+/// Place number `index` of `count` on the ground, `gap` apart: a square.
+pub fn place(index: usize, count: usize, gap: Real) -> Vector {
+    let side = (count.max(1) - 1).isqrt() + 1;
+    Vector::new((index / side) as Real, 0.0, (index % side) as Real) * gap
+}
+
+/// A corner of a grid of `cells` a side, whose top is about level with the origin.
+pub fn grid_point(i: u32, j: u32, cells: u32, bump: Real) -> Vector {
+    let half = cells as Real / 2.0;
+    Vector::new(i as Real - half, bump, j as Real - half)
+}
+
+/// Point number `index` of `count` on the rim of a unit ball.
+pub fn rim_point(index: usize, count: usize) -> Vector {
+    let y = 1.0 - 2.0 * (index as Real + 0.5) / count as Real;
+    Rotation::from_rotation_y(index as Real * 2.399_963) * Vector::new((1.0 - y * y).sqrt(), y, 0.0)
+}
+
+/// A small soft sheet.
+pub fn cloth(corner: Vector) -> SoftBodyBuilder {
+    SoftBodyBuilder::cloth(corner - Vector::Z, Vector::X * 0.4, Vector::Z * 0.4, 6, 6)
+}
+
+/// Uneven ground, 8 m wide.
+pub fn heightfield() -> ColliderBuilder {
+    let heights = (0..25).map(|index| (index * 7 % 5) as Real * 0.1).collect();
+    let heights = adapter::rapier::parry::utils::Array2::new(5, 5, heights);
+    ColliderBuilder::heightfield(heights, Vector::new(8.0, 1.0, 8.0))
+}

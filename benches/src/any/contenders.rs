@@ -24,9 +24,18 @@ pub trait Contender {
 
 /// Ours, then the bincode peer, then the clone peer, each with its own copy of `world`.
 pub fn all(world: &PhysicsWorld) -> [Box<dyn Contender>; 3] {
-    let ours = Ours { world: copy(world).into(), history: History::new(KEPT) };
-    let bincode = Bincode { world: copy(world), ring: Default::default() };
-    let cloning = Cloning { world: copy(world), ring: Default::default() };
+    let ours = Ours {
+        world: copy(world).into(),
+        history: History::new(KEPT),
+    };
+    let bincode = Bincode {
+        world: copy(world),
+        ring: Default::default(),
+    };
+    let cloning = Cloning {
+        world: copy(world),
+        ring: Default::default(),
+    };
     [Box::new(ours), Box::new(bincode), Box::new(cloning)]
 }
 
@@ -139,6 +148,9 @@ impl Contender for Cloning {
     }
 
     fn take(&mut self, tick: u64) {
-        self.world = self.ring[tick as usize % KEPT].clone().expect("kept").into_world();
+        self.world = self.ring[tick as usize % KEPT]
+            .clone()
+            .expect("kept")
+            .into_world();
     }
 }

@@ -62,7 +62,9 @@ pub fn times(name: &str, progress: &dyn Fn(usize)) -> Figures {
     let scene = scene(name);
     let world = scene.warm();
     let mut all = contenders::all(&world);
-    let [mut now, ..] = all.each_mut().map(|contender| fill(&mut **contender, scene));
+    let [mut now, ..] = all
+        .each_mut()
+        .map(|contender| fill(&mut **contender, scene));
     let mut frames: [Frames; 3] = Default::default();
     let start = Instant::now();
     // The first frames, in which allocators settle, are not counted.
@@ -114,21 +116,30 @@ fn travel(scene: Scene, start: &PhysicsWorld) -> Travel {
             let (delta, time) = timed(|| held.delta_from(&base).expect("delta"));
             travel.delta.push(time);
             travel.delta_size.push(delta.len() as f64);
-            travel.from_delta.push(timed(|| Held::from_delta(&base, &delta).expect("read")).1);
+            travel
+                .from_delta
+                .push(timed(|| Held::from_delta(&base, &delta).expect("read")).1);
             let (bytes, time) = timed(|| held.to_bytes().expect("bytes"));
             travel.to_bytes.push(time);
             travel.bytes_size.push(bytes.len() as f64);
-            travel.from_bytes.push(timed(|| Held::from_bytes(&bytes).expect("read")).1);
+            travel
+                .from_bytes
+                .push(timed(|| Held::from_bytes(&bytes).expect("read")).1);
 
             buffer.clear();
-            let (_, serialize) = timed(|| bincode::serialize_into(&mut buffer, &*world).expect("serialize"));
-            travel.peer_digest.push(timed(|| xxhash_rust::xxh3::xxh3_128(&buffer)).1);
+            let (_, serialize) =
+                timed(|| bincode::serialize_into(&mut buffer, &*world).expect("serialize"));
+            travel
+                .peer_digest
+                .push(timed(|| xxhash_rust::xxh3::xxh3_128(&buffer)).1);
             let (packed, compress) = timed(|| lz4_flex::compress(&buffer));
             travel.peer_bytes.push(serialize + compress);
             travel.peer_size.push(packed.len() as f64);
             let slot = &mut ring[tick as usize % KEPT];
             slot.resize(buffer.len(), 0);
-            travel.memcpy.push(timed(|| slot.copy_from_slice(&buffer)).1);
+            travel
+                .memcpy
+                .push(timed(|| slot.copy_from_slice(&buffer)).1);
         }
         base = held;
     }

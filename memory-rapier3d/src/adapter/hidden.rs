@@ -1,10 +1,9 @@
 //! The state that Rapier's bytes lose. Within one process, clones carry it beside the image.
 
-use memory_core::adapter::{Engine, Live, Picker};
-use memory_core::{Error, codec};
+use memory_core::adapter::{Engine, Live};
+use memory_core::Error;
 
 use super::changes::Changes;
-use super::private::{Id, only, pick};
 use super::view::Parts;
 use super::{broad_phase, engine, pending};
 use crate::rapier::prelude::*;
@@ -13,7 +12,7 @@ use crate::rapier::prelude::*;
 #[derive(Default)]
 pub struct Hidden {
     /// For `island_events`, `modified_joints`, `all_joints_modified` and `island_chain_events`
-    /// (`a_rope_tied_before_the_first_step_keeps_its_island`).
+    /// (`a_rope_tied_between_steps_keeps_its_island`).
     pub joints: Option<Box<(ImpulseJointSet, MultibodyJointSet)>>,
     /// For the warm starts and pending edits of soft bodies (`a_landing_cloth_goes_back`).
     pub soft_bodies: Option<Box<SoftBodySet>>,
@@ -59,9 +58,6 @@ impl Hidden {
                 "the world has soft bodies, whose solver state Rapier neither serializes nor lets anyone set",
                 "send a tick from before they were added and the inputs since, or use `Held::image` for an inexact copy",
             ));
-        } else if changes.joints_edited && has_soft_links(parts)? {
-            hidden.soft_bodies = Some(Box::new(parts.soft_bodies.clone()));
-            hidden.obstacle = Some(("the removal of a soft body is pending", pending::REMEDY));
         }
         Ok(hidden)
     }
@@ -73,29 +69,6 @@ impl Hidden {
             "keep no workspace there, or roll back within one process only",
         ));
     }
-}
-
-/// Whether the islands still link bodies through a soft body.
-fn has_soft_links(parts: Parts<'_>) -> Result<bool, Error> {
-    /// Rapier's `JointLinkKey`.
-    #[derive(serde::Deserialize)]
-    #[expect(dead_code, reason = "the fields give the layout")]
-    enum Link {
-        Impulse(Id),
-        Multibody(u64, u32),
-        SoftAttachment(u64, u32),
-        SoftProxy(u64, u32),
-    }
-    let picker = &mut Picker::default();
-    let removals = only!("SoftBodySet": "bodies", "Arena": "generation");
-    if pick(picker, parts.soft_bodies, removals) == [0; 4] {
-        return Ok(false);
-    }
-    let links = only!("IslandManager": "persistent", "PersistentIslands": "joint_link_locs");
-    let links: Vec<(Link, Id)> = codec::decode(pick(picker, parts.islands, links))?;
-    Ok(links
-        .iter()
-        .any(|(link, _)| matches!(link, Link::SoftAttachment(..) | Link::SoftProxy(..))))
 }
 
 impl Live for Hidden {

@@ -1,0 +1,44 @@
+//! Sets that are kept apart.
+
+use super::common::adapter::{Cache, Sets, View};
+use super::common::*;
+
+#[test]
+fn a_view_goes_back_through_mispredictions() {
+    let script = Script {
+        seed: 5,
+        raw: true,
+        soft: true,
+    };
+    let (mut sets, mut oracle) = (script.start(), script.start());
+    let mut cache = Cache::default();
+    for tick in 0..80 {
+        script.edit_all(&mut sets, tick);
+        script.edit_all(&mut oracle, tick);
+        let held = View::new(Sets::from(&mut sets), &mut cache).hold().unwrap();
+        assert!(held.image().unwrap() == image(&sets));
+        script.other(tick).edit_all(&mut sets, tick);
+        sets.step();
+        View::new(Sets::from(&mut sets), &mut cache)
+            .take(&held)
+            .unwrap();
+        assert_same_future(&mut sets, &mut oracle, 1);
+    }
+}
+
+#[test]
+fn a_view_and_a_world_take_each_others_ticks() {
+    let (mut sets, mut oracle) = (scenes::churn(30, 1), scenes::churn(30, 1));
+    for world in [&mut sets, &mut oracle] {
+        steps(world, 20);
+        let dt = std::mem::replace(&mut world.integration_parameters.dt, 0.0);
+        world.step();
+        world.integration_parameters.dt = dt;
+    }
+    let mut cache = Cache::default();
+    let mut world = taken(&View::new(Sets::from(&mut sets), &mut cache).hold().unwrap());
+    assert_same_future(&mut world, &mut oracle, 5);
+    let mut view = View::new(Sets::from(&mut sets), &mut cache);
+    view.take(&world.hold().unwrap()).unwrap();
+    assert_same_future(&mut sets, &mut oracle, 5);
+}

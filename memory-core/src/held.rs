@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::adapter::{Engine, Hash, Hasher, Live, Page, Reader, Received, Section, Shared};
+use crate::adapter::{Engine, Hash, Hasher, Live, Page, Received, Section, Shared};
 use crate::{Error, codec};
 
 /// How [`Held::new`] cuts an image. Digests depend on it, so it is part of the format.
@@ -75,10 +75,13 @@ impl Held {
     /// The value that [`encode`](Self::encode) was given, once the kind is checked.
     pub fn decode<T: DeserializeOwned>(&self, kind: &str) -> Result<T, Error> {
         self.expect_kind(kind)?;
-        let mut reader = Reader::new(self, self.sections(), ());
-        let value = reader.read()?;
-        reader.finish()?;
-        Ok(value)
+        codec::decode_within(&Section::join(self.sections())?, self.max_depth())
+    }
+
+    /// How deep its values may nest. What this process held came from a value, and is trusted.
+    pub(crate) fn max_depth(&self) -> usize {
+        self.received()
+            .map_or(usize::MAX, |received| received.max_depth)
     }
 
     /// The kind of memory that was held, such as `rapier3d`.

@@ -1,5 +1,6 @@
 //! Any serde value as a tree of named fields, for comparing it and for describing its layout.
 
+use std::any::type_name;
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -96,14 +97,15 @@ struct Builder;
 struct Children {
     variant: Name,
     list: Vec<(Key, Tree)>,
-    key: String,
+    /// The key of the map entry whose value comes next.
+    key: Option<String>,
 }
 
 fn children(variant: Name) -> Result<Children, Failure> {
     Ok(Children {
         variant,
         list: Vec::new(),
-        key: String::new(),
+        key: None,
     })
 }
 
@@ -223,12 +225,11 @@ impl ser::Serializer for Builder {
     }
 
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Built {
-        let items = items.into_iter().map(|item| item.serialize(Builder));
-        let mut items = items.collect::<Result<Vec<_>, _>>()?;
-        if is_hashed::<I>() {
-            items.sort();
+        let mut list = children("")?;
+        for item in items {
+            list.push(None, &|| item.serialize(Builder))?;
         }
-        Ok(Tree::Branch("", (0..).map(Key::Index).zip(items).collect()))
+        Ok(list.finish(type_name::<I>()))
     }
 
     fn is_human_readable(&self) -> bool {
@@ -236,8 +237,31 @@ impl ser::Serializer for Builder {
     }
 }
 
+// Nothing here is generic that need not be: it is compiled for each of an engine's types.
+impl Children {
+    #[inline(never)]
+    fn push(&mut self, field: Option<Name>, child: &dyn Fn() -> Built) -> Result<(), Failure> {
+        let key = field.map(Key::Field).or(self.key.take().map(Key::Entry));
+        self.list
+            .push((key.unwrap_or(Key::Index(self.list.len())), child()?));
+        Ok(())
+    }
+
+    /// `collection` is the name of the type that had the children.
+    #[inline(never)]
+    fn finish(mut self, collection: &str) -> Tree {
+        if is_hashed(collection) {
+            self.list.sort_by(|a, b| a.1.cmp(&b.1));
+            (0..)
+                .zip(&mut self.list)
+                .for_each(|(index, child)| child.0 = Key::Index(index));
+        }
+        Tree::Branch(self.variant, self.list)
+    }
+}
+
 macro_rules! compounds {
-    ($($compound:ident $method:ident($($name:ident)?) |$this:ident| $key:expr, {$($more:tt)*})*) => {$(
+    ($($compound:ident $method:ident($($name:ident)?) {$($more:tt)*})*) => {$(
         impl ser::$compound for Children {
             type Ok = Tree;
             type Error = Failure;
@@ -246,30 +270,27 @@ macro_rules! compounds {
             where
                 T: Serialize + ?Sized,
             {
-                let $this = self;
-                let key = $key;
-                $this.list.push((key, value.serialize(Builder)?));
-                Ok(())
+                self.push(None$(.or(Some($name)))?, &|| value.serialize(Builder))
             }
 
             $($more)*
 
             fn end(self) -> Built {
-                Ok(Tree::Branch(self.variant, self.list))
+                Ok(self.finish(""))
             }
         }
     )*};
 }
 compounds! {
-    SerializeSeq serialize_element() |this| Key::Index(this.list.len()), {}
-    SerializeTuple serialize_element() |this| Key::Index(this.list.len()), {}
-    SerializeTupleStruct serialize_field() |this| Key::Index(this.list.len()), {}
-    SerializeTupleVariant serialize_field() |this| Key::Index(this.list.len()), {}
-    SerializeStruct serialize_field(field) |this| Key::Field(field), {}
-    SerializeStructVariant serialize_field(field) |this| Key::Field(field), {}
-    SerializeMap serialize_value() |this| Key::Entry(std::mem::take(&mut this.key)), {
+    SerializeSeq serialize_element() {}
+    SerializeTuple serialize_element() {}
+    SerializeTupleStruct serialize_field() {}
+    SerializeTupleVariant serialize_field() {}
+    SerializeStruct serialize_field(field) {}
+    SerializeStructVariant serialize_field(field) {}
+    SerializeMap serialize_value() {
         fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Failure> {
-            self.key = key.serialize(Builder)?.to_string();
+            self.key = Some(key.serialize(Builder)?.to_string());
             Ok(())
         }
     }

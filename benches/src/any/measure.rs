@@ -13,7 +13,7 @@ use crate::figures::{Figures, Frames, Heap, Samples, Travel};
 /// The holds of a rollback frame.
 const HOLDS: u64 = 8;
 /// Frames are played until this time is up, within [`FRAMES`].
-const BUDGET: Duration = Duration::from_secs(4);
+const BUDGET: Duration = Duration::from_secs(2);
 const FRAMES: std::ops::Range<usize> = 15..200;
 /// The ticks over which digests and portable bytes are timed.
 const TICKS: u64 = 12;

@@ -50,7 +50,8 @@ pub trait Plan {
     /// How to cut the list at `path`.
     fn cut(&self, path: &[&'static str]) -> Cut<'_>;
 
-    /// Whether the list at `path` is left for [`Draft::fill`].
+    /// Whether the list at `path` is left for [`Draft::fill`]. It must directly follow another
+    /// list.
     fn defers(&self, _path: &[&'static str]) -> bool {
         false
     }
@@ -333,7 +334,6 @@ impl Draft<'_> {
     }
 
     pub(super) fn defer(&mut self) {
-        self.close();
         self.deferred = Some((self.sections.len(), self.path.clone()));
         self.sections.push(Section::new("", Vec::new()));
     }

@@ -8,16 +8,15 @@ use crate::{Error, Held};
 
 /// Decodes values from sections, without joining their pages.
 ///
-/// The bytes of shared parts are not among them: a [`Supply`] hands those fields in.
+/// A page may end only between two values, before an item of a list, or after its last, as those
+/// of a [`Pager`](super::Pager) do. The bytes of shared parts are not among them: a [`Supply`] hands those fields in.
 pub struct Reader<'a, S>(Decoder<'a, S>);
 
 impl<'a, S: Supply> Reader<'a, S> {
     /// Reads `sections` of `held`, under the nesting limit that it was received with, if any.
     pub fn new(held: &Held, sections: &'a [Section], supply: S) -> Self {
         let pages = sections.iter().flat_map(Section::pages);
-        let max_depth = held
-            .received()
-            .map_or(usize::MAX, |received| received.max_depth);
+        let max_depth = held.max_depth();
         Self(Decoder::new(
             &[],
             pages.map(|page| page.bytes()).collect(),
@@ -26,14 +25,26 @@ impl<'a, S: Supply> Reader<'a, S> {
         ))
     }
 
+    /// Reads plain bytes, under the limits of [`codec::decode`](crate::codec::decode).
+    pub fn of_bytes(bytes: &'a [u8], supply: S) -> Self {
+        Self(Decoder::new(
+            bytes,
+            Vec::new(),
+            crate::codec::MAX_DEPTH,
+            supply,
+        ))
+    }
+
     /// The next value.
     pub fn read<T: Deserialize<'a>>(&mut self) -> Result<T, Error> {
+        self.0.turn();
         Ok(T::deserialize(&mut self.0)?)
     }
 
-    /// Fails if any byte is unread.
-    pub fn finish(self) -> Result<(), Error> {
-        self.0.finish()
+    /// The last value. It fails if any byte is left.
+    pub fn read_last<T: Deserialize<'a>>(mut self) -> Result<T, Error> {
+        let value = self.read()?;
+        self.0.finish().map(|()| value)
     }
 }
 

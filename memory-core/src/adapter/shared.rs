@@ -7,8 +7,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use serde::de::DeserializeOwned;
 
 use super::Hash;
-use crate::Error;
-use crate::codec::decoder::Decoder;
+use crate::{Error, codec};
 
 /// An immutable object that stands for its bytes in an image, and is encoded only on demand.
 pub trait Content: Any + Send + Sync {
@@ -72,9 +71,7 @@ impl Shared {
     pub fn open<T: Content + DeserializeOwned>(&self) -> Result<&T, Error> {
         if self.0.content.get().is_none() {
             let (bytes, max_depth) = self.0.bytes.as_ref().ok_or_else(|| self.missing())?;
-            let mut decoder = Decoder::new(bytes, Vec::new(), *max_depth, ());
-            let content = T::deserialize(&mut decoder)?;
-            decoder.finish()?;
+            let content: T = codec::decode_within(bytes, *max_depth)?;
             self.0.content.get_or_init(|| Box::new(content));
         }
         self.get()

@@ -1,9 +1,13 @@
 //! The deserializer. It reads a list of chunks without joining them.
+//!
+//! A chunk may end only before an item of a list, or after its last.
 
+use std::cell::RefCell;
 use std::fmt;
 
 use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
 
+use super::cold;
 use crate::Error;
 
 /// How many list items that take no bytes, such as `()`, one input may claim in all. Without a
@@ -12,6 +16,10 @@ const MAX_EMPTY_ITEMS: usize = 1 << 20;
 
 /// Hands the deserializer fields that are not in the bytes.
 pub trait Supply {
+    /// Whether every struct asks for exactly its own fields, as derived code does, and never
+    /// reads until there are no more. Fields then need no counting.
+    const EXACT_STRUCTS: bool = false;
+
     /// The next field of type `T`, if such fields are supplied and not decoded.
     #[inline(always)]
     fn supply<T>(&mut self) -> Option<T> {
@@ -21,19 +29,39 @@ pub trait Supply {
 
 impl Supply for () {}
 
-/// One word, to keep results small.
+/// A failure, whose cause waits in [`CAUSE`].
+///
+/// It has no size, so a `Result` lays a value out as it is. With even one word beside it, three
+/// floats are written one by one and read back as 4 and 8 bytes, which stalls the processor for
+/// longer than the rest of the decoding takes.
 #[derive(Debug)]
-pub(crate) struct Fault(Box<Error>);
+pub(crate) struct Fault(());
+
+thread_local! {
+    static CAUSE: RefCell<Error> = const { RefCell::new(Error::Decode(String::new())) };
+}
+
+impl Fault {
+    #[cold]
+    #[inline(never)]
+    fn new(cause: Error) -> Self {
+        CAUSE.set(cause);
+        Self(())
+    }
+}
 
 impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
-        *fault.0
+    fn from(_: Fault) -> Self {
+        CAUSE.with_borrow(Error::clone)
     }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        match CAUSE.with_borrow(Error::clone) {
+            Error::Decode(message) => f.write_str(&message),
+            other => other.fmt(f),
+        }
     }
 }
 
@@ -43,8 +71,14 @@ impl de::Error for Fault {
     #[cold]
     #[inline(never)]
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Self(Box::new(Error::Decode(message.to_string())))
+        Self::new(Error::Decode(message.to_string()))
     }
+}
+
+#[cold]
+#[inline(never)]
+fn ends_early() -> Fault {
+    fault("the bytes end early")
 }
 
 #[cold]
@@ -91,36 +125,31 @@ impl<'de, S: Supply> Decoder<'de, S> {
 
     #[inline(always)]
     fn get<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
-        if let Some((bytes, rest)) = self.rest.split_first_chunk() {
-            self.rest = rest;
-            return Ok(*bytes);
+        let Some((bytes, rest)) = self.rest.split_first_chunk() else {
+            // Writing the cursor here too lets the compiler drop its writes between fields.
+            self.rest = &[];
+            return Err(ends_early());
+        };
+        self.rest = rest;
+        Ok(*bytes)
+    }
+
+    /// Moves on to the next chunk if this one is read.
+    #[inline(always)]
+    pub fn turn(&mut self) {
+        if self.rest.is_empty() {
+            self.next_chunk();
         }
-        self.get_across()
     }
 
     #[cold]
     #[inline(never)]
-    fn get_across<const N: usize>(&mut self) -> Result<[u8; N], Fault> {
-        let mut bytes = [0; N];
-        self.fill(&mut bytes)?;
-        Ok(bytes)
-    }
-
-    fn fill(&mut self, mut out: &mut [u8]) -> Result<(), Fault> {
-        while out.len() > self.rest.len() {
-            let (now, after) = out.split_at_mut(self.rest.len());
-            now.copy_from_slice(self.rest);
-            out = after;
-            self.rest = self
-                .later
-                .next()
-                .ok_or_else(|| fault("the bytes end early"))?;
-            self.later_len -= self.rest.len();
-        }
-        let (now, rest) = self.rest.split_at(out.len());
-        out.copy_from_slice(now);
-        self.rest = rest;
-        Ok(())
+    fn next_chunk(&mut self) {
+        self.rest = self
+            .later
+            .find(|chunk| !chunk.is_empty())
+            .unwrap_or_default();
+        self.later_len -= self.rest.len();
     }
 
     /// The length of a list or map.
@@ -142,18 +171,39 @@ impl<'de, S: Supply> Decoder<'de, S> {
         Ok(count as usize)
     }
 
-    fn blob(&mut self) -> Result<Result<&'de [u8], Vec<u8>>, Fault> {
+    fn slice(&mut self, len: u64) -> Result<&'de [u8], Fault> {
+        let slice = usize::try_from(len)
+            .ok()
+            .and_then(|len| self.rest.split_off(..len));
+        slice.ok_or_else(|| fault("a length is greater than the bytes that follow it"))
+    }
+
+    fn blob(&mut self) -> Result<&'de [u8], Fault> {
         let len = u64::from_le_bytes(self.get()?);
-        if len > self.unread() as u64 {
-            return Err(fault("a length is greater than the bytes that follow it"));
+        self.slice(len)
+    }
+
+    #[inline(always)]
+    fn fields<V: Visitor<'de>>(&mut self, len: usize, visitor: V) -> Result<V::Value, Fault> {
+        if const { S::EXACT_STRUCTS } {
+            visitor.visit_seq(Fields(self))
+        } else {
+            de::Deserializer::deserialize_tuple(self, len, visitor)
         }
-        if let Some((bytes, rest)) = self.rest.split_at_checked(len as usize) {
-            self.rest = rest;
-            return Ok(Ok(bytes));
+    }
+
+    #[inline(always)]
+    fn element<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Fault> {
+        if let Some(value) = self.supply.supply() {
+            return Ok(Some(value));
         }
-        let mut bytes = vec![0; len as usize];
-        self.fill(&mut bytes)?;
-        Ok(Err(bytes))
+        match seed.deserialize(self) {
+            Ok(value) => Ok(Some(value)),
+            Err(fault) => {
+                cold();
+                Err(fault)
+            }
+        }
     }
 
     /// Every recursive type passes through a list, a map, an option or an enum, which call this.
@@ -169,10 +219,10 @@ impl<'de, S: Supply> Decoder<'de, S> {
 
     #[cold]
     fn too_deep(&self) -> Fault {
-        Fault(Box::new(Error::Limit {
+        Fault::new(Error::Limit {
             name: "max_depth",
             limit: self.max_depth,
-        }))
+        })
     }
 }
 
@@ -225,10 +275,11 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
     }
 
     fn deserialize_char<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        let [first] = self.get()?;
-        let mut bytes = [first, 0, 0, 0];
-        let bytes = &mut bytes[..(first.leading_ones() as usize).clamp(1, 4)];
-        self.fill(&mut bytes[1..])?;
+        let len = self
+            .rest
+            .first()
+            .map_or(1, |first| first.leading_ones().max(1));
+        let bytes = self.slice(len.into())?;
         let char = str::from_utf8(bytes)
             .ok()
             .and_then(|text| text.chars().next());
@@ -236,11 +287,8 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
     }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        let invalid = || fault("a string is not UTF-8");
-        match self.blob()? {
-            Ok(bytes) => visitor.visit_borrowed_str(str::from_utf8(bytes).map_err(|_| invalid())?),
-            Err(bytes) => visitor.visit_string(String::from_utf8(bytes).map_err(|_| invalid())?),
-        }
+        let text = str::from_utf8(self.blob()?);
+        visitor.visit_borrowed_str(text.map_err(|_| fault("a string is not UTF-8"))?)
     }
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
@@ -248,10 +296,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
     }
 
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        match self.blob()? {
-            Ok(bytes) => visitor.visit_borrowed_bytes(bytes),
-            Err(bytes) => visitor.visit_byte_buf(bytes),
-        }
+        visitor.visit_borrowed_bytes(self.blob()?)
     }
 
     fn deserialize_byte_buf<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
@@ -293,7 +338,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
     #[inline(always)]
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         let left = self.count()?;
-        self.nested(|decoder| visitor.visit_seq(Items { decoder, left }))
+        self.nested(|decoder| visitor.visit_seq(Items::<S, true> { decoder, left }))
     }
 
     #[inline(always)]
@@ -302,7 +347,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
         left: usize,
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        visitor.visit_seq(Items {
+        visitor.visit_seq(Items::<S, false> {
             decoder: self,
             left,
         })
@@ -315,7 +360,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
         len: usize,
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        self.deserialize_tuple(len, visitor)
+        self.fields(len, visitor)
     }
 
     #[inline]
@@ -331,7 +376,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        self.deserialize_tuple(fields.len(), visitor)
+        self.fields(fields.len(), visitor)
     }
 
     #[inline(always)]
@@ -350,12 +395,10 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
     }
 }
 
-struct Items<'a, 'de, S> {
-    decoder: &'a mut Decoder<'de, S>,
-    left: usize,
-}
+/// The fields of a struct, uncounted.
+struct Fields<'a, 'de, S>(&'a mut Decoder<'de, S>);
 
-impl<'de, S: Supply> de::SeqAccess<'de> for Items<'_, 'de, S> {
+impl<'de, S: Supply> de::SeqAccess<'de> for Fields<'_, 'de, S> {
     type Error = Fault;
 
     #[inline(always)]
@@ -363,14 +406,40 @@ impl<'de, S: Supply> de::SeqAccess<'de> for Items<'_, 'de, S> {
         &mut self,
         seed: T,
     ) -> Result<Option<T::Value>, Fault> {
+        self.0.element(seed)
+    }
+
+    #[inline(always)]
+    fn next_element<T: de::Deserialize<'de>>(&mut self) -> Result<Option<T>, Fault> {
+        self.0.element(std::marker::PhantomData)
+    }
+}
+
+/// The fields of a tuple, or with `LIST` the items of a list, between which a chunk may end.
+struct Items<'a, 'de, S, const LIST: bool> {
+    decoder: &'a mut Decoder<'de, S>,
+    left: usize,
+}
+
+impl<'de, S: Supply, const LIST: bool> de::SeqAccess<'de> for Items<'_, 'de, S, LIST> {
+    type Error = Fault;
+
+    #[inline(always)]
+    fn next_element_seed<T: DeserializeSeed<'de>>(
+        &mut self,
+        seed: T,
+    ) -> Result<Option<T::Value>, Fault> {
+        if LIST {
+            self.decoder.turn();
+        }
         if self.left == 0 {
+            if !LIST {
+                cold();
+            }
             return Ok(None);
         }
         self.left -= 1;
-        if let Some(value) = self.decoder.supply.supply() {
-            return Ok(Some(value));
-        }
-        seed.deserialize(&mut *self.decoder).map(Some)
+        self.decoder.element(seed)
     }
 
     #[inline(always)]
@@ -384,7 +453,7 @@ impl<'de, S: Supply> de::SeqAccess<'de> for Items<'_, 'de, S> {
     }
 }
 
-impl<'de, S: Supply> de::MapAccess<'de> for Items<'_, 'de, S> {
+impl<'de, S: Supply> de::MapAccess<'de> for Items<'_, 'de, S, true> {
     type Error = Fault;
 
     #[inline]
@@ -432,7 +501,7 @@ impl<'de, S: Supply> de::VariantAccess<'de> for &mut Decoder<'de, S> {
 
     #[inline(always)]
     fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Fault> {
-        de::Deserializer::deserialize_tuple(self, len, visitor)
+        self.fields(len, visitor)
     }
 
     #[inline(always)]
@@ -441,6 +510,6 @@ impl<'de, S: Supply> de::VariantAccess<'de> for &mut Decoder<'de, S> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        de::Deserializer::deserialize_tuple(self, fields.len(), visitor)
+        self.fields(fields.len(), visitor)
     }
 }

@@ -11,6 +11,7 @@ use std::{fmt, mem};
 
 use serde::ser::{self, Serialize};
 
+use super::cold;
 use crate::Error;
 
 /// Spare bytes that a struct asks for before its first field.
@@ -42,7 +43,11 @@ impl Filter for () {}
 #[allow(clippy::box_collection)]
 pub(crate) struct Stop(Option<Box<String>>);
 
-const FULL: Stop = Stop(None);
+#[inline(always)]
+fn full<T>() -> Result<T, Stop> {
+    cold();
+    Err(Stop(None))
+}
 
 impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -163,7 +168,9 @@ type Rest<'a> = Result<&'a mut [u8], Stop>;
 impl<'a, F: Filter> Encoder<'a, F> {
     #[inline(always)]
     fn put<const N: usize>(self, bytes: [u8; N]) -> Rest<'a> {
-        let (slot, rest) = self.room.split_first_chunk_mut().ok_or(FULL)?;
+        let Some((slot, rest)) = self.room.split_first_chunk_mut() else {
+            return full();
+        };
         *slot = bytes;
         Ok(rest)
     }
@@ -183,7 +190,9 @@ impl<'a, F: Filter> Encoder<'a, F> {
 
     #[inline(always)]
     fn put_slice(self, bytes: &[u8]) -> Rest<'a> {
-        let (slot, rest) = self.room.split_at_mut_checked(bytes.len()).ok_or(FULL)?;
+        let Some((slot, rest)) = self.room.split_at_mut_checked(bytes.len()) else {
+            return full();
+        };
         slot.copy_from_slice(bytes);
         Ok(rest)
     }
@@ -191,7 +200,7 @@ impl<'a, F: Filter> Encoder<'a, F> {
     #[inline(always)]
     fn with_room(self, room: usize) -> Result<Self, Stop> {
         if self.room.len() < room {
-            return Err(FULL);
+            return full();
         }
         Ok(self)
     }
@@ -199,7 +208,13 @@ impl<'a, F: Filter> Encoder<'a, F> {
     #[inline(always)]
     fn write<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Stop> {
         let (room, filter) = (mem::take(&mut self.room), self.filter);
-        self.room = value.serialize(Self { room, filter })?;
+        match value.serialize(Self { room, filter }) {
+            Ok(room) => self.room = room,
+            Err(stop) => {
+                cold();
+                return Err(stop);
+            }
+        }
         Ok(())
     }
 
@@ -208,7 +223,7 @@ impl<'a, F: Filter> Encoder<'a, F> {
         let items = items.into_iter();
         let (least, most) = items.size_hint();
         let mut this = self.after_len(most.filter(|most| *most == least))?;
-        if F::SORTED && is_hashed::<I>() {
+        if const { F::SORTED } && is_hashed(type_name::<I>()) {
             return this.sorted(items);
         }
         for item in items {
@@ -238,10 +253,10 @@ impl<'a, F: Filter> Encoder<'a, F> {
     }
 }
 
-/// Whether `C` is a reference to a collection whose order is an accident of hashing. Ordered
+/// Whether this type is a reference to a collection whose order is an accident of hashing. Ordered
 /// maps such as `IndexMap` must keep theirs, and only the name tells them apart.
-pub(crate) fn is_hashed<C>() -> bool {
-    let name = type_name::<C>().split('<').next().unwrap_or_default();
+pub(crate) fn is_hashed(type_name: &str) -> bool {
+    let name = type_name.split('<').next().unwrap_or_default();
     (name.starts_with("&std::") || name.starts_with("&hashbrown::"))
         && (name.ends_with("::HashMap") || name.ends_with("::HashSet"))
 }

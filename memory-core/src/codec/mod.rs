@@ -48,8 +48,21 @@ fn encode_with<T: Serialize + ?Sized>(value: &T, filter: impl Filter) -> Result<
 /// Unlike bincode, it refuses trailing bytes, nesting past [`MAX_DEPTH`], and a length that the
 /// input cannot fill, before any memory is spent on it.
 pub fn decode<'de, T: Deserialize<'de>>(bytes: &'de [u8]) -> Result<T, Error> {
-    let mut decoder = Decoder::new(bytes, Vec::new(), MAX_DEPTH, ());
+    decode_within(bytes, MAX_DEPTH)
+}
+
+pub(crate) fn decode_within<'de, T: Deserialize<'de>>(
+    bytes: &'de [u8],
+    max_depth: usize,
+) -> Result<T, Error> {
+    let mut decoder = Decoder::new(bytes, Vec::new(), max_depth, ());
     let value = T::deserialize(&mut decoder)?;
     decoder.finish()?;
     Ok(value)
 }
+
+/// Marks a path as unlikely. Without it the compiler gives each `?` even odds, concludes that the
+/// tenth field of a struct is hardly ever reached, and stops inlining there.
+#[cold]
+#[inline]
+fn cold() {}

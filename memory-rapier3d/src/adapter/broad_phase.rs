@@ -93,7 +93,7 @@ pub fn settle(broad_phase: &mut BroadPhaseBvh, pipeline: &mut PhysicsPipeline) {
         let old_len = codec::encode(&tree_of(broad_phase))?.len();
         let mut bytes = codec::encode(&tree)?;
         bytes.extend(&codec::encode(broad_phase)?[old_len..]);
-        codec::decode(&bytes)
+        super::shapes::decode(&bytes)
     };
     *broad_phase = rebuilt().expect("a broad phase is plain numbers and lists");
 }

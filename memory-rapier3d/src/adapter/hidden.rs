@@ -1,7 +1,7 @@
 //! The state that Rapier's bytes lose. Within one process, clones carry it beside the image.
 
-use memory_core::adapter::{Engine, Live};
 use memory_core::Error;
+use memory_core::adapter::{Engine, Live};
 
 use super::changes::Changes;
 use super::view::Parts;

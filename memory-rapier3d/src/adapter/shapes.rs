@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use memory_core::adapter::{Content, Page, Section, Shared, SharedTable, Supply};
+use memory_core::adapter::{Content, Page, Reader, Section, Shared, SharedTable, Supply};
 use memory_core::{Error, codec};
 
 use super::cast;
@@ -89,12 +89,21 @@ pub fn live(sections: &[Section]) -> impl Iterator<Item = SharedShape> {
     of(sections).map_while(|shared| Some(shared.get::<HeldShape>()?.0.clone()))
 }
 
-/// Hands the deserializer the next of these shapes for each collider.
-pub struct Supplier<'a>(pub &'a mut dyn Iterator<Item = SharedShape>);
+/// Hands the deserializer the next of these shapes for each collider. Without any, shapes are
+/// decoded. All of Rapier's types are read through this one, so that each is compiled once.
+#[derive(Default)]
+pub struct Supplier<'a>(pub Option<&'a mut dyn Iterator<Item = SharedShape>>);
+
+/// One of Rapier's types, from plain bytes.
+pub fn decode<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
+    Reader::of_bytes(bytes, Supplier::default()).read_last()
+}
 
 impl Supply for Supplier<'_> {
+    const EXACT_STRUCTS: bool = true;
+
     #[inline(always)]
     fn supply<T>(&mut self) -> Option<T> {
-        cast::shape_as(|| self.0.next())
+        cast::shape_as(|| self.0.as_mut()?.next())
     }
 }

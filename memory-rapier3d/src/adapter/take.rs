@@ -102,9 +102,7 @@ impl<'a> Source<'a> {
     }
 
     pub fn read<T: DeserializeOwned>(&self, field: &str) -> Result<T, Error> {
-        let mut reader = Reader::new(self.held, self.sections(field), ());
-        let value = reader.read()?;
-        reader.finish().map(|()| value)
+        Reader::new(self.held, self.sections(field), Supplier::default()).read_last()
     }
 
     /// The clone beside the image if there is one, or else what the image has.
@@ -125,9 +123,11 @@ impl<'a> Source<'a> {
         shapes: &mut dyn Iterator<Item = SharedShape>,
     ) -> Result<PhysicsWorld, Error> {
         let (gravity, integration_parameters) = self.read("settings")?;
-        let mut reader = Reader::new(self.held, self.sections("colliders"), Supplier(shapes));
-        let colliders = reader.read()?;
-        reader.finish()?;
+        let colliders = Reader::new(
+            self.held,
+            self.sections("colliders"),
+            Supplier(Some(shapes)),
+        );
         let mut world = PhysicsWorld {
             gravity,
             integration_parameters,
@@ -135,7 +135,7 @@ impl<'a> Source<'a> {
             broad_phase: self.either("broad_phase", |hidden| hidden.broad_phase.as_deref())?,
             narrow_phase: self.either("narrow_phase", |hidden| hidden.narrow_phase.as_deref())?,
             bodies: self.read("bodies")?,
-            colliders,
+            colliders: colliders.read_last()?,
             impulse_joints: self
                 .either("impulse_joints", |hidden| Some(&hidden.joints.as_ref()?.0))?,
             multibody_joints: self.either("multibody_joints", |hidden| {

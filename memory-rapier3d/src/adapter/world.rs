@@ -1,11 +1,11 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use memory_core::{Diff, Error, Held, Memory, Row, Staged, codec};
+use memory_core::{Diff, Error, Held, Memory, Row, Staged};
 
 use super::changes::Changes;
 use super::view::parts;
-use super::{Cache, Sets, broad_phase, compare, dispatcher};
+use super::{Cache, Sets, broad_phase, compare, dispatcher, shapes};
 use crate::KIND;
 use crate::rapier::prelude::*;
 
@@ -34,7 +34,7 @@ impl World {
     /// also lack pending joint edits and the solver state of soft bodies. Use it once, to convert
     /// your own files with [`Held::to_bytes`].
     pub fn from_trusted_image(image: &[u8]) -> Result<Self, Error> {
-        let mut physics: PhysicsWorld = codec::decode(image)?;
+        let mut physics: PhysicsWorld = shapes::decode(image)?;
         if broad_phase::is_stranded(&physics.broad_phase) {
             let cause =
                 "the image lacks its broad phase, since it was written after a step with dt = 0";

@@ -12,7 +12,7 @@ pub const NONE: u32 = u32::MAX;
 
 /// `value` as another type with the same bytes.
 pub fn recast<T: DeserializeOwned>(value: &impl Serialize) -> Option<T> {
-    codec::decode(&codec::encode(value).ok()?).ok()
+    crate::adapter::shapes::decode(&codec::encode(value).ok()?).ok()
 }
 
 pub fn body([index, generation]: Id) -> RigidBodyHandle {

@@ -1,0 +1,55 @@
+//! What numbers must be for parry to work on them without overflow or panic.
+
+use crate::{HitscanError, Pose, Vector};
+
+/// What is wrong with a value, worded to follow its name.
+pub(crate) type Flaw = &'static str;
+
+/// The largest coordinate or size. parry multiplies up to four of them in an `f32`.
+pub(crate) const LIMIT: f32 = 1e8;
+
+/// Further than any query reaches, and small enough to square.
+pub(crate) const FAR: f32 = 100.0 * LIMIT;
+
+/// How far the squared length of a rotation may be from 1.
+const UNIT_TOLERANCE: f32 = 1e-3;
+
+#[inline]
+pub(crate) fn require(holds: bool, flaw: Flaw) -> Result<(), Flaw> {
+    if holds { Ok(()) } else { Err(flaw) }
+}
+
+#[inline]
+pub(crate) fn point(point: Vector) -> Result<(), Flaw> {
+    let within = point.abs().cmple(Vector::splat(LIMIT)).all();
+    require(within, "has a coordinate that is NaN or beyond ±1e8")
+}
+
+pub(crate) fn size(size: f32) -> Result<(), Flaw> {
+    let within = (0.0..=LIMIT).contains(&size);
+    require(within, "has a size that is negative, NaN or beyond 1e8")
+}
+
+#[inline]
+pub(crate) fn is_unit(length_squared: f32) -> bool {
+    (length_squared - 1.0).abs() <= UNIT_TOLERANCE
+}
+
+#[inline]
+pub(crate) fn pose(pose: &Pose) -> Result<(), Flaw> {
+    point(pose.translation)?;
+    let unit = is_unit(pose.rotation.length_squared());
+    require(unit, "has a rotation that is NaN or not of unit length")
+}
+
+/// `direction` at unit length, however long or short it was.
+pub(crate) fn direction(direction: Vector) -> Result<Vector, Flaw> {
+    require(direction.is_finite(), "is not finite")?;
+    require(direction != Vector::ZERO, "is zero")?;
+    Ok((direction / direction.abs().max_element()).normalize())
+}
+
+/// Blames the argument `name` for a flaw.
+pub(crate) fn argument<T>(name: &'static str, checked: Result<T, Flaw>) -> Result<T, HitscanError> {
+    checked.map_err(|flaw| HitscanError::Argument { name, flaw })
+}

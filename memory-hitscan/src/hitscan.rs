@@ -1,0 +1,149 @@
+use std::borrow::Borrow;
+use std::collections::VecDeque;
+use std::fmt;
+use std::sync::Arc;
+
+use memory_core::adapter::SharedTable;
+
+use crate::frame::{Frame, Given};
+use crate::scenery::{Fixture, Level};
+use crate::span::Span;
+use crate::{HitscanError, Part, Reach, Scenery, Target, Tick, Time, View};
+
+/// The targets of the last few ticks, and the scenery around them.
+///
+/// It is a [`Memory`](crate::Memory) and a [`Row`](crate::Row). A hold, like a clone, shares the
+/// recorded ticks.
+pub struct Hitscan {
+    pub(crate) state: State,
+    /// The shapes that have been checked. Only a cache.
+    shapes: SharedTable,
+}
+
+/// All that a hold keeps.
+#[derive(Clone)]
+pub(crate) struct State {
+    pub capacity: usize,
+    pub level: Arc<Level>,
+    /// In ascending order of tick.
+    pub frames: VecDeque<Arc<Frame>>,
+}
+
+impl Hitscan {
+    /// Keeps the last `capacity` ticks that it is given. With 0 it keeps none.
+    ///
+    /// Reaching `n` ticks back takes `n + 1`.
+    pub fn new(capacity: usize) -> Self {
+        Self::from_state(State {
+            capacity,
+            level: Arc::default(),
+            frames: VecDeque::new(),
+        })
+    }
+
+    pub(crate) fn from_state(state: State) -> Self {
+        let shapes = SharedTable::default();
+        Self { state, shapes }
+    }
+
+    /// Records all the targets of `tick`, as they stand **before** that tick's step.
+    ///
+    /// Ticks may be skipped. Recording a tick again replaces it and drops the ones after it,
+    /// since they belong to a future that is being replaced. If it fails, nothing changes.
+    pub fn record(
+        &mut self,
+        tick: Tick,
+        targets: impl IntoIterator<Item = impl Borrow<Target>>,
+    ) -> Result<(), HitscanError> {
+        let targets: Vec<_> = targets.into_iter().collect();
+        let targets = targets.iter().map(Borrow::borrow).collect();
+        self.record_with(tick, targets, |_, part: &Part| {
+            Ok(Some((&part.name, &part.shape, part.pose)))
+        })
+    }
+
+    pub(crate) fn record_with<'a, P: 'a>(
+        &mut self,
+        tick: Tick,
+        targets: Vec<&'a Target<P>>,
+        read: impl Fn(&Target<P>, &'a P) -> Result<Option<Given<'a>>, HitscanError>,
+    ) -> Result<(), HitscanError> {
+        let frames = &mut self.state.frames;
+        let earlier = frames.partition_point(|frame| frame.tick < tick);
+        let like = frames.get(earlier.saturating_sub(1)).map(Arc::as_ref);
+        let frame = Frame::record(tick, targets, read, like, &mut self.shapes)?;
+        frames.truncate(earlier);
+        frames.push_back(frame);
+        if frames.len() > self.state.capacity {
+            frames.pop_front();
+        }
+        Ok(())
+    }
+
+    /// Replaces all the scenery, for past ticks too. If it fails, nothing changes.
+    pub fn set_scenery(
+        &mut self,
+        scenery: impl IntoIterator<Item = impl Borrow<Scenery>>,
+    ) -> Result<(), HitscanError> {
+        let scenery = scenery.into_iter();
+        let fixtures = scenery.map(|piece| Fixture::new(piece.borrow(), &mut self.shapes));
+        self.state.level = Level::new(fixtures.collect::<Result<_, _>>()?)?;
+        Ok(())
+    }
+
+    /// The scenery, in ascending order of id.
+    pub fn scenery(&self) -> impl ExactSizeIterator<Item = Scenery> {
+        let fixtures = self.state.level.fixtures.iter();
+        fixtures.map(|own| Scenery::new(own.id, &own.solid.shape, own.pose).groups(own.groups))
+    }
+
+    /// The world as it stood at `time`, to ask questions of. It costs a binary search.
+    pub fn at(&self, time: impl Into<Time>, reach: Reach) -> Result<View<'_>, HitscanError> {
+        let frames = &self.state.frames;
+        let (first, last) = (frames.front().zip(frames.back())).ok_or(HitscanError::Empty)?;
+        let (time, clamped) = reach.settle(time.into(), first.tick, last.tick)?;
+        let after = frames.partition_point(|frame| frame.tick <= time.tick);
+        let from = &*frames[after - 1];
+        let (to, fraction) = if time == from.tick.into() {
+            (from, 0.0)
+        } else {
+            let to = &*frames[after];
+            let past = (time.tick - from.tick) as f64 + f64::from(time.fraction);
+            (to, (past / (to.tick - from.tick) as f64) as f32)
+        };
+        let span = Span { from, to, fraction };
+        Ok(View::new(&self.state, span, time, clamped))
+    }
+
+    /// The ticks that are kept, earliest first.
+    pub fn ticks(&self) -> impl DoubleEndedIterator<Item = Tick> + ExactSizeIterator {
+        self.state.frames.iter().map(|frame| frame.tick)
+    }
+
+    /// How many ticks it keeps at most.
+    pub fn capacity(&self) -> usize {
+        self.state.capacity
+    }
+
+    /// Drops every tick, as for a new round. The scenery stays.
+    pub fn clear(&mut self) {
+        self.state.frames.clear();
+    }
+}
+
+impl Clone for Hitscan {
+    fn clone(&self) -> Self {
+        Self::from_state(self.state.clone())
+    }
+}
+
+impl fmt::Debug for Hitscan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Hitscan")
+            .field("capacity", &self.capacity())
+            .field("earliest", &self.ticks().next())
+            .field("latest", &self.ticks().next_back())
+            .field("scenery", &self.scenery().len())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,96 @@
+use std::borrow::Cow;
+
+use crate::{Pose, SharedShape};
+
+/// Something that can be shot and is rewound, as it stands at one tick.
+///
+/// Build the targets anew each tick, or keep them and change their fields.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Target<P = Part> {
+    /// The same from tick to tick, and unique within one.
+    pub id: u64,
+    /// Changes at each respawn. Two lives are never interpolated, and a shot passes through a
+    /// life that a later recorded tick has replaced. It starts at 0.
+    pub life: u32,
+    /// The target jumped to where it is now, so it is not interpolated from the tick recorded
+    /// before. Set it for that one recording only.
+    pub teleported: bool,
+    /// One bit for each group that it is in, for [`Options::groups`](crate::Options::groups). It
+    /// starts in all of them.
+    pub groups: u32,
+    /// Its parts, each with its own name. Of two that are hit at one distance, the first wins.
+    pub parts: Vec<P>,
+}
+
+impl<P> Target<P> {
+    /// A target with no parts yet.
+    pub fn new(id: u64) -> Self {
+        Self {
+            id,
+            life: 0,
+            teleported: false,
+            groups: u32::MAX,
+            parts: Vec::new(),
+        }
+    }
+
+    /// Sets [`life`](#structfield.life).
+    #[must_use]
+    pub fn life(self, life: u32) -> Self {
+        Self { life, ..self }
+    }
+
+    /// Sets [`teleported`](#structfield.teleported).
+    #[must_use]
+    pub fn teleported(self, teleported: bool) -> Self {
+        Self { teleported, ..self }
+    }
+
+    /// Sets [`groups`](#structfield.groups).
+    #[must_use]
+    pub fn groups(self, groups: u32) -> Self {
+        Self { groups, ..self }
+    }
+}
+
+impl Target {
+    /// Adds a part, at `pose` in the world.
+    #[must_use]
+    pub fn part(
+        mut self,
+        name: impl Into<Cow<'static, str>>,
+        shape: &SharedShape,
+        pose: impl Into<Pose>,
+    ) -> Self {
+        self.parts.push(Part::new(name, shape, pose));
+        self
+    }
+}
+
+/// One rigid piece of a [`Target`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Part {
+    /// What a hit reports, and what pairs the part with itself in the next tick.
+    pub name: Cow<'static, str>,
+    /// Shared with the ticks that have it, never copied.
+    pub shape: SharedShape,
+    /// Where it is in the world.
+    pub pose: Pose,
+}
+
+impl Part {
+    /// A part at `pose` in the world.
+    pub fn new(
+        name: impl Into<Cow<'static, str>>,
+        shape: &SharedShape,
+        pose: impl Into<Pose>,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            shape: shape.clone(),
+            pose: pose.into(),
+        }
+    }
+}

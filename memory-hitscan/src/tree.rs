@@ -1,0 +1,144 @@
+//! Boxes, laid out so that a search touches little memory.
+//!
+//! Shots fall on many different ticks, so a search finds little in the cache. parry's binary tree
+//! is three times as deep as this one.
+
+use parry3d::bounding_volume::{Aabb, BoundingVolume};
+
+use crate::Vector;
+use crate::region::{Corners, LANES, Region, slack};
+
+#[derive(Default)]
+struct Node {
+    mins: Corners,
+    maxs: Corners,
+    /// The number of a box where `leaves` has the lane's bit, and of a node where not.
+    children: [u32; LANES],
+    leaves: u8,
+    count: u8,
+}
+
+/// Finite boxes by number. The root is the last node.
+#[derive(Default)]
+pub(crate) struct Tree(Vec<Node>);
+
+type Item = (usize, Aabb);
+
+impl Tree {
+    pub fn new(mut items: Vec<Item>) -> Self {
+        let mut tree = Self(Vec::with_capacity(items.len().div_ceil(LANES - 1)));
+        if !items.is_empty() {
+            tree.grow(&mut items);
+        }
+        tree
+    }
+
+    /// Adds a node for `items` after the nodes below it, and gives their bounds.
+    fn grow(&mut self, items: &mut [Item]) -> Aabb {
+        // Every child but the last is a full tree.
+        let share = LANES.pow((items.len().max(2) - 1).ilog(LANES));
+        gather(items, share);
+        let (mut node, mut all) = (Node::default(), Aabb::new_invalid());
+        for (lane, items) in items.chunks_mut(share).enumerate() {
+            let (child, bounds) = if let [leaf] = items {
+                node.leaves |= 1 << lane;
+                *leaf
+            } else {
+                let bounds = self.grow(items);
+                (self.0.len() - 1, bounds)
+            };
+            for axis in 0..3 {
+                node.mins[axis][lane] = bounds.mins[axis];
+                node.maxs[axis][lane] = bounds.maxs[axis];
+            }
+            node.children[lane] = child as u32;
+            node.count += 1;
+            all.merge(&bounds);
+        }
+        self.0.push(node);
+        all
+    }
+
+    /// Calls `visit` for the boxes that `region` reaches, roughly the nearest first.
+    pub fn search(&self, region: &impl Region, mut visit: impl FnMut(usize)) {
+        if let Some(root) = self.0.last() {
+            self.descend(root, region, &mut visit);
+        }
+    }
+
+    fn descend(&self, node: &Node, region: &impl Region, visit: &mut impl FnMut(usize)) {
+        region.search_lanes(&node.mins, &node.maxs, node.count.into(), |lane| {
+            let child = node.children[lane] as usize;
+            if node.leaves & 1 << lane != 0 {
+                visit(child);
+            } else {
+                self.descend(&self.0[child], region, visit);
+            }
+        });
+    }
+}
+
+/// Orders `items` so that each run of `share` lies close together.
+fn gather(items: &mut [Item], share: usize) {
+    if share == 1 || items.len() <= share {
+        return;
+    }
+    let centers = Aabb::from_points(items.iter().map(|(_, bounds)| bounds.center()));
+    let axis = centers.extents().max_position();
+    let key = |(_, bounds): &Item| bounds.mins[axis] + bounds.maxs[axis];
+    let middle = items.len().div_ceil(share) / 2 * share;
+    items.select_nth_unstable_by(middle, |a, b| key(a).total_cmp(&key(b)));
+    let (low, high) = items.split_at_mut(middle);
+    gather(low, share);
+    gather(high, share);
+}
+
+/// Up to [`LANES`] boxes in one cache line, rounded outwards to a lattice. A search that passes
+/// near a target reads these, and not the poses of two ticks.
+#[repr(align(64))]
+pub(crate) struct Block {
+    origin: Vector,
+    step: f32,
+    mins: Corners<u8>,
+    maxs: Corners<u8>,
+}
+
+impl Block {
+    /// The block, and the bounds of all of `boxes`, which must not be empty.
+    pub fn new(boxes: &[Aabb]) -> (Self, Aabb) {
+        let all = boxes.iter().fold(boxes[0], |all, own| all.merged(own));
+        let slack = slack(all.mins) + slack(all.maxs) + 1e-6;
+        let all = all.loosened(slack);
+        let (origin, step) = (all.mins, all.extents().max_element() / 254.0);
+        let (mut mins, mut maxs) = (Corners::default(), Corners::default());
+        for (lane, bounds) in boxes.iter().enumerate() {
+            let low = (bounds.mins - slack - origin) * step.recip();
+            let high = (bounds.maxs + slack - origin) * step.recip() + 1.0;
+            for axis in 0..3 {
+                (mins[axis][lane], maxs[axis][lane]) = (low[axis] as u8, high[axis] as u8);
+            }
+        }
+        (
+            Self {
+                origin,
+                step,
+                mins,
+                maxs,
+            },
+            all,
+        )
+    }
+
+    /// As [`Region::search_lanes`].
+    #[inline]
+    pub fn search(&self, region: &impl Region, count: usize, visit: impl FnMut(usize)) {
+        let mut corners = [Corners::default(); 2];
+        for (corners, packed) in corners.iter_mut().zip([&self.mins, &self.maxs]) {
+            for axis in 0..3 {
+                let origin = self.origin[axis];
+                corners[axis] = packed[axis].map(|steps| origin + self.step * f32::from(steps));
+            }
+        }
+        region.search_lanes(&corners[0], &corners[1], count, visit);
+    }
+}

@@ -1,0 +1,327 @@
+use std::fmt;
+
+use parry3d::query::Ray;
+use parry3d::shape::Shape;
+
+use crate::check::{self, argument};
+use crate::frame::Member;
+use crate::hitscan::State;
+use crate::narrow::{self, Impact, rigid};
+use crate::region::{Beam, Region, grown, slack};
+use crate::solid::Bounds;
+use crate::span::Span;
+use crate::{Hit, HitscanError, Options, Part, Pose, Struck, Target, Time, Vector};
+
+/// The world at one time, from [`Hitscan::at`](crate::Hitscan::at).
+///
+/// Between two recorded ticks, the targets, parts, shapes and groups are those of the earlier
+/// one, and only poses are interpolated. A part with nowhere to go (it is gone by the later tick,
+/// or its target respawned or teleported) stays where it was.
+///
+/// Of hits at one distance, scenery comes first, then the lower id, then the earlier part.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    state: &'a State,
+    span: Span<'a>,
+    time: Time,
+    clamped: bool,
+}
+
+/// Where a thing is stored. The order is that of ties.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Scenery(usize),
+    Part(usize, usize),
+}
+
+/// A checked ray or swept sphere.
+struct Shot {
+    ray: Ray,
+    radius: f32,
+    range: f32,
+}
+
+impl Shot {
+    fn new(
+        origin: Vector,
+        direction: Vector,
+        radius: f32,
+        options: &Options<'_>,
+    ) -> Result<Self, HitscanError> {
+        argument("origin", check::point(origin))?;
+        argument("radius", check::size(radius))?;
+        let direction = argument("direction", check::direction(direction))?;
+        Ok(Self {
+            ray: Ray::new(origin, direction),
+            radius,
+            range: options.checked_range()?,
+        })
+    }
+}
+
+impl<'a> View<'a> {
+    pub(crate) fn new(state: &'a State, span: Span<'a>, time: Time, clamped: bool) -> Self {
+        Self {
+            state,
+            span,
+            time,
+            clamped,
+        }
+    }
+
+    /// The time that is used, after any clamping.
+    pub fn time(&self) -> Time {
+        self.time
+    }
+
+    /// Whether the time that was asked for was out of reach.
+    pub fn is_clamped(&self) -> bool {
+        self.clamped
+    }
+
+    /// The nearest hit of a ray, on a part or on the scenery that came first.
+    ///
+    /// `direction` may have any length but zero. A ray that starts inside a solid shape hits it
+    /// at distance 0; meshes and height fields are surfaces, and have no inside.
+    pub fn ray(
+        &self,
+        origin: impl Into<Vector>,
+        direction: impl Into<Vector>,
+        options: &Options<'_>,
+    ) -> Result<Option<Hit>, HitscanError> {
+        self.sweep(origin, direction, 0.0, options)
+    }
+
+    /// Every part that a ray enters, nearest first. The first scenery ends the list, unless
+    /// [`Options::through_scenery`] is set.
+    pub fn ray_all(
+        &self,
+        origin: impl Into<Vector>,
+        direction: impl Into<Vector>,
+        options: &Options<'_>,
+    ) -> Result<Vec<Hit>, HitscanError> {
+        self.sweep_all(origin, direction, 0.0, options)
+    }
+
+    /// As [`ray`](Self::ray), for a sphere of `radius` whose centre follows the ray.
+    pub fn sweep(
+        &self,
+        origin: impl Into<Vector>,
+        direction: impl Into<Vector>,
+        radius: f32,
+        options: &Options<'_>,
+    ) -> Result<Option<Hit>, HitscanError> {
+        let shot = Shot::new(origin.into(), direction.into(), radius, options)?;
+        let nearest = self.nearest(&shot, options)?;
+        Ok(nearest.map(|(impact, place)| self.hit(&shot, impact, place)))
+    }
+
+    /// As [`ray_all`](Self::ray_all), for a sphere of `radius` whose centre follows the ray.
+    pub fn sweep_all(
+        &self,
+        origin: impl Into<Vector>,
+        direction: impl Into<Vector>,
+        radius: f32,
+        options: &Options<'_>,
+    ) -> Result<Vec<Hit>, HitscanError> {
+        let shot = Shot::new(origin.into(), direction.into(), radius, options)?;
+        let blocks = |place| matches!(place, Place::Scenery(_)) && !options.through_scenery;
+        let mut found = Vec::new();
+        self.cast(&shot, options, |impact, place| {
+            found.push((impact, place));
+            blocks(place)
+        })?;
+        found.sort_by(|a, b| (a.0.distance.total_cmp(&b.0.distance)).then(a.1.cmp(&b.1)));
+        if let Some(last) = found.iter().position(|(_, place)| blocks(*place)) {
+            found.truncate(last + 1);
+        }
+        let hits = found.into_iter();
+        Ok(hits
+            .map(|(impact, at)| self.hit(&shot, impact, at))
+            .collect())
+    }
+
+    /// The scenery and parts that `shape` touches at `pose`, in the order of ties.
+    ///
+    /// Nothing shields a part from it: ask [`sees`](Self::sees) whether a wall stood between a
+    /// blast and its victim. [`Options::range`] has no effect.
+    pub fn overlap(
+        &self,
+        shape: &dyn Shape,
+        pose: impl Into<Pose>,
+        options: &Options<'_>,
+    ) -> Result<Vec<Struck>, HitscanError> {
+        let pose = pose.into();
+        argument("pose", check::pose(&pose))?;
+        argument("shape", Bounds::of(shape))?;
+        options.checked_range()?;
+        let pose = rigid(&pose);
+        let by = options.margin + slack(pose.translation);
+        let region = grown(shape.compute_aabb(&pose), by);
+        let mut found = Vec::new();
+        self.search(&region, options, |place, other, at, margin| {
+            let touches = narrow::touches(other, shape, &rigid(at).inv_mul(&pose), margin)?;
+            found.extend(touches.then_some(place));
+            Ok(())
+        })?;
+        found.sort_unstable();
+        Ok(found.into_iter().map(|place| self.struck(place)).collect())
+    }
+
+    /// Whether the two points are within range, with no scenery or part between them. Skip the
+    /// targets that the points belong to.
+    ///
+    /// A surface that a point merely lies on, to within 0.001 units, does not block it.
+    pub fn sees(
+        &self,
+        from: impl Into<Vector>,
+        to: impl Into<Vector>,
+        options: &Options<'_>,
+    ) -> Result<bool, HitscanError> {
+        let (from, to) = (from.into(), to.into());
+        argument("point", check::point(from).and(check::point(to)))?;
+        let (direction, length) = (to - from).normalize_and_length();
+        if length > options.checked_range()? {
+            return Ok(false);
+        }
+        let trim = (slack(from) + slack(to)).max(1e-3);
+        let shot = Shot {
+            ray: Ray::new(from + direction * trim, direction),
+            radius: 0.0,
+            range: length - 2.0 * trim,
+        };
+        Ok(shot.range <= 0.0 || self.nearest(&shot, options)?.is_none())
+    }
+
+    /// A target with its parts as they stood, if it was there. A past life is shown too.
+    pub fn target(&self, id: u64) -> Option<Target> {
+        let member = self.span.from.roster.find(id);
+        member.map(|member| self.posed(member))
+    }
+
+    /// As [`target`](Self::target), for all of them in ascending order of id.
+    pub fn targets(&self) -> impl ExactSizeIterator<Item = Target> + use<'a> {
+        let (view, members) = (*self, self.span.from.roster.members.iter());
+        members.map(move |member| view.posed(member))
+    }
+
+    fn posed(&self, member: &'a Member) -> Target {
+        let parts = member.limbs.iter().zip(self.span.poses(member));
+        let parts = parts.map(|(limb, pose)| Part::new(limb.name.clone(), &limb.solid.shape, pose));
+        Target {
+            id: member.id,
+            life: member.life,
+            teleported: member.teleported,
+            groups: member.groups,
+            parts: parts.collect(),
+        }
+    }
+
+    fn nearest(
+        &self,
+        shot: &Shot,
+        options: &Options<'_>,
+    ) -> Result<Option<(Impact, Place)>, HitscanError> {
+        let mut best: Option<(Impact, Place)> = None;
+        self.cast(shot, options, |impact, place| {
+            if best.is_none_or(|(old, first)| (impact.distance, place) < (old.distance, first)) {
+                best = Some((impact, place));
+            }
+            true
+        })?;
+        Ok(best)
+    }
+
+    /// Hands `found` the hits of `shot` in no order. It answers whether nothing behind matters.
+    fn cast(
+        &self,
+        shot: &Shot,
+        options: &Options<'_>,
+        mut found: impl FnMut(Impact, Place) -> bool,
+    ) -> Result<(), HitscanError> {
+        let Shot { ray, radius, range } = shot;
+        let beam = Beam::new(ray.origin, ray.dir, radius + options.margin, *range);
+        self.search(&beam, options, |place, shape, pose, margin| {
+            if let Some(impact) = narrow::cast(shape, pose, ray, radius + margin, beam.limit.get())?
+                && found(impact, place)
+            {
+                beam.limit.set(impact.distance);
+            }
+            Ok(())
+        })
+    }
+
+    /// Hands `test` the shape, pose and margin of all that `options` admits and `region` may reach.
+    fn search(
+        &self,
+        region: &impl Region,
+        options: &Options<'_>,
+        mut test: impl FnMut(Place, &dyn Shape, &Pose, f32) -> Result<(), parry3d::query::Unsupported>,
+    ) -> Result<(), HitscanError> {
+        let mut failed = None;
+        let mut test = |place, shape: &dyn Shape, pose: &Pose, margin| {
+            if test(place, shape, pose, margin).is_err() {
+                failed.get_or_insert(place);
+            }
+        };
+        let level = &self.state.level;
+        level.tree.search(region, |at| {
+            let own = &level.fixtures[at];
+            if options.admits_groups(own.groups) {
+                test(Place::Scenery(at), &*own.solid.shape, &own.pose, 0.0);
+            }
+        });
+        let admits = |member: &Member| {
+            options.admits_groups(member.groups) && !options.skip.contains(&member.id)
+        };
+        self.span.search(region, admits, |at, number, motion| {
+            let member = &self.span.from.roster.members[at];
+            let limb = &member.limbs[number];
+            if (options.past_lives || !self.has_respawned(member))
+                && options.admits_part(member.id, &limb.name)
+            {
+                let (place, pose) = (Place::Part(at, number), motion.pose(self.span.fraction));
+                test(place, &*limb.solid.shape, &pose, options.margin);
+            }
+        });
+        failed.map_or(Ok(()), |at| Err(HitscanError::Unsupported(self.struck(at))))
+    }
+
+    /// Whether the target was in another life when it was last recorded.
+    fn has_respawned(&self, member: &Member) -> bool {
+        let mut frames = self.state.frames.iter().rev();
+        let last = frames.find_map(|frame| {
+            let same = std::sync::Arc::ptr_eq(&frame.roster, &self.span.from.roster);
+            same.then_some(member)
+                .or_else(|| frame.roster.find(member.id))
+        });
+        last.is_some_and(|last| last.life != member.life)
+    }
+
+    fn struck(&self, place: Place) -> Struck {
+        match place {
+            Place::Scenery(at) => Struck::Scenery(self.state.level.fixtures[at].id),
+            Place::Part(at, limb) => self.span.from.roster.members[at].struck(limb),
+        }
+    }
+
+    fn hit(&self, shot: &Shot, Impact { distance, normal }: Impact, place: Place) -> Hit {
+        let depth = if distance > 0.0 { shot.radius } else { 0.0 };
+        Hit {
+            struck: self.struck(place),
+            distance,
+            point: shot.ray.point_at(distance) - normal * depth,
+            normal,
+            time: self.time,
+        }
+    }
+}
+
+impl fmt::Debug for View<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("View")
+            .field("time", &self.time)
+            .field("clamped", &self.clamped)
+            .finish_non_exhaustive()
+    }
+}

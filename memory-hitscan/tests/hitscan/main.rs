@@ -1,0 +1,10 @@
+//! The promises of `memory-hitscan` that need no physics engine.
+
+mod bytes;
+mod memory;
+mod oracle;
+mod queries;
+mod recording;
+mod refusals;
+mod scene;
+mod time;

@@ -8,3 +8,7 @@
 
 pub mod d2;
 pub mod d3;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/hitscan.md")]
+mod hitscan_page {}

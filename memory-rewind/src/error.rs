@@ -1,0 +1,143 @@
+use crate::{Diff, MemoryError, MessageId, Participant, Tick};
+
+/// Why a call failed. The core is still usable.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A hold, a take or a correction failed. The next call picks up what was left undone.
+    #[error(transparent)]
+    Memory(#[from] MemoryError),
+    /// A setting or an option is out of range.
+    #[error("`{name}` must be {rule}, not {found}")]
+    Invalid {
+        /// The setting or option.
+        name: &'static str,
+        /// What it must be.
+        rule: &'static str,
+        /// What it is.
+        found: String,
+    },
+    /// The text of the settings could not be read.
+    #[error("cannot read the settings: {0}")]
+    Settings(String),
+    /// The tick can no longer run again.
+    #[error("tick {tick} is gone: the oldest that can still run is {oldest}")]
+    TickGone {
+        /// The tick that was asked for.
+        tick: Tick,
+        /// The oldest that would have been accepted.
+        oldest: Tick,
+    },
+    /// The tick is too far in the future for this call.
+    #[error("tick {tick} is too far ahead: the furthest for this call is {furthest}")]
+    TickAhead {
+        /// The tick that was asked for.
+        tick: Tick,
+        /// The furthest that would have been accepted.
+        furthest: Tick,
+    },
+    /// The input loop was asked to advance through a tick a second time.
+    #[error("tick {tick} was already stepped: advance to {next}, or use `rewind_to`")]
+    AlreadyStepped {
+        /// The tick that was asked for.
+        tick: Tick,
+        /// The tick that comes next.
+        next: Tick,
+    },
+    /// The participant has not joined by that tick, or has left.
+    #[error("participant {participant} is not in the game at tick {tick}")]
+    Absent {
+        /// The participant.
+        participant: Participant,
+        /// The tick.
+        tick: Tick,
+    },
+    /// The number of a participant is in use.
+    #[error("participant {participant} is in the game, or left it within the window")]
+    AlreadyJoined {
+        /// The participant.
+        participant: Participant,
+    },
+    /// The check mode replayed a tick and got another result. The tick has been stepped.
+    #[error(
+        "tick {tick} gave another result when it was replayed, \
+         so its step depends on something that is not held:\n{diff}"
+    )]
+    Mismatch {
+        /// The first tick whose step differed.
+        tick: Tick,
+        /// The world after that step: on the left as it was, on the right as replayed.
+        diff: Diff,
+    },
+    /// A sender has too many messages waiting. This one was not kept, and can be sent again.
+    #[error("sender {sender} already has {limit} messages waiting, the limit `waiting_limit`")]
+    Flood {
+        /// The sender.
+        sender: Participant,
+        /// The limit.
+        limit: usize,
+    },
+    /// The timeline does not have the message.
+    #[error("{id} is not kept: its tick is gone, it was dropped, or it was never posted")]
+    MessageGone {
+        /// The message.
+        id: MessageId,
+    },
+    /// The message is in the journal, which every copy follows.
+    #[error("{id} is in the journal at tick {tick}, and can no longer move")]
+    Journaled {
+        /// The message.
+        id: MessageId,
+        /// Its tick.
+        tick: Tick,
+    },
+    /// The journal was read from an index that it does not have.
+    #[error("the journal can be read from {first} to {end}, not from {index}: join again")]
+    NotInJournal {
+        /// The index that was asked for.
+        index: u64,
+        /// The oldest entry that is kept.
+        first: u64,
+        /// The index of the next entry.
+        end: u64,
+    },
+    /// An entry was put into a copy before the ones that precede it.
+    #[error("entry {index} came before entry {wanted}: read the journal from {wanted}")]
+    JournalGap {
+        /// The entry that was put.
+        index: u64,
+        /// The entry that comes next.
+        wanted: u64,
+    },
+    /// A copy can no longer reach the server's state.
+    #[error("this copy differs from the server's at tick {tick}, which is gone: join again")]
+    Adrift {
+        /// The tick that would have to run again.
+        tick: Tick,
+    },
+    /// A call for a client's copy was made on a server's timeline.
+    #[error("only a copy follows a journal: make this timeline with `TimelineOptions::client`")]
+    NotACopy,
+    /// A call for a server's timeline was made on a client's copy.
+    #[error("only a server welcomes clients: a copy's world contains predictions")]
+    NotAServer,
+    /// The two halves of a welcome do not belong together.
+    #[error("the held tick is not the one that came with this welcome")]
+    WrongWelcome,
+}
+
+impl Error {
+    /// Passes if `holds`, and otherwise refuses the setting or option `name`.
+    pub(crate) fn require(
+        holds: bool,
+        name: &'static str,
+        rule: &'static str,
+        found: impl ToString,
+    ) -> Result<(), Self> {
+        if holds {
+            return Ok(());
+        }
+        let found = found.to_string();
+        Err(Self::Invalid { name, rule, found })
+    }
+}

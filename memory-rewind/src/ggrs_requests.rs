@@ -1,0 +1,36 @@
+use ggrs::{Config, GgrsRequest, InputStatus};
+
+use crate::{Held, Memory, MemoryError};
+
+/// One input a player, as GGRS hands them out.
+type Inputs<C> = Vec<(<C as Config>::Input, InputStatus)>;
+
+/// Answers one request of a GGRS session whose `State` is [`Held`].
+///
+/// It holds `world`, with its digest as the checksum, or takes it back. If the request is to
+/// advance, it returns the inputs, and the game steps.
+///
+/// GGRS assumes that every request is met, so after an error the session is out of step with
+/// `world`, and should be ended.
+pub fn answer_ggrs<C, M>(
+    request: GgrsRequest<C>,
+    world: &mut M,
+) -> Result<Option<Inputs<C>>, MemoryError>
+where
+    C: Config<State = Held>,
+    M: Memory + ?Sized,
+{
+    match request {
+        GgrsRequest::SaveGameState { cell, frame } => {
+            let held = world.hold()?;
+            let digest = held.digest();
+            cell.save(frame, Some(held), Some(digest));
+        }
+        GgrsRequest::LoadGameState { cell, frame } => {
+            let tick = frame.unsigned_abs().into();
+            world.take(&cell.load().ok_or(MemoryError::TickNotKept { tick })?)?;
+        }
+        GgrsRequest::AdvanceFrame { inputs } => return Ok(Some(inputs)),
+    }
+    Ok(None)
+}

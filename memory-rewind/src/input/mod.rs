@@ -1,0 +1,387 @@
+mod log;
+mod rules;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+pub use rules::{InputOptions, InputRules};
+
+use crate::past::Past;
+use crate::{Counts, Effect, Error, Held, Memory, MemoryError, Participant, Step, Tick};
+use log::Log;
+
+type Correction<W> = Box<dyn Fn(&mut W) -> Result<(), MemoryError> + Send + Sync>;
+
+/// The rewind core for peers, or for a client that predicts: one input a participant a tick,
+/// guessed while it is missing.
+///
+/// What is held for a tick is the world as that tick *began*. The **window** is the last
+/// [`depth`](InputOptions::depth) ticks that were stepped.
+///
+/// If a hold or a take fails in a replay, the world is left at an earlier tick, and the next
+/// [`settle`](Self::settle) or [`advance`](Self::advance) finishes the replay.
+pub struct InputLoop<R: InputRules> {
+    world: R::World,
+    rules: R,
+    options: InputOptions,
+    past: Past<R::Effect>,
+    log: Log<R::Input>,
+    /// What each tick of the window last ran with.
+    used: BTreeMap<Tick, Vec<(Participant, R::Input)>>,
+    /// Made again whenever a replay arrives at their tick, in order.
+    corrections: Vec<(Tick, Correction<R::World>)>,
+    /// The first tick that has never been stepped.
+    next: Tick,
+    /// The tick at which the world stands: `next`, except in a replay.
+    at: Tick,
+}
+
+impl<R: InputRules> InputLoop<R> {
+    /// A loop whose `world` stands at the first tick.
+    pub fn new(
+        world: R::World,
+        rules: R,
+        participants: impl IntoIterator<Item = Participant>,
+        options: InputOptions,
+    ) -> Result<Self, Error> {
+        options.validate()?;
+        let first = options.first_tick;
+        let mut log = Log::new();
+        for participant in participants {
+            log.join(participant, first)?;
+        }
+        Ok(Self {
+            world,
+            rules,
+            options,
+            past: Past::new(options.depth, first),
+            log,
+            used: BTreeMap::new(),
+            corrections: Vec::new(),
+            next: first,
+            at: first,
+        })
+    }
+
+    /// Gives the input of `participant` for `tick`, in place of a guess or of an earlier one.
+    ///
+    /// If a tick has run with something else, a rewind to it becomes pending. A tick before the
+    /// window, or too far [`ahead`](InputOptions::ahead), is refused.
+    pub fn supply(
+        &mut self,
+        participant: Participant,
+        tick: Tick,
+        input: R::Input,
+    ) -> Result<(), Error> {
+        self.expect_within(tick, self.next.saturating_add(self.options.ahead))?;
+        self.log.supply(participant, tick, input)?;
+        self.review(participant, tick);
+        Ok(())
+    }
+
+    /// Adds a participant from `tick` on, which may be in the window.
+    pub fn join(&mut self, participant: Participant, tick: Tick) -> Result<(), Error> {
+        self.expect_within(tick, Tick::MAX)?;
+        self.log.join(participant, tick)?;
+        self.review(participant, tick);
+        Ok(())
+    }
+
+    /// Removes a participant from `tick` on, so that nobody waits for their inputs. All sides
+    /// must agree on the tick.
+    pub fn leave(&mut self, participant: Participant, tick: Tick) -> Result<(), Error> {
+        self.expect_within(tick, Tick::MAX)?;
+        self.log.leave(participant, tick)?;
+        self.review(participant, tick);
+        Ok(())
+    }
+
+    /// Settles any pending rewind, holds the world, and steps `tick`, which must be the
+    /// [next](Self::next_tick).
+    pub fn advance(&mut self, tick: Tick) -> Result<(), Error> {
+        let next = self.next;
+        if tick < next {
+            return Err(Error::AlreadyStepped { tick, next });
+        }
+        self.expect_within(tick, next)?;
+        self.settle()?;
+        self.past.history.hold(tick, &self.world)?;
+        self.step();
+        self.next += 1;
+        self.forget_before(self.past.earliest(self.next));
+        if self.options.check {
+            self.check()?;
+        }
+        Ok(())
+    }
+
+    /// Whether advancing would push a tick with a guessed input out of the window, after which
+    /// the real one would be refused. Peers wait while this is true.
+    pub fn should_wait(&self) -> bool {
+        let leaving = self.next.checked_sub(self.options.depth as u64);
+        leaving.is_some_and(|tick| tick >= self.past.floor && self.log.lacks(tick))
+    }
+
+    /// Carries out the pending rewind, if there is one, and replays to the present.
+    pub fn settle(&mut self) -> Result<(), Error> {
+        if self.past.pending.is_some() {
+            self.go_back()?;
+            self.replay_to(self.next)?;
+            self.past.pending = None;
+        }
+        Ok(())
+    }
+
+    /// Goes back to `tick`, or to an earlier pending rewind, and replays to the present.
+    pub fn rewind_to(&mut self, tick: Tick) -> Result<(), Error> {
+        self.expect_within(tick, self.next)?;
+        if tick < self.next {
+            self.past.invalidate(tick);
+        }
+        self.settle()
+    }
+
+    /// Goes back to the beginning of `tick`, lets `correct` overwrite any part of the world with
+    /// the server's state, holds that tick again, and replays to the present. `tick` is in the
+    /// window, or the next.
+    ///
+    /// `correct` is kept while its tick is, and runs again if a replay comes from further back,
+    /// so a late input cannot undo it. If it fails it is dropped, and leaves no trace.
+    pub fn reconcile(
+        &mut self,
+        tick: Tick,
+        correct: impl Fn(&mut R::World) -> Result<(), MemoryError> + Send + Sync + 'static,
+    ) -> Result<(), Error> {
+        self.expect_within(tick, self.next)?;
+        if tick == self.next {
+            self.settle()?;
+            let before = self.world.hold()?;
+            if let Err(error) = correct(&mut self.world) {
+                self.world.take(&before)?;
+                return Err(error.into());
+            }
+            self.corrections.push((tick, Box::new(correct)));
+            return Ok(());
+        }
+        self.past.invalidate(tick);
+        self.go_back()?;
+        self.replay_to(tick)?;
+        let held = correct(&mut self.world).and_then(|()| self.world.hold());
+        match held {
+            Ok(held) => self.past.history.insert(tick, held),
+            Err(error) => return self.settle().and(Err(error.into())),
+        }
+        self.corrections.push((tick, Box::new(correct)));
+        self.past.pending = Some(tick);
+        self.replay_to(self.next)?;
+        self.past.pending = None;
+        Ok(())
+    }
+
+    /// Settles, then closes the window on the ticks before `tick`: their effects are final, and
+    /// their guesses count as confirmed.
+    ///
+    /// Without it, an effect is final when its tick leaves the window. Peers can call it with
+    /// the tick after the [confirmed](Self::confirmed) one, and a client with a tick that it has
+    /// reconciled. Ticks that have not been stepped stay open.
+    pub fn finalize_before(&mut self, tick: Tick) -> Result<(), Error> {
+        self.settle()?;
+        let tick = tick.min(self.next);
+        self.log.confirm_before(tick);
+        self.forget_before(tick);
+        Ok(())
+    }
+
+    /// Hands out what has become of the effects since the last call.
+    pub fn effects(&mut self) -> impl Iterator<Item = Effect<R::Effect>> {
+        self.past.effects.drain()
+    }
+
+    /// The tick through which every input has been supplied. It stops at an input that left the
+    /// window as a guess.
+    pub fn confirmed(&self) -> Option<Tick> {
+        self.before(self.log.first_missing().unwrap_or(self.next))
+    }
+
+    /// The world as `tick` began. It is absent once the tick is gone, and while a pending rewind
+    /// is about to replace it.
+    pub fn held(&self, tick: Tick) -> Option<&Held> {
+        self.past.held(tick)
+    }
+
+    /// The digest of what is [held](Self::held) for `tick`.
+    pub fn digest(&self, tick: Tick) -> Option<u128> {
+        self.held(tick).map(Held::digest)
+    }
+
+    /// The tick to [`advance`](Self::advance) through next.
+    pub fn next_tick(&self) -> Tick {
+        self.next
+    }
+
+    /// The last tick that was stepped.
+    pub fn last_tick(&self) -> Option<Tick> {
+        self.before(self.next)
+    }
+
+    /// The earliest tick of the window.
+    pub fn earliest(&self) -> Option<Tick> {
+        Some(self.past.earliest(self.next)).filter(|earliest| *earliest < self.next)
+    }
+
+    /// The tick of the pending rewind.
+    pub fn pending(&self) -> Option<Tick> {
+        self.past.pending
+    }
+
+    /// Whether the world stands in the past, which between calls it does only after a failed
+    /// replay. Within a step, ask [`Step::is_replay`].
+    pub fn is_replaying(&self) -> bool {
+        self.at < self.next
+    }
+
+    /// The replays and replayed ticks so far.
+    pub fn counts(&self) -> Counts {
+        self.past.counts
+    }
+
+    /// The world.
+    pub fn world(&self) -> &R::World {
+        &self.world
+    }
+
+    /// The world, for the parts of it that are not held, such as an outgoing queue. A rewind
+    /// undoes any other change: make those with [`reconcile`](Self::reconcile).
+    pub fn world_untracked(&mut self) -> &mut R::World {
+        &mut self.world
+    }
+
+    /// The rules.
+    pub fn rules(&self) -> &R {
+        &self.rules
+    }
+
+    /// The rules, which do not roll back.
+    pub fn rules_mut(&mut self) -> &mut R {
+        &mut self.rules
+    }
+
+    /// Ends the loop.
+    pub fn into_parts(self) -> (R::World, R) {
+        (self.world, self.rules)
+    }
+
+    fn before(&self, tick: Tick) -> Option<Tick> {
+        (tick > self.options.first_tick).then(|| tick - 1)
+    }
+
+    fn expect_within(&self, tick: Tick, furthest: Tick) -> Result<(), Error> {
+        let oldest = self.past.earliest(self.next);
+        if tick < oldest {
+            Err(Error::TickGone { tick, oldest })
+        } else if tick > furthest {
+            Err(Error::TickAhead { tick, furthest })
+        } else {
+            Ok(())
+        }
+    }
+
+    fn input(&self, participant: Participant, tick: Tick) -> Option<R::Input> {
+        let guess = |participant, last: &_, age| self.rules.guess(participant, last, age);
+        self.log.input(participant, tick, guess)
+    }
+
+    /// Finds the first tick from `from` on that ran with another input of `participant` than it
+    /// would now. It need not be `from`, since later guesses start from that input.
+    fn review(&mut self, participant: Participant, from: Tick) {
+        let wrong = self.used.range(from..).find(|(tick, used)| {
+            let used = used.iter().find(|(own, _)| *own == participant);
+            used.map(|(_, input)| input) != self.input(participant, **tick).as_ref()
+        });
+        if let Some((tick, _)) = wrong {
+            self.past.invalidate(*tick);
+        }
+    }
+
+    fn step(&mut self) {
+        let tick = self.at;
+        let inputs = self.log.participants();
+        let inputs = inputs.filter_map(|who| Some((who, self.input(who, tick)?)));
+        let inputs: Vec<_> = inputs.collect();
+        let mut step = Step::new(tick, self.is_replaying());
+        self.rules
+            .step(&mut self.world, self.options.dt, &inputs, &mut step);
+        self.past.record(step);
+        self.used.insert(tick, inputs);
+        self.at += 1;
+    }
+
+    fn go_back(&mut self) -> Result<(), Error> {
+        if let Some(tick) = self.past.pending {
+            self.past.go_back(tick, &mut self.world)?;
+            self.at = tick;
+        }
+        Ok(())
+    }
+
+    /// The pending rewind follows along at the last tick that was held, so that after a failure
+    /// the replay resumes from there.
+    fn replay_to(&mut self, end: Tick) -> Result<(), Error> {
+        while self.at < end {
+            if self.past.pending != Some(self.at) {
+                self.past.history.hold(self.at, &self.world)?;
+                self.past.pending = Some(self.at);
+            }
+            self.step();
+            for index in 0..self.corrections.len() {
+                let (tick, correct) = &self.corrections[index];
+                if *tick == self.at
+                    && let Err(error) = correct(&mut self.world)
+                {
+                    drop(self.corrections.remove(index));
+                    return Err(error.into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn forget_before(&mut self, tick: Tick) {
+        self.past.finalize_before(tick);
+        self.log.forget_before(tick);
+        self.used.retain(|at, _| *at >= tick);
+        self.corrections.retain(|(at, _)| *at > tick);
+    }
+
+    fn check(&mut self) -> Result<(), Error> {
+        let from = self.past.earliest(self.next);
+        let first = self.results_from(from)?;
+        self.rewind_to(from)?;
+        let mut runs = (from..).zip(first.into_iter().zip(self.results_from(from)?));
+        match runs.find(|(_, (first, again))| first.digest() != again.digest()) {
+            Some((tick, (first, again))) => {
+                let diff = self.world.diff(&first, &again)?;
+                Err(Error::Mismatch { tick, diff })
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The world after each tick from `from` on.
+    fn results_from(&self, from: Tick) -> Result<Vec<Held>, MemoryError> {
+        let later = self.past.history.iter().filter(|(tick, _)| *tick > from);
+        let later = later.map(|(_, held)| Ok(held.clone()));
+        later.chain([self.world.hold()]).collect()
+    }
+}
+
+impl<R: InputRules> fmt::Debug for InputLoop<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("InputLoop")
+            .field("next_tick", &self.next)
+            .field("confirmed", &self.confirmed())
+            .field("pending", &self.past.pending)
+            .field("counts", &self.past.counts)
+            .finish_non_exhaustive()
+    }
+}

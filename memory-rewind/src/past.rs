@@ -1,0 +1,68 @@
+use crate::{Effects, Error, Held, History, Memory, Step, Tick};
+
+/// How much work a core has done over.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// How often it went back. Each time starts one replay.
+    pub rewinds: u64,
+    /// How many steps were of a tick that had run before.
+    pub replayed: u64,
+    /// How many messages a timeline could not answer on their stamp, since it was gone.
+    pub missed: u64,
+}
+
+/// What both cores keep of the ticks that may run again.
+pub(crate) struct Past<E> {
+    pub history: History,
+    pub effects: Effects<E>,
+    pub counts: Counts,
+    /// No tick before this one runs again, even if it is still in the history.
+    pub floor: Tick,
+    /// The earliest tick that ran otherwise than it now should.
+    pub pending: Option<Tick>,
+}
+
+impl<E: Clone + PartialEq> Past<E> {
+    pub fn new(depth: usize, first: Tick) -> Self {
+        Self {
+            history: History::new(depth),
+            effects: Effects::new(),
+            counts: Counts::default(),
+            floor: first,
+            pending: None,
+        }
+    }
+
+    /// The earliest tick to go back to, or `present` if there is none.
+    pub fn earliest(&self, present: Tick) -> Tick {
+        self.history.earliest().unwrap_or(present).max(self.floor)
+    }
+
+    /// Has `tick` run again, and all after it.
+    pub fn invalidate(&mut self, tick: Tick) {
+        self.pending = Some(self.pending.map_or(tick, |pending| pending.min(tick)));
+    }
+
+    /// The world as `tick` began, unless a pending rewind is about to replace it.
+    pub fn held(&self, tick: Tick) -> Option<&Held> {
+        let current = self.pending.is_none_or(|pending| tick <= pending);
+        self.history.get(tick).filter(|_| current)
+    }
+
+    pub fn go_back(&mut self, tick: Tick, world: &mut impl Memory) -> Result<(), Error> {
+        self.history.take(tick, world)?;
+        self.counts.rewinds += 1;
+        Ok(())
+    }
+
+    pub fn record(&mut self, step: Step<E>) {
+        self.counts.replayed += u64::from(step.replay);
+        self.effects.record(step.tick, step.emitted);
+    }
+
+    pub fn finalize_before(&mut self, tick: Tick) {
+        self.floor = self.floor.max(tick);
+        self.effects.finalize_before(tick);
+    }
+}

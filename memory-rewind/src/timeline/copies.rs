@@ -1,0 +1,132 @@
+//! How a client's copy follows the server.
+
+use super::agenda::Agenda;
+use super::{Entry, Event, Timeline, TimelineRules, Welcome};
+use crate::{Error, Held, Memory};
+
+type EntryOf<R> = Entry<<R as TimelineRules>::Message, <R as TimelineRules>::Change>;
+type WelcomeOf<R> = Welcome<<R as TimelineRules>::Message, <R as TimelineRules>::Change>;
+
+impl<R: TimelineRules> Timeline<R> {
+    /// The server's messages as answered, and its changes, from entry `index` on.
+    ///
+    /// An entry is written when it first runs, and kept for twice `cutoff` advances (24 without
+    /// settings). A client that asks for an older one must join again.
+    pub fn journal(&self, index: u64) -> Result<impl ExactSizeIterator<Item = &EntryOf<R>>, Error> {
+        self.journal.read(index)
+    }
+
+    /// The index of the next entry: the one that a server will write, or that a copy wants.
+    pub fn next_index(&self) -> u64 {
+        self.journal.end
+    }
+
+    /// Puts an entry of the server's journal into this copy.
+    ///
+    /// One that the copy already has is ignored, and one that skips the
+    /// [next](Self::next_index) is refused. The entry of a message that was posted here takes its
+    /// place, and if it was predicted rightly nothing replays.
+    pub fn put(&mut self, entry: EntryOf<R>) -> Result<(), Error> {
+        self.expect_copy()?;
+        let (index, wanted) = (entry.index, self.journal.end);
+        if index < wanted {
+            return Ok(());
+        } else if index > wanted {
+            return Err(Error::JournalGap { index, wanted });
+        }
+        let own = match &entry.event {
+            Event::Message(id, message) => Some((*id, message)),
+            Event::Change(_) => None,
+        };
+        let predicted = own.and_then(|(id, _)| self.agenda.waits_on(id));
+        let earliest = predicted.map_or(entry.tick, |tick| tick.min(entry.tick));
+        if earliest < self.oldest() {
+            self.adrift.get_or_insert(earliest);
+        }
+        if let Some(tick) = self.adrift {
+            return Err(Error::Adrift { tick });
+        }
+        let as_predicted = own.is_some_and(|(id, message)| {
+            self.agenda.remove_waiting(id).is_some_and(|(place, own)| {
+                place == 0 && own.tick == entry.tick && own.message == *message
+            })
+        });
+        if !as_predicted {
+            self.touch(earliest);
+        }
+        self.agenda.add_entry(entry);
+        self.journal.end += 1;
+        Ok(())
+    }
+
+    /// Whether this copy must [join](Self::join) again: an entry came for a tick that is gone, or
+    /// a tick is gone with a message on it that the journal never confirmed.
+    pub fn is_adrift(&self) -> bool {
+        self.adrift.is_some()
+    }
+
+    /// What a client needs to [join](Self::join): the earliest held tick, and the journal since.
+    ///
+    /// Send the first with [`Held::to_bytes`], and the second with serde.
+    pub fn welcome(&self) -> Result<(Held, WelcomeOf<R>), Error> {
+        if self.options.copy {
+            return Err(Error::NotAServer);
+        }
+        let mut entries = self.agenda.entries();
+        let earliest = self.past.history.iter().next();
+        let begun = self.begun.as_ref().and_then(|begun| begun.held.as_ref());
+        let (tick, held) = match earliest.or(begun.map(|held| (self.tick, held))) {
+            Some((tick, held)) => (tick, held.clone()),
+            None => {
+                // Without settings, the changes that have been made are already in this hold.
+                entries.retain(|entry| self.begun.is_none() || entry.tick > self.tick);
+                (self.tick, self.world.hold()?)
+            }
+        };
+        let welcome = Welcome {
+            tick,
+            digest: held.digest().to_le_bytes(),
+            clock: self.clock,
+            entries,
+            next_index: self.journal.end,
+        };
+        Ok((held, welcome))
+    }
+
+    /// Starts this copy over from a server's [`welcome`](Self::welcome). If that fails, nothing
+    /// has changed.
+    ///
+    /// The clock is set to the server's. The next [`settle`](Self::settle), or advance in fast
+    /// mode, replays up to it. Messages that wait here are kept unless their tick is before the
+    /// held one, and an effect that was already reported is not reported again.
+    pub fn join(&mut self, held: &Held, welcome: WelcomeOf<R>) -> Result<(), Error> {
+        self.expect_copy()?;
+        if held.digest().to_le_bytes() != welcome.digest {
+            return Err(Error::WrongWelcome);
+        }
+        self.world.take(held)?;
+        let before = std::mem::replace(&mut self.agenda, Agenda::new());
+        for message in before.waiting().filter(|own| own.tick >= welcome.tick) {
+            self.agenda.add_waiting(message.clone());
+        }
+        for entry in welcome.entries {
+            if let Event::Message(id, _) = entry.event {
+                self.agenda.remove_waiting(id);
+            }
+            self.agenda.add_entry(entry);
+        }
+        self.journal.end = welcome.next_index;
+        self.clock = welcome.clock;
+        self.stood = welcome.clock.max(welcome.tick);
+        self.adrift = None;
+        self.carried.1.clear();
+        self.past.history.clear();
+        self.past.floor = welcome.tick;
+        self.stand_at(welcome.tick, held.clone());
+        Ok(())
+    }
+
+    fn expect_copy(&self) -> Result<(), Error> {
+        self.options.copy.then_some(()).ok_or(Error::NotACopy)
+    }
+}

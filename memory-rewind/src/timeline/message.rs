@@ -1,0 +1,93 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Participant, Tick};
+
+/// Names a message on every side, so that it is answered once however often it arrives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct MessageId {
+    /// Who sent it. A server sets this from the connection, and does not trust the packet.
+    pub sender: Participant,
+    /// Counted up by the sender.
+    pub number: u64,
+}
+
+impl fmt::Display for MessageId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "message {} of sender {}", self.number, self.sender)
+    }
+}
+
+/// A message, and the tick at which its sender acted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamped<M> {
+    /// Which message it is.
+    pub id: MessageId,
+    /// The stamp.
+    pub tick: Tick,
+    /// The game's own content.
+    pub message: M,
+}
+
+/// The tick on which a message will be answered, and why.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Landing {
+    /// On its stamp, which is from the current tick to `cutoff` ahead of the clock.
+    OnTime(Tick),
+    /// On its stamp, which is past but still kept: the world goes back.
+    Late(Tick),
+    /// On the next tick to run, since its stamp is too far ahead.
+    TooEarly(Tick),
+    /// On the next tick to run, since its stamp is gone.
+    Missed(Tick),
+    /// Not again: it has been posted before.
+    Duplicate,
+}
+
+impl Landing {
+    /// The tick, if it is not the stamp. Tell the sender, who then calls
+    /// [`move_message`](crate::Timeline::move_message).
+    pub fn moved_to(self) -> Option<Tick> {
+        match self {
+            Self::TooEarly(tick) | Self::Missed(tick) => Some(tick),
+            Self::OnTime(_) | Self::Late(_) | Self::Duplicate => None,
+        }
+    }
+}
+
+/// One line of the journal.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Entry<M, C> {
+    /// Its place in the journal, counted from 0.
+    pub index: u64,
+    /// The tick that it belongs to.
+    pub tick: Tick,
+    /// What happened.
+    pub event: Event<M, C>,
+}
+
+/// What an [`Entry`] records.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Event<M, C> {
+    /// A message was answered.
+    Message(MessageId, M),
+    /// A change was made.
+    Change(C),
+}
+
+/// What a client needs, beside a [`Held`](crate::Held), to [join](crate::Timeline::join).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Welcome<M, C> {
+    /// The tick of the `Held`.
+    pub(super) tick: Tick,
+    /// Its digest, as bytes since not every format has `u128`.
+    pub(super) digest: [u8; 16],
+    pub(super) clock: Tick,
+    /// The part of the journal that is not in the `Held`, in order.
+    pub(super) entries: Vec<Entry<M, C>>,
+    pub(super) next_index: u64,
+}

@@ -1,0 +1,193 @@
+mod agenda;
+mod copies;
+mod journal;
+mod message;
+mod posting;
+mod rules;
+mod running;
+mod seen;
+
+use std::fmt;
+
+pub use message::{Entry, Event, Landing, MessageId, Stamped, Welcome};
+pub use rules::{TimelineOptions, TimelineRules};
+
+use crate::past::Past;
+use crate::{Counts, Effect, Error, Held, Settings, Tick};
+use agenda::Agenda;
+use journal::Journal;
+use running::Begun;
+use seen::Seen;
+
+/// The rewind core for a server that never waits, and for its clients' copies.
+///
+/// Clients send messages stamped with the tick at which they acted, and the server
+/// [posts](Self::post) them. A late one sends the world back. What the server answered goes into
+/// its [journal](Self::journal), which each client [puts](Self::put) into its own copy.
+///
+/// The **clock** counts calls of [`advance`](Self::advance). The world stands at
+/// [`tick`](Self::tick), which may trail it.
+///
+/// If a hold or a take fails, the world is left between two ticks, the clock has not moved, and
+/// the next call goes on from there.
+pub struct Timeline<R: TimelineRules> {
+    world: R::World,
+    rules: R,
+    options: TimelineOptions,
+    past: Past<R::Effect>,
+    agenda: Agenda<R::Message, R::Change>,
+    journal: Journal<R::Message, R::Change>,
+    seen: Seen,
+    clock: Tick,
+    horizon: Option<Tick>,
+    /// The tick at which the world stands.
+    tick: Tick,
+    /// The furthest that `tick` has been.
+    stood: Tick,
+    /// How far `tick` has got, if it has begun.
+    begun: Option<Begun<R::Effect>>,
+    /// The effects of changes that [`Self::world_mut`] made a part of their tick's beginning.
+    /// Those changes do not run again, so their effects are carried over to each run.
+    carried: (Tick, Vec<R::Effect>),
+    /// A tick that is gone, and that this copy ran otherwise than the server.
+    adrift: Option<Tick>,
+}
+
+impl<R: TimelineRules> Timeline<R> {
+    /// A timeline whose `world` stands at the first tick.
+    pub fn new(world: R::World, rules: R, options: TimelineOptions) -> Result<Self, Error> {
+        let settings = options.settings.unwrap_or_else(Settings::default);
+        settings.check()?;
+        let first = options.first_tick;
+        Ok(Self {
+            world,
+            rules,
+            options,
+            past: Past::new(options.cutoff() as usize, first),
+            agenda: Agenda::new(),
+            journal: Journal::new(2 * u64::from(settings.cutoff)),
+            seen: Seen::default(),
+            clock: first,
+            horizon: None,
+            tick: first,
+            stood: first,
+            begun: None,
+            carried: (first, Vec::new()),
+            adrift: None,
+        })
+    }
+
+    /// The current tick: the one at whose beginning the world stands.
+    pub fn tick(&self) -> Tick {
+        self.tick
+    }
+
+    /// Where the world would stand if it had never gone back.
+    pub fn clock(&self) -> Tick {
+        self.clock
+    }
+
+    /// Sets the clock. The world waits for a clock that is behind it. With the cap, the next
+    /// advance runs as many steps as it takes to come within `cutoff` of one that is ahead.
+    pub fn set_clock(&mut self, clock: Tick) {
+        self.clock = clock;
+    }
+
+    /// Sets the oldest tick to go back to, in place of the clock less `cutoff`; `None` restores
+    /// that. It cannot reach a tick that is gone, or further than `cutoff` behind the world.
+    pub fn set_horizon(&mut self, horizon: Option<Tick>) {
+        self.horizon = horizon;
+    }
+
+    /// The oldest tick that may still run again. Those before it are gone.
+    pub fn oldest(&self) -> Tick {
+        let by_clock = self.clock.saturating_sub(self.options.cutoff());
+        let kept = self.past.earliest(self.tick);
+        let reachable = self.horizon.unwrap_or(by_clock).max(kept);
+        reachable.min(self.next_to_run())
+    }
+
+    /// Whether the world has gone back, and does not yet stand where it stood.
+    pub fn is_replaying(&self) -> bool {
+        self.tick < self.stood
+    }
+
+    /// The world as `tick` began, before its changes. It is absent once the tick has left the
+    /// history, and while a rewind is about to replace it.
+    pub fn held(&self, tick: Tick) -> Option<&Held> {
+        self.past.held(tick)
+    }
+
+    /// The digest of what is [held](Self::held) for `tick`.
+    pub fn digest(&self, tick: Tick) -> Option<u128> {
+        self.held(tick).map(Held::digest)
+    }
+
+    /// Hands out what has become of the effects since the last call. An effect is final once its
+    /// tick is before the [oldest](Self::oldest).
+    pub fn effects(&mut self) -> impl Iterator<Item = Effect<R::Effect>> {
+        self.past.effects.drain()
+    }
+
+    /// The rewinds, replayed steps and missed messages so far.
+    pub fn counts(&self) -> Counts {
+        self.past.counts
+    }
+
+    /// The world.
+    pub fn world(&self) -> &R::World {
+        &self.world
+    }
+
+    /// The world, for the parts of it that are not held, such as an outgoing queue. A rewind
+    /// undoes any other change: make those with [`change`](Self::change) or
+    /// [`world_mut`](Self::world_mut).
+    pub fn world_untracked(&mut self) -> &mut R::World {
+        &mut self.world
+    }
+
+    /// The rules.
+    pub fn rules(&self) -> &R {
+        &self.rules
+    }
+
+    /// The rules, which do not roll back.
+    pub fn rules_mut(&mut self) -> &mut R {
+        &mut self.rules
+    }
+
+    /// Ends the timeline.
+    pub fn into_parts(self) -> (R::World, R) {
+        (self.world, self.rules)
+    }
+
+    fn next_to_run(&self) -> Tick {
+        self.past.pending.unwrap_or(self.tick)
+    }
+
+    fn expect_kept(&self, tick: Tick) -> Result<(), Error> {
+        let oldest = self.oldest();
+        if tick < oldest {
+            return Err(Error::TickGone { tick, oldest });
+        }
+        Ok(())
+    }
+
+    /// Notes that `tick` has other changes or messages than before.
+    fn touch(&mut self, tick: Tick) {
+        if tick < self.tick {
+            self.past.invalidate(tick);
+        }
+    }
+}
+
+impl<R: TimelineRules> fmt::Debug for Timeline<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Timeline")
+            .field("clock", &self.clock)
+            .field("tick", &self.tick)
+            .field("oldest", &self.oldest())
+            .field("counts", &self.past.counts)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,99 @@
+//! Where messages land, and what can be done to them while they wait.
+
+use super::{Landing, MessageId, Stamped, Timeline, TimelineRules};
+use crate::{Error, Participant, Tick};
+
+impl<R: TimelineRules> Timeline<R> {
+    /// Takes in a message, and says where it lands. A client posts its own messages to its copy
+    /// too, to predict them.
+    ///
+    /// Nothing runs until the next [`advance`](Self::advance), so several late messages cause
+    /// one rewind. Duplicates are known by the sender's 1,024 highest numbers; a number below all
+    /// of those counts as a duplicate.
+    pub fn post(&mut self, mut message: Stamped<R::Message>) -> Result<Landing, Error> {
+        if self.seen.contains(message.id) {
+            return Ok(Landing::Duplicate);
+        }
+        let (sender, limit) = (message.id.sender, self.options.waiting_limit);
+        if self.agenda.waiting_count(sender) >= limit {
+            return Err(Error::Flood { sender, limit });
+        }
+        let landing = self.landing(message.tick);
+        self.past.counts.missed += u64::from(matches!(landing, Landing::Missed(_)));
+        message.tick = landing.moved_to().unwrap_or(message.tick);
+        self.seen.insert(message.id);
+        self.touch(message.tick);
+        self.agenda.add_waiting(message);
+        Ok(landing)
+    }
+
+    /// Moves a waiting message to the tick on which the server answers it. It is refused if
+    /// either tick is gone.
+    pub fn move_message(&mut self, id: MessageId, to: Tick) -> Result<(), Error> {
+        let Some(from) = self.agenda.waits_on(id) else {
+            return match self.agenda.journaled_on(id) {
+                Some(tick) if tick == to => Ok(()),
+                Some(tick) => Err(Error::Journaled { id, tick }),
+                None => Err(Error::MessageGone { id }),
+            };
+        };
+        if from != to {
+            self.expect_kept(from.min(to))?;
+            if let Some((_, message)) = self.agenda.remove_waiting(id) {
+                self.agenda.add_waiting(Stamped {
+                    tick: to,
+                    ..message
+                });
+                self.touch(from.min(to));
+            }
+        }
+        Ok(())
+    }
+
+    /// The messages that have no place in the journal yet, each with the tick that it landed on.
+    ///
+    /// A server has not answered them. A copy has at most predicted them, so these are the ones
+    /// to send again.
+    pub fn waiting(&self) -> impl Iterator<Item = &Stamped<R::Message>> {
+        self.agenda.waiting()
+    }
+
+    /// Drops the [waiting](Self::waiting) messages that `unwanted` picks, and returns them. A
+    /// copy that has predicted one goes back to undo it.
+    pub fn drop_waiting(
+        &mut self,
+        mut unwanted: impl FnMut(&Stamped<R::Message>) -> bool,
+    ) -> Vec<Stamped<R::Message>> {
+        let picked = self.waiting().filter(|message| unwanted(message));
+        let dropped: Vec<_> = picked.cloned().collect();
+        for message in &dropped {
+            self.agenda.remove_waiting(message.id);
+            // A tick that ran with a waiting message is held for as long as the message is kept.
+            self.touch(message.tick);
+        }
+        dropped
+    }
+
+    /// Drops all that is kept about a sender who has left: the waiting messages, and the numbers
+    /// that have been seen.
+    pub fn forget(&mut self, sender: Participant) {
+        self.drop_waiting(|message| message.id.sender == sender);
+        self.seen.forget(sender);
+    }
+
+    fn landing(&self, stamp: Tick) -> Landing {
+        let furthest = match self.options.settings {
+            Some(_) => self.clock.saturating_add(self.options.cutoff()),
+            None => self.tick,
+        };
+        if stamp < self.oldest() {
+            Landing::Missed(self.next_to_run())
+        } else if stamp < self.tick {
+            Landing::Late(stamp)
+        } else if stamp <= furthest.max(self.tick) {
+            Landing::OnTime(stamp)
+        } else {
+            Landing::TooEarly(self.next_to_run())
+        }
+    }
+}

@@ -1,0 +1,112 @@
+use crate::{Held, Memory, Participant, Settings, Step, Tick};
+
+/// How a game runs on a [`Timeline`](crate::Timeline).
+///
+/// A tick is its changes, then its messages, then one step. Only the world rolls back, so those
+/// three must depend on nothing but their arguments; the rules are the place for constants and
+/// for what only watches.
+#[allow(unused_variables)]
+pub trait TimelineRules {
+    /// All the state that rolls back.
+    type World: Memory;
+    /// What a client sends.
+    type Message: Clone + PartialEq;
+    /// What the server does between steps, such as spawning a body, or `()`.
+    type Change: Clone;
+    /// What [`Step::emit`] takes, or `()`.
+    type Effect: Clone + PartialEq;
+
+    /// Makes a change.
+    fn change(
+        &mut self,
+        world: &mut Self::World,
+        change: &Self::Change,
+        step: &mut Step<Self::Effect>,
+    );
+
+    /// Answers a message. This is where to ignore one that the sender has no right to.
+    fn answer(
+        &mut self,
+        world: &mut Self::World,
+        sender: Participant,
+        message: &Self::Message,
+        step: &mut Step<Self::Effect>,
+    );
+
+    /// Steps the world once.
+    fn step(&mut self, world: &mut Self::World, step: &mut Step<Self::Effect>);
+
+    /// Called after each step, replayed or not.
+    fn stepped(&mut self, world: &Self::World, step: &Step<Self::Effect>) {}
+
+    /// Called on going back, while the world still stands at `from`.
+    fn going_back(&mut self, world: &Self::World, from: Tick, to: Tick) {}
+
+    /// Called once the world has taken `held`, before any step: after going back, and on joining.
+    fn restored(&mut self, world: &Self::World, tick: Tick, held: &Held) {}
+}
+
+/// How a [`Timeline`](crate::Timeline) is set up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TimelineOptions {
+    pub(super) settings: Option<Settings>,
+    pub(super) copy: bool,
+    pub(super) cap: bool,
+    pub(super) fast: bool,
+    pub(super) waiting_limit: usize,
+    pub(super) first_tick: Tick,
+}
+
+impl TimelineOptions {
+    /// The true world, which writes the journal: with the cap, and not fast.
+    ///
+    /// With `None` for settings nothing is held, and every message is answered on the next tick.
+    pub fn server(settings: impl Into<Option<Settings>>) -> Self {
+        Self {
+            settings: settings.into(),
+            copy: false,
+            cap: true,
+            fast: false,
+            waiting_limit: 256,
+            first_tick: 0,
+        }
+    }
+
+    /// A client's copy, which follows a journal: fast, and without the cap.
+    pub fn client(settings: impl Into<Option<Settings>>) -> Self {
+        Self {
+            copy: true,
+            ..Self::server(settings).cap(false).fast(true)
+        }
+    }
+
+    /// Whether extra steps are run when the world would lag the clock by more than `cutoff`.
+    #[must_use]
+    pub fn cap(self, cap: bool) -> Self {
+        Self { cap, ..self }
+    }
+
+    /// Whether the world, after going back, replays to where it stood within the same call.
+    #[must_use]
+    pub fn fast(self, fast: bool) -> Self {
+        Self { fast, ..self }
+    }
+
+    /// How many messages of one sender may [wait](crate::Timeline::waiting). 256 by default.
+    #[must_use]
+    pub fn waiting_limit(mut self, waiting_limit: usize) -> Self {
+        self.waiting_limit = waiting_limit;
+        self
+    }
+
+    /// The tick at which the world and the clock start. 0 by default.
+    #[must_use]
+    pub fn first_tick(self, first_tick: Tick) -> Self {
+        Self { first_tick, ..self }
+    }
+
+    pub(super) fn cutoff(&self) -> u64 {
+        self.settings.map_or(0, |settings| settings.cutoff.into())
+    }
+}

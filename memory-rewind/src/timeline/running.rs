@@ -1,0 +1,197 @@
+//! Stepping, going back, and changes between steps.
+
+use super::{Event, Timeline, TimelineRules};
+use crate::{Error, Held, Memory, Step, Tick};
+
+/// The current tick, between its beginning and its step.
+pub(super) struct Begun<E> {
+    /// The world before any of the tick's changes. Absent without settings.
+    pub held: Option<Held>,
+    /// How many of those changes have been made.
+    pub changed: usize,
+    step: Step<E>,
+}
+
+impl<R: TimelineRules> Timeline<R> {
+    /// Moves the clock by one: goes back if something came late, and runs one step.
+    ///
+    /// In fast mode it first replays to where it stood. With the cap it runs more steps if the
+    /// world would otherwise lag the clock by more than `cutoff`.
+    pub fn advance(&mut self) -> Result<(), Error> {
+        let clock = self.clock.saturating_add(1);
+        self.go_back()?;
+        if self.options.fast {
+            self.run_to(self.stood)?;
+        }
+        let mut end = self.tick.saturating_add(1).min(clock);
+        if self.options.cap {
+            end = end.max(clock.saturating_sub(self.options.cutoff()));
+        }
+        self.run_to(end)?;
+        self.clock = clock;
+        self.journal.age();
+        self.forget_the_gone();
+        Ok(())
+    }
+
+    /// Goes back if something came late, and replays to where the world stood, in either mode.
+    /// The clock does not move.
+    pub fn settle(&mut self) -> Result<(), Error> {
+        self.replay_to(self.stood)?;
+        self.forget_the_gone();
+        Ok(())
+    }
+
+    /// Makes a change now. It belongs to the current tick, and is made again when that is
+    /// replayed. Changes that were scheduled for the tick are made first.
+    pub fn change(&mut self, change: R::Change) -> Result<(), Error> {
+        let mut begun = self.begin()?;
+        let plan = self.agenda.plan(self.tick);
+        plan.changes.push((None, change));
+        plan.changed_early = true;
+        self.make_changes(&mut begun);
+        self.begun = Some(begun);
+        Ok(())
+    }
+
+    /// Has a change made before the messages and the step of `tick`. For a tick that is past and
+    /// still kept, the world goes back.
+    pub fn schedule(&mut self, tick: Tick, change: R::Change) -> Result<(), Error> {
+        self.expect_kept(tick)?;
+        self.agenda.plan(tick).changes.push((None, change));
+        self.touch(tick);
+        Ok(())
+    }
+
+    /// The world, for a change around the timeline. All held ticks are dropped, so that no rewind
+    /// can undo it. The journal knows nothing of it: clients must join again.
+    ///
+    /// Late messages that have already landed are answered first, which can fail.
+    pub fn world_mut(&mut self) -> Result<&mut R::World, Error> {
+        let present = self.tick;
+        self.replay_to(present)?;
+        if let Some(begun) = self.begun.take() {
+            self.agenda.plan(present).changes.drain(..begun.changed);
+            self.carried = (present, begun.step.emitted);
+        }
+        self.past.history.clear();
+        self.forget_the_gone();
+        Ok(&mut self.world)
+    }
+
+    /// Ends with the changes that the game has already seen at `end` made again.
+    fn replay_to(&mut self, end: Tick) -> Result<(), Error> {
+        let moves = self.past.pending.is_some() || self.tick < end;
+        self.go_back()?;
+        self.run_to(end)?;
+        let plan = self.agenda.get_mut(end);
+        if moves && plan.is_some_and(|plan| plan.changed_early) {
+            let mut begun = self.begin()?;
+            self.make_changes(&mut begun);
+            self.begun = Some(begun);
+        }
+        Ok(())
+    }
+
+    fn go_back(&mut self) -> Result<(), Error> {
+        let Some(tick) = self.past.pending else {
+            return Ok(());
+        };
+        self.rules.going_back(&self.world, self.tick, tick);
+        self.past.go_back(tick, &mut self.world)?;
+        if let Some(held) = self.past.history.get(tick).cloned() {
+            self.stand_at(tick, held);
+        }
+        Ok(())
+    }
+
+    /// Follows the world, which has just taken `held`.
+    pub(super) fn stand_at(&mut self, tick: Tick, held: Held) {
+        self.tick = tick;
+        self.past.pending = None;
+        self.past.history.insert(tick, held.clone());
+        self.rules.restored(&self.world, tick, &held);
+        self.begun = Some(self.begun_with(Some(held)));
+    }
+
+    fn begin(&mut self) -> Result<Begun<R::Effect>, Error> {
+        if let Some(begun) = self.begun.take() {
+            return Ok(begun);
+        }
+        let held = self.options.settings.map(|_| self.world.hold());
+        Ok(self.begun_with(held.transpose()?))
+    }
+
+    fn begun_with(&self, held: Option<Held>) -> Begun<R::Effect> {
+        let mut step = Step::new(self.tick, self.is_replaying());
+        if self.carried.0 == self.tick {
+            step.emitted.clone_from(&self.carried.1);
+        }
+        Begun {
+            held,
+            changed: 0,
+            step,
+        }
+    }
+
+    fn make_changes(&mut self, begun: &mut Begun<R::Effect>) {
+        let Some(plan) = self.agenda.get_mut(self.tick) else {
+            return;
+        };
+        for (index, change) in &mut plan.changes[begun.changed..] {
+            self.rules.change(&mut self.world, change, &mut begun.step);
+            if index.is_none() && !self.options.copy {
+                *index = Some(self.journal.write(self.tick, Event::Change(change.clone())));
+            }
+        }
+        begun.changed = plan.changes.len();
+    }
+
+    fn answer_messages(&mut self, step: &mut Step<R::Effect>) {
+        let tick = self.tick;
+        if !self.options.copy {
+            let write = |event| self.journal.write(tick, event);
+            self.agenda.journal_waiting(tick, write);
+        }
+        if let Some(plan) = self.agenda.get_mut(tick) {
+            let journaled = plan.journaled.iter().map(|(_, id, message)| (id, message));
+            let predicted = plan.waiting.iter().map(|own| (&own.id, &own.message));
+            for (id, message) in journaled.chain(predicted) {
+                self.rules.answer(&mut self.world, id.sender, message, step);
+            }
+        }
+    }
+
+    fn run_to(&mut self, end: Tick) -> Result<(), Error> {
+        while self.tick < end {
+            let mut begun = self.begin()?;
+            self.make_changes(&mut begun);
+            let Begun { held, mut step, .. } = begun;
+            if let Some(held) = held {
+                self.past.history.insert(self.tick, held);
+            }
+            self.answer_messages(&mut step);
+            self.rules.step(&mut self.world, &mut step);
+            self.rules.stepped(&self.world, &step);
+            self.past.record(step);
+            self.tick += 1;
+            self.stood = self.stood.max(self.tick);
+            // Here too, so that a failed hold cannot leave a plan whose tick is no longer held.
+            self.forget_before(self.past.history.earliest().unwrap_or(self.tick));
+        }
+        Ok(())
+    }
+
+    fn forget_the_gone(&mut self) {
+        let oldest = self.oldest();
+        self.past.finalize_before(oldest);
+        // A server keeps the plans of all its held ticks, for a welcome.
+        let held = self.past.history.earliest().filter(|_| !self.options.copy);
+        self.forget_before(held.unwrap_or(oldest));
+    }
+
+    fn forget_before(&mut self, tick: Tick) {
+        let stranded = self.agenda.forget_before(tick);
+        self.adrift = self.adrift.or(stranded);
+    }
+}

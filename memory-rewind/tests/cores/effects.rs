@@ -1,0 +1,62 @@
+use memory_rewind::EffectStatus::{Cancelled, Final, Predicted};
+use memory_rewind::*;
+
+use crate::toy::*;
+
+fn seen(effects: impl Iterator<Item = Effect<u32>>) -> Vec<(EffectStatus, Tick, u32)> {
+    let brief = |effect: Effect<u32>| (effect.status, effect.tick, effect.value);
+    effects.map(brief).collect()
+}
+
+#[test]
+fn equal_effects_are_counted_and_keep_their_ids() {
+    let mut effects = Effects::new();
+    effects.record(1, [5, 5]);
+    effects.record(1, [5]);
+    effects.finalize_before(2);
+    effects.record(1, [6]);
+    let all: Vec<_> = effects.drain().map(|e| (e.status, e.id)).collect();
+    let (a, b) = (all[0].1, all[1].1);
+    assert_ne!(a, b);
+    let expected = [(Predicted, a), (Predicted, b), (Cancelled, b), (Final, a)];
+    assert_eq!(all, expected);
+}
+
+#[test]
+fn the_input_loop_predicts_once_then_cancels_or_finalizes() {
+    let mut game = input_loop(InputOptions::default(), 0);
+    game.supply(0, 1, 7).unwrap();
+    play(&mut game, 3);
+    assert_eq!(seen(game.effects()), [(Predicted, 1, 7), (Predicted, 2, 7)]);
+    game.rewind_to(0).unwrap();
+    game.supply(0, 2, 0).unwrap();
+    play(&mut game, 6);
+    assert_eq!(seen(game.effects()), [(Cancelled, 2, 7)]);
+    play(&mut game, 1);
+    assert_eq!(seen(game.effects()), [(Final, 1, 7)]);
+}
+
+#[test]
+fn a_slow_replay_fires_nothing_twice_and_is_final_only_behind_the_oldest_tick() {
+    let mut line = server(5);
+    line.change(50).unwrap();
+    run(&mut line, 2);
+    assert_eq!(seen(line.effects()), [(Predicted, 5, 50)]);
+    post(&mut line, 2, 0);
+    run(&mut line, 10);
+    assert_eq!((line.oldest(), seen(line.effects())), (5, vec![]));
+    run(&mut line, 1);
+    assert_eq!(seen(line.effects()), [(Final, 5, 50)]);
+}
+
+#[test]
+fn joining_again_fires_nothing_twice() {
+    let (mut line, mut copy) = (server(0), client(0));
+    post(&mut line, 2, 1);
+    run(&mut line, 5);
+    for _ in 0..2 {
+        join(&mut copy, &line);
+        copy.settle().unwrap();
+    }
+    assert_eq!(seen(copy.effects()), [(Predicted, 2, 1)]);
+}

@@ -1,0 +1,92 @@
+//! Each hold and take of a game fails in turn, and the game must end as if none had.
+
+use memory_rewind::*;
+
+use crate::toy::*;
+
+/// Calls once more after a failure, and counts it.
+fn retry(failures: &mut u32, mut call: impl FnMut() -> Result<(), Error>) {
+    if let Err(error) = call() {
+        assert_eq!(error, broken().into());
+        *failures += 1;
+        call().unwrap();
+    }
+}
+
+/// Plays `game` with call 0 failing, then call 1, and so on until one is never reached.
+fn with_each_failure(game: impl Fn(Diary, &mut u32)) {
+    for calls in 0.. {
+        let (world, mut failures) = (Diary::default(), 0);
+        let fuse = world.fuse.clone();
+        fuse.blow_after(calls);
+        game(world, &mut failures);
+        if fuse.is_lit() {
+            assert!(calls > 10);
+            return;
+        }
+        assert_eq!(failures, 1, "the failure of call {calls} was swallowed");
+    }
+}
+
+#[test]
+fn the_input_loop_reports_any_failure_and_goes_on() {
+    with_each_failure(|world, failures| {
+        let mut game = Loop::new(world, Writer::default(), [0], InputOptions::default()).unwrap();
+        for tick in 0..8 {
+            if tick == 5 {
+                game.supply(0, 1, 10).unwrap();
+                game.supply(0, 2, 0).unwrap();
+                let correct = |world: &mut Diary| {
+                    world.lines.retain(|(tick, _)| *tick != 99);
+                    world.lines.push((99, 3));
+                    Ok(())
+                };
+                retry(failures, || game.reconcile(3, correct));
+                game.supply(0, 0, 5).unwrap();
+            }
+            retry(failures, || game.advance(tick));
+        }
+        assert_eq!(*game.world().lines, [(0, 5), (1, 10), (99, 3)]);
+        assert_eq!(game.effects().count(), 2);
+    });
+}
+
+#[test]
+fn a_replay_that_failed_says_that_it_is_under_way() {
+    let mut game = input_loop(InputOptions::default(), 5);
+    game.world().fuse.blow_after(2);
+    assert!(game.rewind_to(0).is_err() && game.is_replaying());
+    game.settle().unwrap();
+    assert!(!game.is_replaying());
+}
+
+#[test]
+fn the_timeline_reports_any_failure_and_goes_on() {
+    for fast in [false, true] {
+        with_each_failure(|world, failures| {
+            let options = TimelineOptions::server(Settings::default()).fast(fast);
+            let mut line = Line::new(world, Writer::default(), options).unwrap();
+            for clock in 0..12 {
+                if clock == 5 {
+                    retry(failures, || line.change(50));
+                    post(&mut line, 1, 1);
+                }
+                retry(failures, || line.advance());
+            }
+            assert_eq!(*line.world().lines, [(1, 1), (5, 50)]);
+            assert_eq!((line.clock(), line.tick()), (12, if fast { 12 } else { 8 }));
+            assert_eq!((line.next_index(), line.effects().count()), (2, 2));
+        });
+    }
+}
+
+#[test]
+fn a_join_that_fails_leaves_the_copy_as_it_was() {
+    let mut copy = client(0);
+    post(&mut copy, 0, 1);
+    run(&mut copy, 3);
+    let (held, welcome) = server(30).welcome().unwrap();
+    copy.world().fuse.blow_after(0);
+    assert_eq!(copy.join(&held, welcome), Err(broken().into()));
+    assert_eq!((copy.clock(), copy.waiting().count()), (3, 1));
+}

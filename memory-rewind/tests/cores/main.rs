@@ -1,0 +1,10 @@
+//! Both cores, over a world that is simply the list of what happened to it.
+
+mod effects;
+mod failures;
+mod input;
+mod journal;
+mod settings;
+mod smoother;
+mod timeline;
+mod toy;

@@ -8,6 +8,11 @@
 
 pub mod d2;
 pub mod d3;
+pub mod netplay;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rewind.md")]
+mod rewind {}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/hitscan.md")]

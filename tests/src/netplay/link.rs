@@ -1,0 +1,57 @@
+//! A seeded bad connection.
+
+use fastrand::Rng;
+
+/// How bad a [`Link`] is. Times are in frames.
+#[derive(Clone, Copy, Debug)]
+pub struct Weather {
+    /// The least delay.
+    pub lag: u64,
+    /// The most that is added to it, which reorders packets.
+    pub jitter: u64,
+    /// The share of packets that are lost.
+    pub loss: f64,
+    /// The share that are sent twice.
+    pub duplicates: f64,
+}
+
+/// Packets on their way.
+#[derive(Debug)]
+pub struct Link<T> {
+    /// It can be changed at any time.
+    pub weather: Weather,
+    rng: Rng,
+    /// Each with the frames that it has left to travel.
+    packets: Vec<(u64, T)>,
+}
+
+impl<T: Clone> Link<T> {
+    /// An empty link.
+    pub fn new(weather: Weather, seed: u64) -> Self {
+        Self {
+            weather,
+            rng: Rng::with_seed(seed),
+            packets: Vec::new(),
+        }
+    }
+
+    /// Sends a packet off.
+    pub fn send(&mut self, packet: T) {
+        let Self { weather, rng, .. } = self;
+        for _ in 0..=u8::from(rng.f64() < weather.duplicates) {
+            if rng.f64() >= weather.loss {
+                let delay = weather.lag + rng.u64(..=weather.jitter);
+                self.packets.push((delay, packet.clone()));
+            }
+        }
+    }
+
+    /// Lets a frame pass, and hands out what arrives in it.
+    pub fn frame(&mut self) -> Vec<T> {
+        let arrived = self.packets.extract_if(.., |(left, _)| {
+            *left = left.saturating_sub(1);
+            *left == 0
+        });
+        arrived.map(|(_, packet)| packet).collect()
+    }
+}

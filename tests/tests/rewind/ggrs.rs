@@ -1,0 +1,158 @@
+use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
+use std::time::Duration;
+
+use memory_rewind::ggrs::*;
+use memory_rewind::{Held, Rows, answer_ggrs};
+use memory_tests::netplay::arena::{self, Change, Push};
+
+use crate::{digest, on_time, play_tick, script};
+
+#[derive(Debug)]
+struct Session;
+
+impl Config for Session {
+    type Input = Push;
+    type InputPredictor = PredictRepeatLast;
+    type State = Held;
+    type Address = SocketAddr;
+}
+
+/// Meets the requests, and returns how many were to go back.
+fn meet(requests: Vec<GgrsRequest<Session>>, world: &mut Rows) -> usize {
+    let mut rollbacks = 0;
+    for request in requests {
+        rollbacks += usize::from(matches!(request, GgrsRequest::LoadGameState { .. }));
+        if let Some(inputs) = answer_ggrs(request, world).unwrap() {
+            play_tick(world, inputs.into_iter().map(|(push, _)| push));
+        }
+    }
+    rollbacks
+}
+
+/// Returns the digest and the number of rollbacks.
+fn sync_test(script: &[Vec<Push>], tamper_at: Option<usize>) -> Result<(u128, usize), GgrsError> {
+    let builder = SessionBuilder::<Session>::new().with_check_distance(7);
+    let mut session = builder.start_synctest_session()?;
+    let (mut world, mut rollbacks) = (arena::new(0..2), 0);
+    for (tick, inputs) in script.iter().enumerate() {
+        session.add_local_input(0, inputs[0])?;
+        session.add_local_input(1, inputs[1])?;
+        let mut requests = session.advance_frame()?;
+        let rest = requests.split_off(1);
+        rollbacks += meet(requests, &mut world);
+        if tamper_at == Some(tick) {
+            arena::change(&mut world, Change::Crate);
+        }
+        meet(rest, &mut world);
+    }
+    Ok((digest(&world), rollbacks))
+}
+
+#[test]
+fn a_sync_test_session_rolls_back_every_frame_and_objects_only_to_tampering() {
+    let script = script(1, 2, 100);
+    assert_eq!(sync_test(&script, None), Ok((on_time(&script), 92)));
+    let tampered = sync_test(&script, Some(50));
+    assert!(matches!(
+        tampered,
+        Err(GgrsError::MismatchedChecksum { .. })
+    ));
+}
+
+/// The socket that comes with GGRS listens on every interface; this one only on loopback.
+struct Loopback(UdpSocket);
+
+impl NonBlockingSocket<SocketAddr> for Loopback {
+    fn send_to(&mut self, message: &Message, to: &SocketAddr) {
+        let bytes = bincode::serialize(message).unwrap();
+        self.0.send_to(&bytes, to).unwrap();
+    }
+
+    fn receive_all_messages(&mut self) -> Vec<(SocketAddr, Message)> {
+        let mut buffer = [0; 4096];
+        let receive = || {
+            let (size, from) = self.0.recv_from(&mut buffer).ok()?;
+            Some((from, bincode::deserialize(&buffer[..size]).ok()?))
+        };
+        std::iter::from_fn(receive).take(256).collect()
+    }
+}
+
+struct Peer {
+    session: P2PSession<Session>,
+    world: Rows,
+    rollbacks: usize,
+    desyncs: usize,
+}
+
+fn connect() -> [Peer; 2] {
+    let sockets = [(); 2].map(|()| UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).unwrap());
+    [0, 1].map(|own| {
+        let other = PlayerType::Remote(sockets[1 - own].local_addr().unwrap());
+        let socket = sockets[own].try_clone().unwrap();
+        socket.set_nonblocking(true).unwrap();
+        let builder = SessionBuilder::new()
+            .with_desync_detection_mode(DesyncDetection::On { interval: 1 })
+            .with_disconnect_timeout(Duration::from_secs(600))
+            .add_player(PlayerType::Local, own)
+            .and_then(|builder| builder.add_player(other, 1 - own));
+        Peer {
+            session: builder
+                .unwrap()
+                .start_p2p_session(Loopback(socket))
+                .unwrap(),
+            world: arena::new(0..2),
+            rollbacks: 0,
+            desyncs: 0,
+        }
+    })
+}
+
+/// The peers take turns of four frames, so each must guess the other's inputs however fast the
+/// machine is.
+fn play(peers: &mut [Peer; 2], script: &[Vec<Push>]) {
+    let end = script.len() as Frame;
+    for _ in 0..20_000 {
+        for (own, peer) in peers.iter_mut().enumerate() {
+            let session = &mut peer.session;
+            for _ in 0..4 {
+                session.poll_remote_clients();
+                let frame = session.current_frame();
+                if session.current_state() == SessionState::Running && frame < end {
+                    session
+                        .add_local_input(own, script[frame as usize][own])
+                        .unwrap();
+                    peer.rollbacks += meet(session.advance_frame().unwrap(), &mut peer.world);
+                }
+            }
+            let is_desync = |event: &_| matches!(event, GgrsEvent::DesyncDetected { .. });
+            peer.desyncs += session.events().filter(is_desync).count();
+        }
+        if peers.iter().all(|peer| peer.session.current_frame() == end) {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    panic!("the session did not end");
+}
+
+#[test]
+fn two_peers_over_udp_roll_back_and_end_as_if_every_input_had_been_on_time() {
+    let mut script = script(2, 2, 120);
+    // Guesses about this tail are right, and it is longer than GGRS ever predicts.
+    script.resize(140, vec![[0; 2]; 2]);
+    let mut peers = connect();
+    play(&mut peers, &script);
+    assert!(peers.iter().map(|peer| peer.rollbacks).sum::<usize>() >= 10);
+    for peer in peers {
+        assert_eq!((digest(&peer.world), peer.desyncs), (on_time(&script), 0));
+    }
+}
+
+#[test]
+fn desync_detection_sees_a_world_that_differs() {
+    let mut peers = connect();
+    arena::change(&mut peers[1].world, Change::Crate);
+    play(&mut peers, &script(3, 2, 80));
+    assert!(peers.iter().all(|peer| peer.desyncs > 0));
+}

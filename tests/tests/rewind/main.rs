@@ -1,0 +1,61 @@
+//! The rewind cores on real Rapier worlds, against runs that had everything on time.
+
+mod ggrs;
+mod input_loop;
+mod timeline;
+
+use memory_rewind::{Effect, EffectStatus, Memory, Rows, Tick};
+use memory_tests::netplay::arena::{self, Push, Thud};
+use memory_tests::netplay::link::Weather;
+
+const ROUGH: Weather = Weather {
+    lag: 2,
+    jitter: 3,
+    loss: 0.15,
+    duplicates: 0.15,
+};
+
+fn digest(world: &Rows) -> u128 {
+    world.hold().unwrap().digest()
+}
+
+/// One input a player a tick. Each lasts a few ticks, so some guesses are right.
+fn script(seed: u64, players: usize, ticks: usize) -> Vec<Vec<Push>> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let mut inputs = vec![[0; 2]; players];
+    let mut next = || {
+        inputs[rng.usize(..players)] = arena::random_push(&mut rng);
+        inputs.clone()
+    };
+    (0..ticks).map(|_| next()).collect()
+}
+
+fn play_tick(world: &mut Rows, inputs: impl IntoIterator<Item = Push>) {
+    for (player, push) in (0..).zip(inputs) {
+        arena::push(world, player, push);
+    }
+    arena::step(world);
+}
+
+/// The digest of a script that is played with no core, and held only at the end.
+fn on_time(script: &[Vec<Push>]) -> u128 {
+    let mut world = arena::new(0..script[0].len() as u64);
+    for inputs in script {
+        play_tick(&mut world, inputs.iter().copied());
+    }
+    digest(&world)
+}
+
+/// The effects that were not cancelled, once it is checked that none was reported out of turn.
+fn standing(reports: impl Iterator<Item = Effect<Thud>>) -> Vec<(Tick, Thud)> {
+    let mut latest = std::collections::BTreeMap::new();
+    for report in reports {
+        let due = (report.status != EffectStatus::Predicted).then_some(EffectStatus::Predicted);
+        let before = latest.insert(report.id, report);
+        assert_eq!(before.map(|before| before.status), due);
+    }
+    latest.retain(|_, report| report.status != EffectStatus::Cancelled);
+    let mut standing: Vec<_> = latest.values().map(|e| (e.tick, e.value)).collect();
+    standing.sort();
+    standing
+}

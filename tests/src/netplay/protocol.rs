@@ -63,7 +63,8 @@ impl Server {
     /// Reads a packet. The first from a player gives them a ball.
     pub fn receive(&mut self, sender: Participant, packet: Up) -> Result<(), Error> {
         if !self.connections.contains_key(&sender) {
-            self.timeline.change(Change::Join(sender))?;
+            let next = self.timeline.tick();
+            self.timeline.schedule(next, Change::Join(sender))?;
         }
         let connection = self.connections.entry(sender).or_default();
         connection.wanted = packet.wanted;

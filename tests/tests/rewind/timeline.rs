@@ -29,6 +29,9 @@ fn play(seed: u64, weather: impl Fn(u64) -> Weather) -> Game {
     server.timeline.schedule(90, Change::Crate).unwrap();
     for frame in 0..10 * END {
         (up.weather, down.weather) = (weather(frame), weather(frame));
+        if frame == 120 {
+            server.timeline.change(Change::Crate).unwrap();
+        }
         for (player, packet) in up.frame() {
             server.receive(player, packet).unwrap();
         }
@@ -122,7 +125,10 @@ fn every_side_ends_as_if_every_message_had_been_on_time() {
 #[test]
 fn every_side_agrees_on_messages_that_came_too_late() {
     for seed in 0..4 {
-        let game = play(seed, |_| Weather { lag: 7, ..ROUGH });
+        let game = play(seed, |frame| match frame {
+            70..130 => Weather { lag: 11, ..ROUGH },
+            _ => ROUGH,
+        });
         assert!(game.server.timeline.counts().missed > 5);
         assert_eq!(game.as_answered().len(), game.sent.len());
         game.assert_ends_as(&game.as_answered());

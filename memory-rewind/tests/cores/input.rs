@@ -30,14 +30,14 @@ fn a_missing_input_repeats_the_last_and_a_tick_is_held_as_it_began() {
 }
 
 #[test]
-fn the_rules_can_guess_otherwise() {
+fn the_rules_can_guess_otherwise_and_a_later_guess_that_changes_is_replayed() {
     let mut game = game(0);
     game.rules_mut().fading = true;
-    game.supply(0, 0, 2).unwrap();
+    game.supply(0, 0, 6).unwrap();
     play(&mut game, 3);
-    assert_eq!(*game.world().lines, [(0, 2), (1, 1)]);
-    game.supply(0, 1, 1).unwrap();
-    assert_eq!(game.pending(), None);
+    assert_eq!(*game.world().lines, [(0, 6), (1, 3), (2, 2)]);
+    game.supply(0, 1, 3).unwrap();
+    assert_eq!(game.pending(), Some(2));
 }
 
 #[test]

@@ -62,7 +62,7 @@ pub fn digest_of(lines: &[(Tick, u32)]) -> u128 {
 pub struct Writer {
     pub calls: Vec<String>,
     pub dt: f32,
-    /// Guesses the last input less its age.
+    /// Guesses an input that fades with its age.
     pub fading: bool,
     /// From this tick on, steps read state that is not held.
     pub impure_from: Option<Tick>,
@@ -99,7 +99,7 @@ impl InputRules for Writer {
     }
 
     fn guess(&self, _: Participant, last: &u32, age: u64) -> u32 {
-        last.saturating_sub(if self.fading { age as u32 } else { 0 })
+        last / if self.fading { age as u32 + 1 } else { 1 }
     }
 }
 

@@ -58,6 +58,7 @@ fn a_replay_that_failed_says_that_it_is_under_way() {
     assert!(game.rewind_to(0).is_err() && game.is_replaying());
     game.settle().unwrap();
     assert!(!game.is_replaying());
+    assert_eq!(game.counts().replayed, 6, "it resumes from its last hold");
 }
 
 #[test]
@@ -89,4 +90,26 @@ fn a_join_that_fails_leaves_the_copy_as_it_was() {
     copy.world().fuse.blow_after(0);
     assert_eq!(copy.join(&held, welcome), Err(broken().into()));
     assert_eq!((copy.clock(), copy.waiting().count()), (3, 1));
+}
+
+#[test]
+fn a_correction_that_fails_when_it_is_made_again_is_reported_once() {
+    let mut game = input_loop(InputOptions::default(), 5);
+    let picky = |world: &mut Diary| world.lines.is_empty().then_some(()).ok_or_else(broken);
+    game.reconcile(3, picky).unwrap();
+    game.supply(0, 2, 1).unwrap();
+    assert_eq!(game.advance(5), Err(broken().into()));
+    game.advance(5).unwrap();
+    assert_eq!(*game.world().lines, [(2, 1), (3, 1), (4, 1), (5, 1)]);
+}
+
+#[test]
+fn a_long_run_that_fails_leaves_no_message_on_a_tick_that_is_not_held() {
+    let mut copy = timeline(TimelineOptions::client(Settings::default()).cap(true), 0);
+    post(&mut copy, 0, 1);
+    copy.set_clock(100);
+    copy.world().fuse.blow_after(20);
+    assert!(copy.advance().is_err());
+    assert_eq!(copy.drop_waiting(|_| true), []);
+    copy.advance().unwrap();
 }

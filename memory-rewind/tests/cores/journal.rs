@@ -165,3 +165,26 @@ fn a_client_can_join_at_any_moment() {
         assert_eq!(copy.world().lines, line.world().lines, "seed {seed}");
     }
 }
+
+#[test]
+fn a_prediction_that_falls_behind_the_horizon_sets_the_copy_adrift() {
+    let mut copy = client(0);
+    post(&mut copy, 1, 1);
+    run(&mut copy, 5);
+    for horizon in [1, 2] {
+        copy.set_horizon(Some(horizon));
+        copy.settle().unwrap();
+        assert_eq!(copy.is_adrift(), horizon > 1);
+    }
+}
+
+#[test]
+fn joining_again_keeps_the_predictions_that_the_server_may_still_answer() {
+    let mut copy = client(0);
+    post(&mut copy, 7, 1);
+    post(&mut copy, 8, 2);
+    join(&mut copy, &server(20));
+    copy.settle().unwrap();
+    assert_eq!(*copy.world().lines, [(8, 2)]);
+    assert!(!copy.is_adrift());
+}

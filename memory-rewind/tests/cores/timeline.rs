@@ -107,6 +107,8 @@ fn a_clock_that_is_set_back_is_waited_for_and_reopens_no_tick() {
     assert_eq!(line.tick(), 30);
     run(&mut line, 1);
     assert_eq!(line.tick(), 31);
+    line.set_clock(0);
+    assert_eq!(post(&mut line, 31, 2), Landing::OnTime(31));
 }
 
 #[test]
@@ -173,8 +175,9 @@ fn no_rewind_undoes_a_change_made_around_the_timeline() {
     run(&mut line, 2);
     let lines = [(3, 1), (6, 60), (99, 0), (6, 2), (6, 3)];
     assert_eq!(*line.world().lines, lines);
-    let mut effects = line.effects();
-    assert!(effects.all(|effect| effect.status != EffectStatus::Cancelled));
+    let of_the_change = line.effects().filter(|effect| effect.value == 60);
+    let statuses: Vec<_> = of_the_change.map(|effect| effect.status).collect();
+    assert_eq!(statuses, [EffectStatus::Predicted]);
 }
 
 #[test]

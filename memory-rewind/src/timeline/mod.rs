@@ -13,7 +13,7 @@ pub use message::{Entry, Event, Landing, MessageId, Stamped, Welcome};
 pub use rules::{TimelineOptions, TimelineRules};
 
 use crate::past::Past;
-use crate::{Counts, Effect, Error, Held, Settings, Tick};
+use crate::{Counts, Effect, Error, Held, Tick};
 use agenda::Agenda;
 use journal::Journal;
 use running::Begun;
@@ -56,7 +56,7 @@ pub struct Timeline<R: TimelineRules> {
 impl<R: TimelineRules> Timeline<R> {
     /// A timeline whose `world` stands at the first tick.
     pub fn new(world: R::World, rules: R, options: TimelineOptions) -> Result<Self, Error> {
-        let settings = options.settings.unwrap_or_else(Settings::default);
+        let settings = options.settings.unwrap_or_default();
         settings.check()?;
         let first = options.first_tick;
         Ok(Self {

@@ -17,6 +17,7 @@
 
 // One source serves both dimensions: memory-rapier2d links to the folder in memory-rapier3d.
 mod adapter;
+mod layout;
 
 pub use adapter::{Cache, Sets, View, World, diff, motion_digest};
 pub use memory_core::{

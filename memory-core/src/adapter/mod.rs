@@ -12,10 +12,13 @@
 
 mod beside;
 mod hash;
+mod items;
 mod page;
 mod pager;
+mod plan;
 mod reader;
 mod shared;
+mod slab;
 mod walk;
 
 pub use crate::codec::decoder::Supply;
@@ -25,6 +28,7 @@ pub use beside::{Engine, Live, Received};
 pub(crate) use hash::{Hash, Hasher};
 pub(crate) use page::{Ends, MAX_RECORDS, Splice, Splices};
 pub use page::{Page, Section};
-pub use pager::{Cut, Draft, Pager, Plan};
+pub use pager::{Draft, Pager};
+pub use plan::{Change, Cut, Plan};
 pub use reader::{Picker, Reader};
 pub use shared::{Content, Shared, SharedTable};

@@ -2,8 +2,10 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fmt;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use super::slab::Slab;
 use super::{Hash, Hasher, Shared};
 use crate::Error;
 
@@ -18,10 +20,21 @@ pub(crate) type Ends = [u32; MAX_RECORDS];
 pub struct Page(pub(crate) Arc<PageData>);
 
 pub(crate) struct PageData {
-    pub bytes: Vec<u8>,
+    bytes: Bytes,
     pub splices: Option<Arc<Splices>>,
     pub hash: OnceLock<Hash>,
     pub ends: Ends,
+}
+
+pub(crate) enum Bytes {
+    Own(Box<[u8]>),
+    Slab(Slab, Range<usize>),
+}
+
+impl From<Vec<u8>> for Bytes {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self::Own(bytes.into())
+    }
 }
 
 /// The shared parts of a page. A page whose bytes changed usually keeps this list.
@@ -74,8 +87,12 @@ impl Page {
         Self::from_parts(bytes, Ends::default(), Splices::new(list.collect()))
     }
 
-    pub(crate) fn from_parts(bytes: Vec<u8>, ends: Ends, splices: Option<Arc<Splices>>) -> Self {
-        let hash = OnceLock::new();
+    pub(crate) fn from_parts(
+        bytes: impl Into<Bytes>,
+        ends: Ends,
+        splices: Option<Arc<Splices>>,
+    ) -> Self {
+        let (bytes, hash) = (bytes.into(), OnceLock::new());
         Self(Arc::new(PageData {
             bytes,
             splices,
@@ -87,7 +104,15 @@ impl Page {
     /// Its own bytes, without those of its shared parts.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
-        &self.0.bytes
+        match &self.0.bytes {
+            Bytes::Own(bytes) => bytes,
+            Bytes::Slab(slab, span) => &slab[span.clone()],
+        }
+    }
+
+    /// Whether it keeps much more than its own bytes alive.
+    pub(super) fn has_neighbours(&self) -> bool {
+        matches!(&self.0.bytes, Bytes::Slab(slab, span) if slab.len() > span.len() + span.len() / 8)
     }
 
     /// Its shared parts, in order.

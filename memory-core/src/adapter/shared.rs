@@ -67,7 +67,8 @@ impl Shared {
         (&**self.0.content.get()? as &dyn Any).downcast_ref()
     }
 
-    /// The object, decoded on first use if it came in portable bytes.
+    /// The object, decoded on first use if it came in portable bytes. Those merge parts with
+    /// equal bytes, so parts of different types must never encode alike.
     pub fn open<T: Content + DeserializeOwned>(&self) -> Result<&T, Error> {
         if self.0.content.get().is_none() {
             let (bytes, max_depth) = self.0.bytes.as_ref().ok_or_else(|| self.missing())?;

@@ -7,7 +7,7 @@ use serde::ser::{self, Impossible, Serialize};
 use super::{Draft, Plan};
 use crate::Error;
 
-pub(super) fn walk<T, P>(draft: &mut Draft<'_>, value: &T, plan: &mut P) -> Result<(), Error>
+pub(super) fn walk<T, P>(draft: &mut Draft<'_>, value: &T, plan: &P) -> Result<(), Error>
 where
     T: Serialize + ?Sized,
     P: Plan,
@@ -48,7 +48,7 @@ impl ser::Error for Halt {
 
 struct Walker<'a, 'b, P> {
     draft: &'a mut Draft<'b>,
-    plan: &'a mut P,
+    plan: &'a P,
 }
 
 type Never = Impossible<(), Halt>;

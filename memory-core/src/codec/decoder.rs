@@ -14,15 +14,16 @@ use crate::Error;
 /// bound, eight bytes could keep the decoder counting for centuries.
 const MAX_EMPTY_ITEMS: usize = 1 << 20;
 
-/// Hands the deserializer fields that are not in the bytes.
+/// Hands the deserializer fields that are not in the bytes, or that it reads faster itself.
 pub trait Supply {
     /// Whether every struct asks for exactly its own fields, as derived code does, and never
     /// reads until there are no more. Fields then need no counting.
     const EXACT_STRUCTS: bool = false;
 
-    /// The next field of type `T`, if such fields are supplied and not decoded.
+    /// The next field, if fields of type `T` are supplied and not decoded. It may be read off
+    /// the front of `rest`, which must otherwise stay as it is.
     #[inline(always)]
-    fn supply<T>(&mut self) -> Option<T> {
+    fn supply<T>(&mut self, _rest: &mut &[u8]) -> Option<T> {
         None
     }
 }
@@ -194,7 +195,7 @@ impl<'de, S: Supply> Decoder<'de, S> {
 
     #[inline(always)]
     fn element<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Fault> {
-        if let Some(value) = self.supply.supply() {
+        if let Some(value) = self.supply.supply(&mut self.rest) {
             return Ok(Some(value));
         }
         match seed.deserialize(self) {

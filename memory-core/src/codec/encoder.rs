@@ -15,7 +15,7 @@ use super::cold;
 use crate::Error;
 
 /// Spare bytes that a struct asks for before its first field.
-const ROOM: usize = 512;
+pub(crate) const ROOM: usize = 512;
 
 /// Changes what the serializer writes. All methods are resolved at compile time.
 pub trait Filter: Copy {
@@ -72,6 +72,22 @@ pub(crate) struct Buffer {
 }
 
 impl Buffer {
+    /// An empty buffer whose room is `bytes`.
+    pub fn over(bytes: Vec<u8>) -> Self {
+        Self { bytes, len: 0 }
+    }
+
+    /// The written bytes and the room after them, at most `most` in all.
+    pub fn into_room(mut self, most: usize) -> Vec<u8> {
+        self.bytes.truncate(most.max(self.len));
+        self.bytes.shrink_to_fit();
+        self.bytes
+    }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
     #[inline]
     pub fn push<T, F>(&mut self, value: &T, filter: F) -> Result<(), Error>
     where

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
-use memory_core::adapter::{Pager, Section};
+use memory_core::adapter::{Pager, Picker, Section};
 use memory_core::{Error, Held, Staged};
 
 use super::changes::Changes;
@@ -23,6 +23,7 @@ pub(super) struct State {
     /// What may differ from `previous`.
     pub changes: Changes,
     pub pager: Pager,
+    pub picker: Picker,
     pub shapes: Shapes,
     pub dispatcher: Dispatcher,
 }

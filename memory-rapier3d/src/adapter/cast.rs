@@ -1,34 +1,50 @@
-//! The only `unsafe` in the family: handing serde a shape that already exists.
+//! The only `unsafe` in the family: handing serde a value of a type that it asks for generically.
 //!
 //! Rapier has no way to put a shape into a collider without marking it as changed, which changes
 //! the future. So the shape must come out of the deserializer, whose result type is generic.
 //! Without this cast every take would rebuild each mesh, as the bincode peer does: compare the
-//! two on the `level` scene of the benchmark.
+//! two on the `level` scene of the benchmark. The same cast hands in what `plain` reads.
 
 #![allow(unsafe_code)]
 
 use std::any::TypeId;
 use std::mem::{ManuallyDrop, transmute_copy};
 
-use crate::rapier::geometry::SharedShape;
+use super::plain::Point;
+use crate::rapier::prelude::*;
 
-/// Whether `T` is `SharedShape`. Unlike `TypeId::of`, this accepts a `T` that is not `'static`.
+mod sealed {
+    pub trait NoLifetimes: 'static {}
+}
+use sealed::NoLifetimes;
+
+// The cast is sound only for types without a lifetime anywhere in their parameters.
+impl NoLifetimes for SharedShape {}
+impl NoLifetimes for Pose {}
+impl NoLifetimes for Point {}
+impl NoLifetimes for Vec<Point> {}
+impl NoLifetimes for Vec<SolverContact> {}
+impl NoLifetimes for MassProperties {}
+impl NoLifetimes for RigidBodyPosition {}
+impl NoLifetimes for RigidBodyVelocity<Real> {}
+
+/// Whether `T` is `U`. Unlike `TypeId::of`, this accepts a `T` that is not `'static`.
 #[inline(always)]
-pub fn is_shape<T: ?Sized>() -> bool {
-    typeid::of::<T>() == TypeId::of::<SharedShape>()
+pub fn is<T: ?Sized, U: NoLifetimes>() -> bool {
+    typeid::of::<T>() == TypeId::of::<U>()
 }
 
-/// The shape that `make` gives, if `T` is `SharedShape`. For any other `T`, `make` is not called.
+/// What `make` gives, if `T` is `U`. For any other `T`, `make` is not called.
 #[inline(always)]
-pub fn shape_as<T>(make: impl FnOnce() -> Option<SharedShape>) -> Option<T> {
-    if !is_shape::<T>() {
-        return None;
+pub fn cast<T, U: NoLifetimes>(make: impl FnOnce() -> Option<U>) -> Option<T> {
+    // The constant spares compiling the rest for each of the many types that cannot match.
+    if const { size_of::<T>() == size_of::<U>() } && is::<T, U>() {
+        let value = ManuallyDrop::new(make()?);
+        // SAFETY: equal ids mean that `T` is `U` up to lifetime parameters, and `U` has none, so
+        // the two are one type. `ManuallyDrop` leaves the copy as the only owner.
+        return Some(unsafe { transmute_copy::<U, T>(&value) });
     }
-    let shape = ManuallyDrop::new(make()?);
-    // SAFETY: equal ids mean that `T` is `SharedShape` up to lifetime parameters, and
-    // `SharedShape` has none, so the two are one type. `ManuallyDrop` leaves the copy as the only
-    // owner of the reference count.
-    Some(unsafe { transmute_copy::<SharedShape, T>(&shape) })
+    None
 }
 
 #[cfg(test)]
@@ -38,20 +54,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_cast_shape_is_owned_exactly_once() {
+    fn a_cast_value_is_owned_exactly_once() {
         let shape = SharedShape::ball(1.0);
-        let cast: SharedShape = shape_as(|| Some(shape.clone())).unwrap();
-        assert!(Arc::ptr_eq(&shape.0, &cast.0));
+        let same: SharedShape = cast(|| Some(shape.clone())).unwrap();
+        assert!(Arc::ptr_eq(&shape.0, &same.0));
         assert_eq!(Arc::strong_count(&shape.0), 2);
-        drop(cast);
+        drop(same);
         assert_eq!(Arc::strong_count(&shape.0), 1);
     }
 
     #[test]
     fn no_other_type_is_cast_to() {
         let make = || Some(SharedShape::ball(1.0));
-        assert!(shape_as::<&SharedShape>(make).is_none());
-        assert!(shape_as::<(SharedShape,)>(make).is_none());
-        assert!(shape_as::<[usize; 2]>(make).is_none());
+        assert!(cast::<&SharedShape, _>(make).is_none());
+        assert!(cast::<(SharedShape,), _>(make).is_none());
+        assert!(cast::<[usize; 2], _>(make).is_none());
     }
 }

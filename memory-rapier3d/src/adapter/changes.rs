@@ -10,7 +10,7 @@
 //! pair's links in the contact graph. Those few bytes of every record, its *print*, are compared
 //! at each hold.
 
-use memory_core::adapter::Picker;
+use memory_core::adapter::{Change, Picker};
 
 use super::broad_phase;
 use super::private::{handles, only, pick, words};
@@ -20,7 +20,7 @@ use crate::rapier::prelude::*;
 /// Records a page. Digests depend on these, so they are part of the format.
 pub const BODIES_PER_PAGE: usize = 16;
 pub const COLLIDERS_PER_PAGE: usize = 16;
-pub const PAIRS_PER_PAGE: usize = 8;
+pub const PAIRS_PER_PAGE: usize = 16;
 
 /// The handle, `ids`, the sleep timer and flag, and `changes`.
 const BODY_PRINT: usize = 8 + 16 + 5 + 4;
@@ -48,6 +48,8 @@ pub struct Changes {
     frame: u32,
     bodies: Marks,
     colliders: Marks,
+    /// Half the bodies were awake, and then Rapier visits every pair.
+    all_pairs: bool,
     /// The prints of the last hold or take.
     body_prints: Vec<u8>,
     pair_prints: Vec<u8>,
@@ -63,6 +65,7 @@ impl Default for Changes {
             frame: 0,
             bodies: Marks::default(),
             colliders: Marks::default(),
+            all_pairs: false,
             body_prints: Vec::new(),
             pair_prints: Vec::new(),
             picker: Picker::default(),
@@ -83,9 +86,20 @@ pub struct Since {
     /// How many times the broad phase was updated, if the history is known.
     pub updates: Option<u32>,
     pub frame: u32,
-    pub pages: Option<Changed>,
+    pages: Option<Changed>,
     /// What will be known once the hold has finished.
     next: Known,
+}
+
+impl Since {
+    /// What is known of one of the lists.
+    pub fn change(&self, list: fn(&Changed) -> &[bool]) -> Change<'_> {
+        match &self.pages {
+            Some(pages) => Change::Only(list(pages)),
+            None if self.next == Known::Records => Change::Unknown,
+            None => Change::Most,
+        }
+    }
 }
 
 /// A set of slots of an arena.
@@ -128,15 +142,20 @@ impl Marks {
     }
 }
 
-/// With half the bodies awake, Rapier visits every pair and there is little to skip. Soft bodies
-/// write to bodies and colliders in ways that are not followed here.
+/// With half of the world awake there is little to skip. Soft bodies write to bodies and
+/// colliders in ways that are not followed here.
 fn is_busy(parts: Parts<'_>, awake: usize) -> bool {
-    awake * 2 >= parts.bodies.len() || !parts.soft_bodies.is_empty()
+    awake * 2 >= parts.bodies.len().max(parts.colliders.len()) || !parts.soft_bodies.is_empty()
 }
 
 impl Changes {
     pub fn expose(&mut self) {
         (self.known, self.exposed, self.joints_edited) = (Known::Nothing, true, true);
+    }
+
+    /// Whether a hold would skip most records.
+    pub fn is_quiet(&self) -> bool {
+        self.known == Known::Records && !self.exposed
     }
 
     pub fn mark_body(&mut self, handle: RigidBodyHandle) {
@@ -214,6 +233,7 @@ impl Changes {
                 self.bodies.mark(parent.into_raw_parts().0);
             }
         }
+        self.all_pairs |= self.bodies.list.len() * 2 >= parts.bodies.len();
         if is_busy(parts, self.bodies.list.len()) {
             self.known = Known::History;
         }
@@ -238,11 +258,12 @@ impl Changes {
             since.pages = (known == Known::Records).then(|| Changed {
                 bodies: self.bodies.pages(BODIES_PER_PAGE, pages[0]),
                 colliders: self.colliders.pages(COLLIDERS_PER_PAGE, pages[1]),
-                pairs,
+                pairs: if self.all_pairs { Vec::new() } else { pairs },
             });
         }
         self.bodies.clear();
         self.colliders.clear();
+        self.all_pairs = false;
         since
     }
 

@@ -6,7 +6,7 @@ use memory_core::{Diff, Difference, Error, Held, codec};
 use serde::Serialize;
 
 use super::shapes;
-use super::take::Source;
+use super::take::{Kept, Source};
 use crate::KIND;
 use crate::rapier::prelude::*;
 
@@ -93,7 +93,10 @@ impl Side {
     fn open(held: &Held) -> Result<Self, Error> {
         let source = Source::open(held)?;
         Ok(Self {
-            world: source.world(&mut std::iter::repeat(SharedShape::ball(1.0)))?,
+            world: source.world(
+                &mut std::iter::repeat(SharedShape::ball(1.0)),
+                &Kept::default(),
+            )?,
             shapes: shapes::of(source.sections("colliders"))
                 .map(|shape| shape.id())
                 .collect(),

@@ -4,23 +4,100 @@
 //! more than all the rest of a hold. But each collider also has a list of its partners, and one
 //! update changes the map exactly as it changes those lists. So the sorted list follows from the
 //! previous one and the pages of partners that differ.
+//!
+//! A page has the pairs whose first collider is in one run of slots, so a new pair moves nothing
+//! on any other page. The first page has the number of pairs.
 
 use memory_core::adapter::Page;
 
 use super::private::{Id, handles, words};
 
-/// Colliders a page of partners.
-pub const PARTNERS_PER_PAGE: usize = 64;
+/// Colliders a page of partners, and a page of pairs.
+pub const SLOTS_PER_PAGE: usize = 64;
 
 /// The generation of a slot without a collider.
 const VACANT: u32 = u32::MAX;
 
-/// Two handles, the lower index first, and the update in which they met.
-pub type Pair = [u32; 5];
+/// Two handles, the lower index first.
+type Key = [u32; 4];
 
-/// The pairs after the one update, number `frame`, that turned the partners `old` into `new`.
-/// `None` if they are still `pairs`. All three are the pages of items of their sections.
-pub fn after_update(pairs: &[Page], old: &[Page], new: &[Page], frame: u32) -> Option<Vec<Pair>> {
+/// A key, and the update in which the two met.
+type Pair = [u8; 20];
+
+/// The place of the page for a pair whose first collider has this slot.
+fn place(slot: u32) -> usize {
+    1 + slot as usize / SLOTS_PER_PAGE
+}
+
+/// Pages for these serialized pairs, the `old` ones where they are equal.
+pub fn cut(list: &[u8], old: &[Page]) -> Vec<Page> {
+    let (head, pairs) = list.split_at(size_of::<u64>().min(list.len()));
+    let mut pairs: &[Pair] = pairs.as_chunks().0;
+    let mut pages = Vec::new();
+    let mut bytes = head;
+    loop {
+        let same = old.get(pages.len()).filter(|old| old.bytes() == bytes);
+        pages.push(same.cloned().unwrap_or_else(|| Page::new(bytes.to_vec())));
+        if pairs.is_empty() {
+            return pages;
+        }
+        let count = pairs.partition_point(|pair| place(words::<1>(pair)[0]) <= pages.len());
+        bytes = pairs.split_off(..count).unwrap_or_default().as_flattened();
+    }
+}
+
+/// The pages of pairs after the one update, number `frame`, that turned the pages of partners
+/// `old` into `new`. `None` if they are still `pairs`.
+pub fn after_update(pairs: &[Page], old: &[Page], new: &[Page], frame: u32) -> Option<Vec<Page>> {
+    let (came, gone) = compare(old, new);
+    if came.is_empty() && gone.is_empty() {
+        return None;
+    }
+    let mut pages = pairs.to_vec();
+    let (mut came, mut gone) = (&came[..], &gone[..]);
+    while let Some(at) = [came, gone]
+        .iter()
+        .filter_map(|keys| Some(place(keys.first()?[0])))
+        .min()
+    {
+        let [came, gone] = [&mut came, &mut gone].map(|keys| {
+            let count = keys.partition_point(|key| place(key[0]) == at);
+            keys.split_off(..count).unwrap_or_default()
+        });
+        pages.resize_with(pages.len().max(at + 1), || Page::new(Vec::new()));
+        pages[at] = Page::new(merge(pages[at].bytes().as_chunks().0, came, gone, frame));
+    }
+    while pages.len() > 1 && pages.pop_if(|page| page.bytes().is_empty()).is_some() {}
+    let count = pages[1..]
+        .iter()
+        .map(|page| page.bytes().len() / size_of::<Pair>())
+        .sum::<usize>();
+    pages[0] = Page::new((count as u64).to_le_bytes().into());
+    Some(pages)
+}
+
+fn merge(mut old: &[Pair], came: &[Key], gone: &[Key], frame: u32) -> Vec<u8> {
+    let mut bytes =
+        Vec::with_capacity((old.len() + came.len()).saturating_sub(gone.len()) * size_of::<Pair>());
+    let (mut came, mut gone) = (came.iter().peekable(), gone.iter().peekable());
+    while let Some(&key) = came.peek().into_iter().chain(gone.peek()).min() {
+        let before = old.partition_point(|pair| words(pair) < *key);
+        bytes.extend_from_slice(old.split_off(..before).unwrap_or_default().as_flattened());
+        if came.next_if_eq(&key).is_some() {
+            key.iter()
+                .chain([&frame])
+                .for_each(|word| bytes.extend(word.to_le_bytes()));
+        } else {
+            gone.next();
+            old.split_off_first();
+        }
+    }
+    bytes.extend_from_slice(old.as_flattened());
+    bytes
+}
+
+/// The pairs that came and those that went, each sorted.
+fn compare(old: &[Page], new: &[Page]) -> (Vec<Key>, Vec<Key>) {
     let (mut came, mut gone) = (Vec::new(), Vec::new());
     for (index, page) in new.iter().enumerate() {
         let old = old.get(index);
@@ -28,8 +105,8 @@ pub fn after_update(pairs: &[Page], old: &[Page], new: &[Page], frame: u32) -> O
             continue;
         }
         let mut old = slots(old.map_or(&[], Page::bytes));
-        for (slot, (generation, now)) in
-            ((index * PARTNERS_PER_PAGE) as u32..).zip(slots(page.bytes()))
+        for (slot, (generation, mut now)) in
+            ((index * SLOTS_PER_PAGE) as u32..).zip(slots(page.bytes()))
         {
             let (old_generation, mut before) = old.next().unwrap_or((VACANT, &[]));
             // A collider that takes a slot over wipes its list and leaves the map alone. Those
@@ -37,48 +114,33 @@ pub fn after_update(pairs: &[Page], old: &[Page], new: &[Page], frame: u32) -> O
             if generation != old_generation && generation != VACANT {
                 before = &[];
             }
-            for at in (0..now.len().max(before.len())).filter(|at| now.get(*at) != before.get(*at))
-            {
-                came.extend(now.get(at).map(|other| entry([slot, generation], other)));
-                gone.extend(
-                    before
-                        .get(at)
-                        .map(|other| entry([slot, old_generation], other)),
-                );
-            }
+            let same = now
+                .iter()
+                .zip(before)
+                .take_while(|(now, before)| now == before)
+                .count();
+            (now, before) = (&now[same..], &before[same..]);
+            let moved = |list: &[[u8; 8]], other: &[[u8; 8]], owner: Id, out: &mut Vec<Key>| {
+                let differing = list
+                    .iter()
+                    .enumerate()
+                    .filter(|(at, one)| other.get(*at) != Some(one));
+                // What is in both lists only moved within it.
+                for (_, one) in differing.filter(|(_, one)| !other.contains(one)) {
+                    let one: Id = words(one);
+                    let ([a, b], [c, d]) = (owner.min(one), owner.max(one));
+                    out.push([a, b, c, d]);
+                }
+            };
+            moved(now, before, [slot, generation], &mut came);
+            moved(before, now, [slot, old_generation], &mut gone);
         }
     }
-    came.sort_unstable();
-    gone.sort_unstable();
-    // What is in both only moved within its list.
-    let (came, gone) = (keys_of(&came, &gone), keys_of(&gone, &came));
-    if came.is_empty() && gone.is_empty() {
-        return None;
+    for keys in [&mut came, &mut gone] {
+        keys.sort_unstable();
+        keys.dedup();
     }
-
-    let mut all = Vec::with_capacity(
-        pairs
-            .iter()
-            .map(|page| page.bytes().len() / 20)
-            .sum::<usize>()
-            + came.len(),
-    );
-    let met = |[a, b, c, d]: [u32; 4]| [a, b, c, d, frame];
-    let (mut came, mut gone) = (came.into_iter().peekable(), gone.into_iter().peekable());
-    for bytes in pairs
-        .iter()
-        .flat_map(|page| page.bytes().as_chunks::<20>().0)
-    {
-        let key: [u32; 4] = words(bytes);
-        while let Some(new) = came.next_if(|new| *new < key) {
-            all.push(met(new));
-        }
-        if gone.next_if_eq(&key).is_none() {
-            all.push(words(bytes));
-        }
-    }
-    all.extend(came.map(met));
-    Some(all)
+    (came, gone)
 }
 
 /// The generation and the partners of each slot on a page.
@@ -87,24 +149,4 @@ fn slots(mut bytes: &[u8]) -> impl Iterator<Item = (u32, &[[u8; 8]])> {
         let [generation] = words(bytes.split_off(..4)?);
         Some((generation, handles(&mut bytes)))
     })
-}
-
-fn entry(owner: Id, other: &[u8; 8]) -> [Id; 2] {
-    [owner, words(other)]
-}
-
-/// The pairs of the sorted `entries` that are not among the sorted `except`, in the map's order.
-fn keys_of(entries: &[[Id; 2]], except: &[[Id; 2]]) -> Vec<[u32; 4]> {
-    let mut except = except.iter().peekable();
-    let own = entries.iter().filter(|entry| {
-        while except.next_if(|other| other < entry).is_some() {}
-        except.peek() != Some(entry)
-    });
-    let keys = own
-        .map(|&[a, b]| (a.min(b), a.max(b)))
-        .map(|([a, b], [c, d])| [a, b, c, d]);
-    let mut keys: Vec<_> = keys.collect();
-    keys.sort_unstable();
-    keys.dedup();
-    keys
 }

@@ -1,7 +1,7 @@
 //! Reads fields that Rapier keeps private but serializes.
 
 use memory_core::adapter::{Filter, Picker};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// A filter that keeps only the named fields of the named structs.
 macro_rules! only {
@@ -21,6 +21,15 @@ pub(super) use only;
 
 /// The index and generation of a handle.
 pub type Id = [u32; 2];
+
+/// An entry of one of Rapier's arenas.
+#[derive(Serialize, Deserialize)]
+pub enum Slot<T> {
+    /// The next free slot.
+    Free(Option<u32>),
+    /// The generation, and the value.
+    Occupied(u32, T),
+}
 
 /// The fields that `filter` keeps. All that this crate picks are plain numbers and lists, which
 /// cannot fail to encode.

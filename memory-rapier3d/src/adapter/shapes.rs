@@ -6,7 +6,7 @@ use std::sync::Arc;
 use memory_core::adapter::{Content, Page, Reader, Section, Shared, SharedTable, Supply};
 use memory_core::{Error, codec};
 
-use super::cast;
+use super::{cast, plain};
 use crate::rapier::prelude::*;
 
 /// While a tick has this reference, Rapier copies the shape before any change to it.
@@ -85,8 +85,8 @@ impl Shapes {
 }
 
 /// The shapes of a tick that was held in this process.
-pub fn live(sections: &[Section]) -> impl Iterator<Item = SharedShape> {
-    of(sections).map_while(|shared| Some(shared.get::<HeldShape>()?.0.clone()))
+pub fn live<'a>(shared: impl Iterator<Item = &'a Shared>) -> impl Iterator<Item = SharedShape> {
+    shared.map_while(|shared| Some(shared.get::<HeldShape>()?.0.clone()))
 }
 
 /// Hands the deserializer the next of these shapes for each collider. Without any, shapes are
@@ -103,7 +103,10 @@ impl Supply for Supplier<'_> {
     const EXACT_STRUCTS: bool = true;
 
     #[inline(always)]
-    fn supply<T>(&mut self) -> Option<T> {
-        cast::shape_as(|| self.0.as_mut()?.next())
+    fn supply<T>(&mut self, rest: &mut &[u8]) -> Option<T> {
+        match cast::cast(|| self.0.as_mut()?.next()) {
+            None => plain::read(rest),
+            shape => shape,
+        }
     }
 }

@@ -5,10 +5,12 @@ use memory_core::{Error, Held, Staged};
 use serde::de::DeserializeOwned;
 
 use super::cache::State;
+use super::changes::{BODIES_PER_PAGE, COLLIDERS_PER_PAGE};
 use super::hidden::Hidden;
+use super::private::Id;
 use super::shapes::{self, Supplier};
 use super::view::parts;
-use super::{Sets, engine, pending};
+use super::{Sets, engine, hold, in_place, pending};
 use crate::KIND;
 use crate::rapier::prelude::*;
 
@@ -18,24 +20,72 @@ pub fn stage<'a>(
     held: &'a Held,
 ) -> Result<Staged<'a>, Error> {
     let source = Source::open(held)?;
+    let kept = Kept::find(&sets, state, source).unwrap_or_default();
     let colliders = source.sections("colliders");
-    let new = match held.received() {
-        Some(_) => source.world(&mut state.shapes.resolve(colliders, sets.colliders)?.into_iter()),
-        None => source.world(&mut shapes::live(colliders)),
-    }?;
-    Ok(Staged::new(move || commit(sets, state, source, new)))
+    let new = if source.hidden.is_some() {
+        source.world(&mut shapes::live(shapes::of(colliders)), &kept)?
+    } else {
+        source.world(
+            &mut state.shapes.resolve(colliders, sets.colliders)?.into_iter(),
+            &kept,
+        )?
+    };
+    Ok(Staged::new(move || commit(sets, state, source, new, kept)))
 }
 
-fn commit(sets: Sets<'_>, state: &mut State, source: Source<'_>, new: PhysicsWorld) {
+/// The sets that stay where they are, and the records to write into them.
+#[derive(Default)]
+pub struct Kept {
+    islands: bool,
+    bodies: Option<Vec<(Id, RigidBody)>>,
+    colliders: Option<Vec<(Id, Collider)>>,
+}
+
+impl Kept {
+    /// Holds the present, which is cheap in a quiet world, to see which pages differ.
+    fn find(sets: &Sets<'_>, state: &mut State, then: Source<'_>) -> Option<Self> {
+        // The second section has the arena's counts of bodies and of removals.
+        let counts = |sections| of_field(sections, "bodies").get(1..2).unwrap_or_default();
+        let is_promising = in_place::is_same(counts(&state.previous), counts(then.held.sections()));
+        if then.hidden.is_none() || !state.changes.is_quiet() || !is_promising {
+            return None;
+        }
+        let now = hold::hold(parts!(sets), state).ok()?;
+        let both = |field| (of_field(now.sections(), field), then.sections(field));
+        let [islands, bodies, colliders] = ["islands", "bodies", "colliders"].map(both);
+        Some(Self {
+            islands: in_place::is_same(islands.0, islands.1),
+            bodies: in_place::records(bodies.0, bodies.1, BODIES_PER_PAGE),
+            colliders: in_place::records(colliders.0, colliders.1, COLLIDERS_PER_PAGE),
+        })
+    }
+}
+
+/// The sections of one field of `PhysicsWorld`.
+fn of_field<'a>(all: &'a [Section], field: &str) -> &'a [Section] {
+    let is_of = |section: &Section| section.name().starts_with(field);
+    let rest = &all[all.iter().position(is_of).unwrap_or(all.len())..];
+    &rest[..rest.iter().take_while(|section| is_of(section)).count()]
+}
+
+fn commit(sets: Sets<'_>, state: &mut State, source: Source<'_>, new: PhysicsWorld, kept: Kept) {
     *sets.gravity = new.gravity;
     *sets.integration_parameters = new.integration_parameters;
-    *sets.islands = new.islands;
+    if !kept.islands {
+        *sets.islands = new.islands;
+    }
     *sets.broad_phase = new.broad_phase;
     state
         .dispatcher
         .replace(sets.narrow_phase, new.narrow_phase);
-    *sets.bodies = new.bodies;
-    *sets.colliders = new.colliders;
+    match kept.bodies {
+        Some(records) => in_place::put_bodies(sets.bodies, records),
+        None => *sets.bodies = new.bodies,
+    }
+    match kept.colliders {
+        Some(records) => in_place::put_colliders(sets.colliders, records),
+        None => *sets.colliders = new.colliders,
+    }
     *sets.impulse_joints = new.impulse_joints;
     *sets.multibody_joints = new.multibody_joints;
     *sets.soft_bodies = new.soft_bodies;
@@ -93,12 +143,8 @@ impl<'a> Source<'a> {
         Ok(Self { held, hidden })
     }
 
-    /// The sections of one field of `PhysicsWorld`.
     pub fn sections(&self, field: &str) -> &'a [Section] {
-        let is_of = |section: &Section| section.name().starts_with(field);
-        let all = self.held.sections();
-        let rest = &all[all.iter().position(is_of).unwrap_or(all.len())..];
-        &rest[..rest.iter().take_while(|section| is_of(section)).count()]
+        of_field(self.held.sections(), field)
     }
 
     pub fn read<T: DeserializeOwned>(&self, field: &str) -> Result<T, Error> {
@@ -117,10 +163,12 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// The whole world, with fresh pipelines, and the next of `shapes` on each collider.
+    /// The world, with fresh pipelines and the next of `shapes` on each collider. The sets that
+    /// are `kept` are left empty.
     pub fn world(
         &self,
         shapes: &mut dyn Iterator<Item = SharedShape>,
+        kept: &Kept,
     ) -> Result<PhysicsWorld, Error> {
         let (gravity, integration_parameters) = self.read("settings")?;
         let colliders = Reader::new(
@@ -131,11 +179,23 @@ impl<'a> Source<'a> {
         let mut world = PhysicsWorld {
             gravity,
             integration_parameters,
-            islands: self.read("islands")?,
+            islands: if kept.islands {
+                IslandManager::new()
+            } else {
+                self.read("islands")?
+            },
             broad_phase: self.either("broad_phase", |hidden| hidden.broad_phase.as_deref())?,
             narrow_phase: self.either("narrow_phase", |hidden| hidden.narrow_phase.as_deref())?,
-            bodies: self.read("bodies")?,
-            colliders: colliders.read_last()?,
+            bodies: if kept.bodies.is_some() {
+                RigidBodySet::new()
+            } else {
+                self.read("bodies")?
+            },
+            colliders: if kept.colliders.is_some() {
+                ColliderSet::new()
+            } else {
+                colliders.read_last()?
+            },
             impulse_joints: self
                 .either("impulse_joints", |hidden| Some(&hidden.joints.as_ref()?.0))?,
             multibody_joints: self.either("multibody_joints", |hidden| {

@@ -4,7 +4,7 @@ use memory_core::codec;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::adapter::private::Id;
+use crate::adapter::private::{Id, Slot};
 use crate::rapier::prelude::RigidBodyHandle;
 
 /// No node, edge or generation.
@@ -26,12 +26,6 @@ pub struct Arena<T> {
     pub generation: u32,
     first_free: Option<u32>,
     len: usize,
-}
-
-#[derive(Serialize, Deserialize)]
-enum Slot<T> {
-    Free(Option<u32>),
-    Occupied(u32, T),
 }
 
 impl<T> Arena<T> {

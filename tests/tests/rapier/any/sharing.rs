@@ -82,6 +82,70 @@ fn every_edit_of_a_sleeper_is_in_the_next_hold() {
 }
 
 #[test]
+fn a_take_undoes_edits_of_sleepers_that_stay_in_place() {
+    let (mut world, mut oracle) = twins(quiet);
+    for round in 0..6 {
+        assert_same_future(&mut world, &mut oracle, 1);
+        let held = world.hold().unwrap();
+        let body = body_in(&world, 20 + 30 * round);
+        let collider = world.bodies[body].colliders()[0];
+        match round % 3 {
+            0 => world
+                .body_mut(body)
+                .unwrap()
+                .set_linvel(at(1.0, 0.0, 0.0), true),
+            1 => world
+                .collider_mut(collider)
+                .unwrap()
+                .set_shape(SharedShape::ball(0.3)),
+            _ => world.body_mut(body).unwrap().user_data = 9,
+        }
+        steps(&mut world, round);
+        world.take(&held).unwrap();
+        assert!(motion(&world) == motion(&oracle));
+        assert!(world.hold().unwrap().image().unwrap() == image(&world));
+    }
+    assert_same_future(&mut world, &mut oracle, 5);
+}
+
+#[test]
+fn a_take_tells_free_lists_of_equal_length_apart() {
+    let mut world = World::from(quiet());
+    let start = world.hold().unwrap();
+    let remove = |world: &mut World, slots: [usize; 3]| {
+        world.take(&start).unwrap();
+        slots
+            .into_iter()
+            .for_each(|slot| drop(world.remove_body(body_in(world, slot))));
+        steps(world, 3);
+        world.hold().unwrap()
+    };
+    let held = remove(&mut world, [201, 202, 203]);
+    remove(&mut world, [202, 201, 203]);
+    world.take(&held).unwrap();
+    assert!(image(&world) == held.image().unwrap() || !bytes_are_stable());
+}
+
+#[test]
+fn a_level_of_many_fixed_colliders_is_followed() {
+    let mut world = World::from(ground());
+    for tile in 0..200 {
+        world.insert_collider(
+            block(0.5, 0.1, 0.5).translation(at(tile as Real, 0.0, 0.0)),
+            None,
+        );
+    }
+    world.insert(
+        dynamic(at(0.0, 0.7, 0.0)).linvel(at(9.0, 0.0, 0.0)),
+        ColliderBuilder::ball(0.5),
+    );
+    for _ in 0..40 {
+        world.step();
+        assert!(world.hold().unwrap().image().unwrap() == image(&world));
+    }
+}
+
+#[test]
 fn a_body_that_wakes_and_sleeps_within_one_step_is_in_the_next_hold() {
     let mut world = World::from(quiet());
     let (napper, _) = world.insert(dynamic(at(-5.0, 0.5, 0.0)), block(0.5, 0.5, 0.5));
@@ -182,7 +246,10 @@ fn a_shape_changed_in_place_does_not_change_a_held_tick() {
 fn a_custom_shape_rolls_back_but_has_no_bytes() {
     let build = |radius| {
         let mut world = PhysicsWorld::new();
-        world.insert(RigidBodyBuilder::fixed().translation(at(0.0, -9.0, 0.0)), ColliderBuilder::ball(9.0));
+        world.insert(
+            RigidBodyBuilder::fixed().translation(at(0.0, -9.0, 0.0)),
+            ColliderBuilder::ball(9.0),
+        );
         let pebble = SharedShape::new(Pebble(Ball::new(radius)));
         world.insert(dynamic(at(0.0, 1.0, 0.0)), ColliderBuilder::new(pebble));
         world

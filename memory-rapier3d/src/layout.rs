@@ -1,0 +1,29 @@
+//! The fields of the plain structs that differ between the dimensions.
+
+use crate::adapter::plain::plain;
+use crate::rapier::prelude::*;
+
+plain!(Vector { x: Real, y: Real, z: Real } => Self::new(x, y, z));
+plain!(Rotation { x: Real, y: Real, z: Real, w: Real } => Self::from_xyzw(x, y, z, w));
+plain!(Pose {
+    rotation: Rotation,
+    translation: Vector,
+    padding: u32
+});
+plain!(TangentImpulse<Real> { x: Real, y: Real } => Self::new(x, y));
+plain!(MassProperties {
+    local_com: Vector,
+    inv_mass: Real,
+    inv_principal_inertia: AngVector,
+    principal_inertia_local_frame: Rotation
+});
+plain!(ContactData {
+    impulse: Real,
+    tangent_impulse: TangentImpulse<Real>,
+    warmstart_impulse: Real,
+    warmstart_tangent_impulse: TangentImpulse<Real>,
+    warmstart_twist_impulse: Real,
+    warmstart_tangent_world: Vector,
+    solver_dp1: Vector,
+    solver_dp2: Vector
+});

@@ -1,0 +1,85 @@
+//! The macros of `memory-sync`. Depend on that crate, which re-exports them.
+
+#![forbid(unsafe_code)]
+
+mod counterpart;
+mod function;
+mod input;
+mod synced;
+
+use proc_macro::TokenStream;
+use proc_macro_crate::{FoundCrate, crate_name};
+use quote::{ToTokens, format_ident, quote};
+
+/// Makes a struct's marked fields synchronize themselves. The struct must implement `Default`.
+///
+/// For `struct Torch` with a field `lit`, it generates the getter `Torch::lit`, the function
+/// `Torch::attach`, both of this side's halves of the first synchronization, and a handle
+/// `TorchMut` with the setter `set_lit`. `edit::<Torch>(entity)` returns the handle; nothing
+/// returns a `&mut Torch`.
+///
+/// On the struct:
+///
+/// | `#[sync(..)]` | Meaning |
+/// |---|---|
+/// | `server` or `client` | Where it lives. One is required. |
+/// | `counterpart = Type` | The default for its marked fields. |
+/// | `name = "Name"` | Its name in the schema, if not its own. |
+///
+/// On a field, where a bare `#[sync]` is enough:
+///
+/// | `#[sync(..)]` | Meaning |
+/// |---|---|
+/// | `counterpart = Type` | The struct on the other side that has a field of this name and type. A name in quotes is checked only on connecting. If neither side names one, it is the struct of the same name. |
+/// | `throttle = 5` | Sent at most once in so many ticks. The last value always goes out. |
+/// | `list` | A `Vec` that sends only what was added. Adds `push_lit`. On both sides. |
+/// | `lazy` | Not sent until a client calls `fetch_lit`. On both sides; the client's is an `Option`. |
+/// | `writable` | On the server: clients may set it, or add to it if it is a list. |
+/// | `check = f` | With `writable`: `fn(&Self, ClientId, &T) -> Result<(), String>` judges each value or item. |
+/// | `send_first = f` | Its own sending half of the first synchronization: `fn(&T) -> W`. |
+/// | `receive_first = f` | Its own receiving half: `fn(W) -> Result<T, String>`. |
+/// | `skip` | Neither sent nor held, so it needs no serde. Has `lit_mut` in place of a setter. |
+///
+/// A field with no mark stays on its side, and rolls back.
+#[proc_macro_derive(Synced, attributes(sync))]
+pub fn derive_synced(item: TokenStream) -> TokenStream {
+    let input = syn::parse(item).and_then(input::Struct::parse);
+    input
+        .map_or_else(syn::Error::into_compile_error, |input| {
+            synced::expand(&input)
+        })
+        .into()
+}
+
+/// Makes a function callable on the server and on all clients at once.
+///
+/// Its first parameter is `&mut` a context of the game's choice, which each side lends to
+/// `run_calls`. The others are owned serde values. For `fn play_note`, it generates a type
+/// `play_note` to list in both schemas, and `play_note::call(&mut server, ..)`.
+///
+/// A replayed tick does not fire a call again. Two calls are the same if their arguments are,
+/// leaving out those marked `#[sync(approximate)]`, such as a position that a replay may shift.
+#[proc_macro_attribute]
+pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
+    syn::parse_macro_input!(options as syn::parse::Nothing);
+    let expanded = syn::parse(item).and_then(function::expand);
+    expanded
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+/// The path of `memory-sync`, under whatever name the game depends on it.
+fn root() -> proc_macro2::TokenStream {
+    let name = match crate_name("memory-sync") {
+        Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
+        Ok(FoundCrate::Itself) | Err(_) => format_ident!("memory_sync"),
+    };
+    quote!(::#name)
+}
+
+/// A type as people write it, for messages.
+fn text_of(tokens: &impl ToTokens) -> String {
+    let text = tokens.to_token_stream().to_string();
+    let words: String = text.split_whitespace().collect();
+    words.replace(',', ", ").replace(';', "; ")
+}

@@ -1,0 +1,226 @@
+mod mirror;
+mod settle;
+mod writes;
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::marker::PhantomData;
+
+use crate::calls::{self, Call};
+use crate::editor::Editor;
+use crate::ids::Key;
+use crate::inbox::Quota;
+use crate::layout::Layout;
+use crate::wire::Record;
+use crate::{Entity, Error, OnClient, Report, Scene, Schema, Sender, Settings, Synced, Tick};
+use mirror::{Mirror, Signal};
+pub(crate) use writes::Writes;
+
+/// The side that follows a server. `S` is its [`Schema`].
+///
+/// Each frame: [`receive`](Self::receive) what has arrived, [`begin_frame`](Self::begin_frame),
+/// play, and send what [`flush`](Self::flush) returns. Its own writes show at once, and give way
+/// to the server's answer.
+///
+/// As a [`Memory`](crate::Memory) it holds its [`Scene`]. What the server has said does not roll
+/// back: the frame after a `take` shows it again. Writes that the replay does not repeat are taken
+/// back on the server.
+pub struct Client<S> {
+    scene: Scene,
+    mirror: Mirror,
+    writes: Writes,
+    inbox: Vec<Box<[u8]>>,
+    quota: Quota,
+    calls: VecDeque<Call>,
+    wants_hello: bool,
+    wants_resend: bool,
+    /// Why the server's packets are of no use to this build.
+    mismatch: Option<Error>,
+    schema: PhantomData<fn() -> S>,
+}
+
+impl<S: Schema<OnClient>> Client<S> {
+    /// A client with an empty scene. It fails if the settings are invalid, or if the schema has a
+    /// name twice or a type that cannot be sent.
+    pub fn new(settings: Settings) -> Result<Self, Error> {
+        Ok(Self {
+            scene: Scene::new(Layout::new::<OnClient, S>(false, settings)?),
+            mirror: Mirror::new(),
+            writes: Writes::default(),
+            inbox: Vec::new(),
+            quota: Quota::default(),
+            calls: VecDeque::new(),
+            wants_hello: false,
+            wants_resend: false,
+            mismatch: None,
+            schema: PhantomData,
+        })
+    }
+}
+
+impl<S> Client<S> {
+    /// Whether the first synchronization has been applied in full.
+    pub fn is_joined(&self) -> bool {
+        self.mirror.ready && self.mismatch.is_none()
+    }
+
+    /// Attaches `value` to an entity, or with `None` to no entity, in place of any other `T`.
+    ///
+    /// The server's values attach themselves, so this is for the client's own fields and structs,
+    /// and for a value to write to before joining. Synchronized fields take the server's values.
+    /// Once joined, it fails if the server lacks the entity or the counterpart.
+    pub fn attach<T: Synced<Side = OnClient>>(
+        &mut self,
+        entity: impl Into<Option<Entity>>,
+        value: T,
+    ) -> Result<(), Error> {
+        let (key, owner) = (Key::of(entity), self.scene.layout.require::<T>()?);
+        if !self.is_joined() {
+            return self.scene.attach(key, value);
+        }
+        let told = self
+            .mirror
+            .told
+            .get(&key)
+            .ok_or_else(|| Error::unknown(key))?;
+        let described = &self.scene.layout.structs[owner];
+        if described.has_synced && !settle::has_any(described, told) {
+            return Err(self.scene.not_attached(key, owner));
+        }
+        self.scene.attach(key, value)?;
+        settle::settle(
+            &mut self.scene,
+            key,
+            Some(told),
+            &self.writes,
+            &mut Vec::new(),
+        );
+        Ok(())
+    }
+
+    /// Removes the `T` from an entity, and says whether there was one. If the server has its
+    /// counterpart, the next frame attaches a new one.
+    pub fn detach<T: Synced<Side = OnClient>>(
+        &mut self,
+        entity: impl Into<Option<Entity>>,
+    ) -> bool {
+        self.scene.detach::<T>(Key::of(entity))
+    }
+
+    /// The setters of the `T` on an entity.
+    pub fn edit<T: Synced<Side = OnClient>>(
+        &mut self,
+        entity: impl Into<Option<Entity>>,
+    ) -> Result<T::Mut<'_>, Error> {
+        Editor::<T>::open(&mut self.scene, Some(&mut self.writes), Key::of(entity))
+    }
+
+    /// Queues a packet for the next frame. It fails if the packet is too large or the queue is
+    /// full; what is in the packet is judged later.
+    pub fn receive(&mut self, packet: &[u8]) -> Result<(), Error> {
+        let admitted = self.quota.admit(packet, &self.scene.layout.settings);
+        self.wants_resend |= admitted.is_err();
+        admitted.map_err(|error| error.sent_by(Sender::Server))?;
+        self.inbox.push(packet.into());
+        Ok(())
+    }
+
+    /// Starts `tick`, and applies the queued packets in order. Call it for replayed ticks too.
+    ///
+    /// After a packet that it refuses, the client asks the server for the whole scene again.
+    pub fn begin_frame(&mut self, tick: Tick) -> Report {
+        let mut report = Report {
+            errors: std::mem::take(&mut self.writes.errors),
+            ..Report::default()
+        };
+        self.writes.begin(&mut self.scene, tick);
+        self.quota = Quota::default();
+        for packet in std::mem::take(&mut self.inbox) {
+            match self
+                .mirror
+                .apply(&self.scene.layout, &packet, &mut self.scene.changed)
+            {
+                Ok(signals) => signals.into_iter().for_each(|signal| self.hear(signal)),
+                Err(error @ Error::SchemaMismatch { .. }) => {
+                    // The server finds the same difference in this side's schema.
+                    self.wants_hello = true;
+                    self.mirror = Mirror::new();
+                    self.mismatch = Some(error.clone());
+                    report.errors.push(error.sent_by(Sender::Server));
+                }
+                Err(error) => {
+                    self.wants_resend = true;
+                    report.errors.push(
+                        self.mismatch
+                            .clone()
+                            .unwrap_or(error)
+                            .sent_by(Sender::Server),
+                    );
+                }
+            }
+        }
+        let limit = self.scene.layout.settings.max_queued_calls;
+        if self.calls.len() > limit {
+            self.calls.drain(..self.calls.len() - limit);
+            report.errors.push(Error::Limit {
+                name: "max_queued_calls",
+                limit,
+            });
+        }
+        if self.is_joined() {
+            self.writes.joined = true;
+            for key in std::mem::take(&mut self.scene.changed) {
+                let told = self.mirror.told.get(&key);
+                settle::settle(
+                    &mut self.scene,
+                    key,
+                    told,
+                    &self.writes,
+                    &mut report.changes,
+                );
+            }
+        }
+        report
+    }
+
+    /// The packets for the server, in the order in which to send them.
+    ///
+    /// After a `take`, call it once the replay is over: only then is it known what has changed.
+    #[must_use = "the packets are made only once"]
+    pub fn flush(&mut self) -> Vec<Vec<u8>> {
+        if std::mem::take(&mut self.wants_hello) {
+            self.writes
+                .out
+                .send(Record::Hello(&self.scene.layout.description.encode()));
+        }
+        if std::mem::take(&mut self.wants_resend) && self.mismatch.is_none() {
+            self.writes.out.send(Record::Resend);
+        }
+        if self.is_joined() {
+            self.writes.flush(&mut self.scene, &self.mirror);
+        }
+        std::mem::take(&mut self.writes.out.packets)
+    }
+
+    /// Runs the waiting calls of each [`function`](macro@crate::function) that takes a `C`, in
+    /// order, and counts them.
+    pub fn run_calls<C: Any>(&mut self, context: &mut C) -> usize {
+        calls::run(&mut self.calls, &self.scene.layout.functions, context)
+    }
+
+    fn hear(&mut self, signal: Signal) {
+        match signal {
+            Signal::Call(call) => self.calls.push_back(call),
+            Signal::Ack(count) => self.writes.acknowledge(count, &mut self.scene),
+            Signal::Welcome { fresh, greeted } => {
+                if fresh && (self.writes.joined || self.mismatch.is_some()) {
+                    self.writes.reconnect();
+                }
+                (self.wants_hello, self.wants_resend, self.mismatch) = (!greeted, false, None);
+                self.scene.changed.extend(self.scene.nodes.keys());
+            }
+        }
+    }
+}
+
+crate::memory::memory!(Client, OnClient, false, writes);

@@ -1,0 +1,97 @@
+//! Makes an entity of the scene what the server said, with the unanswered writes on top.
+
+use super::Writes;
+use crate::attribute::differing;
+use crate::ids::Key;
+use crate::layout::Struct;
+use crate::replica::Told;
+use crate::scene::{Instance, Node};
+use crate::{Change, Scene, Sender};
+
+/// A client's struct exists while the server has the counterpart of any of its fields.
+pub(super) fn has_any(described: &Struct, told: &Told) -> bool {
+    described.fields.iter().any(|id| told.get(*id).is_some())
+}
+
+pub(super) fn settle(
+    scene: &mut Scene,
+    key: Key,
+    told: Option<&Told>,
+    writes: &Writes,
+    changes: &mut Vec<Change>,
+) {
+    let before = changes.len();
+    match told {
+        None => {
+            let gone = scene.nodes.remove(&key).and(key.entity());
+            changes.extend(gone.map(Change::Despawned));
+        }
+        Some(told) => settle_node(scene, key, told, writes, changes),
+    }
+    if changes.len() > before {
+        scene.touch_image(key);
+    }
+}
+
+fn settle_node(
+    scene: &mut Scene,
+    key: Key,
+    told: &Told,
+    writes: &Writes,
+    changes: &mut Vec<Change>,
+) {
+    let (layout, entity) = (&*scene.layout, key.entity());
+    let node = scene.nodes.entry(key).or_insert_with(|| {
+        changes.extend(entity.map(Change::Spawned));
+        Node::default()
+    });
+    let settle_instance = |instance: &mut Instance, changed: &mut dyn FnMut(&'static str)| {
+        let described = &layout.structs[instance.owner];
+        for (&id, default) in described.fields.iter().zip(&described.defaults) {
+            let field = &layout.fields[id];
+            if field.synced {
+                let shown = told.get(id).map(|cell| writes.shown(key, id, cell));
+                if instance.put_valid(layout, id, shown.as_deref().unwrap_or(default)) {
+                    changed(field.name);
+                }
+            }
+        }
+    };
+    node.instances.retain_mut(|instance| {
+        let described = &layout.structs[instance.owner];
+        let (name, sender) = (described.name, Sender::Server);
+        if described.has_synced && !has_any(described, told) {
+            changes.push(Change::Detached { entity, name });
+            return false;
+        }
+        settle_instance(instance, &mut |field| {
+            changes.push(Change::Field {
+                entity,
+                name,
+                field,
+                sender,
+            })
+        });
+        true
+    });
+    for (id, _) in &told.cells {
+        let owner = layout.fields[*id].owner;
+        if node.get(owner).is_none() {
+            let mut instance = Instance::new(layout, owner);
+            settle_instance(&mut instance, &mut |_| {});
+            node.insert(instance);
+            changes.push(Change::Attached {
+                entity,
+                name: layout.structs[owner].name,
+            });
+        }
+    }
+    if node.attributes != told.attributes {
+        let names = differing(&node.attributes, &told.attributes);
+        changes.extend(names.map(|(name, _)| Change::Attribute {
+            entity,
+            name: name.to_owned(),
+        }));
+        node.attributes = told.attributes.clone();
+    }
+}

@@ -1,0 +1,94 @@
+//! Names the entities and fields in which two held scenes differ.
+
+use std::collections::BTreeSet;
+
+use memory_core::{Diff, Difference, Held};
+
+use crate::attribute::differing;
+use crate::cell::Cell;
+use crate::layout::Layout;
+use crate::scene::Node;
+use crate::{MemoryError, Scene};
+
+impl Scene {
+    pub(crate) fn diff(&self, left: &Held, right: &Held) -> Result<Diff, MemoryError> {
+        Diff::of(left, right, &|_, left, right| {
+            let (left, right) = (self.open(left)?, self.open(right)?);
+            let mut all = Vec::new();
+            let keys: BTreeSet<_> = left.nodes.keys().chain(right.nodes.keys()).collect();
+            for key in keys {
+                let subject = key.to_string();
+                match (left.nodes.get(key), right.nodes.get(key)) {
+                    (Some(left), Some(right)) => {
+                        compare(&self.layout, &subject, left, right, &mut all)?
+                    }
+                    (left, _) => all.push(one_sided(&subject, "", left.is_some())),
+                }
+            }
+            let [left, right] = [left.stamp, right.stamp];
+            all.extend(Diff::of_values("tick", &left.tick, &right.tick)?);
+            all.extend(Diff::of_values(
+                "calls and writes in the tick",
+                &left.made,
+                &right.made,
+            )?);
+            Ok(Some(all.into_iter().collect()))
+        })
+    }
+}
+
+fn one_sided(subject: &str, field: &str, is_left: bool) -> Difference {
+    let word = |present| if present { "present" } else { "absent" };
+    Difference::new(subject, field, word(is_left), word(!is_left))
+}
+
+fn compare(
+    layout: &Layout,
+    subject: &str,
+    left: &Node,
+    right: &Node,
+    all: &mut Vec<Difference>,
+) -> Result<(), MemoryError> {
+    for (owner, described) in layout.structs.iter().enumerate() {
+        let (left, right) = match (left.get(owner), right.get(owner)) {
+            (Some(left), Some(right)) => (&left.cells, &right.cells),
+            (None, None) => continue,
+            (left, _) => {
+                all.push(one_sided(subject, described.name, left.is_some()));
+                continue;
+            }
+        };
+        for (id, cells) in described.fields.iter().zip(left.iter().zip(right)) {
+            let field = &layout.fields[*id];
+            match cells {
+                (left, right) if left == right => {}
+                (Cell::Unfetched, _) => all.push(one_sided(subject, &field.path, false)),
+                (_, Cell::Unfetched) => all.push(one_sided(subject, &field.path, true)),
+                (left, right) => {
+                    for mut difference in field.diff(subject, left, right)? {
+                        let dot = if difference.field.starts_with(char::is_alphabetic) {
+                            "."
+                        } else {
+                            ""
+                        };
+                        difference.field = format!("{}{dot}{}", field.path, difference.field);
+                        all.push(difference);
+                    }
+                }
+            }
+        }
+    }
+    for (name, _) in differing(&left.attributes, &right.attributes) {
+        let [left, right] = [left, right].map(|node| match node.attributes.get(name) {
+            Some(value) => format!("{value:?}"),
+            None => "absent".into(),
+        });
+        all.push(Difference::new(
+            subject,
+            &format!("attribute {name}"),
+            left,
+            right,
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! What generated setters call. Nothing else hands out a struct for writing.
+
+use std::marker::PhantomData;
+
+use memory_core::codec;
+use serde::Serialize;
+
+use crate::client::Writes;
+use crate::field::{cast, cast_mut, list_cell, value_cell};
+use crate::ids::{FieldId, Key};
+use crate::replica::Op;
+use crate::{Error, MemoryError, Scene, Synced};
+
+/// The type that a field has on a generated handle, so that the compiler's refusal to assign to
+/// it says what to do.
+#[doc(hidden)]
+pub struct UseItsSetter;
+
+#[doc(hidden)]
+pub struct Editor<'a, T> {
+    scene: &'a mut Scene,
+    /// On a client.
+    writes: Option<&'a mut Writes>,
+    key: Key,
+    owner: usize,
+    of: PhantomData<T>,
+}
+
+#[doc(hidden)]
+impl<'a, T: Synced> Editor<'a, T> {
+    pub(crate) fn open(
+        scene: &'a mut Scene,
+        writes: Option<&'a mut Writes>,
+        key: Key,
+    ) -> Result<T::Mut<'a>, Error> {
+        let owner = scene.layout.require::<T>()?;
+        scene.instance(key, owner)?;
+        Ok(T::__wrap(Self {
+            scene,
+            writes,
+            key,
+            owner,
+            of: PhantomData,
+        }))
+    }
+
+    pub fn get(&self) -> &T {
+        let instance = self.scene.instance(self.key, self.owner);
+        cast(&*instance.expect("checked when opened").object)
+    }
+
+    /// Only for fields marked `skip`.
+    pub fn skipped(&mut self) -> &mut T {
+        let node = self.scene.nodes.get_mut(&self.key);
+        let instance = node.and_then(|node| node.get_mut(self.owner));
+        cast_mut(&mut *instance.expect("checked when opened").object)
+    }
+
+    pub fn set<V: Serialize>(&mut self, slot: usize, value: &V) -> Result<(), Error> {
+        self.write(slot, value_cell(value).map(Op::Set))
+    }
+
+    pub fn set_list<V: Serialize>(&mut self, slot: usize, items: &[V]) -> Result<(), Error> {
+        self.write(slot, list_cell(items).map(Op::Set))
+    }
+
+    pub fn push<V: Serialize>(&mut self, slot: usize, item: &V) -> Result<(), Error> {
+        self.write(
+            slot,
+            codec::encode_sorted(item).map(|item| Op::Push(item[..].into())),
+        )
+    }
+
+    pub fn fetch(&mut self, slot: usize) {
+        let id = self.id(slot);
+        if let Some(writes) = &mut self.writes {
+            writes.fetch(self.key, id);
+        }
+    }
+
+    fn id(&self, slot: usize) -> FieldId {
+        self.scene.layout.structs[self.owner].fields[slot]
+    }
+
+    fn write(&mut self, slot: usize, op: Result<Op, MemoryError>) -> Result<(), Error> {
+        let (key, id) = (self.key, self.id(slot));
+        let field = &self.scene.layout.fields[id];
+        let op = op.map_err(|error| field.wrong_type(error))?;
+        match (self.writes.as_mut().filter(|_| field.synced), &op) {
+            (Some(writes), _) => writes.write(self.scene, key, id, op),
+            (None, Op::Set(cell)) => self.scene.put(key, id, cell).map(drop),
+            (None, Op::Push(_)) => {
+                let cell = op.applied_to(self.scene.cell(key, id)?);
+                self.scene.put(key, id, &cell).map(drop)
+            }
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Each side describes its schema to the other, and both pair the fields the same way.
+
+use memory_core::codec;
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::calls::Function;
+use crate::error::printable;
+use crate::field::Field;
+use crate::ids::FieldId;
+use crate::layout::Struct;
+
+/// The version of the packets. It is the first byte of a description in every release.
+const PROTOCOL: u8 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Description {
+    protocol: u8,
+    fields: Vec<DescribedField>,
+    functions: Vec<DescribedFunction>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct DescribedField {
+    owner: String,
+    name: String,
+    counterpart: Option<String>,
+    type_text: String,
+    shape: Option<u64>,
+    list: bool,
+    lazy: bool,
+    send_first: Option<u64>,
+    receive_first: Option<u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct DescribedFunction {
+    name: String,
+    type_text: String,
+    shape: Option<u64>,
+}
+
+impl Description {
+    pub fn of(structs: &[Struct], fields: &[Field], functions: &[Function]) -> Self {
+        let fields = fields.iter().filter(|field| field.synced);
+        let fields = fields.map(|field| DescribedField {
+            owner: structs[field.owner].name.into(),
+            name: field.name.into(),
+            counterpart: field.counterpart.map(Into::into),
+            type_text: field.type_text.into(),
+            shape: field.shape,
+            list: field.list,
+            lazy: field.lazy,
+            send_first: field.send_first.as_ref().and_then(|half| half.shape),
+            receive_first: field.receive_first.as_ref().and_then(|half| half.shape),
+        });
+        let functions = functions.iter().map(|function| DescribedFunction {
+            name: function.name.into(),
+            type_text: function.type_text.into(),
+            shape: function.shape,
+        });
+        Self {
+            protocol: PROTOCOL,
+            fields: fields.collect(),
+            functions: functions.collect(),
+        }
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        codec::encode(self).expect("numbers and texts always encode")
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
+        if let Some(version) = bytes.first().filter(|version| **version != PROTOCOL) {
+            let detail =
+                format!("the other side speaks version {version}, and this one {PROTOCOL}");
+            return Err(mismatch("memory-sync", &detail));
+        }
+        codec::decode(bytes).map_err(|_| Error::Malformed("the schema is unreadable"))
+    }
+
+    /// For each field of the server, the id of the client's.
+    pub fn pair(server: &Self, client: &Self) -> Result<Vec<FieldId>, Error> {
+        let mut pairs = Vec::new();
+        for field in &server.fields {
+            let id = field.partner_among(&client.fields, "server", "client")?;
+            field.compare(&client.fields[id])?;
+            pairs.push(id);
+        }
+        for field in &client.fields {
+            field.partner_among(&server.fields, "client", "server")?;
+        }
+        let mut clients = client.functions.iter();
+        for own in &server.functions {
+            match clients.next() {
+                Some(other) if other.name < own.name => return Err(only(&other.name, "client")),
+                Some(other) if other.name == own.name && other.shape == own.shape => {}
+                Some(other) if other.name == own.name => {
+                    return Err(mismatch(
+                        &own.name,
+                        &types(&own.type_text, &other.type_text),
+                    ));
+                }
+                _ => return Err(only(&own.name, "server")),
+            }
+        }
+        clients
+            .next()
+            .map_or(Ok(pairs), |other| Err(only(&other.name, "client")))
+    }
+}
+
+impl DescribedField {
+    fn path(&self) -> String {
+        format!("{}.{}", self.owner, self.name)
+    }
+
+    fn pairs_with(&self, other: &Self) -> bool {
+        self.name == other.name
+            && match (&self.counterpart, &other.counterpart) {
+                (None, None) => self.owner == other.owner,
+                (own, theirs) => {
+                    own.as_ref().is_none_or(|name| *name == other.owner)
+                        && theirs.as_ref().is_none_or(|name| *name == self.owner)
+                }
+            }
+    }
+
+    fn partner_among(
+        &self,
+        others: &[Self],
+        side: &str,
+        other_side: &str,
+    ) -> Result<FieldId, Error> {
+        let mut found = (0..others.len()).filter(|id| self.pairs_with(&others[*id]));
+        match (found.next(), found.next()) {
+            (Some(id), None) => Ok(id),
+            (None, _) => Err(only(&self.path(), side)),
+            (Some(a), Some(b)) => {
+                let [a, b] = [a, b].map(|id| printable(&others[id].path()));
+                let detail = format!("it pairs with both `{a}` and `{b}` on the {other_side}");
+                Err(mismatch(&self.path(), &detail))
+            }
+        }
+    }
+
+    /// `self` is the server's.
+    fn compare(&self, client: &Self) -> Result<(), Error> {
+        let halves_fit = |from: &Self, to: &Self| match (from.send_first, to.receive_first) {
+            (None, receive) => receive.is_none(),
+            (send, receive) => send == receive.or(to.shape),
+        };
+        let detail = if self.shape != client.shape {
+            types(&self.type_text, &client.type_text)
+        } else if self.list != client.list {
+            "only one side marks it as a `list`".into()
+        } else if self.lazy != client.lazy {
+            "only one side marks it as `lazy`".into()
+        } else if !halves_fit(self, client) {
+            "the server's `send_first` does not make what the client's `receive_first` reads".into()
+        } else if !halves_fit(client, self) {
+            "the client's `send_first` does not make what the server's `receive_first` reads".into()
+        } else {
+            return Ok(());
+        };
+        Err(mismatch(&self.path(), &detail))
+    }
+}
+
+fn types(server: &str, client: &str) -> String {
+    let [server, client] = [server, client].map(printable);
+    if server == client {
+        return format!("`{server}` has other fields or variants on the server than on the client");
+    }
+    format!("it is `{server}` on the server and `{client}` on the client")
+}
+
+fn only(name: &str, side: &str) -> Error {
+    mismatch(name, &format!("only the {side} has it"))
+}
+
+fn mismatch(field: &str, detail: &str) -> Error {
+    Error::SchemaMismatch {
+        field: printable(field),
+        detail: detail.into(),
+    }
+}

@@ -1,0 +1,77 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The game's number for an entity, the same on the server and on every client.
+///
+/// Where a call accepts `None` in its place, that means the values that belong to no entity.
+/// Small numbers are shorter on the wire, and numbers that lie close together are quicker to hold.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct Entity(pub u32);
+
+/// The game's number for a connection to the server.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct ClientId(pub u64);
+
+/// Where a packet came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sender {
+    /// The server.
+    Server,
+    /// A client.
+    Client(ClientId),
+}
+
+/// An entity's number plus one, or 0 for no entity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Key(pub u64);
+
+/// A place in the sorted list of one side's fields.
+pub(crate) type FieldId = usize;
+
+impl Key {
+    pub const GLOBAL: Self = Self(0);
+    pub const MAX: Self = Self(1 << 32);
+
+    pub fn of(entity: impl Into<Option<Entity>>) -> Self {
+        Self(entity.into().map_or(0, |entity| u64::from(entity.0) + 1))
+    }
+
+    pub fn entity(self) -> Option<Entity> {
+        self.0.checked_sub(1).map(|number| Entity(number as u32))
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.entity() {
+            Some(entity) => entity.fmt(f),
+            None => f.write_str("the scene"),
+        }
+    }
+}
+
+impl fmt::Display for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "entity {}", self.0)
+    }
+}
+
+impl fmt::Display for ClientId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "client {}", self.0)
+    }
+}
+
+impl fmt::Display for Sender {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Server => f.write_str("the server"),
+            Self::Client(client) => client.fmt(f),
+        }
+    }
+}

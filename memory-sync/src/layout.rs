@@ -1,0 +1,172 @@
+//! One side's schema, sorted by name so that no id depends on an order of declaration.
+
+use std::any::TypeId;
+use std::sync::Arc;
+
+use memory_core::adapter::Live;
+
+use crate::calls::Function;
+use crate::cell::Cell;
+use crate::field::{Field, Object};
+use crate::handshake::Description;
+use crate::ids::FieldId;
+use crate::schema::Declared;
+use crate::{Error, Map, Schema, Settings, Synced};
+
+const UNREADABLE: &str = "has a type that bincode's format cannot read back: \
+    do without serde's `untagged`, `tag` and `flatten`, and without untyped values";
+
+pub(crate) struct Layout {
+    pub on_server: bool,
+    pub settings: Settings,
+    pub structs: Vec<Struct>,
+    /// The synchronized ones first. On the server, their places are their ids on the wire.
+    pub fields: Vec<Field>,
+    pub functions: Vec<Function>,
+    pub description: Description,
+    by_type: Map<TypeId, usize>,
+}
+
+pub(crate) struct Struct {
+    pub name: &'static str,
+    pub new: fn() -> Box<Object>,
+    /// The id of the field in each slot.
+    pub fields: Vec<FieldId>,
+    /// The cells of a default value.
+    pub defaults: Vec<Cell>,
+    pub has_synced: bool,
+}
+
+/// A held tick carries its layout, so that a row built from it has the same settings.
+impl Live for Layout {}
+
+impl Layout {
+    pub fn new<Side, S: Schema<Side>>(
+        on_server: bool,
+        settings: Settings,
+    ) -> Result<Arc<Self>, Error> {
+        let mut declared = Declared::default();
+        S::__declare(&mut declared);
+        Self::sort(declared, on_server, settings).map(Arc::new)
+    }
+
+    fn sort(mut declared: Declared, on_server: bool, settings: Settings) -> Result<Self, Error> {
+        settings.validate()?;
+        declared.structs.sort_by_key(|each| each.name);
+        declared.functions.sort_by_key(|each| each.name);
+        no_repeats(declared.structs.iter().map(|each| each.name))?;
+        no_repeats(declared.functions.iter().map(|each| each.name))?;
+        if let Some(function) = declared.functions.iter().find(|each| each.shape.is_none()) {
+            return Err(Error::schema(function.name, UNREADABLE));
+        }
+
+        let (mut structs, mut fields, mut by_type) = (Vec::new(), Vec::new(), Map::default());
+        for (owner, each) in declared.structs.into_iter().enumerate() {
+            let default = (each.new)();
+            let mut defaults = Vec::new();
+            let has_synced = each.fields.iter().any(|field| field.synced);
+            for (slot, mut field) in each.fields.into_iter().enumerate() {
+                field.path = format!("{}.{}", each.name, field.name);
+                (field.owner, field.slot) = (owner, slot);
+                let halves = field.send_first.iter().chain(&field.receive_first);
+                if halves
+                    .map(|half| half.shape)
+                    .chain([field.shape])
+                    .any(|shape| shape.is_none())
+                {
+                    return Err(Error::schema(field.path, UNREADABLE));
+                }
+                let cell = field.load(&*default)?;
+                field.validate(&cell, 0, &settings)?;
+                defaults.push(cell);
+                fields.push(field);
+            }
+            by_type.insert(each.type_id, owner);
+            structs.push(Struct {
+                name: each.name,
+                new: each.new,
+                fields: vec![0; defaults.len()],
+                defaults,
+                has_synced,
+            });
+        }
+        fields.sort_by_key(|field| !field.synced);
+        for (id, field) in fields.iter().enumerate() {
+            structs[field.owner].fields[field.slot] = id;
+        }
+        throttle(&mut fields, on_server, &settings)?;
+
+        let description = Description::of(&structs, &fields, &declared.functions);
+        let len = description.encode().len();
+        settings.fit_value(len).map_err(|_| {
+            let least = len + crate::wire::OVERHEAD;
+            Error::Settings(format!(
+                "`max_packet_bytes` must be at least {least}, to carry the schema"
+            ))
+        })?;
+        let functions = declared.functions;
+        Ok(Self {
+            on_server,
+            settings,
+            structs,
+            fields,
+            functions,
+            description,
+            by_type,
+        })
+    }
+
+    pub fn find<T: Synced>(&self) -> Option<usize> {
+        self.by_type.get(&TypeId::of::<T>()).copied()
+    }
+
+    pub fn synced_field(&self, id: FieldId) -> Result<&Field, Error> {
+        let field = self.fields.get(id).filter(|field| field.synced);
+        field.ok_or(Error::UnknownField(id))
+    }
+
+    pub fn require<T: Synced>(&self) -> Result<usize, Error> {
+        self.find::<T>().ok_or_else(|| not_in_schema(T::NAME))
+    }
+}
+
+pub(crate) fn not_in_schema(name: &str) -> Error {
+    Error::schema(
+        name,
+        "is not in the schema: add it to the tuple in `Server<..>` or `Client<..>`",
+    )
+}
+
+fn no_repeats(sorted: impl Iterator<Item = &'static str> + Clone) -> Result<(), Error> {
+    let repeat = sorted.clone().zip(sorted.skip(1)).find(|(a, b)| a == b);
+    repeat.map_or(Ok(()), |(name, _)| {
+        Err(Error::schema(
+            name,
+            "is in the schema twice: list it once, or give one another name",
+        ))
+    })
+}
+
+fn throttle(fields: &mut [Field], on_server: bool, settings: &Settings) -> Result<(), Error> {
+    let (setting, throttles) = match on_server {
+        true => ("throttles", &settings.throttles),
+        false => ("client_throttles", &settings.client_throttles),
+    };
+    for (path, ticks) in throttles {
+        match fields
+            .iter_mut()
+            .find(|field| field.synced && field.path == *path)
+        {
+            Some(field) => field.throttle = *ticks,
+            None => {
+                let known = fields.iter().filter(|field| field.synced);
+                let known: Vec<_> = known.map(|field| &*field.path).collect();
+                return Err(Error::Settings(format!(
+                    "`{setting}` names `{path}`, which is not a synchronized field; there are: {}",
+                    known.join(", ")
+                )));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! What the server has said, as bytes. Both sides keep it, and it does not roll back: the
+//! difference between it and the scene is what is left to send, or to apply.
+
+use crate::Map;
+use crate::attribute::Attributes;
+use crate::cell::Cell;
+use crate::ids::{FieldId, Key};
+
+pub(crate) type Replica = Map<Key, Told>;
+
+/// A replica with no entity in it.
+pub(crate) fn empty() -> Replica {
+    [(Key::GLOBAL, Told::default())].into_iter().collect()
+}
+
+/// One entity of a replica.
+#[derive(Default)]
+pub(crate) struct Told {
+    /// In ascending order of id.
+    pub cells: Vec<(FieldId, Cell)>,
+    pub attributes: Attributes,
+}
+
+impl Told {
+    pub fn get(&self, field: FieldId) -> Option<&Cell> {
+        self.place(field).ok().map(|at| &self.cells[at].1)
+    }
+
+    /// Sets or removes a cell, and returns what was there.
+    pub fn replace(&mut self, field: FieldId, cell: Option<Cell>) -> Option<Cell> {
+        match (self.place(field), cell) {
+            (Ok(at), Some(cell)) => Some(std::mem::replace(&mut self.cells[at].1, cell)),
+            (Ok(at), None) => Some(self.cells.remove(at).1),
+            (Err(at), Some(cell)) => {
+                self.cells.insert(at, (field, cell));
+                None
+            }
+            (Err(_), None) => None,
+        }
+    }
+
+    fn place(&self, field: FieldId) -> Result<usize, usize> {
+        self.cells.binary_search_by_key(&field, |(id, _)| *id)
+    }
+}
+
+/// What a setter does to a field.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Op {
+    Set(Cell),
+    Push(Box<[u8]>),
+}
+
+impl Op {
+    /// A list that is not fetched stays so.
+    pub fn applied_to(&self, cell: &Cell) -> Cell {
+        match self {
+            Self::Set(value) => value.clone(),
+            Self::Push(item) => cell.pushed(item).unwrap_or(Cell::Unfetched),
+        }
+    }
+
+    /// The bytes of the single value, or of the item.
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Set(cell) => cell.bytes().unwrap_or_default(),
+            Self::Push(item) => item,
+        }
+    }
+}

@@ -1,0 +1,288 @@
+//! What recent ticks did that a replay must do again (clients' writes) or must not (calls).
+
+use std::collections::{BTreeMap, VecDeque};
+
+use crate::cell::Cell;
+use crate::ids::{FieldId, Key};
+use crate::replica::Op;
+use crate::scene::Stamp;
+use crate::{Change, ClientId, Error, Scene, Sender, Tick};
+
+/// The most writes that are kept, which bounds the search for one that is taken back.
+const MAX_WRITES: usize = 1 << 14;
+
+pub(super) enum Action {
+    Write(Key, FieldId, Op),
+    /// Takes back the write in the same client's packet of this number.
+    Retract(u64),
+}
+
+struct Entry {
+    tick: Tick,
+    client: ClientId,
+    /// The number of the packet, until the client leaves.
+    number: Option<u64>,
+    key: Key,
+    field: FieldId,
+    kind: Kind,
+    /// What it counts for against `max_queued_bytes`.
+    size: usize,
+}
+
+enum Kind {
+    /// `before` is the value that it replaced, or `None` if the present timeline refused it. For
+    /// a list, it is only a mark.
+    Write { op: Op, before: Option<Cell> },
+    /// Takes back the write that is this many entries earlier.
+    Retract(usize),
+}
+
+struct Fired {
+    function: usize,
+    identity: u128,
+    /// Its place among the calls of its tick, if the present timeline has made it.
+    made: Option<u64>,
+}
+
+#[derive(Default)]
+pub(super) struct History {
+    /// The latest tick that has begun.
+    newest: Option<Tick>,
+    /// In ascending order of tick.
+    writes: VecDeque<Entry>,
+    size: usize,
+    calls: BTreeMap<Option<Tick>, Vec<Fired>>,
+    /// Where the last take went. It counts only once the game plays on from there.
+    taken: Option<Stamp>,
+}
+
+impl History {
+    pub fn taken(&mut self, stamp: Stamp) {
+        self.taken = Some(stamp);
+    }
+
+    /// Moves the scene to `tick`, with the writes that it had by then. Says whether that is the
+    /// present, and not a replay.
+    pub fn begin(&mut self, scene: &mut Scene, tick: Tick, changes: &mut Vec<Change>) -> bool {
+        let span = scene.layout.settings.history_ticks;
+        // The game has started over, or gone back past all that is remembered.
+        if Some(tick) < scene.stamp.tick || Some(tick.saturating_add(span)) < self.newest {
+            *self = Self::default();
+        }
+        self.undo_calls();
+        let [from, to] = [scene.stamp.tick, Some(tick)].map(|done| {
+            self.writes
+                .partition_point(|entry| Some(entry.tick) <= done)
+        });
+        for at in from..to {
+            // A write that this timeline refuses is undone on the clients by the next flush.
+            let _ = self.run(scene, at, changes);
+        }
+        scene.stamp.begin(tick);
+        self.newest = self.newest.max(Some(tick));
+
+        let oldest = tick.saturating_sub(span);
+        while self.writes.front().is_some_and(|entry| entry.tick < oldest) {
+            self.forget_oldest_write();
+        }
+        while let Some(first) = self
+            .calls
+            .first_entry()
+            .filter(|first| first.key().unwrap_or(0) < oldest)
+        {
+            first.remove();
+        }
+        self.newest == Some(tick)
+    }
+
+    /// Applies what a client asks for, and returns the field that it concerns.
+    pub fn apply(
+        &mut self,
+        scene: &mut Scene,
+        client: ClientId,
+        number: u64,
+        action: Action,
+        changes: &mut Vec<Change>,
+    ) -> Result<Option<(Key, FieldId)>, Error> {
+        let (key, field, mut size, kind) = match action {
+            Action::Write(key, field, op) => (
+                key,
+                field,
+                op.bytes().len(),
+                Kind::Write { op, before: None },
+            ),
+            Action::Retract(target) => {
+                let is_target =
+                    |entry: &Entry| entry.client == client && entry.number == Some(target);
+                let Some(at) = self.writes.iter().rposition(is_target) else {
+                    return Ok(None);
+                };
+                let ago = self.writes.len() - at;
+                let write = &mut self.writes[at];
+                write.number = None;
+                (write.key, write.field, 0, Kind::Retract(ago))
+            }
+        };
+        size += scene
+            .cell(key, field)
+            .ok()
+            .and_then(Cell::bytes)
+            .map_or(0, <[u8]>::len);
+        let number = matches!(kind, Kind::Write { .. }).then_some(number);
+        let tick = scene.stamp.tick.unwrap_or(0);
+        self.writes.push_back(Entry {
+            tick,
+            client,
+            number,
+            key,
+            field,
+            kind,
+            size,
+        });
+        if let Err(error) = self.run(scene, self.writes.len() - 1, changes) {
+            self.writes.pop_back();
+            return Err(error);
+        }
+        self.size += size;
+        while self.writes.len() > MAX_WRITES || self.size > scene.layout.settings.max_queued_bytes {
+            self.forget_oldest_write();
+        }
+        Ok(Some((key, field)))
+    }
+
+    /// Keeps a later client with the same id from taking this one's writes back.
+    pub fn disown(&mut self, client: ClientId) {
+        for entry in self
+            .writes
+            .iter_mut()
+            .filter(|entry| entry.client == client)
+        {
+            entry.number = None;
+        }
+    }
+
+    fn forget_oldest_write(&mut self) {
+        self.size -= self.writes.pop_front().map_or(0, |entry| entry.size);
+    }
+
+    fn run(
+        &mut self,
+        scene: &mut Scene,
+        at: usize,
+        changes: &mut Vec<Change>,
+    ) -> Result<(), Error> {
+        let Entry {
+            client,
+            key,
+            field: id,
+            ..
+        } = self.writes[at];
+        let differs = match &mut self.writes[at].kind {
+            Kind::Write { op, before } => {
+                *before = None;
+                let field = &scene.layout.fields[id];
+                let instance = scene.instance(key, field.owner)?;
+                field.allow(&*instance.object, client, op.bytes())?;
+                let old = &instance.cells[field.slot];
+                let (new, old) = (
+                    op.applied_to(old),
+                    if field.list {
+                        Cell::Unfetched
+                    } else {
+                        old.clone()
+                    },
+                );
+                let differs = scene.put(key, id, &new)?;
+                *before = Some(old);
+                differs
+            }
+            &mut Kind::Retract(ago) => match scene
+                .cell(key, id)
+                .ok()
+                .and_then(|now| self.without(now, at, ago))
+            {
+                Some(cell) => scene.put(key, id, &cell)?,
+                None => false,
+            },
+        };
+        if differs {
+            let field = &scene.layout.fields[id];
+            changes.push(Change::Field {
+                entity: key.entity(),
+                name: scene.layout.structs[field.owner].name,
+                field: field.name,
+                sender: Sender::Client(client),
+            });
+        }
+        Ok(())
+    }
+
+    /// What `now` becomes when the entry `at` takes back the one `ago` before it.
+    fn without(&self, now: &Cell, at: usize, ago: usize) -> Option<Cell> {
+        let target = &self.writes[at.checked_sub(ago)?];
+        let Kind::Write {
+            op,
+            before: Some(_),
+        } = &target.kind
+        else {
+            return None;
+        };
+        if let (Op::Push(item), Some(list)) = (op, now.as_list()) {
+            let place = list
+                .items(0)
+                .enumerate()
+                .filter(|(_, each)| *each == &**item)
+                .last()?
+                .0;
+            return now.spliced(list.len() - place, list.items(place + 1));
+        }
+        // Back through the field's writes, to the first that stands. A value that the server has
+        // set since then matches none of them, and stays.
+        let (mut value, mut retracted) = (now, std::collections::BTreeSet::new());
+        for (place, entry) in self.writes.range(..=at).enumerate().rev() {
+            match &entry.kind {
+                _ if (entry.key, entry.field) != (target.key, target.field) => {}
+                Kind::Retract(ago) => retracted.extend(place.checked_sub(*ago)),
+                Kind::Write {
+                    before: Some(_), ..
+                } if !retracted.contains(&place) => break,
+                Kind::Write {
+                    op: Op::Set(written),
+                    before: Some(before),
+                } if written == value => value = before,
+                Kind::Write { .. } => {}
+            }
+        }
+        Some(value.clone())
+    }
+
+    /// Whether this call fired in an abandoned timeline, and so must not fire again.
+    pub fn claim_call(&mut self, stamp: Stamp, function: usize, identity: u128) -> bool {
+        self.undo_calls();
+        let mut fired = self.calls.get_mut(&stamp.tick).into_iter().flatten();
+        let same = fired
+            .find(|call| (call.made, call.function, call.identity) == (None, function, identity));
+        same.map(|call| call.made = Some(stamp.made)).is_some()
+    }
+
+    pub fn add_call(&mut self, stamp: Stamp, function: usize, identity: u128) {
+        let made = Some(stamp.made);
+        self.calls.entry(stamp.tick).or_default().push(Fired {
+            function,
+            identity,
+            made,
+        });
+    }
+
+    fn undo_calls(&mut self) {
+        let Some(taken) = self.taken.take() else {
+            return;
+        };
+        for (&tick, fired) in self.calls.range_mut(taken.tick..) {
+            for call in fired {
+                call.made
+                    .take_if(|made| Stamp { tick, made: *made } >= taken);
+            }
+        }
+    }
+}

@@ -1,0 +1,325 @@
+mod history;
+mod publish;
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use memory_core::codec;
+use serde::Serialize;
+
+use crate::calls::{self, Call};
+use crate::cell::Cell;
+use crate::editor::Editor;
+use crate::handshake::Description;
+use crate::ids::{FieldId, Key};
+use crate::layout::{Layout, not_in_schema};
+use crate::replica::Op;
+use crate::settings::within;
+use crate::wire::{Edit, Reader, Record};
+use crate::{
+    Attribute, ClientId, Entity, Error, OnServer, Report, Scene, Schema, Sender, Settings, Synced,
+    Tick,
+};
+use history::{Action, History};
+use publish::Publisher;
+
+/// The side that owns the state. `S` is its [`Schema`].
+///
+/// Each frame: [`receive`](Self::receive) what has arrived, [`begin_frame`](Self::begin_frame),
+/// play, and send what [`flush`](Self::flush) returns.
+///
+/// As a [`Memory`](crate::Memory) it holds its [`Scene`]. Clients, queues and what was sent do not roll back, so
+/// the flush after a `take` sends each client just what now differs.
+pub struct Server<S> {
+    scene: Scene,
+    publisher: Publisher,
+    history: History,
+    /// Packets in order of arrival, each with its number among those of its sender.
+    inbox: Vec<(ClientId, u64, Box<[u8]>)>,
+    calls: VecDeque<Call>,
+    schema: PhantomData<fn() -> S>,
+}
+
+impl<S: Schema<OnServer>> Server<S> {
+    /// A server with an empty scene and no clients. It fails if the settings are invalid, or if
+    /// the schema has a name twice or a type that cannot be sent.
+    pub fn new(settings: Settings) -> Result<Self, Error> {
+        Ok(Self {
+            scene: Scene::new(Layout::new::<OnServer, S>(true, settings)?),
+            publisher: Publisher::new(),
+            history: History::default(),
+            inbox: Vec::new(),
+            calls: VecDeque::new(),
+            schema: PhantomData,
+        })
+    }
+}
+
+impl<S> Server<S> {
+    /// Adds an entity with nothing on it, and says whether it is new.
+    pub fn spawn(&mut self, entity: Entity) -> bool {
+        let is_new = !self.scene.contains(entity);
+        self.scene.nodes.entry(Key::of(entity)).or_default();
+        self.scene.touch(Key::of(entity));
+        is_new
+    }
+
+    /// Removes an entity with all that it carries, and says whether there was one.
+    pub fn despawn(&mut self, entity: Entity) -> bool {
+        self.scene.touch(Key::of(entity));
+        self.scene.nodes.remove(&Key::of(entity)).is_some()
+    }
+
+    /// Attaches `value` to an entity, which is spawned if it is new, or with `None` to no entity.
+    /// It replaces any `T` that was there.
+    pub fn attach<T: Synced<Side = OnServer>>(
+        &mut self,
+        entity: impl Into<Option<Entity>>,
+        value: T,
+    ) -> Result<(), Error> {
+        self.scene.attach(Key::of(entity), value)
+    }
+
+    /// Removes the `T` from an entity, and says whether there was one. The entity stays.
+    pub fn detach<T: Synced<Side = OnServer>>(
+        &mut self,
+        entity: impl Into<Option<Entity>>,
+    ) -> bool {
+        self.scene.detach::<T>(Key::of(entity))
+    }
+
+    /// The setters of the `T` on an entity.
+    pub fn edit<T: Synced<Side = OnServer>>(
+        &mut self,
+        entity: impl Into<Option<Entity>>,
+    ) -> Result<T::Mut<'_>, Error> {
+        Editor::<T>::open(&mut self.scene, None, Key::of(entity))
+    }
+
+    /// Adds or changes an attribute of an entity that exists.
+    pub fn set_attribute(
+        &mut self,
+        entity: impl Into<Option<Entity>>,
+        name: &str,
+        value: impl Into<Attribute>,
+    ) -> Result<(), Error> {
+        let (key, value) = (Key::of(entity), value.into());
+        self.scene
+            .layout
+            .settings
+            .fit_value(name.len() + value.encode().len())?;
+        let node = self
+            .scene
+            .nodes
+            .get_mut(&key)
+            .ok_or_else(|| Error::unknown(key))?;
+        node.attributes.insert(name.to_owned(), Arc::new(value));
+        self.scene.touch(key);
+        Ok(())
+    }
+
+    /// Removes an attribute, and returns its value if there was one.
+    pub fn remove_attribute(
+        &mut self,
+        entity: impl Into<Option<Entity>>,
+        name: &str,
+    ) -> Option<Attribute> {
+        let key = Key::of(entity);
+        let value = self.scene.nodes.get_mut(&key)?.attributes.remove(name)?;
+        self.scene.touch(key);
+        Some(Arc::unwrap_or_clone(value))
+    }
+
+    /// Adds a client, and returns the packets of its first synchronization: the schema and the
+    /// whole scene. Send them before any that a later [`flush`](Self::flush) returns.
+    pub fn join(&mut self, client: ClientId) -> Result<Vec<Vec<u8>>, Error> {
+        self.publisher.join(&mut self.scene, client)
+    }
+
+    /// Drops a client and its queued packets, and says whether it had joined.
+    pub fn leave(&mut self, client: ClientId) -> bool {
+        self.inbox.retain(|(sender, ..)| *sender != client);
+        self.history.disown(client);
+        self.publisher.peers.remove(&client).is_some()
+    }
+
+    /// The clients that have joined, in ascending order.
+    pub fn clients(&self) -> impl ExactSizeIterator<Item = ClientId> {
+        self.publisher.peers.keys().copied()
+    }
+
+    /// Queues a packet for the next frame. It fails if the client has not joined, the packet is
+    /// too large or the client's queue is full; what is in the packet is judged later.
+    pub fn receive(&mut self, client: ClientId, packet: &[u8]) -> Result<(), Error> {
+        let refuse = |error: Error| error.sent_by(Sender::Client(client));
+        let peer = self.publisher.peer(client).map_err(refuse)?;
+        peer.received += 1;
+        peer.quota
+            .admit(packet, &self.scene.layout.settings)
+            .map_err(refuse)?;
+        self.inbox.push((client, peer.received, packet.into()));
+        Ok(())
+    }
+
+    /// Starts `tick`, and applies the queued packets in their order of arrival.
+    ///
+    /// Call it for replayed ticks too. It then applies again the clients' writes that it applied
+    /// the first time, and new packets wait until the replay has caught up.
+    pub fn begin_frame(&mut self, tick: Tick) -> Report {
+        let mut report = Report::default();
+        if !self
+            .history
+            .begin(&mut self.scene, tick, &mut report.changes)
+        {
+            return report;
+        }
+        for (client, number, packet) in std::mem::take(&mut self.inbox) {
+            if let Err(error) = self.apply(client, number, &packet, &mut report) {
+                if matches!(error, Error::SchemaMismatch { .. }) {
+                    self.leave(client);
+                } else if let Ok(peer) = self.publisher.peer(client) {
+                    // It may have been the client's schema, which a new welcome asks for.
+                    peer.wants_resend |= !peer.greeted;
+                }
+                report.errors.push(error.sent_by(Sender::Client(client)));
+            }
+        }
+        for peer in self.publisher.peers.values_mut() {
+            peer.quota = Default::default();
+            peer.handled = peer.received;
+        }
+        report
+    }
+
+    /// The packets that bring each client up to date, in the order in which to send them.
+    ///
+    /// After a `take`, call it once the replay is over: only then is it known what has changed.
+    #[must_use = "the packets are made only once"]
+    pub fn flush(&mut self) -> Vec<(ClientId, Vec<u8>)> {
+        self.publisher.flush(&mut self.scene)
+    }
+
+    /// Runs the waiting calls of each [`function`](macro@crate::function) that takes a `C`, in
+    /// order, and counts them.
+    pub fn run_calls<C: Any>(&mut self, context: &mut C) -> usize {
+        calls::run(&mut self.calls, &self.scene.layout.functions, context)
+    }
+
+    /// Forgets the calls and clients' writes of past ticks. Call it after a `take` that loads
+    /// another game, so that the ticks that follow do not count as a replay.
+    pub fn forget_history(&mut self) {
+        self.history = History::default();
+    }
+
+    fn apply(
+        &mut self,
+        client: ClientId,
+        number: u64,
+        packet: &[u8],
+        report: &mut Report,
+    ) -> Result<(), Error> {
+        let peer = self.publisher.peer(client)?;
+        let mut input = Reader(packet);
+        let record = Record::read(&mut input)?;
+        input.finish()?;
+        let action = match record {
+            Record::Resend => {
+                peer.wants_resend = true;
+                return Ok(());
+            }
+            Record::Hello(_) if peer.greeted => return Ok(()),
+            Record::Hello(schema) => {
+                Description::pair(
+                    &self.scene.layout.description,
+                    &Description::decode(schema)?,
+                )?;
+                peer.greeted = true;
+                return Ok(());
+            }
+            _ if !peer.greeted => {
+                return Err(Error::Malformed("it came before the client's schema"));
+            }
+            Record::Field(key, id, Edit::Lazy) => {
+                return self.publisher.fetch(&self.scene, client, key, id);
+            }
+            Record::Field(key, id, edit) => Action::Write(key, id, self.read_write(id, edit)?),
+            Record::Retract(ago) => Action::Retract(number.saturating_sub(ago)),
+            Record::Call(..) => return Err(Error::NoRight("call a function".into())),
+            Record::Attribute(..) => return Err(Error::NoRight("change an attribute".into())),
+            Record::Spawn(_) | Record::Despawn(_) => {
+                return Err(Error::NoRight("spawn or despawn".into()));
+            }
+            Record::Ack(_) | Record::Welcome { .. } | Record::Ready => {
+                return Err(Error::NoRight("send this kind of record".into()));
+            }
+        };
+        let applied =
+            self.history
+                .apply(&mut self.scene, client, number, action, &mut report.changes);
+        if let Some((key, id)) = applied? {
+            self.publisher.echo(&self.scene, client, key, id);
+        }
+        Ok(())
+    }
+
+    fn read_write(&self, id: FieldId, edit: Edit<'_>) -> Result<Op, Error> {
+        let field = self.scene.layout.synced_field(id)?;
+        if !field.writable {
+            return Err(Error::NoRight(format!(
+                "write `{}`, which is not marked `writable`",
+                field.path
+            )));
+        }
+        match edit {
+            Edit::Remove | Edit::Lazy => Err(Error::NoRight(format!("remove `{}`", field.path))),
+            Edit::List(Some(0), mut items) if field.list => match (items.next(), items.next()) {
+                (Some(item), None) => Ok(Op::Push(item.into())),
+                _ => Err(Error::Malformed("a client adds one item at a time")),
+            },
+            _ if field.list => Err(Error::NoRight(format!(
+                "replace items of `{}`; a client can add one",
+                field.path
+            ))),
+            Edit::List(..) => Err(field.wrong_type("this is a list")),
+            Edit::Value(bytes) => Ok(Op::Set(Cell::value(bytes))),
+            Edit::First(bytes) => field.read_first(bytes).map(Op::Set),
+        }
+    }
+}
+
+/// Calls the function `name` on every side, unless this tick did so before it was replayed.
+pub fn call<S>(
+    server: &mut Server<S>,
+    name: &str,
+    identity: &impl Serialize,
+    arguments: &impl Serialize,
+) -> Result<(), Error> {
+    let Layout {
+        functions,
+        settings,
+        ..
+    } = &*server.scene.layout;
+    let id = functions.binary_search_by_key(&name, |function| function.name);
+    let id = id.map_err(|_| not_in_schema(name))?;
+    let unencodable = |error| Error::wrong_type(name, error);
+    let identity =
+        xxhash_rust::xxh3::xxh3_128(&codec::encode_sorted(identity).map_err(unencodable)?);
+    let arguments: Box<[u8]> = codec::encode_sorted(arguments).map_err(unencodable)?[..].into();
+    settings.fit_value(arguments.len())?;
+    functions[id].validate(&arguments)?;
+    if !server.history.claim_call(server.scene.stamp, id, identity) {
+        let waiting = server.calls.len().max(server.publisher.calls.len());
+        within("max_queued_calls", settings.max_queued_calls, waiting + 1)?;
+        server.history.add_call(server.scene.stamp, id, identity);
+        if !server.publisher.peers.is_empty() {
+            server.publisher.calls.push((id, arguments.clone()));
+        }
+        server.calls.push_back((id, arguments));
+    }
+    server.scene.stamp.advance();
+    Ok(())
+}
+
+crate::memory::memory!(Server, OnServer, true, history);

@@ -1,0 +1,339 @@
+//! The bytes of packets.
+//!
+//! A packet from the server is a count, then that many records. One from a client is a single
+//! record, so that a refused write takes no other with it. A record starts with one number: its
+//! kind in the low three bits, and above them the id of its field or function.
+
+use crate::Error;
+use crate::ids::{FieldId, Key};
+
+/// The most that a packet adds to a single value.
+pub(crate) const OVERHEAD: usize = 32;
+
+/// The longest count of records.
+const HEADER: usize = 5;
+
+mod kind {
+    /// A value of four bytes, which saves the length.
+    pub const WORD: u64 = 0;
+    pub const VALUE: u64 = 1;
+    pub const LIST: u64 = 2;
+    pub const FIRST: u64 = 3;
+    pub const LAZY: u64 = 4;
+    pub const REMOVE: u64 = 5;
+    pub const CALL: u64 = 6;
+    /// One of `control`, in place of an id.
+    pub const CONTROL: u64 = 7;
+}
+
+mod control {
+    pub const SPAWN: usize = 0;
+    pub const DESPAWN: usize = 1;
+    pub const ATTRIBUTE: usize = 2;
+    pub const ACK: usize = 3;
+    pub const WELCOME: usize = 4;
+    pub const READY: usize = 5;
+    pub const HELLO: usize = 6;
+    pub const RETRACT: usize = 7;
+    pub const RESEND: usize = 8;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Record<'a> {
+    Field(Key, FieldId, Edit<'a>),
+    Spawn(Key),
+    Despawn(Key),
+    /// Without bytes, the attribute is removed.
+    Attribute(Key, &'a str, &'a [u8]),
+    Call(usize, &'a [u8]),
+    /// How many of the client's packets the server has dealt with.
+    Ack(u64),
+    /// Opens a first synchronization.
+    Welcome {
+        /// A new connection, whose packets count from zero.
+        fresh: bool,
+        /// The server has seen the client's schema.
+        greeted: bool,
+        schema: &'a [u8],
+    },
+    /// Closes a first synchronization.
+    Ready,
+    /// The client's schema.
+    Hello(&'a [u8]),
+    /// The client takes back the write that it sent this many packets ago.
+    Retract(u64),
+    /// The client missed a packet, and needs a first synchronization again.
+    Resend,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Edit<'a> {
+    Value(&'a [u8]),
+    /// Replaces the last so many items of a list, or with `None` all of it.
+    List(Option<usize>, Items<'a>),
+    /// What a `send_first` function made.
+    First(&'a [u8]),
+    /// From the server, there is a value to fetch. From a client, fetch it.
+    Lazy,
+    Remove,
+}
+
+impl<'a> Record<'a> {
+    pub fn write(&self, out: &mut Vec<u8>) {
+        let head =
+            |out: &mut Vec<u8>, kind: u64, id: usize| put_number(out, (id as u64) << 3 | kind);
+        let control = |out: &mut Vec<u8>, which, number: Option<u64>| {
+            head(out, kind::CONTROL, which);
+            number
+                .into_iter()
+                .for_each(|number| put_number(out, number));
+        };
+        match *self {
+            Self::Field(key, field, edit) => {
+                let kind = match edit {
+                    Edit::Value([_, _, _, _]) => kind::WORD,
+                    Edit::Value(_) => kind::VALUE,
+                    Edit::List(..) => kind::LIST,
+                    Edit::First(_) => kind::FIRST,
+                    Edit::Lazy => kind::LAZY,
+                    Edit::Remove => kind::REMOVE,
+                };
+                head(out, kind, field);
+                put_number(out, key.0);
+                match edit {
+                    Edit::Value(bytes) if kind == kind::WORD => out.extend_from_slice(bytes),
+                    Edit::Value(bytes) | Edit::First(bytes) => put_blob(out, bytes),
+                    Edit::List(drop, items) => {
+                        put_number(out, drop.map_or(0, |drop| drop as u64 + 1));
+                        put_blob(out, items.0);
+                    }
+                    Edit::Lazy | Edit::Remove => {}
+                }
+            }
+            Self::Spawn(key) => control(out, control::SPAWN, Some(key.0)),
+            Self::Despawn(key) => control(out, control::DESPAWN, Some(key.0)),
+            Self::Attribute(key, name, value) => {
+                control(out, control::ATTRIBUTE, Some(key.0));
+                put_blob(out, name.as_bytes());
+                put_blob(out, value);
+            }
+            Self::Call(function, arguments) => {
+                head(out, kind::CALL, function);
+                put_blob(out, arguments);
+            }
+            Self::Ack(count) => control(out, control::ACK, Some(count)),
+            Self::Welcome {
+                fresh,
+                greeted,
+                schema,
+            } => {
+                let flags = u64::from(fresh) | u64::from(greeted) << 1;
+                control(out, control::WELCOME, Some(flags));
+                put_blob(out, schema);
+            }
+            Self::Ready => control(out, control::READY, None),
+            Self::Hello(schema) => {
+                control(out, control::HELLO, None);
+                put_blob(out, schema);
+            }
+            Self::Retract(ago) => control(out, control::RETRACT, Some(ago)),
+            Self::Resend => control(out, control::RESEND, None),
+        }
+    }
+
+    pub fn read(input: &mut Reader<'a>) -> Result<Self, Error> {
+        let head = input.number()?;
+        let id = usize::try_from(head >> 3).unwrap_or(usize::MAX);
+        match head & 7 {
+            kind::CALL => return Ok(Self::Call(id, input.blob()?)),
+            kind::CONTROL => return Self::read_control(id, input),
+            _ => {}
+        }
+        let key = input.key()?;
+        let edit = match head & 7 {
+            kind::WORD => Edit::Value(input.raw(4)?),
+            kind::VALUE => Edit::Value(input.blob()?),
+            kind::LIST => Edit::List(input.size()?.checked_sub(1), Items::checked(input.blob()?)?),
+            kind::FIRST => Edit::First(input.blob()?),
+            kind::LAZY => Edit::Lazy,
+            _ => Edit::Remove,
+        };
+        Ok(Self::Field(key, id, edit))
+    }
+
+    fn read_control(which: usize, input: &mut Reader<'a>) -> Result<Self, Error> {
+        Ok(match which {
+            control::SPAWN => Self::Spawn(input.key()?),
+            control::DESPAWN => Self::Despawn(input.key()?),
+            control::ATTRIBUTE => Self::Attribute(input.key()?, input.text()?, input.blob()?),
+            control::ACK => Self::Ack(input.number()?),
+            control::WELCOME => {
+                let flags = input.number()?;
+                Self::Welcome {
+                    fresh: flags & 1 != 0,
+                    greeted: flags & 2 != 0,
+                    schema: input.blob()?,
+                }
+            }
+            control::READY => Self::Ready,
+            control::HELLO => Self::Hello(input.blob()?),
+            control::RETRACT => Self::Retract(input.number()?),
+            control::RESEND => Self::Resend,
+            _ => return Err(Error::Malformed("a record is of an unknown kind")),
+        })
+    }
+}
+
+/// Seven bits a byte, lowest first.
+pub(crate) fn put_number(out: &mut Vec<u8>, mut number: u64) {
+    while number >= 0x80 {
+        out.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    out.push(number as u8);
+}
+
+pub(crate) fn put_blob(out: &mut Vec<u8>, bytes: &[u8]) {
+    put_number(out, bytes.len() as u64);
+    out.extend_from_slice(bytes);
+}
+
+pub(crate) struct Reader<'a>(pub &'a [u8]);
+
+impl<'a> Reader<'a> {
+    /// Each number has one spelling, so that equal lists have equal pages.
+    pub fn number(&mut self) -> Result<u64, Error> {
+        let mut number = 0;
+        for shift in (0..63).step_by(7) {
+            let byte = self.raw(1)?[0];
+            number |= u64::from(byte & 0x7f) << shift;
+            match byte {
+                0 if shift > 0 => break,
+                ..0x80 => return Ok(number),
+                _ => {}
+            }
+        }
+        Err(Error::Malformed("a number is too long"))
+    }
+
+    pub fn size(&mut self) -> Result<usize, Error> {
+        Ok(self.number()?.try_into().unwrap_or(usize::MAX))
+    }
+
+    pub fn key(&mut self) -> Result<Key, Error> {
+        match Key(self.number()?) {
+            key if key <= Key::MAX => Ok(key),
+            _ => Err(Error::Malformed("an entity id is too large")),
+        }
+    }
+
+    pub fn raw(&mut self, len: usize) -> Result<&'a [u8], Error> {
+        match self.0.split_off(..len) {
+            Some(bytes) => Ok(bytes),
+            None => Err(Error::Truncated),
+        }
+    }
+
+    pub fn blob(&mut self) -> Result<&'a [u8], Error> {
+        let len = self.size()?;
+        self.raw(len)
+    }
+
+    pub fn text(&mut self) -> Result<&'a str, Error> {
+        str::from_utf8(self.blob()?).map_err(|_| Error::Malformed("a name is not UTF-8"))
+    }
+
+    pub fn finish(&self) -> Result<(), Error> {
+        match self.0 {
+            [] => Ok(()),
+            _ => Err(Error::Malformed("bytes are left over")),
+        }
+    }
+}
+
+/// Items of a list, each after its length.
+#[derive(Clone, Copy)]
+pub(crate) struct Items<'a>(pub &'a [u8]);
+
+impl<'a> Items<'a> {
+    pub fn checked(bytes: &'a [u8]) -> Result<Self, Error> {
+        let mut input = Reader(bytes);
+        while !input.0.is_empty() {
+            input.blob()?;
+        }
+        Ok(Self(bytes))
+    }
+}
+
+impl<'a> Iterator for Items<'a> {
+    type Item = &'a [u8];
+
+    fn next(&mut self) -> Option<&'a [u8]> {
+        let mut input = Reader(self.0);
+        let item = input.blob().ok()?;
+        self.0 = input.0;
+        Some(item)
+    }
+}
+
+/// Gathers the server's records for one client into as few packets as the limit allows.
+pub(crate) struct Packer {
+    limit: usize,
+    full: Vec<Vec<u8>>,
+    records: Vec<u8>,
+    count: u64,
+}
+
+impl Packer {
+    pub fn new(limit: usize) -> Self {
+        Self {
+            limit,
+            full: Vec::new(),
+            records: Vec::new(),
+            count: 0,
+        }
+    }
+
+    pub fn push(&mut self, record: Record<'_>) {
+        let start = self.records.len();
+        record.write(&mut self.records);
+        if HEADER + self.records.len() > self.limit {
+            self.seal(start);
+        }
+        self.count += 1;
+    }
+
+    /// Pushes the items of a list, in as many records as they need.
+    pub fn push_list<'a>(
+        &mut self,
+        (key, field): (Key, FieldId),
+        mut drop: Option<usize>,
+        items: impl Iterator<Item = &'a [u8]>,
+    ) {
+        let mut run = Vec::new();
+        for item in items {
+            if !run.is_empty() && run.len() + item.len() + OVERHEAD > self.limit {
+                self.push(Record::Field(key, field, Edit::List(drop, Items(&run))));
+                run.clear();
+                drop = Some(0);
+            }
+            put_blob(&mut run, item);
+        }
+        self.push(Record::Field(key, field, Edit::List(drop, Items(&run))));
+    }
+
+    pub fn finish(&mut self) -> Vec<Vec<u8>> {
+        self.seal(self.records.len());
+        std::mem::take(&mut self.full)
+    }
+
+    fn seal(&mut self, end: usize) {
+        if self.count > 0 {
+            let mut packet = Vec::with_capacity(HEADER + end);
+            put_number(&mut packet, std::mem::take(&mut self.count));
+            packet.extend_from_slice(&self.records[..end]);
+            self.records.drain(..end);
+            self.full.push(packet);
+        }
+    }
+}

@@ -1,0 +1,4 @@
+#[test]
+fn mistakes_do_not_compile_and_say_what_to_do() {
+    trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
+}

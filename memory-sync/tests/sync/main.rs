@@ -1,0 +1,14 @@
+//! The promises of `memory-sync`, one module a topic.
+
+mod calls;
+mod compile_errors;
+mod fields;
+mod fuzzing;
+mod game;
+mod joining;
+mod packets;
+mod properties;
+mod rollback;
+mod schemas;
+mod settings;
+mod writes;

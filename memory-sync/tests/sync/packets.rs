@@ -1,0 +1,205 @@
+//! Bad packets, spelled out byte by byte.
+
+use memory_sync::{ClientId, Error, Memory, Sender, Settings};
+
+use crate::game::*;
+
+/// The server's fields have their ids in order of name.
+const PAGE: u8 = 1 << 3;
+const TITLE: u8 = 3 << 3;
+const LINES: u8 = 5 << 3;
+const TREE: u8 = 6 << 3;
+const HEAT: u8 = 8 << 3;
+const LIT: u8 = 9 << 3;
+
+/// A record that sets the book's page to 9.
+const GOOD: [u8; 6] = [PAGE, 3, 9, 0, 0, 0];
+
+fn deep_tree() -> Vec<u8> {
+    [&[TREE | 1, 3, 0xa0, 0x06][..], &[1, 0, 0, 0].repeat(200)].concat()
+}
+
+#[test]
+fn the_server_names_the_client_and_the_cause_and_applies_the_other_packets() {
+    let cases: [(&[u8], &str); 17] = [
+        (&[], "it is truncated"),
+        (&GOOD[..5], "it is truncated"),
+        (&[PAGE, 3, 1, 0, 0, 0, 0], "bytes are left over"),
+        (&[0xff; 12], "a number is too long"),
+        (&[PAGE, 100, 1, 0, 0, 0], "entity 99 is unknown"),
+        (&[PAGE, 2, 1, 0, 0, 0], "entity 1 has no `Book` attached"),
+        (&[15 << 3, 3, 1, 0, 0, 0], "field id 15 is unknown"),
+        (&[10 << 3 | 4, 3], "field id 10 is unknown"),
+        (
+            &[PAGE | 1, 3, 1, 7],
+            "not a value for `Book.page`: it is a `u32`",
+        ),
+        (
+            &[TITLE | 1, 3, 8, 255, 255, 255, 255, 255, 255, 255, 127],
+            "a length is greater",
+        ),
+        (&deep_tree(), "`max_depth` of 128"),
+        (
+            &[HEAT, 2, 0, 0, 0, 0],
+            "only the server may write `Torch.heat`",
+        ),
+        (&[PAGE | 5, 3], "only the server may remove `Book.page`"),
+        (
+            &[LINES | 2, 0, 2, 0],
+            "only the server may replace items of `Chat.lines`",
+        ),
+        (&[1 << 3 | 7, 2], "only the server may spawn or despawn"),
+        (
+            &[2 << 3 | 7, 2, 1, b'a', 0],
+            "only the server may change an attribute",
+        ),
+        (&[1 << 3 | 6, 1, 60], "only the server may call a function"),
+    ];
+    for (packet, cause) in cases {
+        let [mut net, mut spared] = [Net::new(2), Net::new(2)];
+        net.peers[1].up.extend([packet.to_vec(), GOOD.to_vec()]);
+        spared.peers[1].up.push_back(GOOD.to_vec());
+        net.frames(1);
+        spared.frames(1);
+        assert_eq!(net.errors.len(), 1, "{cause}");
+        let error = net.errors[0].to_string();
+        assert!(
+            error.starts_with("refused a packet from client 1: ") && error.contains(cause),
+            "{error}"
+        );
+        assert_eq!(net.server.get::<Book>(BOOK).unwrap().page(), 9);
+        assert_eq!(
+            net.server.hold().unwrap().digest(),
+            spared.server.hold().unwrap().digest()
+        );
+    }
+}
+
+#[test]
+fn a_client_applies_no_part_of_a_bad_packet_and_all_of_the_next() {
+    let cases: [(&[u8], &str); 11] = [
+        (&[], "it is truncated"),
+        (&[HEAT, 2, 0], "it is truncated"),
+        (&[HEAT, 100, 0, 0, 0, 0], "entity 99 is unknown"),
+        (&[15 << 3, 2, 0, 0, 0, 0], "field id 15 is unknown"),
+        (&[9 << 3 | 6, 0], "function id 9 is unknown"),
+        (
+            &[1 << 3 | 6, 2, 0, 0],
+            "not a value for `note`: it takes `(u8)`",
+        ),
+        (&[LIT | 1, 3, 1, 7], "not a value for `Flame.lit`"),
+        (&[LIT | 4, 3], "not a value for `Flame.lit`"),
+        (&[2 << 3 | 7, 3, 1, b'a', 1, 9], "not a value for `a`"),
+        (&[1 << 3 | 7, 0], "an entity id is missing"),
+        (&deep_tree(), "`max_depth` of 128"),
+    ];
+    // Sets the hour, spawns entity 4, despawns the plot's field, sets an attribute, plays a note.
+    let sound = [
+        &[4 << 3 | 1, 0, 1, 5, 7, 5, TREE | 5, 3][..],
+        &[2 << 3 | 7, 2, 1, b'a', 5, 0, 0, 0, 0, 1],
+        &[1 << 3 | 6, 1, 60],
+    ];
+    for (record, cause) in cases {
+        let mut net = Net::new(1);
+        let mut expected = view(net.client(0));
+        let bad = [&[6], &*sound.concat(), record].concat();
+        // The good packet has every entity looked at again.
+        let good = [
+            &[3][..],
+            &GOOD,
+            &[HEAT, 2, 0, 0, 0, 0],
+            &[LINES | 2, 0, 1, 0],
+        ]
+        .concat();
+        net.peers[0].down.extend([bad, good]);
+        net.begin(|all| all);
+        assert_eq!(net.errors.len(), 1, "{cause}");
+        let error = net.errors[0].to_string();
+        assert!(
+            error.starts_with("refused a packet from the server: ") && error.contains(cause),
+            "{error}"
+        );
+        expected
+            .get_mut(&Some(BOOK))
+            .unwrap()
+            .book
+            .as_mut()
+            .unwrap()
+            .1 = 9;
+        assert_eq!(view(net.client(0)), expected);
+        assert_eq!(net.client(0).run_calls(&mut Vec::<u8>::new()), 0);
+        net.assert_converges();
+    }
+}
+
+#[test]
+fn a_client_recovers_from_a_damaged_first_synchronization() {
+    let mut net = Net::new(0);
+    net.join();
+    net.peers[0].down[0].truncate(40);
+    net.assert_converges();
+    assert_eq!(
+        net.errors,
+        [Error::Packet {
+            sender: Sender::Server,
+            cause: Error::Truncated.into()
+        }]
+    );
+}
+
+#[test]
+fn a_client_cannot_have_the_scene_resent_every_tick() {
+    let mut net = Net::new(1);
+    let frame = |_: &u32| {
+        net.peers[0].up.push_back(vec![8 << 3 | 7]);
+        net.frames(1) > 500
+    };
+    assert_eq!((0..120).filter(frame).count(), 2);
+}
+
+#[test]
+fn a_stranger_and_a_client_that_has_shown_no_schema_are_refused() {
+    let mut net = Net::new(0);
+    let error = net.server.receive(ClientId(4), &GOOD).unwrap_err();
+    assert_eq!(error.cause(), &Error::UnknownClient(ClientId(4)));
+    net.join();
+    net.peers[0].up.push_back(GOOD.to_vec());
+    net.frames(1);
+    assert!(
+        net.errors[0]
+            .to_string()
+            .ends_with("it came before the client's schema")
+    );
+    assert_eq!(net.server.get::<Book>(BOOK).unwrap().page(), 0);
+}
+
+#[test]
+fn one_sender_cannot_fill_more_than_its_own_queue() {
+    let json = r#"{"max_packet_bytes": 2000, "max_queued_bytes": 3000, "max_queued_packets": 4}"#;
+    let mut net = Net::with(Settings::from_json(json).unwrap(), 2);
+    let limit = |result: Result<(), Error>| match result.as_ref().map_err(Error::cause) {
+        Err(Error::Limit { name, .. }) => *name,
+        _ => "",
+    };
+    let sizes = [2001, 2000, 1001, 1, 1, 1, 1];
+    let expected = [
+        "max_packet_bytes",
+        "",
+        "max_queued_bytes",
+        "",
+        "",
+        "",
+        "max_queued_packets",
+    ];
+    assert_eq!(
+        sizes.map(|size| limit(net.server.receive(ClientId(0), &vec![0; size]))),
+        expected
+    );
+    assert_eq!(
+        sizes.map(|size| limit(net.client(0).receive(&vec![0; size]))),
+        expected
+    );
+    net.server.receive(ClientId(1), &GOOD).unwrap();
+    net.assert_converges();
+    assert_eq!(net.server.get::<Book>(BOOK).unwrap().page(), 9);
+}

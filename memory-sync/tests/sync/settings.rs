@@ -1,0 +1,102 @@
+use memory_sync::{Settings, memory_core::codec};
+
+use crate::game::*;
+
+const FILE: &str = "{\n  \"throttles\": {\"Torch.fuel\": 8},\n  \"max_packet_bytes\": 100000\n}\n";
+
+#[test]
+fn a_file_reads_the_same_however_it_was_written() {
+    let mut expected = Settings::default();
+    expected.throttles.insert("Torch.fuel".into(), 8);
+    expected.max_packet_bytes = 100_000;
+    let marked = format!("\u{feff}{FILE}");
+    let files: [Vec<u8>; 7] = [
+        FILE.into(),
+        FILE.replace('\n', "\r\n").into(),
+        FILE.replace('8', "8.0").replace("100000", "1e5").into(),
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        marked.into(),
+        serde_json::to_vec(&expected).unwrap(),
+    ];
+    for file in files {
+        assert_eq!(Settings::from_json(file).unwrap(), expected);
+    }
+    assert_eq!(
+        codec::decode::<Settings>(&codec::encode(&expected).unwrap()).unwrap(),
+        expected
+    );
+}
+
+#[test]
+fn a_mistake_is_refused_with_its_name_or_line() {
+    let cases = [
+        (
+            "max_packet_bytes",
+            "maxPacketBytes",
+            "unknown field `maxPacketBytes`, expected one of",
+        ),
+        ("100000", "\"100 KB\"", "for `max_packet_bytes` at line 3"),
+        ("100000", "null", "for `max_packet_bytes`"),
+        (
+            "100000",
+            "100",
+            "found 100, expected a whole number from 256",
+        ),
+        ("100000", "1e30", "for `max_packet_bytes`"),
+        ("100000", "100_000", "plain digits"),
+        (
+            "100000",
+            "1e8",
+            "`max_queued_bytes` (67108864) must be at least `max_packet_bytes`",
+        ),
+        (
+            "100000",
+            "1000, \"max_packet_bytes\": 2000",
+            "duplicate field `max_packet_bytes`",
+        ),
+        ("100000", "100000,", "line 4 column 1: remove any comma"),
+        ("100000", "100000 // large", "JSON has no comments"),
+        ("\"throttles\"", "“throttles”", "straight double quotes"),
+        ("8", "-1", "for `Torch.fuel`"),
+        ("8", "0.5", "for `Torch.fuel`"),
+        (
+            "8",
+            "8, \"Torch.fuel\": 9",
+            "duplicate throttle `Torch.fuel`",
+        ),
+        (FILE, "", "expected an object of settings"),
+        (FILE, "[]", "expected an object of settings"),
+    ];
+    for (from, to, expected) in cases {
+        let error = Settings::from_json(FILE.replace(from, to))
+            .unwrap_err()
+            .to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn each_side_checks_the_settings_against_its_schema() {
+    let load = |json| Settings::from_json(json).unwrap();
+    let misspelled = load(r#"{"throttles": {"torch.fuel": 1}}"#);
+    let error = GameServer::new(misspelled.clone()).unwrap_err().to_string();
+    assert!(
+        error.contains("names `torch.fuel`") && error.contains(", Torch.fuel,"),
+        "{error}"
+    );
+    assert!(GameClient::new(misspelled).is_ok());
+    assert!(GameClient::new(load(r#"{"client_throttles": {"Flame.flicker": 1}}"#)).is_err());
+    let error = GameServer::new(load(r#"{"max_packet_bytes": 256}"#))
+        .unwrap_err()
+        .to_string();
+    assert!(error.ends_with("to carry the schema"), "{error}");
+    let mut zero = Settings::default();
+    zero.max_queued_packets = 0;
+    assert!(
+        GameServer::new(zero)
+            .unwrap_err()
+            .to_string()
+            .contains("`max_queued_packets`")
+    );
+}

@@ -1,0 +1,17 @@
+use memory_sync::Synced;
+
+#[derive(Default, Synced)]
+#[sync(server)]
+struct Torch {
+    #[sync(counterpart = Flame)]
+    lit: bool,
+}
+
+#[derive(Default, Synced)]
+#[sync(client)]
+struct Flame {
+    #[sync]
+    lit: u8,
+}
+
+fn main() {}

@@ -6,10 +6,10 @@ use memory_core::adapter::Page;
 
 use crate::wire::{self, Items};
 
-/// The longest value that is kept in place. Like `PAGE_ITEMS`, it is part of the image's format.
-pub(crate) const SMALL: usize = 22;
+/// The longest value that is kept in place.
+const SMALL: usize = 22;
 
-/// How many items of a list share a page.
+/// How many items of a list share a page. It is part of the image's format.
 const PAGE_ITEMS: usize = 32;
 
 #[derive(Clone)]

@@ -1,34 +1,38 @@
 //! Holding and taking a scene, at a cost that follows what changed.
 //!
 //! The first section has two pages: the schema, and the stamp. Each later one has the entities of
-//! one block of [`BLOCK`] keys. An entity is a run of pages: one with its key, the number of pages
-//! that follow, its structs and its attributes; then one for each large value, and those of each
-//! list.
+//! one block of [`BLOCK`] keys. Its first page has a record for each: the key, the number of its
+//! own pages, then its structs and attributes. Those pages follow: the long values and the lists,
+//! which a hold shares and does not copy.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::{Arc, PoisonError};
 
 use memory_core::adapter::{Page, Section};
 use memory_core::{Held, Staged, codec};
 
 use crate::attribute::Attributes;
-use crate::cell::{Cell, List, SMALL, same_page};
+use crate::cell::{Cell, List, same_page};
 use crate::ids::Key;
 use crate::layout::Layout;
 use crate::scene::{Instance, Node, Stamp};
 use crate::wire::{Reader, put_blob, put_number};
 use crate::{Attribute, Error, MemoryError, Scene};
 
-const BLOCK: usize = 16;
+const BLOCK: usize = 32;
+
+/// The longest value that is written in its entity's record.
+const INLINE: usize = 128;
 
 /// The first byte of an image.
 const FORMAT: u8 = 1;
 
-/// What starts a cell. A small value has its length instead.
+/// What starts a cell. A value in the record has its length instead.
 mod tag {
-    pub const LARGE: usize = super::SMALL + 1;
-    pub const LIST: usize = super::SMALL + 2;
-    pub const UNFETCHED: usize = super::SMALL + 3;
+    pub const PAGE: usize = super::INLINE + 1;
+    pub const LIST: usize = super::INLINE + 2;
+    pub const UNFETCHED: usize = super::INLINE + 3;
 }
 
 pub(crate) fn kind(on_server: bool) -> &'static str {
@@ -47,40 +51,114 @@ pub(crate) struct Cache {
     stale: BTreeSet<Key>,
 }
 
-#[derive(Clone)]
 struct Block {
     section: Section,
-    /// How many pages each key has; 0 if it has no entity.
-    lens: [u32; BLOCK],
+    /// Where each key's record and pages start, and where the last key's end.
+    starts: [[u32; 2]; BLOCK + 1],
 }
 
+/// Records, and the pages that they own.
+type Run<'a> = (&'a [u8], &'a [Page]);
+
 impl Block {
-    fn runs(block: Option<&Self>) -> [&[Page]; BLOCK] {
-        let mut rest = block.map_or(&[][..], |block| block.section.pages());
-        let lens = block.map_or([0; BLOCK], |block| block.lens);
-        lens.map(|len| rest.split_off(..len as usize).unwrap_or_default())
+    /// The entities at these places of a block.
+    fn run(block: Option<&Self>, places: Range<usize>) -> Run<'_> {
+        let Some(block) = block else {
+            return (&[], &[]);
+        };
+        let [from, to] =
+            [places.start, places.end].map(|at| block.starts[at].map(|at| at as usize));
+        let pages = block.section.pages();
+        (
+            &pages[0].bytes()[from[0]..to[0]],
+            &pages[1..][from[1]..to[1]],
+        )
     }
 
-    /// Finds the runs of a section, and the index of its block.
+    /// Finds the records of a section, and the index of its block.
     fn read(section: &Section) -> Result<(u64, Self), Error> {
-        let (mut rest, mut lens, mut last) = (section.pages(), [0; BLOCK], None::<Key>);
-        while let Some(head) = rest.first() {
-            let mut input = Reader(head.bytes());
-            let (key, more) = (input.key()?, input.size()?);
+        let (head, pages) = section.pages().split_first().ok_or(Error::Truncated)?;
+        let (mut input, mut last) = (Reader(head.bytes()), None::<Key>);
+        let (mut starts, mut owned) = ([[0; 2]; BLOCK + 1], 0usize);
+        while !input.0.is_empty() {
+            let key = input.key()?;
             if last.is_some_and(|last| last >= key || block_of(last) != block_of(key)) {
                 return Err(DISORDER);
             }
-            let run = rest
-                .split_off(..more.saturating_add(1))
-                .ok_or(Error::Truncated)?;
-            lens[key.0 as usize % BLOCK] = run.len() as u32;
+            owned = owned.saturating_add(input.size()?);
+            input.blob()?;
+            let end = [head.bytes().len() - input.0.len(), owned];
+            starts[place_of(key) + 1..].fill(end.map(|end| end as u32));
             last = Some(key);
         }
+        let last = last
+            .filter(|_| owned == pages.len())
+            .ok_or(Error::Truncated)?;
         let section = section.clone();
-        Ok((
-            block_of(last.ok_or(Error::Truncated)?),
-            Self { section, lens },
-        ))
+        Ok((block_of(last), Self { section, starts }))
+    }
+}
+
+/// A block in the making: the records of `old`, with some written anew.
+struct Draft<'a> {
+    old: Option<&'a Block>,
+    /// How many places are done.
+    done: usize,
+    head: Vec<u8>,
+    pages: Vec<Page>,
+    starts: [[u32; 2]; BLOCK + 1],
+}
+
+impl<'a> Draft<'a> {
+    fn new(old: Option<&'a Block>) -> Self {
+        Self {
+            old,
+            done: 0,
+            head: Vec::with_capacity(old.map_or(0, |old| old.starts[BLOCK][0] as usize)),
+            pages: Vec::new(),
+            starts: [[0; 2]; BLOCK + 1],
+        }
+    }
+
+    fn keep_until(&mut self, place: usize) {
+        let (records, pages) = Block::run(self.old, self.done..place);
+        self.head.extend_from_slice(records);
+        self.pages.extend_from_slice(pages);
+        let old = self.old.map_or(&[[0; 2]; BLOCK + 1], |old| &old.starts);
+        let (new_base, old_base) = (self.starts[self.done], old[self.done]);
+        for (new, old) in self.starts[self.done..=place]
+            .iter_mut()
+            .zip(&old[self.done..])
+        {
+            *new = [0, 1].map(|part| new_base[part] + (old[part] - old_base[part]));
+        }
+        self.done = place;
+    }
+
+    /// `body` is only lent for its storage.
+    fn replace(&mut self, key: Key, node: Option<&Node>, body: &mut Vec<u8>) {
+        self.keep_until(place_of(key));
+        if let Some(node) = node {
+            let before = self.pages.len();
+            body.clear();
+            write_node(node, body, &mut self.pages);
+            put_number(&mut self.head, key.0);
+            put_number(&mut self.head, (self.pages.len() - before) as u64);
+            put_blob(&mut self.head, body);
+        }
+        self.done += 1;
+        self.starts[self.done] = [self.head.len() as u32, self.pages.len() as u32];
+    }
+
+    fn finish(mut self, name: &Arc<str>) -> Option<Block> {
+        self.keep_until(BLOCK);
+        (!self.head.is_empty()).then(|| {
+            let pages = [Page::new(self.head)].into_iter().chain(self.pages);
+            Block {
+                section: Section::new(name.clone(), pages.collect()),
+                starts: self.starts,
+            }
+        })
     }
 }
 
@@ -90,8 +168,8 @@ fn block_of(key: Key) -> u64 {
     key.0 / BLOCK as u64
 }
 
-fn keys_of(block: u64) -> impl Iterator<Item = Key> {
-    (block * BLOCK as u64..).map(Key).take(BLOCK)
+fn place_of(key: Key) -> usize {
+    (key.0 % BLOCK as u64) as usize
 }
 
 /// Each struct and field that is held, with the shape of its type.
@@ -126,25 +204,22 @@ impl Cache {
 
     fn refresh(&mut self, scene: &Scene) {
         let mut stale = std::mem::take(&mut self.stale).into_iter().peekable();
+        let mut body = Vec::new();
         while let Some(index) = stale.peek().copied().map(block_of) {
-            let (mut pages, mut lens) = (Vec::with_capacity(BLOCK), [0; BLOCK]);
-            let old = Block::runs(self.blocks.get(&index));
-            for ((key, old), len) in keys_of(index).zip(old).zip(&mut lens) {
-                let start = pages.len();
-                match stale.next_if_eq(&key).map(|key| scene.nodes.get(&key)) {
-                    None => pages.extend_from_slice(old),
-                    Some(Some(node)) => write_node(key, node, &mut pages),
-                    Some(None) => {}
-                }
-                *len = (pages.len() - start) as u32;
+            let mut draft = Draft::new(self.blocks.get(&index));
+            while let Some(key) = stale.next_if(|key| block_of(*key) == index) {
+                draft.replace(key, scene.nodes.get(&key), &mut body);
             }
-            if pages.is_empty() {
-                self.blocks.remove(&index);
-            } else {
-                let section = Section::new(self.name.clone(), pages);
-                self.blocks.insert(index, Block { section, lens });
-            }
+            let block = draft.finish(&self.name);
+            self.set(index, block);
         }
+    }
+
+    fn set(&mut self, index: u64, block: Option<Block>) {
+        match block {
+            Some(block) => self.blocks.insert(index, block),
+            None => self.blocks.remove(&index),
+        };
     }
 
     fn expect_schema(&self, layout: &Layout, page: &Page) -> Result<(), MemoryError> {
@@ -165,40 +240,32 @@ impl Cache {
     }
 }
 
-fn write_node(key: Key, node: &Node, pages: &mut Vec<Page>) {
-    let cells = || node.instances.iter().flat_map(|instance| &instance.cells);
-    let mut head = Vec::with_capacity(32);
-    let number = |head: &mut Vec<u8>, number: usize| put_number(head, number as u64);
-    put_number(&mut head, key.0);
-    number(&mut head, cells().map(|cell| pages_of(cell).len()).sum());
-    number(&mut head, node.instances.len());
+fn write_node(node: &Node, body: &mut Vec<u8>, pages: &mut Vec<Page>) {
+    let number = |body: &mut Vec<u8>, number: usize| put_number(body, number as u64);
+    number(body, node.instances.len());
     for instance in &node.instances {
-        number(&mut head, instance.owner);
+        number(body, instance.owner);
         for cell in &instance.cells {
             match cell {
-                Cell::Small(..) => put_blob(&mut head, cell.bytes().unwrap_or_default()),
-                Cell::Large(_) => number(&mut head, tag::LARGE),
-                Cell::List(list) => {
-                    number(&mut head, tag::LIST);
-                    number(&mut head, list.pages().len());
+                Cell::Large(page) if page.bytes().len() > INLINE => {
+                    number(body, tag::PAGE);
+                    pages.push(page.clone());
                 }
-                Cell::Unfetched => number(&mut head, tag::UNFETCHED),
+                Cell::Small(..) | Cell::Large(_) => {
+                    put_blob(body, cell.bytes().unwrap_or_default())
+                }
+                Cell::List(list) => {
+                    number(body, tag::LIST);
+                    number(body, list.pages().len());
+                    pages.extend_from_slice(list.pages());
+                }
+                Cell::Unfetched => number(body, tag::UNFETCHED),
             }
         }
     }
     for (name, value) in &node.attributes {
-        put_blob(&mut head, name.as_bytes());
-        put_blob(&mut head, &value.encode());
-    }
-    pages.push(Page::new(head));
-    cells().for_each(|cell| pages.extend_from_slice(pages_of(cell)));
-}
-
-fn pages_of(cell: &Cell) -> &[Page] {
-    match cell {
-        Cell::Large(page) => std::slice::from_ref(page),
-        Cell::List(list) => list.pages(),
-        _ => &[],
+        put_blob(body, name.as_bytes());
+        put_blob(body, &value.encode());
     }
 }
 
@@ -211,12 +278,12 @@ struct HeldNode {
 /// Cells that `own` has too need no second look.
 fn read_node(
     layout: &Layout,
-    head: &Page,
-    mut pages: &[Page],
+    (record, mut pages): Run<'_>,
     own: Option<&Node>,
 ) -> Result<HeldNode, Error> {
-    let mut input = Reader(head.bytes());
+    let mut input = Reader(record);
     input.key().and(input.size())?;
+    let mut input = Reader(input.blob()?);
     let mut instances: Vec<(usize, Vec<Cell>)> = Vec::new();
     for _ in 0..input.size()? {
         let owner = input.size()?;
@@ -256,11 +323,11 @@ fn read_node(
 
 fn read_cell(input: &mut Reader<'_>, pages: &mut &[Page]) -> Result<Cell, Error> {
     let cell = match input.size()? {
-        len @ ..=SMALL => Some(Cell::value(input.raw(len)?)),
-        tag::LARGE => {
+        len @ ..=INLINE => Some(Cell::value(input.raw(len)?)),
+        tag::PAGE => {
             let page = pages
                 .split_off_first()
-                .filter(|page| page.bytes().len() > SMALL);
+                .filter(|page| page.bytes().len() > INLINE);
             page.cloned().map(Cell::Large)
         }
         tag::LIST => {
@@ -289,20 +356,17 @@ impl Plan {
         own: Option<&Block>,
         held: Option<Block>,
     ) -> Result<(), Error> {
-        let runs = Block::runs(own).into_iter().zip(Block::runs(held.as_ref()));
-        for (key, (own, held)) in keys_of(index).zip(runs) {
-            if own.len() == held.len() && own.iter().zip(held).all(|(a, b)| same_page(a, b)) {
+        for place in 0..BLOCK {
+            let key = Key(index * BLOCK as u64 + place as u64);
+            let [own, held] = [own, held.as_ref()].map(|block| Block::run(block, place..place + 1));
+            // A record has the number of its pages.
+            if own.0 == held.0 && own.1.iter().zip(held.1).all(|(a, b)| same_page(a, b)) {
                 continue;
             }
-            let node = match held.split_first() {
-                Some((head, pages)) => Some(read_node(
-                    &scene.layout,
-                    head,
-                    pages,
-                    scene.nodes.get(&key),
-                )?),
-                None if key == Key::GLOBAL => return Err(Error::Truncated),
-                None => None,
+            let node = match held.0 {
+                [] if key == Key::GLOBAL => return Err(Error::Truncated),
+                [] => None,
+                _ => Some(read_node(&scene.layout, held, scene.nodes.get(&key))?),
             };
             self.nodes.push((key, node));
         }
@@ -397,7 +461,7 @@ impl Scene {
                 self.nodes.remove(&key);
                 continue;
             };
-            let node = self.nodes.entry(key).or_default();
+            let node = self.nodes.or_default(key);
             node.attributes = held.attributes;
             node.instances
                 .retain(|own| held.instances.iter().any(|(owner, _)| *owner == own.owner));
@@ -412,10 +476,7 @@ impl Scene {
         }
         if let Some(cache) = self.cache.get_mut().unwrap_or_else(PoisonError::into_inner) {
             for (index, block) in plan.blocks {
-                match block {
-                    Some(block) => cache.blocks.insert(index, block),
-                    None => cache.blocks.remove(&index),
-                };
+                cache.set(index, block);
             }
         }
     }

@@ -60,6 +60,7 @@ mod schema;
 mod server;
 mod settings;
 mod shape;
+mod table;
 mod wire;
 
 pub use attribute::Attribute;

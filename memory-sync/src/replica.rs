@@ -1,27 +1,29 @@
 //! What the server has said, as bytes. Both sides keep it, and it does not roll back: the
 //! difference between it and the scene is what is left to send, or to apply.
 
-use crate::Map;
+use smallvec::SmallVec;
+
 use crate::attribute::Attributes;
 use crate::cell::Cell;
-use crate::ids::{FieldId, Key};
+use crate::ids::FieldId;
+use crate::table::Table;
 
-pub(crate) type Replica = Map<Key, Told>;
-
-/// A replica with no entity in it.
-pub(crate) fn empty() -> Replica {
-    [(Key::GLOBAL, Told::default())].into_iter().collect()
-}
+pub(crate) type Replica = Table<Told>;
 
 /// One entity of a replica.
 #[derive(Default)]
 pub(crate) struct Told {
     /// In ascending order of id.
-    pub cells: Vec<(FieldId, Cell)>,
+    pub cells: SmallVec<[(FieldId, Cell); 4]>,
     pub attributes: Attributes,
 }
 
 impl Told {
+    /// Reads each cache line of a small entity. See [`Table::warm`].
+    pub fn probe(&self) -> usize {
+        self.attributes.len() + self.cells.iter().map(|(id, _)| id).sum::<usize>()
+    }
+
     pub fn get(&self, field: FieldId) -> Option<&Cell> {
         self.place(field).ok().map(|at| &self.cells[at].1)
     }

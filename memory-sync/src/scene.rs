@@ -2,20 +2,23 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use smallvec::SmallVec;
+
 use crate::attribute::Attributes;
 use crate::cell::Cell;
 use crate::field::{Object, cast};
 use crate::ids::{FieldId, Key};
 use crate::image::Cache;
 use crate::layout::Layout;
-use crate::{Attribute, Entity, Error, Map, Synced, Tick};
+use crate::table::Table;
+use crate::{Attribute, Entity, Error, Synced, Tick};
 
 /// The entities and values of one side: the part of a [`Server`](crate::Server) or a
 /// [`Client`](crate::Client) that rolls back. Both dereference to it, for reading.
 pub struct Scene {
     pub(crate) layout: Arc<Layout>,
     /// [`Key::GLOBAL`] is always there.
-    pub(crate) nodes: Map<Key, Node>,
+    pub(crate) nodes: Table<Node>,
     pub(crate) stamp: Stamp,
     /// The entities that may differ from the replica.
     pub(crate) changed: BTreeSet<Key>,
@@ -64,10 +67,11 @@ impl Clock {
     }
 }
 
+/// An entity. A small one lies in one piece, since each pointer to follow is a cache miss.
 #[derive(Default)]
 pub(crate) struct Node {
     /// In ascending order of `owner`.
-    pub instances: Vec<Instance>,
+    pub instances: SmallVec<[Instance; 1]>,
     pub attributes: Attributes,
 }
 
@@ -76,10 +80,16 @@ pub(crate) struct Instance {
     /// Its place among the layout's structs.
     pub owner: usize,
     pub object: Box<Object>,
-    pub cells: Vec<Cell>,
+    pub cells: SmallVec<[Cell; 4]>,
 }
 
 impl Node {
+    /// Reads each cache line of a small entity. See [`Table::warm`].
+    pub fn probe(&self) -> usize {
+        let cells = self.instances.iter().flat_map(|instance| &instance.cells);
+        self.attributes.len() + cells.filter(|cell| cell.bytes().is_some()).count()
+    }
+
     pub fn get(&self, owner: usize) -> Option<&Instance> {
         self.instances.iter().find(|each| each.owner == owner)
     }
@@ -94,10 +104,7 @@ impl Node {
             .binary_search_by_key(&instance.owner, |each| each.owner)
         {
             Ok(at) => self.instances[at] = instance,
-            Err(at) => {
-                self.instances.reserve_exact(1);
-                self.instances.insert(at, instance);
-            }
+            Err(at) => self.instances.insert(at, instance),
         }
     }
 
@@ -110,7 +117,8 @@ impl Node {
 impl Instance {
     pub fn new(layout: &Layout, owner: usize) -> Self {
         let described = &layout.structs[owner];
-        let (mut object, cells) = ((described.new)(), described.defaults.clone());
+        let (mut object, cells): (_, SmallVec<_>) =
+            ((described.new)(), SmallVec::from(&*described.defaults));
         // A `Default` need not give the same value twice.
         for (id, cell) in described.fields.iter().zip(&cells) {
             let stored = layout.fields[*id].store(&mut *object, cell, 0);
@@ -192,7 +200,7 @@ impl Scene {
     pub(crate) fn new(layout: Arc<Layout>) -> Self {
         Self {
             layout,
-            nodes: [(Key::GLOBAL, Node::default())].into_iter().collect(),
+            nodes: Table::new(),
             stamp: Stamp::default(),
             changed: BTreeSet::new(),
             cache: Mutex::new(None),
@@ -255,7 +263,7 @@ impl Scene {
     pub(crate) fn attach<T: Synced>(&mut self, key: Key, value: T) -> Result<(), Error> {
         let owner = self.layout.require::<T>()?;
         let mut object: Box<Object> = Box::new(value);
-        let mut cells = Vec::new();
+        let mut cells = SmallVec::new();
         for id in &self.layout.structs[owner].fields {
             let field = &self.layout.fields[*id];
             let cell = field.load(&*object)?;
@@ -264,7 +272,7 @@ impl Scene {
             field.store(&mut *object, &cell, 0)?;
             cells.push(cell);
         }
-        self.nodes.entry(key).or_default().insert(Instance {
+        self.nodes.or_default(key).insert(Instance {
             owner,
             object,
             cells,

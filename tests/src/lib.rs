@@ -17,3 +17,7 @@ mod rewind {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/hitscan.md")]
 mod hitscan_page {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/sync.md")]
+mod sync {}

@@ -8,7 +8,8 @@ use crate::cell::Cell;
 use crate::handshake::Description;
 use crate::ids::{FieldId, Key};
 use crate::layout::Layout;
-use crate::replica::{self, Replica, Told};
+use crate::replica::{Replica, Told};
+use crate::table::BATCH;
 use crate::wire::{Edit, Reader, Record};
 use crate::{Attribute, Error};
 
@@ -33,7 +34,7 @@ pub(super) enum Signal {
 enum Undo {
     Cell(Key, FieldId, Option<Cell>),
     Attribute(Key, String, Option<Arc<Attribute>>),
-    Entity(Key, Option<Told>),
+    Entity(Key, Option<Box<Told>>),
     Everything(Box<Mirror>),
     Ready(bool),
 }
@@ -41,7 +42,7 @@ enum Undo {
 impl Mirror {
     pub fn new() -> Self {
         Self {
-            told: replica::empty(),
+            told: Replica::new(),
             ready: false,
             own_ids: None,
             server_ids: Vec::new(),
@@ -76,69 +77,93 @@ impl Mirror {
         signals: &mut Vec<Signal>,
     ) -> Result<(), Error> {
         let mut input = Reader(packet);
-        for _ in 0..input.number()? {
-            match Record::read(&mut input)? {
-                Record::Welcome {
-                    fresh,
-                    greeted,
-                    schema,
-                } => {
-                    let ids =
-                        Description::pair(&Description::decode(schema)?, &layout.description)?;
-                    let mut server_ids = vec![0; ids.len()];
-                    ids.iter()
-                        .enumerate()
-                        .for_each(|(server, own)| server_ids[*own] = server);
-                    let new = Self {
-                        own_ids: Some(ids),
-                        server_ids,
-                        ..Self::new()
-                    };
-                    undo.push(Undo::Everything(Box::new(std::mem::replace(self, new))));
-                    signals.push(Signal::Welcome { fresh, greeted });
-                }
-                _ if self.own_ids.is_none() => {
-                    return Err(Error::Malformed("it came before the first synchronization"));
-                }
-                Record::Ready => undo.push(Undo::Ready(std::mem::replace(&mut self.ready, true))),
-                Record::Field(key, id, edit) => undo.push(self.edit(layout, key, id, edit)?),
-                Record::Spawn(key) => {
-                    if self.told.contains_key(&key) {
-                        return Err(Error::Malformed("it spawns an entity that exists"));
-                    }
-                    undo.push(Undo::Entity(key, self.told.insert(key, Told::default())));
-                }
-                Record::Despawn(key) => {
-                    let gone = key.entity().and_then(|_| self.told.remove(&key));
-                    undo.push(Undo::Entity(
-                        key,
-                        Some(gone.ok_or_else(|| Error::unknown(key))?),
-                    ));
-                }
-                Record::Attribute(key, name, value) => {
-                    layout.settings.fit_value(name.len() + value.len())?;
-                    let attributes = &mut self.entity(key)?.attributes;
-                    let old = match value {
-                        [] => attributes.remove(name),
-                        _ => attributes.insert(name.to_owned(), Attribute::decode(name, value)?),
-                    };
-                    undo.push(Undo::Attribute(key, name.to_owned(), old));
-                }
-                Record::Call(id, arguments) => {
-                    layout
-                        .functions
-                        .get(id)
-                        .ok_or(Error::UnknownFunction(id))?
-                        .validate(arguments)?;
-                    signals.push(Signal::Call((id, arguments.into())));
-                }
-                Record::Ack(count) => signals.push(Signal::Ack(count)),
-                Record::Hello(_) | Record::Retract(_) | Record::Resend => {
-                    return Err(Error::Malformed("only a client sends this kind of record"));
-                }
+        let (mut left, mut batch) = (input.size()?, Vec::new());
+        while left > 0 {
+            batch.clear();
+            for _ in 0..left.min(BATCH) {
+                batch.push(Record::read(&mut input)?);
             }
+            left -= batch.len();
+            let keys = batch.iter().filter_map(|record| match record {
+                Record::Field(key, ..) => Some(*key),
+                _ => None,
+            });
+            self.told.warm(keys, Told::probe);
+            batch
+                .iter()
+                .try_for_each(|record| self.record(layout, *record, undo, signals))?;
         }
         input.finish()
+    }
+
+    fn record(
+        &mut self,
+        layout: &Layout,
+        record: Record<'_>,
+        undo: &mut Vec<Undo>,
+        signals: &mut Vec<Signal>,
+    ) -> Result<(), Error> {
+        match record {
+            Record::Welcome {
+                fresh,
+                greeted,
+                schema,
+            } => {
+                let ids = Description::pair(&Description::decode(schema)?, &layout.description)?;
+                let mut server_ids = vec![0; ids.len()];
+                ids.iter()
+                    .enumerate()
+                    .for_each(|(server, own)| server_ids[*own] = server);
+                let new = Self {
+                    own_ids: Some(ids),
+                    server_ids,
+                    ..Self::new()
+                };
+                undo.push(Undo::Everything(Box::new(std::mem::replace(self, new))));
+                signals.push(Signal::Welcome { fresh, greeted });
+            }
+            _ if self.own_ids.is_none() => {
+                return Err(Error::Malformed("it came before the first synchronization"));
+            }
+            Record::Ready => undo.push(Undo::Ready(std::mem::replace(&mut self.ready, true))),
+            Record::Field(key, id, edit) => undo.push(self.edit(layout, key, id, edit)?),
+            Record::Spawn(key) => {
+                if self.told.contains_key(&key) {
+                    return Err(Error::Malformed("it spawns an entity that exists"));
+                }
+                self.told.or_default(key);
+                undo.push(Undo::Entity(key, None));
+            }
+            Record::Despawn(key) => {
+                let gone = key.entity().and_then(|_| self.told.remove(&key));
+                undo.push(Undo::Entity(
+                    key,
+                    Some(gone.ok_or_else(|| Error::unknown(key))?.into()),
+                ));
+            }
+            Record::Attribute(key, name, value) => {
+                layout.settings.fit_value(name.len() + value.len())?;
+                let attributes = &mut self.entity(key)?.attributes;
+                let old = match value {
+                    [] => attributes.remove(name),
+                    _ => attributes.insert(name.to_owned(), Attribute::decode(name, value)?),
+                };
+                undo.push(Undo::Attribute(key, name.to_owned(), old));
+            }
+            Record::Call(id, arguments) => {
+                layout
+                    .functions
+                    .get(id)
+                    .ok_or(Error::UnknownFunction(id))?
+                    .validate(arguments)?;
+                signals.push(Signal::Call((id, arguments.into())));
+            }
+            Record::Ack(count) => signals.push(Signal::Ack(count)),
+            Record::Hello(_) | Record::Retract(_) | Record::Resend => {
+                return Err(Error::Malformed("only a client sends this kind of record"));
+            }
+        }
+        Ok(())
     }
 
     fn edit(
@@ -174,16 +199,14 @@ impl Mirror {
 
     fn undo(&mut self, step: Undo) {
         match step {
-            Undo::Cell(key, id, old) => drop(self.told.entry(key).or_default().replace(id, old)),
+            Undo::Cell(key, id, old) => drop(self.told.or_default(key).replace(id, old)),
             Undo::Attribute(key, name, old) => {
-                let attributes = &mut self.told.entry(key).or_default().attributes;
+                let attributes = &mut self.told.or_default(key).attributes;
                 attributes.remove(&name);
                 attributes.extend(old.map(|old| (name, old)));
             }
-            Undo::Entity(key, old) => {
-                self.told.remove(&key);
-                self.told.extend(old.map(|old| (key, old)));
-            }
+            Undo::Entity(key, Some(old)) => *self.told.or_default(key) = *old,
+            Undo::Entity(key, None) => drop(self.told.remove(&key)),
             Undo::Everything(old) => *self = *old,
             Undo::Ready(old) => self.ready = old,
         }

@@ -11,6 +11,8 @@ use crate::editor::Editor;
 use crate::ids::Key;
 use crate::inbox::Quota;
 use crate::layout::Layout;
+use crate::scene::Node;
+use crate::table::BATCH;
 use crate::wire::Record;
 use crate::{Entity, Error, OnClient, Report, Scene, Schema, Sender, Settings, Synced, Tick};
 use mirror::{Mirror, Signal};
@@ -169,15 +171,18 @@ impl<S> Client<S> {
         }
         if self.is_joined() {
             self.writes.joined = true;
-            for key in std::mem::take(&mut self.scene.changed) {
-                let told = self.mirror.told.get(&key);
-                settle::settle(
-                    &mut self.scene,
-                    key,
-                    told,
-                    &self.writes,
-                    &mut report.changes,
-                );
+            for batch in Vec::from_iter(std::mem::take(&mut self.scene.changed)).chunks(BATCH) {
+                self.scene.nodes.warm(batch.iter().copied(), Node::probe);
+                for &key in batch {
+                    let told = self.mirror.told.get(&key);
+                    settle::settle(
+                        &mut self.scene,
+                        key,
+                        told,
+                        &self.writes,
+                        &mut report.changes,
+                    );
+                }
             }
         }
         report

@@ -5,7 +5,7 @@ use crate::attribute::differing;
 use crate::ids::Key;
 use crate::layout::Struct;
 use crate::replica::Told;
-use crate::scene::{Instance, Node};
+use crate::scene::Instance;
 use crate::{Change, Scene, Sender};
 
 /// A client's struct exists while the server has the counterpart of any of its fields.
@@ -41,10 +41,9 @@ fn settle_node(
     changes: &mut Vec<Change>,
 ) {
     let (layout, entity) = (&*scene.layout, key.entity());
-    let node = scene.nodes.entry(key).or_insert_with(|| {
-        changes.extend(entity.map(Change::Spawned));
-        Node::default()
-    });
+    let node = scene
+        .nodes
+        .or_default_then(key, || changes.extend(entity.map(Change::Spawned)));
     let settle_instance = |instance: &mut Instance, changed: &mut dyn FnMut(&'static str)| {
         let described = &layout.structs[instance.owner];
         for (&id, default) in described.fields.iter().zip(&described.defaults) {

@@ -61,7 +61,7 @@ impl<S> Server<S> {
     /// Adds an entity with nothing on it, and says whether it is new.
     pub fn spawn(&mut self, entity: Entity) -> bool {
         let is_new = !self.scene.contains(entity);
-        self.scene.nodes.entry(Key::of(entity)).or_default();
+        self.scene.nodes.or_default(Key::of(entity));
         self.scene.touch(Key::of(entity));
         is_new
     }

@@ -10,8 +10,9 @@ use crate::cell::Cell;
 use crate::ids::{FieldId, Key};
 use crate::inbox::Quota;
 use crate::layout::Layout;
-use crate::replica::{self, Replica};
+use crate::replica::{Replica, Told};
 use crate::scene::{Clock, Node};
+use crate::table::BATCH;
 use crate::wire::{Edit, Packer, Record};
 use crate::{Attribute, ClientId, Error, Map, Scene};
 
@@ -68,8 +69,8 @@ impl Peer {
             schema,
         });
         let mut entities: Vec<_> = told.iter().collect();
-        entities.sort_unstable_by_key(|(key, _)| **key);
-        for (&key, entity) in entities {
+        entities.sort_unstable_by_key(|(key, _)| *key);
+        for &(key, ref entity) in entities {
             if key != Key::GLOBAL {
                 self.out.push(Record::Spawn(key));
             }
@@ -101,7 +102,7 @@ impl Publisher {
         Self {
             peers: BTreeMap::new(),
             calls: Vec::new(),
-            told: replica::empty(),
+            told: Replica::new(),
             clock: Clock::default(),
             not_before: Map::default(),
             waiting: BTreeSet::new(),
@@ -202,10 +203,13 @@ impl Publisher {
             self.waiting.pop_first();
             scene.changed.insert(key);
         }
-        for key in std::mem::take(&mut scene.changed) {
-            match scene.nodes.get(&key) {
-                Some(node) => self.publish_node(&scene.layout, key, node),
-                None => self.publish_despawn(key),
+        for batch in Vec::from_iter(std::mem::take(&mut scene.changed)).chunks(BATCH) {
+            self.told.warm(batch.iter().copied(), Told::probe);
+            for &key in batch {
+                match scene.nodes.get(&key) {
+                    Some(node) => self.publish_node(&scene.layout, key, node),
+                    None => self.publish_despawn(key),
+                }
             }
         }
         for (function, arguments) in self.calls.drain(..) {
@@ -226,10 +230,9 @@ impl Publisher {
         let Self {
             peers, not_before, ..
         } = self;
-        let told = self.told.entry(key).or_insert_with(|| {
-            tell_all(peers, Record::Spawn(key));
-            Default::default()
-        });
+        let told = self
+            .told
+            .or_default_then(key, || tell_all(peers, Record::Spawn(key)));
         told.cells.retain(|(id, _)| {
             let stays = node.get(layout.fields[*id].owner).is_some();
             if !stays {

@@ -237,6 +237,9 @@ fn run() -> Result {
             return Err(format!("{id} differs: {seen:?} and {:?}, not {truth:?}", own.0).into());
         }
     }
+    if (stage.0.len(), truth.chat.len()) != (7, 3) {
+        return Err("the replay repeated or lost an effect or a line".into());
+    }
     println!("\nchat: {:?}\nbook: {} bytes", truth.chat, truth.book.len());
     println!("The server sent {sent} bytes, and both clients agree with it.");
     Ok(())

@@ -15,6 +15,7 @@ pub(crate) type Object = dyn Any + Send + Sync;
 /// The outer result is serde's verdict, and the inner one the game's.
 type Verdict<T> = Result<Result<T, String>, MemoryError>;
 type Convert = Box<dyn Fn(&[u8]) -> Verdict<Vec<u8>> + Send + Sync>;
+type Unfetch = Box<dyn Fn(&mut Object) + Send + Sync>;
 type Check = Box<dyn Fn(&Object, ClientId, &[u8]) -> Verdict<()> + Send + Sync>;
 
 /// A half of the first synchronization that the game supplies.
@@ -43,7 +44,7 @@ pub struct Field {
     pub(crate) receive_first: Option<Half>,
     check: Option<Check>,
     /// Empties the field. Only a client's lazy fields can be empty.
-    unfetch: Option<Box<dyn Fn(&mut Object) + Send + Sync>>,
+    unfetch: Option<Unfetch>,
     access: Box<dyn Access>,
 }
 

@@ -131,6 +131,8 @@ fn hint(text: &str, error: &serde_json::Error) -> &'static str {
     match rest.and_then(|rest| rest.chars().next()) {
         _ if error.is_eof() => "",
         Some('}' | ']') => ": remove any comma before the closing bracket",
+        Some('`') => ": remove the Markdown fence",
+        Some('N' | 'I') => ": JSON has no NaN, Infinity or None; write a whole number",
         Some('/' | '#') => ": JSON has no comments",
         Some('\'' | '“' | '”' | '‘' | '’') => ": JSON needs straight double quotes",
         Some('\u{a0}') => ": that is a no-break space, and JSON needs a plain one",

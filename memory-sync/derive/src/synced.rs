@@ -91,6 +91,7 @@ pub fn expand(input: &Struct) -> TokenStream {
             type Side = #side;
             type Mut<'a> = #handle<'a>;
 
+            #[allow(clippy::redundant_closure)]
             fn __fields() -> ::std::vec::Vec<#root::__private::Field> {
                 ::std::vec![#(#descriptions),*]
             }

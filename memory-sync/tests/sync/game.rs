@@ -147,11 +147,14 @@ pub fn burst(seen: &mut Vec<(Entity, f32)>, from: Entity, #[sync(approximate)] h
     seen.push((from, height));
 }
 
+/// Its title, page, text and notes.
+type ShownBook = (String, u32, Option<String>, Option<Vec<u16>>);
+
 /// What both sides must agree on, read through the getters.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Shown {
     pub torch: Option<(bool, u32, u32)>,
-    pub book: Option<(String, u32, Option<String>, Option<Vec<u16>>)>,
+    pub book: Option<ShownBook>,
     pub chat: Option<(Vec<String>, u8)>,
     pub plot: Option<Tree>,
     pub attributes: BTreeMap<String, Attribute>,

@@ -58,6 +58,7 @@ fn a_mistake_is_refused_with_its_name_or_line() {
         ("100000", "100000,", "line 4 column 1: remove any comma"),
         ("100000", "100000 // large", "JSON has no comments"),
         ("\"throttles\"", "“throttles”", "straight double quotes"),
+        ("8", "NaN", "JSON has no NaN"),
         ("8", "-1", "for `Torch.fuel`"),
         ("8", "0.5", "for `Torch.fuel`"),
         (

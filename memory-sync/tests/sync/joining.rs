@@ -135,6 +135,11 @@ fn a_client_that_left_can_join_again() {
         .unwrap()
         .push_lines("back".into())
         .unwrap();
+    net.client(0)
+        .edit::<ChatView>(None)
+        .unwrap()
+        .set_hour(3)
+        .unwrap();
     net.assert_converges();
     assert_eq!(
         net.server.get::<Chat>(None).unwrap().lines(),

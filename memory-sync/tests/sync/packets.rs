@@ -203,3 +203,59 @@ fn one_sender_cannot_fill_more_than_its_own_queue() {
     net.assert_converges();
     assert_eq!(net.server.get::<Book>(BOOK).unwrap().page(), 9);
 }
+
+#[test]
+fn a_client_recovers_from_a_packet_that_met_a_full_queue() {
+    let mut net = Net::with(
+        Settings::from_json(r#"{"max_queued_packets": 1}"#).unwrap(),
+        1,
+    );
+    for heat in [1.0, 2.0] {
+        net.server
+            .edit::<Torch>(TORCH)
+            .unwrap()
+            .set_heat(heat)
+            .unwrap();
+        net.flush();
+    }
+    net.assert_converges();
+    assert_eq!(net.errors.len(), 1);
+}
+
+#[test]
+fn a_client_whose_schema_was_damaged_is_asked_for_it_again() {
+    let mut net = Net::new(0);
+    net.join();
+    net.frames(1);
+    net.flush();
+    net.peers[0].up[0].truncate(20);
+    net.frames(4);
+    net.client(0)
+        .edit::<BookView>(BOOK)
+        .unwrap()
+        .set_page(4)
+        .unwrap();
+    net.frames(1);
+    assert_eq!(net.server.get::<Book>(BOOK).unwrap().page(), 4);
+}
+
+#[test]
+fn a_client_can_take_back_only_its_own_writes() {
+    let mut net = Net::new(2);
+    net.client(0)
+        .edit::<ChatView>(None)
+        .unwrap()
+        .push_lines("mine".into())
+        .unwrap();
+    net.frames(2);
+    // Another client tries, and so does a new one with the writer's id.
+    net.server.leave(ClientId(0));
+    net.peers[0].client = GameClient::new(Settings::default()).unwrap();
+    net.peers[0].down = net.server.join(ClientId(0)).unwrap().into();
+    net.frames(3);
+    for peer in &mut net.peers {
+        peer.up.push_back(vec![7 << 3 | 7, 0]);
+    }
+    net.assert_converges();
+    assert_eq!(net.server.get::<Chat>(None).unwrap().lines(), &["mine"]);
+}

@@ -3,26 +3,31 @@
 //! In a large scene, reaching an entity is a cache miss. So the hash map holds only places, which
 //! keeps it in the cache, and the values lie side by side.
 
-use crate::Map;
 use crate::ids::Key;
+use crate::{Entity, Map};
 
 /// How many entities to [warm](Table::warm) at a time.
 pub(crate) const BATCH: usize = 128;
 
 pub(crate) struct Table<T> {
-    places: Map<Key, usize>,
+    places: Map<Entity, u32>,
+    /// The first is always that of [`Key::GLOBAL`].
     entries: Vec<(Key, T)>,
 }
 
 impl<T: Default> Table<T> {
-    /// A table with only [`Key::GLOBAL`].
     pub fn new() -> Self {
-        let mut table = Self {
+        Self {
             places: Map::default(),
-            entries: Vec::new(),
-        };
-        table.or_default(Key::GLOBAL);
-        table
+            entries: vec![(Key::GLOBAL, T::default())],
+        }
+    }
+
+    fn place(&self, key: Key) -> Option<usize> {
+        match key.entity() {
+            Some(entity) => self.places.get(&entity).map(|place| *place as usize),
+            None => Some(0),
+        }
     }
 
     pub fn or_default(&mut self, key: Key) -> &mut T {
@@ -31,34 +36,38 @@ impl<T: Default> Table<T> {
 
     /// Calls `added` if the key is new.
     pub fn or_default_then(&mut self, key: Key, added: impl FnOnce()) -> &mut T {
-        let place = *self.places.entry(key).or_insert_with(|| {
+        let place = self.place(key).unwrap_or_else(|| {
             added();
             self.entries.push((key, T::default()));
+            self.index(self.entries.len() - 1);
             self.entries.len() - 1
         });
         &mut self.entries[place].1
     }
 
+    fn index(&mut self, place: usize) {
+        if let Some(entity) = self.entries.get(place).and_then(|(key, _)| key.entity()) {
+            self.places.insert(entity, place as u32);
+        }
+    }
+
     pub fn get(&self, key: &Key) -> Option<&T> {
-        self.places.get(key).map(|place| &self.entries[*place].1)
+        self.place(*key).map(|place| &self.entries[place].1)
     }
 
     pub fn get_mut(&mut self, key: &Key) -> Option<&mut T> {
-        self.places
-            .get(key)
-            .map(|place| &mut self.entries[*place].1)
+        self.place(*key).map(|place| &mut self.entries[place].1)
     }
 
     pub fn contains_key(&self, key: &Key) -> bool {
-        self.places.contains_key(key)
+        self.place(*key).is_some()
     }
 
+    /// [`Key::GLOBAL`] cannot be removed.
     pub fn remove(&mut self, key: &Key) -> Option<T> {
-        let place = self.places.remove(key)?;
+        let place = self.places.remove(&key.entity()?)? as usize;
         let (_, value) = self.entries.swap_remove(place);
-        if let Some((moved, _)) = self.entries.get(place) {
-            self.places.insert(*moved, place);
-        }
+        self.index(place);
         Some(value)
     }
 
@@ -68,7 +77,7 @@ impl<T: Default> Table<T> {
 
     /// In no fixed order.
     pub fn keys(&self) -> impl Iterator<Item = &Key> {
-        self.places.keys()
+        self.entries.iter().map(|(key, _)| key)
     }
 
     /// In no fixed order.
@@ -81,7 +90,7 @@ impl<T: Default> Table<T> {
     pub fn warm(&self, keys: impl Iterator<Item = Key>, probe: impl Fn(&T) -> usize) {
         // A small scene is in the cache anyway.
         if self.len() > 4 * BATCH {
-            let places = keys.filter_map(|key| self.places.get(&key).copied());
+            let places = keys.filter_map(|key| self.place(key));
             let places: smallvec::SmallVec<[usize; BATCH]> = places.collect();
             let probes = places.iter().map(|place| probe(&self.entries[*place].1));
             std::hint::black_box(probes.sum::<usize>());

@@ -135,7 +135,7 @@ impl Mirror {
                 undo.push(Undo::Entity(key, None));
             }
             Record::Despawn(key) => {
-                let gone = key.entity().and_then(|_| self.told.remove(&key));
+                let gone = self.told.remove(&key);
                 undo.push(Undo::Entity(
                     key,
                     Some(gone.ok_or_else(|| Error::unknown(key))?.into()),

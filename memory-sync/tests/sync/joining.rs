@@ -140,6 +140,8 @@ fn a_client_that_left_can_join_again() {
         .unwrap()
         .set_hour(3)
         .unwrap();
+    net.frames(2);
+    assert_eq!(net.client(0).get::<ChatView>(None).unwrap().hour(), 0);
     net.assert_converges();
     assert_eq!(
         net.server.get::<Chat>(None).unwrap().lines(),

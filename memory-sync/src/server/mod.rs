@@ -30,8 +30,8 @@ use publish::Publisher;
 /// Each frame: [`receive`](Self::receive) what has arrived, [`begin_frame`](Self::begin_frame),
 /// play, and send what [`flush`](Self::flush) returns.
 ///
-/// As a [`Memory`](crate::Memory) it holds its [`Scene`]. Clients, queues and what was sent do not roll back, so
-/// the flush after a `take` sends each client just what now differs.
+/// As a [`Memory`](crate::Memory) it holds its [`Scene`]. Clients, queues and what was sent do not
+/// roll back, so the flush after a `take` sends each client just what now differs.
 pub struct Server<S> {
     scene: Scene,
     publisher: Publisher,

@@ -66,6 +66,8 @@ pub struct Heap {
     pub image: usize,
     /// What the kept ticks keep alive.
     pub kept: [usize; 3],
+    /// What else the world keeps for its holds.
+    pub buffers: [usize; 3],
     /// The largest request to the allocator in a warm hold.
     pub largest: [usize; 3],
 }

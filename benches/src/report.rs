@@ -134,6 +134,9 @@ pub fn tables(all: &[Figures]) -> String {
                         .map(|kept| format!("{:.2}", kept as f64 / f.heap.image as f64))
                         .join(" / ")
                 }),
+                ("Our buffers, in images", |f| {
+                    format!("{:.2}", f.heap.buffers[0] as f64 / f.heap.image as f64)
+                }),
                 ("Largest allocation in a hold", |f| {
                     f.heap.largest.map(|bytes| size(bytes as f64)).join(" / ")
                 }),

@@ -11,6 +11,18 @@ pub mod d3;
 pub mod netplay;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+mod readme {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/guide.md")]
+mod guide {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/adapters.md")]
+mod adapters {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/rewind.md")]
 mod rewind {}
 

@@ -1,5 +1,7 @@
 //! The three ways to roll back, each as a careful user would write it.
 
+use std::any::Any;
+
 use super::dim::adapter::rapier::prelude::*;
 use super::dim::adapter::{History, World};
 use super::dim::game::Game;
@@ -18,15 +20,15 @@ pub trait Contender {
     fn take(&mut self, tick: u64);
     /// The world.
     fn world(&self) -> &PhysicsWorld;
-    /// The world, once all else is dropped.
-    fn into_world(self: Box<Self>) -> PhysicsWorld;
+    /// The bare world and the kept ticks, once all else is dropped.
+    fn into_parts(self: Box<Self>) -> (PhysicsWorld, Box<dyn Any>);
 }
 
 /// Ours, then the bincode peer, then the clone peer, each with its own copy of `world`.
 pub fn all(world: &PhysicsWorld) -> [Box<dyn Contender>; 3] {
     let ours = Ours {
         world: copy(world).into(),
-        history: History::new(KEPT),
+        ring: History::new(KEPT),
     };
     let bincode = Bincode {
         world: copy(world),
@@ -46,7 +48,7 @@ pub fn copy(world: &PhysicsWorld) -> PhysicsWorld {
 
 struct Ours {
     world: World,
-    history: History,
+    ring: History,
 }
 
 struct Bincode {
@@ -105,8 +107,8 @@ macro_rules! plays_its_world {
             &self.world
         }
 
-        fn into_world(mut self: Box<Self>) -> PhysicsWorld {
-            std::mem::take(self.world.raw())
+        fn into_parts(mut self: Box<Self>) -> (PhysicsWorld, Box<dyn Any>) {
+            (std::mem::take(self.world.raw()), Box::new(self.ring))
         }
     };
 }
@@ -115,11 +117,11 @@ impl Contender for Ours {
     plays_its_world!();
 
     fn hold(&mut self, tick: u64) {
-        self.history.hold(tick, &self.world).expect("hold");
+        self.ring.hold(tick, &self.world).expect("hold");
     }
 
     fn take(&mut self, tick: u64) {
-        self.history.take(tick, &mut self.world).expect("take");
+        self.ring.take(tick, &mut self.world).expect("take");
     }
 }
 

@@ -7,13 +7,13 @@ use super::contenders::{self, Contender, KEPT};
 use super::dim::adapter::rapier::prelude::*;
 use super::dim::adapter::{Held, History, Memory, World};
 use super::dim::game::{image, motion};
-use super::dim::scenes::{Scene, WARM_UP};
+use super::dim::scenes::{self, Scene, WARM_UP};
 use crate::figures::{Figures, Frames, Heap, Samples, Travel};
 
 /// The holds of a rollback frame.
 const HOLDS: u64 = 8;
 /// Frames are played until this time is up, within [`FRAMES`].
-const BUDGET: Duration = Duration::from_secs(2);
+const BUDGET: Duration = Duration::from_secs(3);
 const FRAMES: std::ops::Range<usize> = 15..200;
 /// The ticks over which digests and portable bytes are timed.
 const TICKS: u64 = 12;
@@ -168,10 +168,31 @@ pub fn heap(name: &str, live: &dyn Fn() -> usize, largest: &dyn Fn() -> usize) -
         }
         heap.largest[who] = requests.quantile(1.0) as usize;
         heap.image = image(contender.world()).len();
-        // What is left when all but the bare world is gone: ticks, caches and spare buffers.
+        let with_all = live();
+        let (_world, ticks) = contender.into_parts();
         let with_ticks = live();
-        let _bare = contender.into_world();
+        drop(ticks);
         heap.kept[who] = with_ticks - live();
+        heap.buffers[who] = with_all - with_ticks;
     }
     heap
+}
+
+/// Plays 100,000 takes and holds on a small drum, and tells `report` each tenth of the way.
+pub fn soak(report: &dyn Fn(u64)) {
+    let mut world = World::from(scenes::churn(40, 1));
+    let mut history = History::new(KEPT);
+    history.hold(0, &world).expect("hold");
+    for tick in 0..100_000 {
+        // A wrong future with new bodies and shapes in it, and then the true one.
+        scenes::replace_five(&mut world, 40, tick as usize);
+        world.step();
+        history.hold(tick + 1, &world).expect("hold").digest();
+        history.take(tick, &mut world).expect("take");
+        world.step();
+        history.hold(tick + 1, &world).expect("hold");
+        if (tick + 1).is_multiple_of(10_000) {
+            report(tick + 1);
+        }
+    }
 }

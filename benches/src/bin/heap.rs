@@ -1,4 +1,5 @@
-//! Prints the heap figures of one scene, for the `compare` benchmark.
+//! Prints the heap figures of one scene, for the `compare` benchmark. With `soak` for a scene, it
+//! prints the live heap over 100,000 takes.
 //!
 //! It is a process of its own, so that counting allocations slows nothing that is timed.
 
@@ -40,6 +41,11 @@ fn main() {
     let name = std::env::args().nth(1).expect("a scene, such as 3d/sleepy");
     AllocationRegistry::set_global_tracker(Counter).expect("set once");
     AllocationRegistry::enable_tracking();
+    if name == "soak" {
+        return d3::measure::soak(&|takes| {
+            println!("{takes} takes: {} bytes live", LIVE.load(Relaxed))
+        });
+    }
     let (live, largest) = (|| LIVE.load(Relaxed), || LARGEST.swap(0, Relaxed));
     let heap = match name.split_once('/') {
         Some(("2d", scene)) => d2::measure::heap(scene, &live, &largest),

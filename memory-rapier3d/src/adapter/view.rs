@@ -103,7 +103,7 @@ impl Sets<'_> {
 /// the other's. It cannot know what changed between views, so each hold encodes every record,
 /// and shares those that came out the same.
 ///
-/// See `docs/guarantees.md` for an example.
+/// See `docs/guide.md` for an example.
 pub struct View<'a> {
     sets: Sets<'a>,
     cache: &'a mut Cache,

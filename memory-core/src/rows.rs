@@ -1,4 +1,4 @@
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -24,17 +24,40 @@ impl<M: Row> AnyRow for M {}
 
 struct Entry {
     kind: String,
+    of: Type,
     memory: Box<dyn AnyRow>,
 }
 
-type Build = fn(&Held) -> Result<Box<dyn AnyRow>, Error>;
+#[derive(Clone, Copy)]
+struct Type {
+    id: TypeId,
+    build: fn(&Held) -> Result<Box<dyn AnyRow>, Error>,
+}
 
-/// The types that a table has met, by kind. A held table carries them, so that within one
-/// process any table can take it.
-#[derive(Clone, Default)]
-struct Kinds(BTreeMap<String, Build>);
+impl Type {
+    fn of<M: Row>() -> Self {
+        Self {
+            id: TypeId::of::<M>(),
+            build: |held| Ok(Box::new(M::build(held)?)),
+        }
+    }
+}
 
-impl Live for Kinds {}
+/// The type of each row of a held table, so that within one process any table can take it.
+struct Types(Vec<Type>);
+
+impl Live for Types {}
+
+/// The types that a table has met, by kind: `None` where two of them have the same.
+#[derive(Default)]
+struct Kinds(BTreeMap<String, Option<Type>>);
+
+impl Kinds {
+    fn learn(&mut self, kind: String, of: Type) {
+        let known = self.0.entry(kind).or_insert(Some(of));
+        known.take_if(|known| known.id != of.id);
+    }
+}
 
 /// A table of memories by id, and a [`Memory`] itself: one call holds everything.
 ///
@@ -46,7 +69,7 @@ impl Live for Kinds {}
 #[derive(Default)]
 pub struct Rows {
     rows: BTreeMap<String, Entry>,
-    kinds: Arc<Kinds>,
+    kinds: Kinds,
 }
 
 impl Rows {
@@ -57,8 +80,7 @@ impl Rows {
 
     /// Lets this table, and the tables nested in it, build rows of type `M`.
     pub fn register<M: Row>(&mut self) -> &mut Self {
-        let kinds = Arc::make_mut(&mut self.kinds);
-        kinds.0.insert(M::kind(), build::<M>);
+        self.kinds.learn(M::kind(), Type::of::<M>());
         self
     }
 
@@ -66,6 +88,7 @@ impl Rows {
     pub fn insert<M: Row>(&mut self, id: impl Into<String>, memory: M) {
         let entry = Entry {
             kind: M::kind(),
+            of: Type::of::<M>(),
             memory: Box::new(memory),
         };
         self.register::<M>().rows.insert(id.into(), entry);
@@ -147,17 +170,20 @@ impl Rows {
         staged: &mut Vec<Staged<'a>>,
     ) -> Result<Changes, Error> {
         held.expect_kind(KIND)?;
-        let mut known = [outer, &[&*self.kinds]].concat();
-        known.extend(held.live::<Kinds>());
+        let known = [outer, &[&self.kinds]].concat();
+        let types = held.live::<Types>().map_or(&[][..], |types| &types.0);
         let mut changes = Changes::default();
-        for (id, row) in held.rows() {
-            if self.rows.get(id).is_none_or(|own| own.kind != row.kind()) {
-                let new = Entry::build(row, &known).map_err(|error| error.in_row(id))?;
-                changes.built.push((id.to_owned(), new));
+        for (at, (id, row)) in held.rows().enumerate() {
+            let of = types.get(at).copied();
+            let fits =
+                |own: &Entry| own.kind == row.kind() && of.is_none_or(|of| of.id == own.of.id);
+            if !self.rows.get(id).is_some_and(fits) {
+                let new = Entry::build(row, of, &known).map_err(|error| error.in_row(id))?;
+                changes.built.insert(id.to_owned(), new);
             }
         }
         for (id, own) in &mut self.rows {
-            let Some(row) = held.row(id).filter(|row| row.kind() == own.kind) else {
+            let Some(row) = held.row(id).filter(|_| !changes.built.contains_key(id)) else {
                 changes.removed.push(id.clone());
                 continue;
             };
@@ -185,9 +211,8 @@ impl Rows {
         for id in changes.removed {
             self.rows.remove(&id);
         }
-        for (id, (entry, build)) in changes.built {
-            let kinds = Arc::make_mut(&mut self.kinds);
-            kinds.0.insert(entry.kind.clone(), build);
+        for (id, entry) in changes.built {
+            self.kinds.learn(entry.kind.clone(), entry.of);
             self.rows.insert(id, entry);
         }
         for (id, nested) in changes.nested {
@@ -215,12 +240,8 @@ impl Rows {
 #[derive(Default)]
 struct Changes {
     removed: Vec<String>,
-    built: Vec<(String, (Entry, Build))>,
+    built: BTreeMap<String, Entry>,
     nested: Vec<(String, Changes)>,
-}
-
-fn build<M: Row>(held: &Held) -> Result<Box<dyn AnyRow>, Error> {
-    Ok(Box::new(M::build(held)?))
 }
 
 impl Entry {
@@ -228,19 +249,32 @@ impl Entry {
         (&mut *self.memory as &mut dyn Any).downcast_mut()
     }
 
-    fn build(held: &Held, known: &[&Kinds]) -> Result<(Self, Build), Error> {
+    /// `of` is the type that was held, if that was in this process.
+    fn build(held: &Held, of: Option<Type>, known: &[&Kinds]) -> Result<Self, Error> {
         let kind = held.kind().to_owned();
-        let (memory, how): (Box<dyn AnyRow>, Build) = if kind == KIND {
+        if kind == KIND {
             let mut table = Rows::new();
             table.take_within(held, known)?;
-            (Box::new(table), build::<Rows>)
-        } else {
-            let Some(how) = known.iter().rev().find_map(|kinds| kinds.0.get(&kind)) else {
-                return Err(Error::UnknownKind { kind });
-            };
-            (how(held)?, *how)
+            return Ok(Self {
+                kind,
+                of: Type::of::<Rows>(),
+                memory: Box::new(table),
+            });
+        }
+        let of = match (of, known.iter().rev().find_map(|kinds| kinds.0.get(&kind))) {
+            (Some(of), _) | (None, Some(&Some(of))) => of,
+            (None, None) => return Err(Error::UnknownKind { kind }),
+            (None, Some(None)) => {
+                return Err(Error::Decode(format!(
+                    "two types have the kind `{kind}`; insert the row before the take, or rename one"
+                )));
+            }
         };
-        Ok((Self { kind, memory }, how))
+        Ok(Self {
+            kind,
+            of,
+            memory: (of.build)(held)?,
+        })
     }
 }
 
@@ -253,7 +287,9 @@ impl Memory for Rows {
         Ok(Held(Arc::new(Parts {
             kind: KIND.into(),
             rows: rows.collect::<Result<_, Error>>()?,
-            beside: Beside::Live(self.kinds.clone()),
+            beside: Beside::Live(Arc::new(Types(
+                self.rows.values().map(|own| own.of).collect(),
+            ))),
             ..Parts::default()
         })))
     }

@@ -8,7 +8,6 @@
 //! pages point to. State that the image lacks goes beside it, as a [`Live`].
 //!
 //! The digest depends on where pages end, so an adapter must cut equal states equally.
-//! [`Pager`] does that for any serde type, and [`Reader`] reads the pages back.
 
 mod beside;
 mod hash;
@@ -21,14 +20,19 @@ mod shared;
 mod slab;
 mod walk;
 
-pub use crate::codec::decoder::Supply;
-pub use crate::codec::encoder::Filter;
 pub use crate::tree::layout_of;
 pub use beside::{Engine, Live, Received};
 pub(crate) use hash::{Hash, Hasher};
 pub(crate) use page::{Ends, MAX_RECORDS, Splice, Splices};
 pub use page::{Page, Section};
-pub use pager::{Draft, Pager};
-pub use plan::{Change, Cut, Plan};
-pub use reader::{Picker, Reader};
 pub use shared::{Content, Shared, SharedTable};
+
+// The Rapier adapters' way to cut a world into pages. It changes with each round of tuning, so it
+// is no part of the API, and they depend on one exact version of this crate.
+#[doc(hidden)]
+pub use {
+    crate::codec::{decoder::Supply, encoder::Filter},
+    pager::{Draft, Pager},
+    plan::{Change, Cut, Plan},
+    reader::{Picker, Reader},
+};

@@ -191,13 +191,27 @@ impl Changes {
         let sets = (parts.impulse_joints, parts.multibody_joints);
         let filter = only!("ImpulseJointSet": "to_wake_up", "MultibodyJointSet": "to_wake_up");
         let mut lists = pick(&mut self.picker, &sets, filter);
-        let woken = [handles(&mut lists), handles(&mut lists)]
-            .into_iter()
-            .flatten();
-        woken.map(|handle| words::<1>(handle)[0]).any(|slot| {
-            let body = parts.bodies.get_unknown_gen(slot);
-            body.is_some_and(|(body, _)| !body.is_fixed() && !self.bodies.has(slot))
-        })
+        let woken = [handles(&mut lists), handles(&mut lists)].concat();
+        if woken.is_empty() {
+            return false;
+        }
+        let mut awake = Marks::default();
+        parts
+            .islands
+            .active_bodies()
+            .for_each(|handle| awake.mark(handle.into_raw_parts().0));
+        let others = woken
+            .iter()
+            .map(|handle| words::<1>(handle)[0])
+            .filter(|slot| !awake.has(*slot));
+        // A body that is fixed, or is too new to have an island, wakes nobody else.
+        others
+            .filter_map(|slot| parts.bodies.get_unknown_gen(slot))
+            .any(|(body, _)| {
+                !body.is_fixed()
+                    && words(pick(&mut self.picker, body, only!("RigidBody": "ids")))
+                        != [u32::MAX; 4]
+            })
     }
 
     /// Marks what is awake, and what is on Rapier's own lists of edits.

@@ -31,7 +31,10 @@ pub fn hold(parts: Parts<'_>, state: &mut State) -> Result<Held, Error> {
         write::<()>(parts, state, &since)
     })?;
     state.previous.clone_from(&sections);
-    state.changes.finish(&since);
+    // A page that is skipped would not show its custom workspaces again.
+    if hidden.narrow_phase.is_none() {
+        state.changes.finish(&since);
+    }
     state.shapes.release();
     Ok(Held::from_sections(KIND, sections, Some(Arc::new(hidden))))
 }

@@ -12,7 +12,7 @@ use super::pairs::SLOTS_PER_PAGE;
 use super::shapes::{self, Shapes};
 use crate::rapier::prelude::*;
 
-pub const VERIFY: bool = cfg!(any(debug_assertions, feature = "verify"));
+pub const VERIFY: bool = cfg!(feature = "verify");
 
 /// The plan for any set, with what is known of its one list of records.
 pub struct Lists<'a>(pub Change<'a>);

@@ -102,7 +102,9 @@ fn commit(sets: Sets<'_>, state: &mut State, source: Source<'_>, new: PhysicsWor
     // Pages from bytes may name shapes that were left out, so the next hold skips none of them.
     if let Some(hidden) = source.hidden {
         let since = changes.collect(parts!(sets), [0; 2]);
-        changes.finish(&since);
+        if hidden.narrow_phase.is_none() {
+            changes.finish(&since);
+        }
         changes.exposed = hidden.broad_phase.is_some();
         changes.joints_edited = hidden.joints.is_some();
     }

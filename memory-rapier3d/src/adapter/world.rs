@@ -15,6 +15,9 @@ use crate::rapier::prelude::*;
 /// mutable access that way, such as `world.bodies.get_mut(..)`, makes the next hold encode every
 /// record. The methods here keep track of what they touch, so that a hold can skip what is
 /// asleep: prefer them in code that runs every tick.
+///
+/// To borrow two sets at once, dereference first: `let physics = &mut *world;`, and then
+/// `physics.colliders.insert_with_parent(collider, body, &mut physics.bodies)`.
 #[derive(Default)]
 pub struct World {
     physics: PhysicsWorld,

@@ -44,6 +44,31 @@ fn a_tick_of_the_other_dimension_is_refused_by_name() {
 }
 
 #[test]
+fn two_types_of_one_name_are_not_mixed_up() {
+    use memory_core::{Error, Held, Memory, Rows, Value};
+    mod a {
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub struct State(pub u32);
+    }
+    mod b {
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub struct State(pub f32);
+    }
+
+    let mut rows = Rows::new();
+    rows.insert("a", Value::new(a::State(1)));
+    rows.insert("b", Value::new(b::State(2.0)));
+    let held = rows.hold().unwrap();
+    rows.remove("a");
+    let from_bytes = Held::from_bytes(&held.to_bytes().unwrap()).unwrap();
+    assert!(matches!(rows.take(&from_bytes), Err(Error::Row { .. })));
+    rows.insert("b", Value::new(a::State(3)));
+    rows.take(&held).unwrap();
+    assert_eq!(rows.value::<a::State>("a").unwrap().0, 1);
+    assert_eq!(rows.value::<b::State>("b").unwrap().0, 2.0);
+}
+
+#[test]
 fn a_vehicle_comes_back_with_the_world() {
     use memory_rapier3d::rapier::control::{DynamicRayCastVehicleController as Car, WheelTuning};
     use memory_rapier3d::{Memory, Rows, Value, World, rapier::prelude::*};

@@ -139,6 +139,34 @@ fn the_workspace_of_a_custom_dispatcher_rolls_back() {
 }
 
 #[test]
+fn the_workspace_of_a_sleeping_pair_rolls_back() {
+    let mut world = World::from(scenes::sleepy(10, 0));
+    steps(&mut world, 60);
+    let calls = Default::default();
+    world.narrow_phase.set_query_dispatcher(Counting {
+        calls,
+        forgetful: true,
+    });
+    world.integration_parameters.contact_recycling = false;
+    let top = body_in(&world, 5);
+    world.wake_up(top, true);
+    world.step();
+    world
+        .bodies
+        .iter_mut()
+        .skip(1)
+        .for_each(|(_, body)| body.sleep());
+    steps(&mut world, 3);
+    assert_eq!(world.islands.num_active_bodies(), 0);
+    for _ in 0..3 {
+        let held = world.hold().unwrap();
+        assert!(held.to_bytes().is_err());
+        assert!(world.hold().unwrap().to_bytes().is_err());
+        world.take(&held).unwrap();
+    }
+}
+
+#[test]
 fn the_counters_stay_off() {
     let mut world = World::new();
     world.physics_pipeline.counters.disable();

@@ -147,18 +147,28 @@ fn a_level_of_many_fixed_colliders_is_followed() {
 
 #[test]
 fn a_body_that_wakes_and_sleeps_within_one_step_is_in_the_next_hold() {
-    let mut world = World::from(quiet());
-    let (napper, _) = world.insert(dynamic(at(-5.0, 0.5, 0.0)), block(0.5, 0.5, 0.5));
-    let rope = world.insert_impulse_joint(body_in(&world, 0), napper, RopeJointBuilder::new(50.0));
-    world
-        .body_mut(napper)
-        .unwrap()
-        .activation_mut()
-        .time_until_sleep = 0.0;
+    // The lower cube and the one on it are on different pages, and only the lower is touched.
+    let mut world = World::from(ground());
+    let cube = |x, y| (dynamic(at(x, y, 0.0)), block(0.5, 0.5, 0.5));
+    let places = [(-5.0, 0.5)]
+        .into_iter()
+        .chain((0..40).map(|x| (3.0 * x as Real, 0.5)));
+    for (body, collider) in places.chain([(-5.0, 1.5)]).map(|(x, y)| cube(x, y)) {
+        let (handle, _) = world.insert(body, collider);
+        world
+            .body_mut(handle)
+            .unwrap()
+            .activation_mut()
+            .time_until_sleep = 0.0;
+    }
+    let lower = body_in(&world, 1);
+    let rope = world.insert_impulse_joint(body_in(&world, 0), lower, RopeJointBuilder::new(50.0));
     steps(&mut world, 30);
     for tick in 0..12 {
-        assert!(world.bodies[napper].is_sleeping());
+        assert_eq!(world.islands.num_active_bodies(), 0);
         if tick % 3 == 2 {
+            world.set_gravity(Vector::Y * -(tick as Real));
+            world.body_mut(lower);
             world.impulse_joint_mut(rope, true);
         }
         world.step();

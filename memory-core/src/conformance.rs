@@ -236,7 +236,12 @@ impl<'a, S: Scenario> Run<'a, S> {
             let (mut twin, _) = self.reach(trial)?;
             trial.call(twin.take(&held))?;
             let later = Trial(Law::HeldNeverChanges, trial.1);
-            self.replay(later, &mut twin, "a second take of the same tick")
+            self.replay(later, &mut twin, "a second take of the same tick")?;
+            // A take may have ended that sharing, so move on without one too.
+            let ((mut memory, held), (mut twin, _)) = (self.reach(trial)?, self.reach(trial)?);
+            self.mispredict(trial, &mut memory)?;
+            later.call(twin.take(&held))?;
+            self.replay(later, &mut twin, "a take after its memory moved on")
         })
     }
 

@@ -146,8 +146,10 @@ impl Diff {
                 let [left, right] = notes
                     .each_ref()
                     .map(|notes| *notes.get(name).unwrap_or(&ABSENT));
-                if left != right {
-                    own.push(Difference::new("note", name, left, right));
+                let difference = Difference::new("note", name, left, right);
+                // An `explain` that calls the row's own `diff` has listed it already.
+                if left != right && !own.contains(&difference) {
+                    own.push(difference);
                 }
             }
         }

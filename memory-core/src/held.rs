@@ -75,7 +75,27 @@ impl Held {
     /// The value that [`encode`](Self::encode) was given, once the kind is checked.
     pub fn decode<T: DeserializeOwned>(&self, kind: &str) -> Result<T, Error> {
         self.expect_kind(kind)?;
+        self.expect_joinable()?;
         codec::decode_within(&Section::join(self.sections())?, self.max_depth())
+    }
+
+    /// A few received bytes can use one large shared part a million times, which costs nothing
+    /// until the image is joined.
+    fn expect_joinable(&self) -> Result<(), Error> {
+        let Some(limit) = self.received().map(|received| received.max_decompressed) else {
+            return Ok(());
+        };
+        let mut len = 0usize;
+        self.for_each_shared(&mut |shared| {
+            if !shared.is_left_out() {
+                len = len.saturating_add(shared.size());
+            }
+        });
+        if len > limit {
+            let name = "max_decompressed";
+            return Err(Error::Limit { name, limit });
+        }
+        Ok(())
     }
 
     /// How deep its values may nest. What this process held came from a value, and is trusted.
@@ -104,7 +124,10 @@ impl Held {
     /// for a table, that of a `Vec<(String, Vec<u8>)>` of ids and images.
     ///
     /// It fails for a custom shape, and for a shape that the writer of portable bytes left out.
+    /// The image repeats a shape at each use; for a tick from portable bytes, those copies must
+    /// fit in [`max_decompressed`](crate::portable::ReadOptions::max_decompressed).
     pub fn image(&self) -> Result<Vec<u8>, Error> {
+        self.expect_joinable()?;
         if self.kind() == crate::rows::KIND {
             let mut image = (self.0.rows.len() as u64).to_le_bytes().to_vec();
             for (id, row) in self.rows() {

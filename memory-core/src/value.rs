@@ -41,6 +41,12 @@ impl<T: Serialize + DeserializeOwned + 'static> Value<T> {
     fn open(held: &Held) -> Result<T, Error> {
         let kind = kind_of::<T>();
         held.expect_kind(&kind)?;
+        // Each row of a received table could otherwise unfold one shared part up to the limit.
+        let mut shares = false;
+        held.for_each_shared(&mut |_| shares = true);
+        if shares {
+            return Err(Error::Decode("a value has no shared parts".into()));
+        }
         match held.live::<Origin>() {
             Some(Origin(id, name)) if *id != TypeId::of::<T>() => Err(Error::WrongKind {
                 held: (*name).to_owned(),

@@ -47,7 +47,10 @@ pub(super) fn read(
     reader.structure.finish()?;
     reader.data.finish()?;
     if held.digest() != header.digest {
-        return Err(corrupt("they do not give the digest in their header"));
+        let (said, found) = (header.digest, held.digest());
+        return Err(corrupt(&format!(
+            "the header says digest {said:032x}, and they give {found:032x}"
+        )));
     }
     Ok(held)
 }
@@ -82,6 +85,14 @@ impl Reader<'_> {
         Ok(text.to_owned())
     }
 
+    fn identity(&mut self) -> Result<(String, Option<Engine>), Error> {
+        // Its texts are copied before they are charged, but the stream bounds that one copy.
+        let unread = self.structure.0.len();
+        let identity = self.structure.identity()?;
+        self.charge(unread - self.structure.0.len())?;
+        Ok(identity)
+    }
+
     fn held(
         &mut self,
         (kind, engine): (String, Option<Engine>),
@@ -90,6 +101,7 @@ impl Reader<'_> {
     ) -> Result<Held, Error> {
         let ReadOptions {
             max_depth,
+            max_decompressed,
             allow_other_build,
             ..
         } = *self.options;
@@ -102,7 +114,8 @@ impl Reader<'_> {
         let len = self.count(1)?;
         let bytes = self.structure.raw(len)?.to_vec();
         let mut notes = BTreeMap::new();
-        for _ in 0..self.count(OVERHEAD)? {
+        // A map's first entry allocates room for eleven.
+        for _ in 0..self.count(3 * OVERHEAD)? {
             notes.insert(self.text()?, self.text()?);
         }
         let mut sections = Vec::new();
@@ -115,7 +128,7 @@ impl Reader<'_> {
             if rows.last().is_some_and(|(last, _)| *last >= id) {
                 return Err(corrupt("the rows are not in order of id"));
             }
-            let identity = self.structure.identity()?;
+            let identity = self.identity()?;
             let row = self.held(identity, base.and_then(|base| base.row(&id)), depth + 1)?;
             rows.push((id, row));
         }
@@ -124,6 +137,7 @@ impl Reader<'_> {
             bytes,
             allow_other_build,
             max_depth,
+            max_decompressed,
         };
         Ok(Held(Arc::new(Parts {
             kind: kind.into(),

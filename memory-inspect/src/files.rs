@@ -1,0 +1,132 @@
+//! Reads ticks from files, with the key, bases and limits of the command line.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use clap::ArgMatches;
+use memory_core::portable::{Header, ReadOptions};
+use memory_core::{Error, Held};
+
+use crate::report::{Failure, Status, hex};
+
+/// The default of [`ReadOptions::max_bytes`], which bounds the read of a file too.
+const MAX_BYTES: usize = 512 << 20;
+
+pub struct Files {
+    options: ReadOptions,
+    has_key: bool,
+    max_bytes: usize,
+    /// The ticks that a delta may have been made from.
+    pub bases: Vec<Held>,
+    pub level: Option<Held>,
+}
+
+pub struct Opened {
+    pub header: Header,
+    /// The tick, or what the command line lacks to read it.
+    pub held: Result<Held, String>,
+}
+
+impl Files {
+    pub fn new(arguments: &ArgMatches) -> Result<Self, Failure> {
+        let limit = |name| arguments.get_one::<usize>(name).copied();
+        let path = |name| arguments.get_one::<PathBuf>(name);
+        let max_bytes = limit("max-bytes").unwrap_or(MAX_BYTES);
+        let mut options = ReadOptions::default().max_bytes(max_bytes);
+        if let Some(limit) = limit("max-decompressed") {
+            options = options.max_decompressed(limit);
+        }
+        if let Some(limit) = limit("max-depth") {
+            options = options.max_depth(limit);
+        }
+        if let Some(path) = path("key-file") {
+            options = options.key(key(path)?);
+        }
+        if arguments.get_flag("allow-other-build") {
+            options = options.allow_other_build();
+        }
+        let mut files = Self {
+            options,
+            has_key: path("key-file").is_some(),
+            max_bytes,
+            bases: Vec::new(),
+            level: None,
+        };
+        for path in arguments.get_many::<PathBuf>("base").unwrap_or_default() {
+            let base = files.held(path).map_err(Failure::into_trouble)?;
+            files.bases.push(base);
+        }
+        let level = path("level").map(|path| files.held(path)).transpose();
+        files.level = level.map_err(Failure::into_trouble)?;
+        Ok(files)
+    }
+
+    pub fn held(&self, path: &Path) -> Result<Held, Failure> {
+        let held = self.open(path)?.held;
+        held.map_err(|lack| Failure::new(Status::Trouble, path, lack))
+    }
+
+    pub fn open(&self, path: &Path) -> Result<Opened, Failure> {
+        let refuse = |error: Error| match error {
+            Error::Limit { name, .. } => {
+                let option = name.replace('_', "-");
+                Failure::new(Status::Trouble, path, format!("{error} (--{option})"))
+            }
+            _ => Failure::new(Status::No, path, error),
+        };
+        let bytes = read(path, self.max_bytes)?;
+        if bytes.len() > self.max_bytes {
+            let (name, limit) = ("max_bytes", self.max_bytes);
+            return Err(refuse(Error::Limit { name, limit }));
+        }
+        let header = Header::read(&bytes).map_err(refuse)?;
+        let is_base = |base: &&Held| Some(base.digest()) == header.base;
+        let held = match self.bases.iter().find(is_base) {
+            Some(base) => Held::from_delta_with(base, &bytes, &self.options),
+            None => Held::from_bytes_with(&bytes, &self.options),
+        };
+        let held = match (held, header.base) {
+            (Err(Error::Key(_)), _) if !self.has_key => {
+                Err("it is keyed, so nothing was checked: give --key-file".into())
+            }
+            // The hash is checked before the base.
+            (Err(Error::WrongBase(_)), Some(base)) => Err(format!(
+                "it is an undamaged delta from tick {}: give that tick with --base",
+                hex(base)
+            )),
+            (held, _) => Ok(held.map_err(refuse)?),
+        };
+        Ok(Opened { header, held })
+    }
+}
+
+/// Reads at most one byte more than `limit`, so that an endless file ends.
+fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Failure> {
+    let (mut bytes, most) = (Vec::new(), (limit as u64).saturating_add(1));
+    let read = File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
+    read.map_err(|error| Failure::new(Status::Trouble, path, error))?;
+    Ok(bytes)
+}
+
+fn key(path: &Path) -> Result<[u8; 32], Failure> {
+    let bytes = read(path, 1024)?;
+    let from_hex = || {
+        let digit = |digit: &u8| char::from(*digit).to_digit(16);
+        let byte = |pair: &[u8]| Some((digit(&pair[0])? * 16 + digit(pair.get(1)?)?) as u8);
+        let key: Option<Vec<u8>> = bytes.trim_ascii().chunks(2).map(byte).collect();
+        key?.try_into().ok()
+    };
+    let key = bytes[..].try_into().ok().or_else(from_hex);
+    key.ok_or_else(|| Failure::new(Status::Trouble, path, "a key is 32 bytes, or 64 hex digits"))
+}
+
+/// `held` and every row under it, each with its path of ids, parents first.
+pub fn memories(held: &Held) -> Vec<(Vec<&str>, &Held)> {
+    let mut all = vec![(Vec::new(), held)];
+    for (id, row) in held.rows() {
+        let inner = memories(row).into_iter();
+        all.extend(inner.map(|(path, held)| ([vec![id], path].concat(), held)));
+    }
+    all
+}

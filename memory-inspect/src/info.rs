@@ -1,0 +1,160 @@
+//! `memory-inspect info`.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::path::Path;
+
+use memory_core::Held;
+use memory_core::adapter::{Engine, Page, Section};
+use memory_core::portable::Header;
+use serde_json::{Value, json};
+
+use crate::files::{Files, Opened, memories};
+use crate::report::{Failure, Report, hex, title};
+use crate::worlds;
+
+/// How many of the largest parts of a memory are printed. JSON has them all.
+const SHOWN: usize = 8;
+
+pub fn run(files: &Files, path: &Path) -> Result<Report, Failure> {
+    let Opened { header, held } = files.open(path)?;
+    let mut text = Text(Vec::new());
+    let mut json = text.header(&header);
+    match held {
+        Ok(held) => {
+            let all = memories(&held).into_iter();
+            let all = all.map(|(row, held)| text.memory(&row, held, files.level.as_ref()));
+            json["memories"] = all.collect();
+        }
+        Err(lack) => {
+            text.field("not opened", &lack);
+            json["not_opened"] = lack.into();
+        }
+    }
+    Ok(Report::new(true, text.0, json))
+}
+
+/// Each method writes lines for people, and returns the same as JSON.
+struct Text(Vec<String>);
+
+impl Text {
+    fn field(&mut self, name: &str, value: impl std::fmt::Display) {
+        self.0.push(format!("  {name:<11} {value}"));
+    }
+
+    fn header(&mut self, header: &Header) -> Value {
+        self.0.push("header".into());
+        self.field("format", format_args!("version {}", header.version));
+        self.field("kind", &header.kind);
+        self.field("length", format_args!("{} bytes", header.length));
+        self.field("check", if header.keyed { "keyed" } else { "hash" });
+        self.field("digest", hex(header.digest));
+        if let Some(base) = header.base {
+            self.field("delta from", hex(base));
+        }
+        json!({
+            "version": header.version,
+            "kind": header.kind,
+            "length": header.length,
+            "keyed": header.keyed,
+            "digest": hex(header.digest),
+            "base": header.base.map(hex),
+            "engine": header.engine.as_ref().map(|engine| self.engine(engine)),
+        })
+    }
+
+    fn engine(&mut self, engine: &Engine) -> Value {
+        self.field("engine", engine);
+        json!({
+            "name": engine.name,
+            "version": engine.version,
+            "dimension": engine.dimension,
+            "scalar": engine.scalar,
+            "features": engine.features,
+            "layout": hex(engine.layout),
+            "behaviour": hex(engine.behaviour),
+        })
+    }
+
+    fn memory(&mut self, row: &[&str], held: &Held, level: Option<&Held>) -> Value {
+        self.0.push(title(row, held.kind()));
+        let mut json = json!({ "row": row, "kind": held.kind(), "digest": hex(held.digest()) });
+        if !row.is_empty() {
+            self.field("digest", hex(held.digest()));
+            json["engine"] = held.engine().map(|engine| self.engine(&engine)).into();
+        }
+        if held.kind() == "rows" {
+            self.field("rows", held.rows().count());
+        }
+        match worlds::take(held, level) {
+            Some(Ok(counts)) => {
+                let (bodies, sleeping) = (counts.bodies, counts.sleeping);
+                let (impulse, multibody) = (counts.impulse_joints, counts.multibody_joints);
+                self.field("motion", &counts.motion_digest);
+                self.field("bodies", format_args!("{bodies}, {sleeping} asleep"));
+                self.field("colliders", counts.colliders);
+                self.field(
+                    "joints",
+                    format_args!("{impulse} impulse, {multibody} multibody"),
+                );
+                self.field("contacts", format_args!("{} pairs", counts.contact_pairs));
+                json["counts"] = json!(counts);
+            }
+            Some(Err(error)) => {
+                self.field("not counted", worlds::explain(&error));
+                json["not_counted"] = worlds::explain(&error).into();
+            }
+            None => {}
+        }
+        json["notes"] = json!({});
+        for (name, note) in held.notes() {
+            self.field("note", format_args!("{name} = {note:.100}"));
+            json["notes"][name] = serde_json::from_str(note).unwrap_or_else(|_| note.into());
+        }
+        let (shapes, shape_bytes) = self.shapes(held);
+        json["shapes"] = shapes;
+        json["space"] = self.space(held, shape_bytes);
+        json
+    }
+
+    /// Also returns the bytes of the shapes that are there. The others' sizes are only claimed.
+    fn shapes(&mut self, held: &Held) -> (Value, usize) {
+        let (mut seen, mut left_out, mut bytes) = (HashSet::new(), 0, 0);
+        let pages = held.sections().iter().flat_map(Section::pages);
+        for shape in pages.flat_map(Page::shared) {
+            match (seen.insert(shape.id()), shape.is_left_out()) {
+                (true, true) => left_out += 1,
+                (true, false) => bytes += shape.size(),
+                (false, _) => {}
+            }
+        }
+        let distinct = seen.len();
+        if distinct > 0 {
+            self.field(
+                "shapes",
+                format_args!("{distinct} distinct, {left_out} left out"),
+            );
+        }
+        (json!({ "distinct": distinct, "left_out": left_out }), bytes)
+    }
+
+    fn space(&mut self, held: &Held, shape_bytes: usize) -> Value {
+        let size = |section: &Section| section.pages().iter().map(|page| page.bytes().len()).sum();
+        let sections = held.sections().iter();
+        let mut parts: Vec<(&str, usize)> = sections.map(|one| (one.name(), size(one))).collect();
+        parts.push(("(shapes)", shape_bytes));
+        parts.push(("(notes)", held.notes().map(|(_, note)| note.len()).sum()));
+        parts.retain(|(_, bytes)| *bytes > 0);
+        parts.sort_by_key(|(_, bytes)| Reverse(*bytes));
+        let total: usize = parts.iter().map(|(_, bytes)| bytes).sum();
+        if total > 0 {
+            self.field("space", format_args!("{total} bytes before compression"));
+        }
+        for (name, bytes) in parts.iter().take(SHOWN) {
+            let share = 100.0 * *bytes as f64 / total as f64;
+            self.0.push(format!("  {bytes:>11} {share:5.1}%  {name}"));
+        }
+        let part = |(name, bytes)| json!({ "name": name, "bytes": bytes });
+        parts.into_iter().map(part).collect()
+    }
+}

@@ -33,3 +33,7 @@ mod hitscan_page {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/sync.md")]
 mod sync {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/format.md")]
+mod format {}

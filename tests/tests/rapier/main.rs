@@ -11,6 +11,7 @@ macro_rules! dimension {
 
             mod common;
             mod desync;
+            mod golden;
             mod laws;
             mod portable;
             mod random;

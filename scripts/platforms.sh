@@ -1,0 +1,105 @@
+#!/usr/bin/env bash
+# Shows that x86-64, aarch64 (under qemu-user) and wasm32 (under node) reach the golden digests,
+# and resume exactly from each other's ticks. It runs on x86-64 Debian or Ubuntu.
+#
+#   PLATFORMS_TOOLCHAIN   the folder of the Rust toolchain (default: target/platforms/toolchain)
+#   PLATFORMS_OPT_LEVEL   how hard to optimize (default: 1)
+set -euo pipefail
+toolchain=${PLATFORMS_TOOLCHAIN:+$(realpath -m "$PLATFORMS_TOOLCHAIN")}
+cd "$(dirname "$0")/.."
+
+work=$PWD/target/platforms
+toolchain=${toolchain:-$work/toolchain}
+stored=tests/golden/stored
+platforms=(x86_64-unknown-linux-gnu aarch64-unknown-linux-gnu wasm32-unknown-unknown)
+
+stop() {
+    echo "platforms.sh: $*" >&2
+    exit 2
+}
+has() { command -v "$1" >/dev/null; }
+
+install_toolchain() {
+    local platform complete=yes
+    for platform in "${platforms[@]}"; do
+        [[ -d $toolchain/lib/rustlib/$platform ]] || complete=no
+    done
+    [[ $complete == no ]] || return 0
+    has micromamba || stop "micromamba is missing; it installs Rust for the other platforms"
+    local verb=create
+    [[ ! -d $toolchain/conda-meta ]] || verb=install
+    micromamba "$verb" --yes --prefix "$toolchain" --override-channels --channel conda-forge \
+        rust=1.94 rust-std-aarch64-unknown-linux-gnu=1.94 rust-std-wasm32-unknown-unknown=1.94
+}
+
+install_packages() {
+    local missing=() sudo=()
+    has qemu-aarch64 || missing+=(qemu-user)
+    has aarch64-linux-gnu-gcc || missing+=(gcc-aarch64-linux-gnu)
+    [[ -e /usr/aarch64-linux-gnu/lib/crti.o ]] || missing+=(libc6-dev-arm64-cross)
+    has node || missing+=(nodejs)
+    ((${#missing[@]})) || return 0
+    has apt-get || stop "apt-get is missing; install these yourself: ${missing[*]}"
+    ((EUID == 0)) || sudo=(sudo)
+    "${sudo[@]}" apt-get update
+    "${sudo[@]}" apt-get install --yes "${missing[@]}"
+}
+
+build() {
+    PATH=$toolchain/bin:$PATH \
+        CARGO_PROFILE_RELEASE_OPT_LEVEL=${PLATFORMS_OPT_LEVEL:-1} \
+        CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+        cargo build --locked --release --package memory-golden --target "$1" --target-dir "$work"
+}
+
+golden() {
+    local program=$work/$1/release/golden
+    case $1 in
+        x86_64-*) "$program" "${@:2}" ;;
+        aarch64-*) qemu-aarch64 -L /usr/aarch64-linux-gnu "$program" "${@:2}" ;;
+        wasm32-*) node tests/golden/run.mjs "$program.wasm" "${@:2}" ;;
+    esac
+}
+
+# check CLAIM LISTS PLATFORM ARGUMENTS... OUT: runs the program, and compares its lists of digests.
+failures=0
+check() {
+    local claim=$1 lists=$2 out=${!#} verdict=ok list dimension
+    golden "${@:3}" || verdict=FAILED
+    for list in $lists; do
+        for dimension in 2d 3d; do
+            diff -u {"$stored","$out"}/"$dimension-$list.txt" || verdict=FAILED
+        done
+    done
+    printf '%-7s%s\n' "$verdict" "$claim"
+    [[ $verdict == ok ]] || failures=$((failures + 1))
+}
+
+[[ $(uname -sm) == "Linux x86_64" ]] || stop "this needs Linux on x86-64"
+install_toolchain
+install_packages
+for platform in "${platforms[@]}"; do
+    build "$platform"
+done
+
+results=$work/results
+rm -rf "$results"
+for platform in "${platforms[@]}"; do
+    check "${platform%%-*} reaches the golden digests" "scenes resumed" \
+        "$platform" write "$results/$platform"
+done
+for reader in "${platforms[@]}"; do
+    check "${reader%%-*} resumes from the stored ticks" resumed \
+        "$reader" resume "$stored" "$results/$reader-from-stored"
+    for writer in "${platforms[@]}"; do
+        [[ $writer != "$reader" ]] || continue
+        check "${reader%%-*} resumes from the ticks of ${writer%%-*}" resumed \
+            "$reader" resume "$results/$writer" "$results/$reader-from-$writer"
+    done
+done
+
+if ((failures)); then
+    echo "$failures checks failed; the files are in $results"
+    exit 1
+fi
+echo "All three platforms agree."

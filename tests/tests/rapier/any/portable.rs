@@ -182,11 +182,8 @@ fn a_spawn_does_not_spoil_the_delta_of_what_follows_it() {
     world.insert(dynamic(at(-4.0, 0.5, 0.0)), block(0.5, 0.5, 0.5));
     world.step();
     let delta = world.hold().unwrap().delta_from(&base).unwrap();
-    assert!(
-        delta.len() * 25 < image(&world).len(),
-        "{} bytes",
-        delta.len()
-    );
+    let whole = world.hold().unwrap().to_bytes().unwrap().len();
+    assert!(delta.len() * 4 < whole, "{} bytes of {whole}", delta.len());
 }
 
 /// The bytes of `held`, as a build with another identity would write them.

@@ -179,35 +179,76 @@ fn a_body_that_wakes_and_sleeps_within_one_step_is_in_the_next_hold() {
     }
 }
 
-#[test]
-fn a_body_that_iter_mut_dropped_from_rapiers_list_is_still_followed() {
-    let mut world = World::from(quiet());
-    let body = body_in(&world, 78);
-    world.bodies[body].user_data = 1;
-    let _ = world.bodies.iter_mut();
-    world.step();
-    world.hold().unwrap();
-    world.insert_collider(ColliderBuilder::ball(0.1), Some(body));
-    assert!(world.hold().unwrap().image().unwrap() == image(&world));
+/// Sleepers, and after them a fixed body with three colliders that touches none.
+fn still() -> (World, RigidBodyHandle) {
+    let mut world = World::from(scenes::sleepy(100, 0));
+    let post = world.insert_body(RigidBodyBuilder::fixed().translation(at(-20.0, 9.0, 0.0)));
+    for _ in 0..3 {
+        world.insert_collider(ColliderBuilder::ball(0.1), Some(post));
+    }
+    steps(&mut world, 130);
+    assert_holds(&world);
+    (world, post)
+}
+
+#[track_caller]
+fn assert_holds(world: &World) {
+    assert!(world.hold().unwrap().image().unwrap() == image(world));
 }
 
 #[test]
-fn a_panicking_hook_leaves_no_stale_record() {
-    struct Panics;
-    impl PhysicsHooks for Panics {
-        fn filter_contact_pair(&self, _: &PairFilterContext) -> Option<SolverFlags> {
-            panic!("in a hook")
-        }
+fn a_body_that_iter_mut_dropped_from_rapiers_list_is_still_followed() {
+    let (mut world, post) = still();
+    world.bodies[post].user_data = 1;
+    let _ = world.bodies.iter_mut();
+    for _ in 0..3 {
+        world.remove_collider(world.bodies[post].colliders()[0]);
+        assert_holds(&world);
     }
-    let mut world = World::from(quiet());
-    world.hold().unwrap();
-    world.insert(
-        dynamic(at(0.0, 5.4, 0.0)),
-        ColliderBuilder::ball(0.5).active_hooks(ActiveHooks::FILTER_CONTACT_PAIRS),
-    );
-    let step = std::panic::AssertUnwindSafe(|| world.step_with_events(&Panics, &()));
-    assert!(std::panic::catch_unwind(step).is_err());
-    assert!(world.hold().unwrap().image().unwrap() == image(&world));
+}
+
+#[test]
+fn the_mass_of_a_fixed_body_follows_its_collider() {
+    let (mut world, post) = still();
+    world
+        .collider_mut(world.bodies[post].colliders()[0])
+        .unwrap()
+        .set_density(9.0);
+    world.step();
+    assert_holds(&world);
+}
+
+#[test]
+fn sleepers_whose_islands_merge_are_in_the_next_hold() {
+    let (mut world, _) = still();
+    let (a, b) = (body_in(&world, 3), body_in(&world, 73));
+    world
+        .impulse_joints
+        .insert(a, b, RopeJointBuilder::new(500.0), false);
+    assert_holds(&world);
+    world.step();
+    assert_eq!(world.islands.num_active_bodies(), 0);
+    assert_holds(&world);
+}
+
+#[test]
+fn a_sleeping_link_that_is_moved_by_its_joint_is_in_the_next_hold() {
+    let (mut world, post) = still();
+    let (arm, _) = world.insert(dynamic(at(-20.0, 8.0, 0.0)), ColliderBuilder::ball(0.2));
+    let joint = world
+        .insert_multibody_joint(post, arm, hinge().local_anchor2(Vector::Y))
+        .unwrap();
+    steps(&mut world, 130);
+    assert!(world.bodies[arm].is_sleeping());
+    assert_holds(&world);
+    let (multibody, link) = world.multibody_joint_mut(joint).unwrap();
+    multibody
+        .link_mut(link)
+        .unwrap()
+        .joint
+        .apply_displacement(&[0.5]);
+    world.step();
+    assert_holds(&world);
 }
 
 #[test]

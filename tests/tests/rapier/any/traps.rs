@@ -237,6 +237,25 @@ fn a_step_of_no_time_behind_the_wrapper_is_refused_until_settled() {
 }
 
 #[test]
+fn a_step_that_a_hook_cut_short_is_not_held_without_its_tree() {
+    struct Panics;
+    impl PhysicsHooks for Panics {
+        fn filter_contact_pair(&self, _: &PairFilterContext) -> Option<SolverFlags> {
+            panic!("in a hook")
+        }
+    }
+    let mut world = World::from(falling());
+    let held = world.hold().unwrap();
+    let hooked = ColliderBuilder::ball(0.5).active_hooks(ActiveHooks::FILTER_CONTACT_PAIRS);
+    world.insert(dynamic(at(-9.0, 0.4, 0.0)), hooked);
+    let step = std::panic::AssertUnwindSafe(|| world.step_with_events(&Panics, &()));
+    assert!(std::panic::catch_unwind(step).is_err());
+    assert!(matches!(world.hold(), Err(Error::Inexact { .. })));
+    world.take(&held).unwrap();
+    assert_same_future(&mut world, &mut falling(), 5);
+}
+
+#[test]
 fn a_world_that_lost_its_last_collider_is_not_mistaken_for_that() {
     let mut world = World::new();
     let (body, collider) = world.insert(

@@ -1,7 +1,12 @@
 //! The fields of the plain structs that differ between the dimensions.
 
-use crate::adapter::plain::plain;
+use crate::adapter::plain::{Point, plain};
 use crate::rapier::prelude::*;
+
+/// The points of a manifold.
+pub type Points = arrayvec::ArrayVec<Point, MOST_POINTS>;
+/// The longest list of points or contacts that is read from its words.
+pub const MOST_POINTS: usize = 2;
 
 plain!(Vector { x: Real, y: Real } => Self::new(x, y));
 plain!(Rotation { re: Real, im: Real });

@@ -1,7 +1,12 @@
 //! The fields of the plain structs that differ between the dimensions.
 
-use crate::adapter::plain::plain;
+use crate::adapter::plain::{Point, plain};
 use crate::rapier::prelude::*;
+
+/// The points of a manifold.
+pub type Points = Vec<Point>;
+/// The longest list of points or contacts that is read from its words.
+pub const MOST_POINTS: usize = 1 << 16;
 
 plain!(Vector { x: Real, y: Real, z: Real } => Self::new(x, y, z));
 plain!(Rotation { x: Real, y: Real, z: Real, w: Real } => Self::from_xyzw(x, y, z, w));

@@ -10,7 +10,7 @@
 use std::any::TypeId;
 use std::mem::{ManuallyDrop, transmute_copy};
 
-use super::plain::Point;
+use crate::layout::Points;
 use crate::rapier::prelude::*;
 
 mod sealed {
@@ -21,9 +21,8 @@ use sealed::NoLifetimes;
 // The cast is sound only for types without a lifetime anywhere in their parameters.
 impl NoLifetimes for SharedShape {}
 impl NoLifetimes for Pose {}
-impl NoLifetimes for Point {}
-impl NoLifetimes for Vec<Point> {}
-impl NoLifetimes for Vec<SolverContact> {}
+impl NoLifetimes for Points {}
+impl NoLifetimes for SolverContacts {}
 impl NoLifetimes for MassProperties {}
 impl NoLifetimes for RigidBodyPosition {}
 impl NoLifetimes for RigidBodyVelocity<Real> {}

@@ -6,6 +6,7 @@
 use std::sync::LazyLock;
 
 use super::cast::cast;
+use crate::layout::{MOST_POINTS, Points};
 use crate::rapier::parry::query::TrackedContact;
 use crate::rapier::parry::shape::PackedFeatureId;
 use crate::rapier::prelude::*;
@@ -91,13 +92,15 @@ fn one<T: Plain>(rest: &mut &[u8]) -> Option<T> {
 #[inline(always)]
 fn list(rest: &[u8], each: usize) -> Option<(&[[u8; 4]], &[u8])> {
     let (len, rest) = rest.split_first_chunk()?;
-    let len = usize::try_from(u64::from_le_bytes(*len)).ok()?;
+    let len = usize::try_from(u64::from_le_bytes(*len))
+        .ok()
+        .filter(|len| *len <= MOST_POINTS)?;
     let (items, rest) = rest.split_at_checked(len.checked_mul(4 * each)?)?;
     Some((items.as_chunks().0, rest))
 }
 
 #[inline]
-fn points(rest: &mut &[u8]) -> Option<Vec<Point>> {
+fn points(rest: &mut &[u8]) -> Option<Points> {
     let words;
     (words, *rest) = list(rest, Point::WORDS)?;
     let items = words.as_chunks::<{ Point::WORDS }>().0.iter();
@@ -109,7 +112,7 @@ fn points(rest: &mut &[u8]) -> Option<Vec<Point>> {
 }
 
 #[inline]
-fn contacts(rest: &mut &[u8]) -> Option<Vec<SolverContact>> {
+fn contacts(rest: &mut &[u8]) -> Option<SolverContacts> {
     let (words, after) = list(rest, CONTACT_WORDS + PADDING_WORDS)?;
     let items = words.as_chunks::<{ CONTACT_WORDS + PADDING_WORDS }>().0;
     let is_blank = |words: &[[u8; 4]]| words[CONTACT_WORDS..].iter().all(|word| *word == [0; 4]);
@@ -128,13 +131,7 @@ pub fn read<T>(rest: &mut &[u8]) -> Option<T> {
             }
         )*};
     }
-    first_of!(
-        points,
-        contacts,
-        one::<Point>,
-        one::<Pose>,
-        one::<RigidBodyPosition>
-    );
+    first_of!(points, contacts, one::<Pose>, one::<RigidBodyPosition>);
     first_of!(one::<RigidBodyVelocity<Real>>, one::<MassProperties>);
     None
 }

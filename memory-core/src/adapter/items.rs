@@ -15,7 +15,6 @@ pub(super) type Marks = Vec<(usize, usize)>;
 
 pub(super) trait Items {
     fn skip(&mut self, count: usize);
-    fn warm(&self, items: Range<usize>);
     /// Appends the next items, which have these numbers, noting their `ends` if asked to.
     fn encode(
         &mut self,
@@ -33,10 +32,6 @@ pub(super) struct Typed<'a, I, P>(pub I, pub &'a P);
 impl<I: Iterator<Item: Serialize>, P: Plan> Items for Typed<'_, I, P> {
     fn skip(&mut self, count: usize) {
         self.0.nth(count - 1);
-    }
-
-    fn warm(&self, items: Range<usize>) {
-        self.1.warm(items);
     }
 
     fn encode(

@@ -231,9 +231,6 @@ impl<'a> Draft<'a> {
                 continue;
             }
             let numbers = index * per_page..list.len.min((index + 1) * per_page);
-            if !matches!(list.cut.change, Change::Unknown) {
-                items.warm(numbers.clone());
-            }
             let (is_new, reached) = self.page(
                 items,
                 numbers,

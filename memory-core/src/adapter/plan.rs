@@ -1,5 +1,3 @@
-use std::ops::Range;
-
 use super::{Filter, Shared};
 
 /// How one list is cut into pages.
@@ -56,10 +54,6 @@ pub trait Plan {
     fn defers(&self, _path: &[&'static str]) -> bool {
         false
     }
-
-    /// Called before these items of a list that is not [`Change::Unknown`] are encoded, so that
-    /// their memory can be fetched all at once.
-    fn warm(&self, _items: Range<usize>) {}
 
     /// The address of the shared object of item number `item`.
     fn address(&self, _item: usize) -> usize {

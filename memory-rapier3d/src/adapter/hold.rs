@@ -57,11 +57,7 @@ fn write<F: Filter + Default>(
         &mut state.picker,
     )?;
     draft.fill(pairs);
-    let plan = Contacts {
-        lists: Lists(since.change(|pages| &pages.pairs)),
-        narrow_phase: parts.narrow_phase,
-        filter: PhantomData::<F>,
-    };
+    let plan = Contacts(Lists(since.change(|pages| &pages.pairs)), PhantomData::<F>);
     draft.write("narrow_phase", parts.narrow_phase, &plan)?;
     draft.write(
         "bodies",

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
-use std::ops::Range;
 
 use memory_core::adapter::{Change, Cut, Filter, Plan, Shared};
 
@@ -42,45 +41,15 @@ impl Plan for Lists<'_> {
     }
 }
 
-pub struct Contacts<'a, F> {
-    pub lists: Lists<'a>,
-    pub narrow_phase: &'a NarrowPhase,
-    pub filter: PhantomData<F>,
-}
+/// The plan for the narrow phase, whose pairs are encoded through the filter `F`.
+pub struct Contacts<'a, F>(pub Lists<'a>, pub PhantomData<F>);
 
 impl<F: Filter + Default> Plan for Contacts<'_, F> {
     type Filter = F;
     const VERIFY: bool = VERIFY;
 
     fn cut(&self, path: &[&'static str]) -> Cut<'_> {
-        self.lists.cut(path)
-    }
-
-    /// A pair's manifolds and their points are scattered over the heap. Encoding waits for each
-    /// in turn; a loop that only reads them waits for many at once.
-    fn warm(&self, pairs: Range<usize>) {
-        let edges = self.narrow_phase.contact_graph().raw_graph().raw_edges();
-        let manifolds = || {
-            edges[pairs.clone()]
-                .iter()
-                .flat_map(|edge| edge.weight.manifolds())
-        };
-        let mut sum = 0;
-        manifolds().for_each(|manifold| {
-            sum ^= manifold.points.len() ^ manifold.data.solver_contacts.len()
-        });
-        manifolds().for_each(|manifold| {
-            sum ^= manifold
-                .points
-                .first()
-                .map_or(0, |point| point.fid1.0 as usize);
-            sum ^= manifold
-                .data
-                .solver_contacts
-                .first()
-                .map_or(0, |contact| contact.contact_id[0] as usize);
-        });
-        std::hint::black_box(sum);
+        self.0.cut(path)
     }
 }
 

@@ -98,7 +98,8 @@ impl<R: TimelineRules> Timeline<R> {
     ///
     /// The clock is set to the server's. The next [`settle`](Self::settle), or advance in fast
     /// mode, replays up to it. Messages that wait here are kept unless their tick is before the
-    /// held one, and an effect that was already reported is not reported again.
+    /// held one, and an effect that was already reported is not reported again. So a new game,
+    /// whose ticks start over, needs a new timeline.
     pub fn join(&mut self, held: &Held, welcome: WelcomeOf<R>) -> Result<(), Error> {
         self.expect_copy()?;
         if held.digest().to_le_bytes() != welcome.digest {

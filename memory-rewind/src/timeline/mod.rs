@@ -107,6 +107,12 @@ impl<R: TimelineRules> Timeline<R> {
         reachable.min(self.next_to_run())
     }
 
+    /// The furthest tick that the world has stood at. It is ahead of the current one during a
+    /// replay; a change that is scheduled for it comes after every change made so far.
+    pub fn furthest(&self) -> Tick {
+        self.stood
+    }
+
     /// Whether the world has gone back, and does not yet stand where it stood.
     pub fn is_replaying(&self) -> bool {
         self.tick < self.stood

@@ -44,6 +44,9 @@ impl<R: TimelineRules> Timeline<R> {
 
     /// Makes a change now. It belongs to the current tick, and is made again when that is
     /// replayed. Changes that were scheduled for the tick are made first.
+    ///
+    /// During a replay the current tick is in the past, so this comes before changes that were
+    /// made further on. Where that matters, schedule it for [`furthest`](Self::furthest).
     pub fn change(&mut self, change: R::Change) -> Result<(), Error> {
         let mut begun = self.begin()?;
         let plan = self.agenda.plan(self.tick);

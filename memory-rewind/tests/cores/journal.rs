@@ -188,3 +188,15 @@ fn joining_again_keeps_the_predictions_that_the_server_may_still_answer() {
     assert_eq!(*copy.world().lines, [(8, 2)]);
     assert!(!copy.is_adrift());
 }
+
+#[test]
+fn a_change_scheduled_for_the_furthest_tick_follows_those_made_before_a_rewind() {
+    let mut line = server(10);
+    line.change(20).unwrap();
+    post(&mut line, 3, 1);
+    run(&mut line, 1);
+    assert!(line.is_replaying());
+    line.schedule(line.furthest(), 21).unwrap();
+    run(&mut line, 20);
+    assert_eq!(*line.world().lines, [(3, 1), (10, 20), (10, 21)]);
+}

@@ -36,6 +36,8 @@ pub struct Client<S> {
     calls: VecDeque<Call>,
     wants_hello: bool,
     wants_resend: bool,
+    /// A packet was refused after those in the inbox, so a welcome among them does not replace it.
+    lost_packet: bool,
     /// Why the server's packets are of no use to this build.
     mismatch: Option<Error>,
     schema: PhantomData<fn() -> S>,
@@ -54,6 +56,7 @@ impl<S: Schema<OnClient>> Client<S> {
             calls: VecDeque::new(),
             wants_hello: false,
             wants_resend: false,
+            lost_packet: false,
             mismatch: None,
             schema: PhantomData,
         })
@@ -121,7 +124,7 @@ impl<S> Client<S> {
     /// full; what is in the packet is judged later.
     pub fn receive(&mut self, packet: &[u8]) -> Result<(), Error> {
         let admitted = self.quota.admit(packet, &self.scene.layout.settings);
-        self.wants_resend |= admitted.is_err();
+        self.lost_packet |= admitted.is_err();
         admitted.map_err(|error| error.sent_by(Sender::Server))?;
         self.inbox.push(packet.into());
         Ok(())
@@ -161,6 +164,7 @@ impl<S> Client<S> {
                 }
             }
         }
+        self.wants_resend |= std::mem::take(&mut self.lost_packet);
         let limit = self.scene.layout.settings.max_queued_calls;
         if self.calls.len() > limit {
             self.calls.drain(..self.calls.len() - limit);
@@ -218,7 +222,7 @@ impl<S> Client<S> {
             Signal::Call(call) => self.calls.push_back(call),
             Signal::Ack(count) => self.writes.acknowledge(count, &mut self.scene),
             Signal::Welcome { fresh, greeted } => {
-                if fresh && (self.writes.joined || self.mismatch.is_some()) {
+                if fresh {
                     self.writes.reconnect();
                 }
                 (self.wants_hello, self.wants_resend, self.mismatch) = (!greeted, false, None);

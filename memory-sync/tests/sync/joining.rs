@@ -204,3 +204,48 @@ fn a_field_can_supply_all_four_halves() {
     server.begin_frame(0).into_result().unwrap();
     assert_eq!(server.get::<Lobby>(TORCH).unwrap().wall(), "+++++");
 }
+
+/// A server whose scene takes several packets.
+fn crowded(settings: &str) -> Net {
+    let mut net = Net::with(Settings::from_json(settings).unwrap(), 0);
+    for number in 10..1500 {
+        Torch::default()
+            .attach(&mut net.server, Entity(number))
+            .unwrap();
+    }
+    net.join();
+    assert!(net.peers[0].down.len() > 5);
+    net
+}
+
+#[test]
+fn a_packet_refused_behind_the_welcome_is_asked_for_again() {
+    let mut net = crowded(r#"{"max_packet_bytes": 2000, "max_queued_packets": 4}"#);
+    let packets = std::mem::take(&mut net.peers[0].down);
+    let refused = packets
+        .iter()
+        .filter(|packet| net.client(0).receive(packet).is_err());
+    assert!(refused.count() > 0);
+    for _ in 0..30 {
+        net.begin(|all| all.min(1));
+        net.flush();
+    }
+    assert!(net.client(0).is_joined());
+}
+
+#[test]
+fn a_client_cut_off_while_joining_is_still_put_right() {
+    let mut net = crowded(r#"{"max_packet_bytes": 2000}"#);
+    net.begin(|all| all.min(1));
+    assert!(!net.client(0).flush().is_empty());
+    assert!(net.server.leave(ClientId(0)));
+    net.peers[0].down = net.server.join(ClientId(0)).unwrap().into();
+    net.frames(2);
+    net.client(0)
+        .edit::<ChatView>(None)
+        .unwrap()
+        .set_hour(3)
+        .unwrap();
+    net.frames(4);
+    assert_eq!(net.client(0).get::<ChatView>(None).unwrap().hour(), 0);
+}

@@ -1,9 +1,10 @@
 //! The state that Rapier's bytes lose. Within one process, clones carry it beside the image.
 
 use memory_core::Error;
-use memory_core::adapter::{Engine, Live};
+use memory_core::adapter::{Engine, Live, Picker};
 
 use super::changes::Changes;
+use super::private::{only, pick};
 use super::view::Parts;
 use super::{broad_phase, engine, pending};
 use crate::rapier::prelude::*;
@@ -71,6 +72,18 @@ impl Hidden {
     }
 }
 
+/// Whether a joint was ever inserted.
+fn has_had_any(joints: &(ImpulseJointSet, MultibodyJointSet)) -> bool {
+    let counts = only!(
+        "ImpulseJointSet": "joint_ids",
+        "Arena": "generation" | "len",
+        "MultibodyJointSet": "topology_epoch"
+    );
+    pick(&mut Picker::default(), joints, counts)
+        .iter()
+        .any(|byte| *byte != 0)
+}
+
 impl Live for Hidden {
     fn engine(&self) -> Option<Engine> {
         Some(engine::this_build().clone())
@@ -84,6 +97,14 @@ impl Live for Hidden {
             });
         }
         match self.joints.as_deref() {
+            Some(joints) if !engine::has_ordered_maps() && has_had_any(joints) => {
+                Err(Error::NotPortable {
+                    cause: "without `enhanced-determinism`, joints wake bodies in an order that \
+                            depends on the capacity of hash sets, which bytes lose"
+                        .into(),
+                    remedy: "turn that feature on".into(),
+                })
+            }
             Some((impulse, multibody)) => pending::pack(impulse, multibody),
             None => Ok(Vec::new()),
         }

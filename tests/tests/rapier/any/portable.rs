@@ -104,6 +104,13 @@ fn what_bytes_cannot_carry_is_refused_with_a_way_out() {
 }
 
 #[test]
+fn joints_need_ordered_maps_to_leave_the_process() {
+    let mut world = World::from(roped());
+    world.step();
+    assert_eq!(world.hold().unwrap().to_bytes().is_ok(), bytes_are_stable());
+}
+
+#[test]
 fn equal_shapes_are_written_once() {
     let size = |meshes| {
         let mut world = World::new();

@@ -9,12 +9,19 @@ pub mod chart;
 pub mod figures;
 pub mod report;
 
+/// The scenes of the `tests` package, through a link: `cargo package` accepts no dependency on
+/// an unpublished package.
+pub mod scenes {
+    pub mod d2;
+    pub mod d3;
+}
+
 macro_rules! dimension {
     ($name:ident, $doc:literal) => {
         #[doc = $doc]
         #[path = "any"]
         pub mod $name {
-            use memory_tests::$name as dim;
+            use crate::scenes::$name as dim;
 
             pub mod contenders;
             pub mod measure;

@@ -244,7 +244,8 @@ fn a_step_that_a_hook_cut_short_is_not_held_without_its_tree() {
             panic!("in a hook")
         }
     }
-    let mut world = World::from(falling());
+    let (mut world, mut oracle) = twins(falling);
+    assert_same_future(&mut world, &mut oracle, 1);
     let held = world.hold().unwrap();
     let hooked = ColliderBuilder::ball(0.5).active_hooks(ActiveHooks::FILTER_CONTACT_PAIRS);
     world.insert(dynamic(at(-9.0, 0.4, 0.0)), hooked);
@@ -252,7 +253,7 @@ fn a_step_that_a_hook_cut_short_is_not_held_without_its_tree() {
     assert!(std::panic::catch_unwind(step).is_err());
     assert!(matches!(world.hold(), Err(Error::Inexact { .. })));
     world.take(&held).unwrap();
-    assert_same_future(&mut world, &mut falling(), 5);
+    assert_same_future(&mut world, &mut oracle, 5);
 }
 
 #[test]

@@ -25,7 +25,9 @@ pub trait Memory {
     /// back all or nothing.
     ///
     /// The default holds, takes, and takes the first hold back unless it is committed. Override
-    /// it with [`Staged::new`] where decoding can come before any change.
+    /// it with [`Staged::new`] where decoding can come before any change. A memory that
+    /// contains others, or has state that it does not hold, should: two takes may lose what none
+    /// would have, such as a row that the first one removes.
     fn stage<'a>(&'a mut self, held: &'a Held) -> Result<Staged<'a>, Error> {
         let before = self.hold()?;
         self.take(held)?;

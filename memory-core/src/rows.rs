@@ -62,13 +62,18 @@ impl Kinds {
 /// A table of memories by id, and a [`Memory`] itself: one call holds everything.
 ///
 /// On `take`, a row with the same id and kind is reused in place, a missing row is built, and a
-/// row that the [`Held`] lacks is removed. If any row fails, none changes.
+/// row that the [`Held`] lacks is removed. If any row fails, or a
+/// [`stage`](Memory::stage) is dropped, the table keeps the very same rows.
 ///
 /// A table builds the kinds that it has ever contained. To take portable bytes with other
 /// kinds in them, [`register`](Self::register) those first.
 #[derive(Default)]
 pub struct Rows {
-    rows: BTreeMap<String, Entry>,
+    /// A staged take borrows the rows, so it cannot add or remove keys. It fills and empties slots
+    /// instead, and the next one sweeps the empty slots away.
+    slots: BTreeMap<String, Option<Entry>>,
+    /// How many slots are full.
+    len: usize,
     kinds: Kinds,
 }
 
@@ -91,28 +96,32 @@ impl Rows {
             of: Type::of::<M>(),
             memory: Box::new(memory),
         };
-        self.register::<M>().rows.insert(id.into(), entry);
+        let old = self.register::<M>().slots.insert(id.into(), Some(entry));
+        self.len += usize::from(old.flatten().is_none());
     }
 
     /// Drops a row, and says whether there was one.
     pub fn remove(&mut self, id: &str) -> bool {
-        self.rows.remove(id).is_some()
+        let old = self.slots.remove(id).flatten();
+        self.len -= usize::from(old.is_some());
+        old.is_some()
     }
 
     /// The row of that id, if it is an `M`.
     pub fn get<M: Row>(&self, id: &str) -> Option<&M> {
-        (&*self.rows.get(id)?.memory as &dyn Any).downcast_ref()
+        (&*self.entry(id)?.memory as &dyn Any).downcast_ref()
     }
 
     /// The row of that id, if it is an `M`.
     pub fn get_mut<M: Row>(&mut self, id: &str) -> Option<&mut M> {
-        (&mut *self.rows.get_mut(id)?.memory as &mut dyn Any).downcast_mut()
+        (&mut *self.slots.get_mut(id)?.as_mut()?.memory as &mut dyn Any).downcast_mut()
     }
 
     /// Two different rows at once, such as a vehicle controller and the world that it drives in.
     pub fn get_pair_mut<A: Row, B: Row>(&mut self, a: &str, b: &str) -> Option<(&mut A, &mut B)> {
         let (mut first, mut second) = (None, None);
-        for (id, entry) in &mut self.rows {
+        for (id, slot) in &mut self.slots {
+            let Some(entry) = slot else { continue };
             let memory = &mut *entry.memory as &mut dyn Any;
             if id == a {
                 first = memory.downcast_mut();
@@ -141,85 +150,87 @@ impl Rows {
 
     /// Whether there is a row of that id.
     pub fn contains(&self, id: &str) -> bool {
-        self.rows.contains_key(id)
+        self.entry(id).is_some()
     }
 
     /// The ids, in ascending order.
     pub fn ids(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.rows.keys().map(String::as_str)
+        let mut entries = self.entries();
+        (0..self.len).map(move |_| entries.next().expect("`len` counts the rows").0)
     }
 
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.rows.len()
+        self.len
     }
 
     /// Whether there are no rows.
     pub fn is_empty(&self) -> bool {
-        self.rows.is_empty()
+        self.len == 0
     }
 
-    /// `outer` is what the tables around this one know, innermost last.
-    ///
-    /// Rows that stay are staged while the map is borrowed, so the map itself can only change
-    /// after them. What is left to do is returned, for [`Self::apply`].
-    fn stage_within<'a>(
-        &'a mut self,
+    fn entry(&self, id: &str) -> Option<&Entry> {
+        self.slots.get(id)?.as_ref()
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (&str, &Entry)> {
+        (self.slots.iter()).filter_map(|(id, slot)| Some((&**id, slot.as_ref()?)))
+    }
+
+    /// The rows of `held` that this table lacks, or has with another type.
+    fn build_missing<'a>(
+        &self,
         held: &'a Held,
         outer: &[&Kinds],
-        staged: &mut Vec<Staged<'a>>,
-    ) -> Result<Changes, Error> {
-        held.expect_kind(KIND)?;
+    ) -> Result<BTreeMap<&'a str, Entry>, Error> {
         let known = [outer, &[&self.kinds]].concat();
         let types = held.live::<Types>().map_or(&[][..], |types| &types.0);
-        let mut changes = Changes::default();
+        let mut built = BTreeMap::new();
         for (at, (id, row)) in held.rows().enumerate() {
             let of = types.get(at).copied();
             let fits =
                 |own: &Entry| own.kind == row.kind() && of.is_none_or(|of| of.id == own.of.id);
-            if !self.rows.get(id).is_some_and(fits) {
+            if !self.entry(id).is_some_and(fits) {
                 let new = Entry::build(row, of, &known).map_err(|error| error.in_row(id))?;
-                changes.built.insert(id.to_owned(), new);
+                built.insert(id, new);
             }
         }
-        for (id, own) in &mut self.rows {
-            let Some(row) = held.row(id).filter(|_| !changes.built.contains_key(id)) else {
-                changes.removed.push(id.clone());
-                continue;
-            };
-            let result = if own.table().is_some() {
-                let table = own.table().expect("checked above");
-                let nested = table.stage_within(row, &known, staged);
-                nested.map(|nested| changes.nested.push((id.clone(), nested)))
-            } else {
-                own.memory.stage(row).map(|take| staged.push(take))
-            };
-            result.map_err(|error| error.in_row(id))?;
-        }
-        Ok(changes)
+        Ok(built)
     }
 
-    fn take_within(&mut self, held: &Held, outer: &[&Kinds]) -> Result<(), Error> {
-        let mut staged = Vec::new();
-        let changes = self.stage_within(held, outer, &mut staged)?;
-        staged.into_iter().for_each(Staged::commit);
-        self.apply(changes);
-        Ok(())
-    }
-
-    fn apply(&mut self, changes: Changes) {
-        for id in changes.removed {
-            self.rows.remove(&id);
+    /// `outer` is what the tables around this one know, innermost last.
+    fn stage_within<'a>(
+        &'a mut self,
+        held: &'a Held,
+        outer: &[&Kinds],
+    ) -> Result<Staged<'a>, Error> {
+        held.expect_kind(KIND)?;
+        let mut built = self.build_missing(held, outer)?;
+        let Self { slots, len, kinds } = self;
+        slots.retain(|_, slot| slot.is_some());
+        for id in built.keys() {
+            slots.entry((*id).to_owned()).or_default();
         }
-        for (id, entry) in changes.built {
-            self.kinds.learn(entry.kind.clone(), entry.of);
-            self.rows.insert(id, entry);
-        }
-        for (id, nested) in changes.nested {
-            if let Some(table) = self.get_mut::<Rows>(&id) {
-                table.apply(nested);
+        let known = [outer, &[kinds]].concat();
+        let (mut staged, mut replaced) = (Vec::new(), Vec::new());
+        for (id, slot) in slots {
+            match (built.remove(&**id), held.row(id), slot) {
+                (None, Some(row), Some(own)) => {
+                    staged.push(own.stage(row, &known).map_err(|error| error.in_row(id))?);
+                }
+                (new, _, slot) => replaced.push((slot, new)),
             }
         }
+        Ok(Staged::new(move || {
+            staged.into_iter().for_each(Staged::commit);
+            for (slot, new) in replaced {
+                if let Some(new) = &new {
+                    kinds.learn(new.kind.clone(), new.of);
+                }
+                *len = *len + usize::from(new.is_some()) - usize::from(slot.is_some());
+                *slot = new;
+            }
+        }))
     }
 
     /// The memory at a path of ids, if it is of that kind.
@@ -227,8 +238,7 @@ impl Rows {
         match path {
             [] => None,
             [id] => self
-                .rows
-                .get(*id)
+                .entry(id)
                 .filter(|own| own.kind == kind)
                 .map(|own| &*own.memory),
             [id, rest @ ..] => self.get::<Rows>(id)?.find(rest, kind),
@@ -236,17 +246,17 @@ impl Rows {
     }
 }
 
-/// The rows that come and go in one take.
-#[derive(Default)]
-struct Changes {
-    removed: Vec<String>,
-    built: BTreeMap<String, Entry>,
-    nested: Vec<(String, Changes)>,
-}
-
 impl Entry {
     fn table(&mut self) -> Option<&mut Rows> {
         (&mut *self.memory as &mut dyn Any).downcast_mut()
+    }
+
+    fn stage<'a>(&'a mut self, held: &'a Held, known: &[&Kinds]) -> Result<Staged<'a>, Error> {
+        if self.table().is_none() {
+            return self.memory.stage(held);
+        }
+        let table = self.table().expect("checked above");
+        table.stage_within(held, known)
     }
 
     /// `of` is the type that was held, if that was in this process.
@@ -254,7 +264,7 @@ impl Entry {
         let kind = held.kind().to_owned();
         if kind == KIND {
             let mut table = Rows::new();
-            table.take_within(held, known)?;
+            table.stage_within(held, known)?.commit();
             return Ok(Self {
                 kind,
                 of: Type::of::<Rows>(),
@@ -280,22 +290,26 @@ impl Entry {
 
 impl Memory for Rows {
     fn hold(&self) -> Result<Held, Error> {
-        let rows = self.rows.iter().map(|(id, own)| {
+        let rows = self.entries().map(|(id, own)| {
             let row = own.memory.hold().map_err(|error| error.in_row(id))?;
-            Ok((id.clone(), row))
+            Ok((id.to_owned(), row))
         });
         Ok(Held(Arc::new(Parts {
             kind: KIND.into(),
             rows: rows.collect::<Result<_, Error>>()?,
             beside: Beside::Live(Arc::new(Types(
-                self.rows.values().map(|own| own.of).collect(),
+                self.entries().map(|(_, own)| own.of).collect(),
             ))),
             ..Parts::default()
         })))
     }
 
     fn take(&mut self, held: &Held) -> Result<(), Error> {
-        self.take_within(held, &[])
+        self.stage(held).map(Staged::commit)
+    }
+
+    fn stage<'a>(&'a mut self, held: &'a Held) -> Result<Staged<'a>, Error> {
+        self.stage_within(held, &[])
     }
 
     fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
@@ -320,7 +334,7 @@ impl Row for Rows {
 
 impl fmt::Debug for Rows {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kinds = self.rows.iter().map(|(id, own)| (id, &own.kind));
+        let kinds = self.entries().map(|(id, own)| (id, &own.kind));
         f.debug_map().entries(kinds).finish()
     }
 }

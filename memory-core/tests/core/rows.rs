@@ -163,3 +163,91 @@ fn a_row_is_lent_only_as_its_own_type_and_only_once() {
     let (b, a) = rows.get_pair_mut::<Value<u8>, Fragile>("b", "a").unwrap();
     assert_eq!((a.state, **b), (1, 2));
 }
+
+/// A table, and the same one inside it, with a row that stays, one that goes and one that turns.
+fn crowded() -> Rows {
+    let table = || rows!("kept": Fragile::at(1), "gone": Fragile::at(2), "turned": Fragile::at(3));
+    let mut rows = table();
+    rows.insert("inner", table());
+    rows.insert("gone table", table());
+    rows
+}
+
+fn sparse() -> Rows {
+    let table = || rows!("kept": Fragile::at(4), "new": Fragile::at(5), "turned": Value::new(6u8));
+    let mut rows = table();
+    rows.insert("inner", table());
+    rows
+}
+
+fn assert_untouched(rows: &Rows) {
+    assert_eq!(image(rows), image(&crowded()));
+    assert!(rows.ids().eq(crowded().ids()) && rows.len() == 5);
+    for table in [
+        rows,
+        rows.get("inner").unwrap(),
+        rows.get("gone table").unwrap(),
+    ] {
+        let all = ["kept", "gone", "turned"].map(|id| fragile(table, id));
+        assert_eq!(all, [(1, true), (2, true), (3, true)]);
+        assert!(!table.contains("new"));
+    }
+}
+
+#[test]
+fn a_dropped_stage_leaves_the_very_same_rows() {
+    let (mut rows, held) = (crowded(), sparse().hold().unwrap());
+    drop(rows.stage(&held).unwrap());
+    assert_untouched(&rows);
+    drop(Memory::stage(&mut Box::new(&mut rows), &held).unwrap());
+    assert_untouched(&rows);
+}
+
+#[test]
+fn a_failed_take_leaves_the_very_same_rows() {
+    let (mut rows, mut source) = (crowded(), sparse());
+    source.insert("turned", Fragile::at(Fragile::UNTAKEABLE));
+    assert!(rows.take(&source.hold().unwrap()).is_err());
+    assert_untouched(&rows);
+}
+
+#[test]
+fn a_dropped_stage_keeps_what_a_value_does_not_hold() {
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct Cached(u8, #[serde(skip)] u8);
+    let mut rows = rows!("a": Value::new(Cached(1, 2)));
+    let held = rows.hold().unwrap();
+    drop(rows.stage(&held).unwrap());
+    assert_eq!(rows.value::<Cached>("a").unwrap().1, 2);
+}
+
+#[test]
+fn a_table_has_the_rows_that_a_plain_map_would() {
+    for seed in crate::seeds(100) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let (mut rows, mut map) = (Rows::new(), std::collections::BTreeMap::new());
+        let mut past = vec![(rows.hold().unwrap(), map.clone())];
+        for step in 0..40u8 {
+            let (id, (held, then)) = (
+                rng.char('a'..='d').to_string(),
+                &past[rng.usize(..past.len())],
+            );
+            match rng.u8(..5) {
+                0 => assert_eq!(rows.remove(&id), map.remove(&id).is_some()),
+                1 => drop(rows.stage(held).unwrap()),
+                2 => {
+                    rows.take(held).unwrap();
+                    map = then.clone();
+                }
+                _ => {
+                    rows.insert(&id, Value::new(step));
+                    map.insert(id, step);
+                }
+            }
+            let values = rows.ids().map(|id| (id, rows.value::<u8>(id).unwrap()));
+            assert!(values.eq(map.iter().map(|(id, value)| (&**id, value))));
+            assert_eq!((rows.len(), rows.is_empty()), (map.len(), map.is_empty()));
+            past.push((rows.hold().unwrap(), map.clone()));
+        }
+    }
+}

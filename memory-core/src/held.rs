@@ -50,11 +50,15 @@ impl Held {
     /// A tick whose image is `value` in bincode's format.
     ///
     /// The entries of a `HashMap` or `HashSet` are sorted, so that equal values give equal bytes.
+    ///
+    /// It refuses a value in which other bytes would be read in the place of a field that
+    /// `skip_serializing_if` left out. Whether the value comes back otherwise depends on the type
+    /// that reads it; to check that too, give [`codec::encode_exact`] to [`new`](Self::new).
     pub fn encode<T: Serialize + ?Sized>(
         kind: impl Into<Cow<'static, str>>,
         value: &T,
     ) -> Result<Self, Error> {
-        Ok(Self::new(kind, &codec::encode_sorted(value)?))
+        Ok(Self::new(kind, &codec::encode_without_gaps(value)?))
     }
 
     /// A tick whose image is `sections`, joined, with `live` beside it. See
@@ -72,7 +76,7 @@ impl Held {
         }))
     }
 
-    /// The value that [`encode`](Self::encode) was given, once the kind is checked.
+    /// The image read as a `T`, once the kind is checked: the inverse of [`encode`](Self::encode).
     pub fn decode<T: DeserializeOwned>(&self, kind: &str) -> Result<T, Error> {
         self.expect_kind(kind)?;
         self.expect_joinable()?;

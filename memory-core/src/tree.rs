@@ -8,7 +8,7 @@ use serde::ser::{self, Serialize};
 
 use crate::Error;
 use crate::adapter::Hasher;
-use crate::codec::encoder::is_hashed;
+use crate::codec::is_hashed;
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Tree {

@@ -10,9 +10,13 @@ use crate::{Diff, Error, Held, Memory, Row, Staged, codec};
 
 /// Any serde type as a [`Memory`]: scores, id maps, vehicle controllers.
 ///
-/// It is as exact as the type's serde is: a `#[serde(skip)]` field does not roll back, and the
-/// iteration order of a `HashMap` is as arbitrary after a take as before. Types that bincode
-/// cannot read back (`untagged`, `flatten`, `skip_serializing_if`) fail in `take`.
+/// What `Serialize` shows comes back exactly, or `hold` fails with an [`Error::Inexact`] that names
+/// the field and the way out. To know that, each hold decodes a copy and drops it, as
+/// [`codec::encode_exact`] does. The bytes carry no names, so it refuses `flatten`, `tag`,
+/// `untagged`, a field that `skip_serializing_if` leaves out, and a variant after a skipped one.
+///
+/// A `#[serde(skip)]` field does not roll back, and the iteration order of a `HashMap` is as
+/// arbitrary after a take as before.
 ///
 /// The kind is the type's name without its modules, as in `value<Vec<Player>>`. Stored bytes
 /// carry it, so they outlive a move of the type but not a new name; [`Held::decode`] opens
@@ -38,6 +42,21 @@ impl<T> Value<T> {
 }
 
 impl<T: Serialize + DeserializeOwned + 'static> Value<T> {
+    /// A value in this process may nest to any depth.
+    fn image_of(value: &T) -> Result<Vec<u8>, Error> {
+        codec::encode_exact_within(value, usize::MAX)
+    }
+
+    fn open_exact(held: &Held) -> Result<T, Error> {
+        let value = Self::open(held)?;
+        // No hold of ours has checked these bytes. If they give a value that does not come back
+        // from its own, `T` does not read what it writes, and they were written for another.
+        if held.live::<Origin>().is_none() {
+            Self::image_of(&value)?;
+        }
+        Ok(value)
+    }
+
     fn open(held: &Held) -> Result<T, Error> {
         let kind = kind_of::<T>();
         held.expect_kind(&kind)?;
@@ -70,7 +89,7 @@ fn kind_of<T>() -> String {
 
 impl<T: Serialize + DeserializeOwned + 'static> Memory for Value<T> {
     fn hold(&self) -> Result<Held, Error> {
-        let sections = plain_sections(&codec::encode_sorted(&self.0)?);
+        let sections = plain_sections(&Self::image_of(&self.0)?);
         let origin = Arc::new(Origin(TypeId::of::<T>(), type_name::<T>()));
         Ok(Held::from_sections(kind_of::<T>(), sections, Some(origin)))
     }
@@ -80,7 +99,7 @@ impl<T: Serialize + DeserializeOwned + 'static> Memory for Value<T> {
     }
 
     fn stage<'a>(&'a mut self, held: &'a Held) -> Result<Staged<'a>, Error> {
-        let value = Self::open(held)?;
+        let value = Self::open_exact(held)?;
         Ok(Staged::new(move || self.0 = value))
     }
 
@@ -97,7 +116,7 @@ impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Row for Value<T> {
     }
 
     fn build(held: &Held) -> Result<Self, Error> {
-        Self::open(held).map(Self)
+        Self::open_exact(held).map(Self)
     }
 }
 

@@ -10,9 +10,15 @@ use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
 use super::cold;
 use crate::Error;
 
-/// How many list items that take no bytes, such as `()`, one input may claim in all. Without a
-/// bound, eight bytes could keep the decoder counting for centuries.
+/// How many more list items than bytes one input may claim, in all of its lists together.
+///
+/// An item that takes any bytes has a first byte that is no other item's first, so only those that
+/// take none, such as `()`, need this allowance. Without a bound, eight bytes could keep the
+/// decoder counting for centuries; with one for each list, a list of lists takes quadratic time.
 const MAX_EMPTY_ITEMS: usize = 1 << 20;
+
+pub(super) const UNTYPED: &str =
+    "bincode's format cannot read tagged, untagged, flattened or untyped values";
 
 /// Hands the deserializer fields that are not in the bytes, or that it reads faster itself.
 pub trait Supply {
@@ -26,6 +32,14 @@ pub trait Supply {
     fn supply<T>(&mut self, _rest: &mut &[u8]) -> Option<T> {
         None
     }
+
+    /// Hears that a field or an item begins, with `unread` bytes to go.
+    #[inline(always)]
+    fn begins_part(&mut self, _unread: usize) {}
+
+    /// Hears that a struct with these `fields` begins, with `unread` bytes to go.
+    #[inline(always)]
+    fn begins_struct(&mut self, _unread: usize, _fields: &'static [&'static str]) {}
 }
 
 impl Supply for () {}
@@ -95,19 +109,20 @@ pub(crate) struct Decoder<'de, S> {
     later_len: usize,
     depth_left: usize,
     max_depth: usize,
-    empty_items_left: usize,
+    items_left: usize,
     supply: S,
 }
 
 impl<'de, S: Supply> Decoder<'de, S> {
     pub fn new(first: &'de [u8], later: Vec<&'de [u8]>, max_depth: usize, supply: S) -> Self {
+        let later_len: usize = later.iter().map(|chunk| chunk.len()).sum();
         Self {
             rest: first,
-            later_len: later.iter().map(|chunk| chunk.len()).sum(),
+            later_len,
             later: later.into_iter(),
             depth_left: max_depth,
             max_depth,
-            empty_items_left: MAX_EMPTY_ITEMS,
+            items_left: (first.len() + later_len).saturating_add(MAX_EMPTY_ITEMS),
             supply,
         }
     }
@@ -157,18 +172,10 @@ impl<'de, S: Supply> Decoder<'de, S> {
     #[inline(always)]
     fn count(&mut self) -> Result<usize, Fault> {
         let count = u64::from_le_bytes(self.get()?);
-        if count <= self.unread() as u64 {
-            return Ok(count as usize);
-        }
-        self.count_of_empty_items(count)
-    }
-
-    #[cold]
-    fn count_of_empty_items(&mut self, count: u64) -> Result<usize, Fault> {
-        if count > self.empty_items_left as u64 {
+        if count > self.items_left as u64 {
             return Err(fault("a length is greater than the bytes that follow it"));
         }
-        self.empty_items_left -= count as usize;
+        self.items_left -= count as usize;
         Ok(count as usize)
     }
 
@@ -195,6 +202,7 @@ impl<'de, S: Supply> Decoder<'de, S> {
 
     #[inline(always)]
     fn element<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>, Fault> {
+        self.supply.begins_part(self.unread());
         if let Some(value) = self.supply.supply(&mut self.rest) {
             return Ok(Some(value));
         }
@@ -249,7 +257,7 @@ macro_rules! numbers {
 macro_rules! unsupported {
     ($($method:ident)*) => {$(
         fn $method<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Fault> {
-            Err(fault("bincode's format cannot read untagged, flattened or untyped values"))
+            Err(fault(UNTYPED))
         }
     )*};
 }
@@ -377,6 +385,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Fault> {
+        self.supply.begins_struct(self.unread(), fields);
         self.fields(fields.len(), visitor)
     }
 
@@ -467,6 +476,7 @@ impl<'de, S: Supply> de::MapAccess<'de> for Items<'_, 'de, S, true> {
 
     #[inline]
     fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, Fault> {
+        self.decoder.supply.begins_part(self.decoder.unread());
         seed.deserialize(&mut *self.decoder)
     }
 
@@ -511,6 +521,7 @@ impl<'de, S: Supply> de::VariantAccess<'de> for &mut Decoder<'de, S> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Fault> {
+        self.supply.begins_struct(self.unread(), fields);
         self.fields(fields.len(), visitor)
     }
 }

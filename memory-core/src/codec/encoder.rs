@@ -1,17 +1,18 @@
-//! The serializer.
+//! The serializer for an engine's own types, which the pager fills its buffers with.
 //!
 //! Nearly all of bincode's time goes into a capacity check and a length update per float. Here
 //! the cursor is the unwritten rest of a buffer, passed down by value and handed back as serde's
 //! `Ok`, so it lives in two registers. Each struct checks once for [`ROOM`], from which the
 //! compiler proves the checks of its fields away. When room runs out, the buffer grows and the
-//! value starts over.
+//! value starts over. That takes a `Serialize` that passes errors on as they are, so a user's
+//! types go through [`writer`](super::writer) instead.
 
-use std::any::type_name;
 use std::{fmt, mem};
 
 use serde::ser::{self, Serialize};
 
 use super::cold;
+use super::writer::NO_LENGTH;
 use crate::Error;
 
 /// Spare bytes that a struct asks for before its first field.
@@ -19,9 +20,6 @@ pub(crate) const ROOM: usize = 512;
 
 /// Changes what the serializer writes. All methods are resolved at compile time.
 pub trait Filter: Copy {
-    /// Whether the entries of a `HashMap` or `HashSet` are sorted.
-    const SORTED: bool = false;
-
     /// Whether to leave out the field `owner.field`, whose type is `T`. `room` is the number of
     /// unwritten bytes.
     #[inline(always)]
@@ -167,11 +165,6 @@ impl Buffer {
     pub fn clear(&mut self) {
         self.len = 0;
     }
-
-    pub fn into_vec(mut self) -> Vec<u8> {
-        self.bytes.truncate(self.len);
-        self.bytes
-    }
 }
 
 struct Encoder<'a, F> {
@@ -200,7 +193,7 @@ impl<'a, F: Filter> Encoder<'a, F> {
 
     #[inline(always)]
     fn after_len(self, len: Option<usize>) -> Result<Self, Stop> {
-        let len = len.ok_or_else(|| ser::Error::custom("a list or map must know its length"))?;
+        let len = len.ok_or_else(|| ser::Error::custom(NO_LENGTH))?;
         self.after((len as u64).to_le_bytes())
     }
 
@@ -239,42 +232,11 @@ impl<'a, F: Filter> Encoder<'a, F> {
         let items = items.into_iter();
         let (least, most) = items.size_hint();
         let mut this = self.after_len(most.filter(|most| *most == least))?;
-        if const { F::SORTED } && is_hashed(type_name::<I>()) {
-            return this.sorted(items);
-        }
         for item in items {
             this.write(&item)?;
         }
         Ok(this.room)
     }
-
-    fn sorted(mut self, items: impl Iterator<Item: Serialize>) -> Rest<'a> {
-        let mut buffer = Buffer::default();
-        let mut spans = Vec::new();
-        for item in items {
-            let start = buffer.len();
-            buffer
-                .push(&item, self.filter)
-                .map_err(ser::Error::custom)?;
-            spans.push(start..buffer.len());
-        }
-        let mut entries: Vec<_> = spans.into_iter().map(|at| &buffer.written()[at]).collect();
-        entries.sort_unstable();
-        for entry in entries {
-            let filter = self.filter;
-            let room = self.put_slice(entry)?;
-            self = Self { room, filter };
-        }
-        Ok(self.room)
-    }
-}
-
-/// Whether this type is a reference to a collection whose order is an accident of hashing. Ordered
-/// maps such as `IndexMap` must keep theirs, and only the name tells them apart.
-pub(crate) fn is_hashed(type_name: &str) -> bool {
-    let name = type_name.split('<').next().unwrap_or_default();
-    (name.starts_with("&std::") || name.starts_with("&hashbrown::"))
-        && (name.ends_with("::HashMap") || name.ends_with("::HashSet"))
 }
 
 macro_rules! numbers {

@@ -1,4 +1,7 @@
-//! A serde format that is byte for byte bincode 1.3, and faster.
+//! A serde format that is byte for byte bincode 1.3.
+//!
+//! The bytes carry no names, so not every serde type comes back from them. [`encode_exact`]
+//! refuses a value that would not.
 //!
 //! ```
 //! use memory_core::codec;
@@ -9,38 +12,67 @@
 //! # Ok::<(), memory_core::Error>(())
 //! ```
 
+mod blame;
 pub(crate) mod decoder;
 pub(crate) mod encoder;
+mod exact;
+mod fingerprint;
+mod outline;
+mod output;
+mod writer;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::Error;
 use decoder::Decoder;
-use encoder::{Buffer, Filter};
+pub(crate) use exact::encode_exact_within;
+use output::{Order, Output};
+pub(crate) use writer::is_hashed;
 
 /// How deep [`decode`] follows lists, maps, options and enums inside one another.
 pub const MAX_DEPTH: usize = 128;
 
 /// The bytes that `bincode::serialize` gives.
 pub fn encode<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Error> {
-    encode_with(value, ())
+    Ok(Output::of(value, Order::AsIterated)?.bytes)
 }
 
 /// As [`encode`], with the entries of each `HashMap` and `HashSet` sorted by their bytes, so
 /// that equal values give equal bytes.
 pub fn encode_sorted<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Error> {
-    #[derive(Clone, Copy)]
-    struct Sorted;
-    impl Filter for Sorted {
-        const SORTED: bool = true;
-    }
-    encode_with(value, Sorted)
+    Ok(Output::of(value, Order::ByBytes)?.bytes)
 }
 
-fn encode_with<T: Serialize + ?Sized>(value: &T, filter: impl Filter) -> Result<Vec<u8>, Error> {
-    let mut buffer = Buffer::default();
-    buffer.push(value, filter)?;
-    Ok(buffer.into_vec())
+/// As [`encode_sorted`], once it has seen that [`decode`] gives the value back.
+///
+/// It decodes a copy, compares what the two serialize, names included, and drops the copy. If they
+/// differ, [`Error::Inexact`] names the field and the way out. It cannot see what `Serialize` does
+/// not show, such as a `#[serde(skip)]` field. Nor does it compare the order of a list, which may
+/// be that of a hash map behind it.
+///
+/// ```
+/// #[derive(serde::Serialize, serde::Deserialize)]
+/// struct Kit {
+///     #[serde(skip_serializing_if = "Option::is_none")]
+///     shield: Option<u8>,
+///     ammo: Option<u16>,
+/// }
+///
+/// let error = memory_core::codec::encode_exact(&Kit { shield: None, ammo: Some(5) });
+/// assert!(error.unwrap_err().to_string().contains("`shield`"));
+/// ```
+pub fn encode_exact<T: Serialize + DeserializeOwned>(value: &T) -> Result<Vec<u8>, Error> {
+    encode_exact_within(value, MAX_DEPTH)
+}
+
+/// As [`encode_sorted`], with the one check that needs no `Deserialize`: that no bytes stand in the
+/// place of a field that was left out.
+pub(crate) fn encode_without_gaps<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Error> {
+    let output = Output::of(value, Order::ByBytes)?;
+    match output.displaced_field() {
+        Some(field) => Err(blame::left_out::<T>(field)),
+        None => Ok(output.bytes),
+    }
 }
 
 /// The value that `bincode::deserialize` gives.

@@ -187,3 +187,40 @@ fn a_list_of_unknown_length_is_refused_as_by_bincode() {
     assert!(bincode::serialize(&Odd).is_err());
     assert!(matches!(codec::encode(&Odd), Err(Error::Encode(_))));
 }
+
+#[test]
+fn a_serialize_may_wrap_swallow_or_unwrap_errors_as_with_bincode() {
+    use serde::ser::{Error as _, SerializeTuple};
+
+    struct Failing;
+    impl Serialize for Failing {
+        fn serialize<S: Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
+            Err(S::Error::custom("failing"))
+        }
+    }
+    struct Careless(&'static str, Vec<u32>);
+    impl Serialize for Careless {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            let mut tuple = serializer.serialize_tuple(2)?;
+            let result = tuple.serialize_element(&self.1);
+            match self.0 {
+                "wraps" => result.map_err(|error| S::Error::custom(format!("list: {error}")))?,
+                "unwraps" => result.unwrap(),
+                "swallows" => {}
+                _ => assert!(tuple.serialize_element(&Failing).is_err()),
+            }
+            tuple.serialize_element(&7u8)?;
+            tuple.end()
+        }
+    }
+    for habit in ["wraps", "unwraps", "swallows", "swallows a true failure"] {
+        for len in [0, 5_000] {
+            let value = HashMap::from([(0, Careless(habit, vec![1; len]))]);
+            let bytes = bincode::serialize(&value).unwrap();
+            assert!(codec::encode(&value).unwrap() == bytes, "{habit}");
+            assert!(codec::encode_sorted(&value).unwrap() == bytes, "{habit}");
+        }
+    }
+    let error = codec::encode_sorted(&HashMap::from([(0, Failing), (1, Failing)]));
+    assert_eq!(error, Err(Error::Encode("failing".into())));
+}

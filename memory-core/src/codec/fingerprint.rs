@@ -1,0 +1,96 @@
+//! Tells whether two values are the same, as far as their `Serialize` shows.
+
+use serde::Serialize;
+
+use super::writer::{Name, Sink, Step};
+
+/// A hash of a value's bytes and of the names of its types, fields and variants. Bytes alone
+/// would not do: `{ a: None, b: Some(5) }` without `a` has those of `{ a: Some(5), b: None }`.
+///
+/// The order of a list does not count. A type may write a hash map of its own as a list, whose
+/// order then changes with each copy, and serde does not tell that list from any other.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Fingerprint(pub u64);
+
+impl Fingerprint {
+    const EMPTY: Self = Self(0x243f_6a88_85a3_08d3);
+
+    /// `None` if the value refuses to be serialized.
+    pub fn of<T: Serialize>(value: &T) -> Option<Self> {
+        let mut print = Self::EMPTY;
+        print.write(value).ok().map(|()| print)
+    }
+
+    #[inline(always)]
+    pub fn of_bytes(bytes: &[u8]) -> Self {
+        let mut print = Self::EMPTY;
+        print.put(bytes);
+        print.mix(bytes.len() as u64);
+        print
+    }
+
+    /// One multiplication, where a library's hasher would cost more than the encoding does. It is
+    /// also simple enough that the compiler works out the hash of each name.
+    #[inline(always)]
+    fn mix(&mut self, word: u64) {
+        let product = u128::from(self.0 ^ word) * 0x9e37_79b9_7f4a_7c15;
+        self.0 = product as u64 ^ (product >> 64) as u64;
+    }
+}
+
+pub(super) struct List {
+    before: Fingerprint,
+    sum_of_items: u64,
+}
+
+impl Sink for Fingerprint {
+    type List = List;
+
+    #[inline(always)]
+    fn put(&mut self, bytes: &[u8]) {
+        let (words, rest) = bytes.as_chunks();
+        for word in words {
+            self.mix(u64::from_le_bytes(*word));
+        }
+        if !rest.is_empty() {
+            let mut word = [0; 8];
+            word[..rest.len()].copy_from_slice(rest);
+            self.mix(u64::from_le_bytes(word));
+        }
+    }
+
+    #[inline(always)]
+    fn name(&mut self, name: Name) {
+        let name = Self::of_bytes(name.as_bytes());
+        self.0 = self.0.rotate_left(5).wrapping_add(name.0);
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, step: Step) {
+        if let Step::Field(name) | Step::Variant(name) = step {
+            self.name(name);
+        }
+    }
+
+    #[inline(always)]
+    fn open_list(&mut self, _: impl FnOnce() -> bool) -> List {
+        List {
+            before: std::mem::replace(self, Self::EMPTY),
+            sum_of_items: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn end_item(&mut self, list: &mut List) {
+        // After one round, 1 and 4 would too often add up as 2 and 3 do.
+        self.mix(0);
+        list.sum_of_items = list.sum_of_items.wrapping_add(self.0);
+        *self = Self::EMPTY;
+    }
+
+    #[inline(always)]
+    fn close_list(&mut self, list: List) {
+        *self = list.before;
+        self.mix(list.sum_of_items);
+    }
+}

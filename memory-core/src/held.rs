@@ -179,15 +179,15 @@ impl Held {
     ///
     /// Notes count in the digest and travel in portable bytes. `take` ignores them; state that
     /// should roll back belongs in a [`Value`](crate::Value) row.
+    ///
+    /// Equal notes give equal digests, whatever features serde_json is built with: keys and the
+    /// items of a `HashSet` are sorted, and a fraction is kept as an `f64`.
     pub fn with_note<T>(&self, name: &str, note: &T) -> Result<Self, Error>
     where
         T: Serialize + DeserializeOwned,
     {
         let refuse = |error| Error::Encode(format!("JSON cannot carry note `{name}`: {error}"));
-        // By way of a JSON value, which sorts the keys of maps.
-        let json = serde_json::to_value(note).map_err(refuse)?.to_string();
-        // JSON writes NaN as null without complaint, which only reading it back reveals.
-        serde_json::from_str::<T>(&json).map_err(refuse)?;
+        let json = crate::note::text_of(note).map_err(refuse)?;
         let mut parts = Parts::clone(&self.0);
         parts.notes.insert(name.to_owned(), json);
         parts.hash = OnceLock::new();

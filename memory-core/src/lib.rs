@@ -35,6 +35,7 @@ mod error;
 mod held;
 mod history;
 mod memory;
+mod note;
 pub mod portable;
 mod rows;
 mod tree;

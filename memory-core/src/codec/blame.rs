@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::decoder::{Decoder, Supply, UNTYPED};
-use super::outline::{Outline, Place, Start};
+use super::outline::{MAX_PATH, Outline, Place, Start};
 use super::writer::{NO_LENGTH, Sink};
 use crate::Error;
 
@@ -133,6 +133,9 @@ impl Supply for &mut Follower<'_> {
             return;
         };
         let Place { path, fields, .. } = &self.written.places[place];
+        if path.len() > MAX_PATH {
+            return;
+        }
         for (side, own, others) in [("written", &**fields, read), ("read", read, fields)] {
             let alone = own.iter().filter(|field| !others.contains(field));
             (self.one_sided).extend(alone.map(|field| (format!("{path}.{field}"), side)));

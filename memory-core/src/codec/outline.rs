@@ -8,7 +8,7 @@ use super::fingerprint::Fingerprint;
 use super::writer::{Name, Sink, Step};
 
 /// What lies deeper counts as one place, or the paths in a long chain would take quadratic memory.
-const MAX_PATH: usize = 256;
+pub(super) const MAX_PATH: usize = 256;
 
 /// A part of a type. The items of a list share one, so their order does not matter.
 #[derive(Default)]

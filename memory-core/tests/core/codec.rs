@@ -2,6 +2,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::CString;
 
 use fastrand::Rng;
+use memory_core::adapter::Picker;
 use memory_core::{Error, codec};
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -43,6 +44,11 @@ fn random(rng: &mut Rng, depth: u8) -> Every {
     }
 }
 
+/// The bytes from the serializer that the pager uses.
+fn by_cursor(value: &impl Serialize) -> Vec<u8> {
+    Picker::default().pick(value, ()).unwrap().to_vec()
+}
+
 #[test]
 fn every_data_type_is_written_and_read_as_bincode_does() {
     for seed in seeds(3000) {
@@ -50,6 +56,8 @@ fn every_data_type_is_written_and_read_as_bincode_does() {
         let bytes = bincode::serialize(&value).unwrap();
         assert_eq!(codec::encode(&value).unwrap(), bytes, "seed {seed}");
         assert_eq!(codec::encode_sorted(&value).unwrap(), bytes, "seed {seed}");
+        assert_eq!(by_cursor(&value), bytes, "seed {seed}");
+        assert_eq!(codec::encode_exact(&value).unwrap(), bytes, "seed {seed}");
         assert!(assert_read_as_bincode(&bytes), "seed {seed}");
     }
 }
@@ -60,7 +68,8 @@ fn values_that_outgrow_the_buffer_are_written_whole() {
     for len in (0..18).map(|power| 1 << power) {
         let list: Vec<_> = (0..len / 32).map(|_| random(&mut rng, 1)).collect();
         let value = ("x".repeat(len - 1), list, vec![7u8; len + 1]);
-        assert!(codec::encode(&value).unwrap() == bincode::serialize(&value).unwrap());
+        let bytes = bincode::serialize(&value).unwrap();
+        assert!(codec::encode(&value).unwrap() == bytes && by_cursor(&value) == bytes);
     }
 }
 

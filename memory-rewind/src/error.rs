@@ -52,8 +52,8 @@ pub enum Error {
         /// The tick.
         tick: Tick,
     },
-    /// The number of a participant is in use.
-    #[error("participant {participant} is in the game, or left it within the window")]
+    /// The number of a participant is in use at the tick of a join.
+    #[error("participant {participant} is already in the game at that tick, and must leave first")]
     AlreadyJoined {
         /// The participant.
         participant: Participant,

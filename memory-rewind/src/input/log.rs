@@ -1,60 +1,47 @@
 use std::collections::BTreeMap;
+use std::ops::Range;
 
+use super::track::{Track, Turn};
 use crate::{Error, Participant, Tick};
 
-/// The inputs that were supplied, by participant and tick.
-pub(super) struct Log<I>(BTreeMap<Participant, Track<I>>);
-
-struct Track<I> {
-    /// The ticks at which the participant is in the game.
-    present: std::ops::Range<Tick>,
-    /// Those in the window, and the last before it, which guesses start from.
-    supplied: BTreeMap<Tick, I>,
-    first_missing: Tick,
-}
-
-impl<I> Track<I> {
-    fn confirm_before(&mut self, tick: Tick) {
-        self.first_missing = self.first_missing.max(tick);
-        while self.supplied.contains_key(&self.first_missing) {
-            self.first_missing += 1;
-        }
-    }
+/// Who is in the game at each tick, and the inputs that they supplied.
+pub(super) struct Log<I> {
+    tracks: BTreeMap<Participant, Track<I>>,
+    /// From the first to the last tick that left the window with a guess. It is kept here so
+    /// that the track of someone who left owing an input can go.
+    guessed: Option<Range<Tick>>,
 }
 
 impl<I: Clone + Default> Log<I> {
     pub fn new() -> Self {
-        Self(BTreeMap::new())
+        Self {
+            tracks: BTreeMap::new(),
+            guessed: None,
+        }
     }
 
     pub fn join(&mut self, participant: Participant, tick: Tick) -> Result<(), Error> {
-        if self.0.contains_key(&participant) {
+        let track = self.tracks.entry(participant).or_default();
+        if track.is_present(tick) {
             return Err(Error::AlreadyJoined { participant });
         }
-        let track = Track {
-            present: tick..Tick::MAX,
-            supplied: BTreeMap::new(),
-            first_missing: tick,
-        };
-        self.0.insert(participant, track);
+        track.turn(tick, Turn::Join);
         Ok(())
     }
 
     pub fn leave(&mut self, participant: Participant, tick: Tick) -> Result<(), Error> {
-        self.track(participant, tick)?.present.end = tick;
+        self.track(participant, tick)?.turn(tick, Turn::Leave);
         Ok(())
     }
 
     pub fn supply(&mut self, participant: Participant, tick: Tick, input: I) -> Result<(), Error> {
-        let track = self.track(participant, tick)?;
-        track.supplied.insert(tick, input);
-        track.confirm_before(0);
+        self.track(participant, tick)?.supply(tick, input);
         Ok(())
     }
 
     fn track(&mut self, participant: Participant, tick: Tick) -> Result<&mut Track<I>, Error> {
-        let track = self.0.get_mut(&participant);
-        let track = track.filter(|track| track.present.contains(&tick));
+        let track = self.tracks.get_mut(&participant);
+        let track = track.filter(|track| track.is_present(tick));
         track.ok_or(Error::Absent { participant, tick })
     }
 
@@ -65,45 +52,64 @@ impl<I: Clone + Default> Log<I> {
         tick: Tick,
         guess: impl Fn(Participant, &I, u64) -> I,
     ) -> Option<I> {
-        let track = self.0.get(&participant)?;
-        let input = || match track.supplied.range(..=tick).next_back() {
-            Some((at, input)) if *at == tick => input.clone(),
-            Some((at, last)) => guess(participant, last, tick - at),
-            None => I::default(),
-        };
-        track.present.contains(&tick).then(input)
+        let track = self.tracks.get(&participant)?;
+        match track.latest(tick) {
+            Some((at, input)) if at == tick => Some(input.clone()),
+            Some((at, last)) => Some(guess(participant, last, tick - at)),
+            None => track.is_present(tick).then(I::default),
+        }
     }
 
     pub fn participants(&self) -> impl Iterator<Item = Participant> {
-        self.0.keys().copied()
+        self.tracks.keys().copied()
     }
 
     /// Whether an input of `tick` is a guess.
     pub fn lacks(&self, tick: Tick) -> bool {
-        let mut tracks = self.0.values();
-        tracks.any(|track| track.present.contains(&tick) && !track.supplied.contains_key(&tick))
+        self.tracks.values().any(|track| track.lacks(tick))
     }
 
-    /// The first tick for which someone still owes an input.
+    /// The first tick for which an input has not come.
     pub fn first_missing(&self) -> Option<Tick> {
-        let tracks = self.0.values();
-        let owing = tracks.filter(|track| track.first_missing < track.present.end);
-        owing.map(|track| track.first_missing).min()
+        let guessed = self.guessed.as_ref().map(|guessed| guessed.start);
+        guessed.or_else(|| self.first_owed())
     }
 
-    /// Lets the guesses before `tick` stand as if they had been supplied.
+    fn first_owed(&self) -> Option<Tick> {
+        self.tracks.values().filter_map(Track::owed).min()
+    }
+
+    /// Lets the guesses before `tick`, which have been forgotten, stand as if they had been
+    /// supplied.
     pub fn confirm_before(&mut self, tick: Tick) {
-        for track in self.0.values_mut() {
-            track.confirm_before(tick);
-        }
+        let guessed = self.guessed.take().filter(|guessed| tick < guessed.end);
+        self.guessed = guessed.map(|guessed| guessed.start.max(tick)..guessed.end);
     }
 
     pub fn forget_before(&mut self, tick: Tick) {
-        self.0.retain(|_, track| {
-            while track.supplied.keys().nth(1).is_some_and(|at| *at <= tick) {
-                track.supplied.pop_first();
-            }
-            track.present.end > tick.min(track.first_missing)
+        if let Some(owed) = self.first_owed().filter(|owed| *owed < tick) {
+            self.guessed.get_or_insert(owed..tick).end = tick;
+        }
+        self.tracks.retain(|_, track| {
+            track.forget_before(tick);
+            !track.is_empty()
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn those_who_left_cost_later_ticks_nothing_even_if_they_owed_an_input() {
+        let mut log = Log::new();
+        for tick in 0..100 {
+            log.join(tick, tick).unwrap();
+            log.supply(tick, tick, 1).unwrap();
+            log.leave(tick, tick + 2).unwrap();
+            log.forget_before(tick);
+            assert!(log.participants().count() <= 3);
+        }
     }
 }

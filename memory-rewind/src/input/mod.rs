@@ -1,5 +1,6 @@
 mod log;
 mod rules;
+mod track;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -79,7 +80,11 @@ impl<R: InputRules> InputLoop<R> {
         Ok(())
     }
 
-    /// Adds a participant from `tick` on, which may be in the window.
+    /// Adds a participant from `tick` on, which may be in the window. One who has left can come
+    /// back, and is not guessed from the inputs of the earlier stay.
+    ///
+    /// It is refused if the participant is in the game at `tick`. So if it has overtaken a
+    /// [`leave`](Self::leave), call it again after that.
     pub fn join(&mut self, participant: Participant, tick: Tick) -> Result<(), Error> {
         self.expect_within(tick, Tick::MAX)?;
         self.log.join(participant, tick)?;
@@ -89,6 +94,9 @@ impl<R: InputRules> InputLoop<R> {
 
     /// Removes a participant from `tick` on, so that nobody waits for their inputs. All sides
     /// must agree on the tick.
+    ///
+    /// It erases nothing: the participant's later joins, leaves and inputs count again if they
+    /// come back. A join and a leave on one tick cancel out.
     pub fn leave(&mut self, participant: Participant, tick: Tick) -> Result<(), Error> {
         self.expect_within(tick, Tick::MAX)?;
         self.log.leave(participant, tick)?;
@@ -187,8 +195,8 @@ impl<R: InputRules> InputLoop<R> {
     pub fn finalize_before(&mut self, tick: Tick) -> Result<(), Error> {
         self.settle()?;
         let tick = tick.min(self.next);
-        self.log.confirm_before(tick);
         self.forget_before(tick);
+        self.log.confirm_before(tick);
         Ok(())
     }
 

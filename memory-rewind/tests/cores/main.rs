@@ -4,6 +4,7 @@ mod effects;
 mod failures;
 mod input;
 mod journal;
+mod presence;
 mod settings;
 mod smoother;
 mod timeline;

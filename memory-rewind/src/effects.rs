@@ -81,22 +81,43 @@ impl<E: Clone + PartialEq> Effects<E> {
 
     /// Records all that one run of `tick` emitted. Call it for a run that emitted nothing too,
     /// since that cancels the effects of the run before. A tick that is final is ignored.
+    ///
+    /// With only `==` to go by, an effect is known to be new once it has been compared with all
+    /// that are left of the run before. If a replay can bring hundreds of new or reordered
+    /// effects to one tick, use [`record_by_key`](Self::record_by_key).
     pub fn record(&mut self, tick: Tick, emitted: impl IntoIterator<Item = E>) {
+        self.record_by_key(tick, emitted, |_| ());
+    }
+
+    /// As [`record`](Self::record), but compares only effects that have the same `key`, such as
+    /// the id of what made the sound, or a hash. Equal effects must have equal keys.
+    pub fn record_by_key<K: Ord>(
+        &mut self,
+        tick: Tick,
+        emitted: impl IntoIterator<Item = E>,
+        key: impl FnMut(&E) -> K,
+    ) {
         if tick < self.final_before {
             return;
         }
-        let mut before = VecDeque::from(self.open.remove(&tick).unwrap_or_default());
-        let (mut now, mut new) = (Vec::new(), Vec::new());
-        for value in emitted {
-            let same = before.iter().position(|(_, old)| *old == value);
-            now.push(same.and_then(|at| before.remove(at)).unwrap_or_else(|| {
-                let id = EffectId(self.next_id);
+        let emitted: Vec<_> = emitted.into_iter().collect();
+        let before = self.open.get(&tick).map_or(&[][..], Vec::as_slice);
+        let places = places_in(before, &emitted, key);
+        let new = emitted.iter().zip(&places).filter(|(_, at)| at.is_none());
+        let new = new.map(|(value, _)| value.clone());
+        let new: Vec<_> = (self.next_id..).map(EffectId).zip(new).collect();
+
+        // Nothing has changed yet, and the game's code does not run again: its panic loses no id.
+        let before = self.open.remove(&tick).unwrap_or_default();
+        let mut before: Vec<_> = before.into_iter().map(Some).collect();
+        let now = emitted.into_iter().zip(places).map(|(value, at)| {
+            at.and_then(|at| before[at].take()).unwrap_or_else(|| {
                 self.next_id += 1;
-                new.push((id, value.clone()));
-                (id, value)
-            }));
-        }
-        self.report(tick, EffectStatus::Cancelled, before);
+                (EffectId(self.next_id - 1), value)
+            })
+        });
+        let now: Vec<_> = now.collect();
+        self.report(tick, EffectStatus::Cancelled, before.into_iter().flatten());
         self.report(tick, EffectStatus::Predicted, new);
         if !now.is_empty() {
             self.open.insert(tick, now);
@@ -131,4 +152,27 @@ impl<E: Clone + PartialEq> Effects<E> {
                 value,
             }));
     }
+}
+
+/// For each of `emitted`, the place of an equal effect in `before`. No place is given twice.
+fn places_in<E: PartialEq, K: Ord>(
+    before: &[(EffectId, E)],
+    emitted: &[E],
+    mut key: impl FnMut(&E) -> K,
+) -> Vec<Option<usize>> {
+    // Most replays emit what they did before, and need no keys.
+    let pairs = before.iter().zip(emitted);
+    let same = pairs.take_while(|((_, old), new)| old == *new).count();
+    let mut unclaimed = BTreeMap::<K, VecDeque<usize>>::new();
+    for (at, (_, old)) in before.iter().enumerate().skip(same) {
+        unclaimed.entry(key(old)).or_default().push_back(at);
+    }
+    let rest = emitted[same..].iter().map(|new| {
+        let places = unclaimed.get_mut(&key(new))?;
+        let passed = places.iter().position(|at| before[*at].1 == *new)?;
+        // The next search starts here, so an effect that has gone is passed over only once.
+        places.rotate_left(passed);
+        places.pop_front()
+    });
+    (0..same).map(Some).chain(rest).collect()
 }

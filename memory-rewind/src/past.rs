@@ -56,9 +56,11 @@ impl<E: Clone + PartialEq> Past<E> {
         Ok(())
     }
 
-    pub fn record(&mut self, step: Step<E>) {
+    /// Takes the effects out of a step that has run.
+    pub fn record(&mut self, step: &mut Step<E>, key: impl FnMut(&E) -> u64) {
+        let emitted = std::mem::take(&mut step.emitted);
+        self.effects.record_by_key(step.tick, emitted, key);
         self.counts.replayed += u64::from(step.replay);
-        self.effects.record(step.tick, step.emitted);
     }
 
     pub fn finalize_before(&mut self, tick: Tick) {

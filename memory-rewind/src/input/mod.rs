@@ -319,7 +319,8 @@ impl<R: InputRules> InputLoop<R> {
         let mut step = Step::new(tick, self.is_replaying());
         self.rules
             .step(&mut self.world, self.options.dt, &inputs, &mut step);
-        self.past.record(step);
+        let key = |effect: &_| self.rules.effect_key(effect);
+        self.past.record(&mut step, key);
         self.used.insert(tick, inputs);
         self.at += 1;
     }

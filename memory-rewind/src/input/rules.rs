@@ -27,6 +27,14 @@ pub trait InputRules {
     fn guess(&self, participant: Participant, last: &Self::Input, age: u64) -> Self::Input {
         last.clone()
     }
+
+    /// A number that equal effects share and most others do not, such as the id of what made the
+    /// sound, or a hash. Give one if a tick can emit hundreds of effects: a replay compares only
+    /// those with the same key. See [`Effects::record`](crate::Effects::record).
+    #[allow(unused_variables)]
+    fn effect_key(&self, effect: &Self::Effect) -> u64 {
+        0
+    }
 }
 
 /// How an [`InputLoop`](crate::InputLoop) is set up.

@@ -44,6 +44,13 @@ pub trait TimelineRules {
 
     /// Called once the world has taken `held`, before any step: after going back, and on joining.
     fn restored(&mut self, world: &Self::World, tick: Tick, held: &Held) {}
+
+    /// A number that equal effects share and most others do not, such as the id of what made the
+    /// sound, or a hash. Give one if a tick can emit hundreds of effects: a replay compares only
+    /// those with the same key. See [`Effects::record`](crate::Effects::record).
+    fn effect_key(&self, effect: &Self::Effect) -> u64 {
+        0
+    }
 }
 
 /// How a [`Timeline`](crate::Timeline) is set up.

@@ -176,7 +176,8 @@ impl<R: TimelineRules> Timeline<R> {
             self.answer_messages(&mut step);
             self.rules.step(&mut self.world, &mut step);
             self.rules.stepped(&self.world, &step);
-            self.past.record(step);
+            let key = |effect: &_| self.rules.effect_key(effect);
+            self.past.record(&mut step, key);
             self.tick += 1;
             self.stood = self.stood.max(self.tick);
             // Here too, so that a failed hold cannot leave a plan whose tick is no longer held.

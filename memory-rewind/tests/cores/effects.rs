@@ -60,3 +60,33 @@ fn joining_again_fires_nothing_twice() {
     }
     assert_eq!(seen(copy.effects()), [(Predicted, 2, 1)]);
 }
+
+#[test]
+fn a_replay_reports_just_the_surplus_of_each_value_with_any_key() {
+    for seed in 0..100 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let (mut effects, mut before) = (Effects::new(), Vec::new());
+        let mut live = std::collections::BTreeMap::new();
+        for _ in 0..10 {
+            let run: Vec<_> = (0..rng.u8(..12)).map(|_| rng.u32(..6)).collect();
+            match rng.u32(..4) {
+                0 => effects.record(0, run.clone()),
+                keys => effects.record_by_key(0, run.clone(), |value| value % keys),
+            }
+            let mut reported = [0; 6];
+            for effect in effects.drain() {
+                reported[effect.value as usize] += 1;
+                match effect.status {
+                    Predicted => assert_eq!(live.insert(effect.id, effect.value), None),
+                    _ => assert_eq!(live.remove(&effect.id), Some(effect.value)),
+                }
+            }
+            for (value, reported) in (0..).zip(reported) {
+                let count = |all: &[u32]| all.iter().filter(|own| **own == value).count();
+                assert_eq!(reported, count(&run).abs_diff(count(&before)));
+                assert_eq!(count(&Vec::from_iter(live.values().copied())), count(&run));
+            }
+            before = run;
+        }
+    }
+}

@@ -2,6 +2,7 @@
 
 mod effects;
 mod failures;
+mod growth;
 mod input;
 mod journal;
 mod presence;

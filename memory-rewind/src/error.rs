@@ -1,6 +1,6 @@
 use crate::{Diff, MemoryError, MessageId, Participant, Tick};
 
-/// Why a call failed. The core is still usable.
+/// Why a call failed. The core is still usable, unless the error says otherwise.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -124,6 +124,16 @@ pub enum Error {
     /// The two halves of a welcome do not belong together.
     #[error("the held tick is not the one that came with this welcome")]
     WrongWelcome,
+    /// A panic left the world half changed, and nothing was held to go back to. That happens on
+    /// a timeline without settings, and in the take of a join.
+    #[error(
+        "a panic left the world half changed at tick {tick}, with no held tick to go back to: \
+         a copy must join again, and a server needs a new timeline"
+    )]
+    Interrupted {
+        /// The current tick.
+        tick: Tick,
+    },
 }
 
 impl Error {

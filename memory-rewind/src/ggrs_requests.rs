@@ -10,8 +10,8 @@ type Inputs<C> = Vec<(<C as Config>::Input, InputStatus)>;
 /// It holds `world`, with its digest as the checksum, or takes it back. If the request is to
 /// advance, it returns the inputs, and the game steps.
 ///
-/// GGRS assumes that every request is met, so after an error the session is out of step with
-/// `world`, and should be ended.
+/// GGRS assumes that every request is met, so after an error, or a caught panic here or in the
+/// game's step, the session is out of step with `world`, and must be ended.
 pub fn answer_ggrs<C, M>(
     request: GgrsRequest<C>,
     world: &mut M,
@@ -22,6 +22,9 @@ where
 {
     match request {
         GgrsRequest::SaveGameState { cell, frame } => {
+            // In a replay the cell has this frame as it was mispredicted, and GGRS would load
+            // that if the hold failed or panicked.
+            cell.save(frame, None, None);
             let held = world.hold()?;
             let digest = held.digest();
             cell.save(frame, Some(held), Some(digest));

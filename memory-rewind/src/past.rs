@@ -1,4 +1,4 @@
-use crate::{Effects, Error, Held, History, Memory, Step, Tick};
+use crate::{Effects, Held, History, Step, Tick};
 
 /// How much work a core has done over.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,12 +48,6 @@ impl<E: Clone + PartialEq> Past<E> {
     pub fn held(&self, tick: Tick) -> Option<&Held> {
         let current = self.pending.is_none_or(|pending| tick <= pending);
         self.history.get(tick).filter(|_| current)
-    }
-
-    pub fn go_back(&mut self, tick: Tick, world: &mut impl Memory) -> Result<(), Error> {
-        self.history.take(tick, world)?;
-        self.counts.rewinds += 1;
-        Ok(())
     }
 
     /// Takes the effects out of a step that has run.

@@ -1,5 +1,6 @@
 mod log;
 mod rules;
+mod running;
 mod track;
 
 use std::collections::BTreeMap;
@@ -8,7 +9,7 @@ use std::fmt;
 pub use rules::{InputOptions, InputRules};
 
 use crate::past::Past;
-use crate::{Counts, Effect, Error, Held, Memory, MemoryError, Participant, Step, Tick};
+use crate::{Counts, Effect, Error, Held, MemoryError, Participant, Tick};
 use log::Log;
 
 type Correction<W> = Box<dyn Fn(&mut W) -> Result<(), MemoryError> + Send + Sync>;
@@ -20,7 +21,9 @@ type Correction<W> = Box<dyn Fn(&mut W) -> Result<(), MemoryError> + Send + Sync
 /// [`depth`](InputOptions::depth) ticks that were stepped.
 ///
 /// If a hold or a take fails in a replay, the world is left at an earlier tick, and the next
-/// [`settle`](Self::settle) or [`advance`](Self::advance) finishes the replay.
+/// [`settle`](Self::settle) or [`advance`](Self::advance) finishes the replay. The same holds
+/// after a panic in the rules, the world or a correction, if the game catches it: that call first
+/// takes back what was half done.
 pub struct InputLoop<R: InputRules> {
     world: R::World,
     rules: R,
@@ -30,7 +33,10 @@ pub struct InputLoop<R: InputRules> {
     /// What each tick of the window last ran with.
     used: BTreeMap<Tick, Vec<(Participant, R::Input)>>,
     /// Made again whenever a replay arrives at their tick, in order.
-    corrections: Vec<(Tick, Correction<R::World>)>,
+    corrections: BTreeMap<Tick, Vec<Correction<R::World>>>,
+    /// The world at `next`, while a first step or a correction works on it. If that does not
+    /// finish, this is still here, and is taken back. In a replay the pending rewind does that.
+    undo: Option<Held>,
     /// The first tick that has never been stepped.
     next: Tick,
     /// The tick at which the world stands: `next`, except in a replay.
@@ -58,7 +64,8 @@ impl<R: InputRules> InputLoop<R> {
             past: Past::new(options.depth, first),
             log,
             used: BTreeMap::new(),
-            corrections: Vec::new(),
+            corrections: BTreeMap::new(),
+            undo: None,
             next: first,
             at: first,
         })
@@ -104,100 +111,11 @@ impl<R: InputRules> InputLoop<R> {
         Ok(())
     }
 
-    /// Settles any pending rewind, holds the world, and steps `tick`, which must be the
-    /// [next](Self::next_tick).
-    pub fn advance(&mut self, tick: Tick) -> Result<(), Error> {
-        let next = self.next;
-        if tick < next {
-            return Err(Error::AlreadyStepped { tick, next });
-        }
-        self.expect_within(tick, next)?;
-        self.settle()?;
-        self.past.history.hold(tick, &self.world)?;
-        self.step();
-        self.next += 1;
-        self.forget_before(self.past.earliest(self.next));
-        if self.options.check {
-            self.check()?;
-        }
-        Ok(())
-    }
-
     /// Whether advancing would push a tick with a guessed input out of the window, after which
     /// the real one would be refused. Peers wait while this is true.
     pub fn should_wait(&self) -> bool {
         let leaving = self.next.checked_sub(self.options.depth as u64);
         leaving.is_some_and(|tick| tick >= self.past.floor && self.log.lacks(tick))
-    }
-
-    /// Carries out the pending rewind, if there is one, and replays to the present.
-    pub fn settle(&mut self) -> Result<(), Error> {
-        if self.past.pending.is_some() {
-            self.go_back()?;
-            self.replay_to(self.next)?;
-            self.past.pending = None;
-        }
-        Ok(())
-    }
-
-    /// Goes back to `tick`, or to an earlier pending rewind, and replays to the present.
-    pub fn rewind_to(&mut self, tick: Tick) -> Result<(), Error> {
-        self.expect_within(tick, self.next)?;
-        if tick < self.next {
-            self.past.invalidate(tick);
-        }
-        self.settle()
-    }
-
-    /// Goes back to the beginning of `tick`, lets `correct` overwrite any part of the world with
-    /// the server's state, holds that tick again, and replays to the present. `tick` is in the
-    /// window, or the next.
-    ///
-    /// `correct` is kept while its tick is, and runs again if a replay comes from further back,
-    /// so a late input cannot undo it. If it fails it is dropped, and leaves no trace.
-    pub fn reconcile(
-        &mut self,
-        tick: Tick,
-        correct: impl Fn(&mut R::World) -> Result<(), MemoryError> + Send + Sync + 'static,
-    ) -> Result<(), Error> {
-        self.expect_within(tick, self.next)?;
-        if tick == self.next {
-            self.settle()?;
-            let before = self.world.hold()?;
-            if let Err(error) = correct(&mut self.world) {
-                self.world.take(&before)?;
-                return Err(error.into());
-            }
-            self.corrections.push((tick, Box::new(correct)));
-            return Ok(());
-        }
-        self.past.invalidate(tick);
-        self.go_back()?;
-        self.replay_to(tick)?;
-        let held = correct(&mut self.world).and_then(|()| self.world.hold());
-        match held {
-            Ok(held) => self.past.history.insert(tick, held),
-            Err(error) => return self.settle().and(Err(error.into())),
-        }
-        self.corrections.push((tick, Box::new(correct)));
-        self.past.pending = Some(tick);
-        self.replay_to(self.next)?;
-        self.past.pending = None;
-        Ok(())
-    }
-
-    /// Settles, then closes the window on the ticks before `tick`: their effects are final, and
-    /// their guesses count as confirmed.
-    ///
-    /// Without it, an effect is final when its tick leaves the window. Peers can call it with
-    /// the tick after the [confirmed](Self::confirmed) one, and a client with a tick that it has
-    /// reconciled. Ticks that have not been stepped stay open.
-    pub fn finalize_before(&mut self, tick: Tick) -> Result<(), Error> {
-        self.settle()?;
-        let tick = tick.min(self.next);
-        self.forget_before(tick);
-        self.log.confirm_before(tick);
-        Ok(())
     }
 
     /// Hands out what has become of the effects since the last call.
@@ -302,85 +220,20 @@ impl<R: InputRules> InputLoop<R> {
     /// Finds the first tick from `from` on that ran with another input of `participant` than it
     /// would now. It need not be `from`, since later guesses start from that input.
     fn review(&mut self, participant: Participant, from: Tick) {
+        if from >= self.next {
+            return;
+        }
+        // Until the search has ended, assume the worst: a guess or an `==` may panic.
+        let pending = self.past.pending;
+        self.past.invalidate(from);
         let wrong = self.used.range(from..).find(|(tick, used)| {
-            let used = used.iter().find(|(own, _)| *own == participant);
-            used.map(|(_, input)| input) != self.input(participant, **tick).as_ref()
+            let place = used.binary_search_by_key(&participant, |(own, _)| *own);
+            place.ok().map(|at| &used[at].1) != self.input(participant, **tick).as_ref()
         });
+        self.past.pending = pending;
         if let Some((tick, _)) = wrong {
             self.past.invalidate(*tick);
         }
-    }
-
-    fn step(&mut self) {
-        let tick = self.at;
-        let inputs = self.log.participants();
-        let inputs = inputs.filter_map(|who| Some((who, self.input(who, tick)?)));
-        let inputs: Vec<_> = inputs.collect();
-        let mut step = Step::new(tick, self.is_replaying());
-        self.rules
-            .step(&mut self.world, self.options.dt, &inputs, &mut step);
-        let key = |effect: &_| self.rules.effect_key(effect);
-        self.past.record(&mut step, key);
-        self.used.insert(tick, inputs);
-        self.at += 1;
-    }
-
-    fn go_back(&mut self) -> Result<(), Error> {
-        if let Some(tick) = self.past.pending {
-            self.past.go_back(tick, &mut self.world)?;
-            self.at = tick;
-        }
-        Ok(())
-    }
-
-    /// The pending rewind follows along at the last tick that was held, so that after a failure
-    /// the replay resumes from there.
-    fn replay_to(&mut self, end: Tick) -> Result<(), Error> {
-        while self.at < end {
-            if self.past.pending != Some(self.at) {
-                self.past.history.hold(self.at, &self.world)?;
-                self.past.pending = Some(self.at);
-            }
-            self.step();
-            for index in 0..self.corrections.len() {
-                let (tick, correct) = &self.corrections[index];
-                if *tick == self.at
-                    && let Err(error) = correct(&mut self.world)
-                {
-                    drop(self.corrections.remove(index));
-                    return Err(error.into());
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn forget_before(&mut self, tick: Tick) {
-        self.past.finalize_before(tick);
-        self.log.forget_before(tick);
-        self.used.retain(|at, _| *at >= tick);
-        self.corrections.retain(|(at, _)| *at > tick);
-    }
-
-    fn check(&mut self) -> Result<(), Error> {
-        let from = self.past.earliest(self.next);
-        let first = self.results_from(from)?;
-        self.rewind_to(from)?;
-        let mut runs = (from..).zip(first.into_iter().zip(self.results_from(from)?));
-        match runs.find(|(_, (first, again))| first.digest() != again.digest()) {
-            Some((tick, (first, again))) => {
-                let diff = self.world.diff(&first, &again)?;
-                Err(Error::Mismatch { tick, diff })
-            }
-            None => Ok(()),
-        }
-    }
-
-    /// The world after each tick from `from` on.
-    fn results_from(&self, from: Tick) -> Result<Vec<Held>, MemoryError> {
-        let later = self.past.history.iter().filter(|(tick, _)| *tick > from);
-        let later = later.map(|(_, held)| Ok(held.clone()));
-        later.chain([self.world.hold()]).collect()
     }
 }
 

@@ -54,20 +54,28 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
         self.plan(message.tick).waiting.push(message);
     }
 
-    /// Also says how many waited before it on its tick.
-    pub fn remove_waiting(&mut self, id: MessageId) -> Option<(usize, Stamped<M>)> {
+    pub fn remove_waiting(&mut self, id: MessageId) -> Option<Stamped<M>> {
         let tick = self.unlist(id)?;
         let waiting = &mut self.plan(tick).waiting;
         let place = waiting.iter().position(|message| message.id == id)?;
-        Some((place, waiting.remove(place)))
+        Some(waiting.remove(place))
+    }
+
+    pub fn first_waiting(&self, tick: Tick) -> Option<&Stamped<M>> {
+        self.plans.get(&tick)?.waiting.first()
     }
 
     /// Moves the messages that wait on `tick` to its journaled ones. `write` gives their indexes.
     pub fn journal_waiting(&mut self, tick: Tick, mut write: impl FnMut(Event<M, C>) -> u64) {
-        let waiting = self.get_mut(tick).map(|plan| &mut plan.waiting);
-        for Stamped { id, message, .. } in waiting.map(std::mem::take).unwrap_or_default() {
+        let Some(plan) = self.get_mut(tick) else {
+            return;
+        };
+        // Cloned before anything moves, so that a panic in `clone` loses no message.
+        let clones: Vec<_> = plan.waiting.iter().map(|own| own.message.clone()).collect();
+        let waiting = std::mem::take(&mut plan.waiting);
+        for (Stamped { id, message, .. }, clone) in waiting.into_iter().zip(clones) {
             self.unlist(id);
-            let index = write(Event::Message(id, message.clone()));
+            let index = write(Event::Message(id, clone));
             self.plan(tick).journaled.push((index, id, message));
         }
     }

@@ -47,10 +47,12 @@ impl<R: TimelineRules> Timeline<R> {
             return Err(Error::Adrift { tick });
         }
         let as_predicted = own.is_some_and(|(id, message)| {
-            self.agenda.remove_waiting(id).is_some_and(|(place, own)| {
-                place == 0 && own.tick == entry.tick && own.message == *message
-            })
+            let first = self.agenda.first_waiting(entry.tick);
+            first.is_some_and(|own| own.id == id && own.message == *message)
         });
+        if let Some((id, _)) = own {
+            self.agenda.remove_waiting(id);
+        }
         if !as_predicted {
             self.touch(earliest);
         }
@@ -60,9 +62,11 @@ impl<R: TimelineRules> Timeline<R> {
     }
 
     /// Whether this copy must [join](Self::join) again: an entry came for a tick that is gone, or
-    /// a tick is gone with a message on it that the journal never confirmed.
+    /// a tick is gone with a message on it that the journal never confirmed. So must one that
+    /// was [interrupted](Error::Interrupted).
     pub fn is_adrift(&self) -> bool {
-        self.adrift.is_some()
+        let has_way_back = self.past.pending.is_some() || self.beginning.is_some();
+        self.adrift.is_some() || (self.options.copy && self.torn && !has_way_back)
     }
 
     /// What a client needs to [join](Self::join): the earliest held tick, and the journal since.
@@ -74,9 +78,10 @@ impl<R: TimelineRules> Timeline<R> {
         }
         let mut entries = self.agenda.entries();
         let earliest = self.past.history.iter().next();
-        let begun = self.begun.as_ref().and_then(|begun| begun.held.as_ref());
-        let (tick, held) = match earliest.or(begun.map(|held| (self.tick, held))) {
+        let current = self.beginning.as_ref().map(|held| (self.tick, held));
+        let (tick, held) = match earliest.or(current) {
             Some((tick, held)) => (tick, held.clone()),
+            None if self.torn => return Err(Error::Interrupted { tick: self.tick }),
             None => {
                 // Without settings, the changes that have been made are already in this hold.
                 entries.retain(|entry| self.begun.is_none() || entry.tick > self.tick);
@@ -105,11 +110,12 @@ impl<R: TimelineRules> Timeline<R> {
         if held.digest().to_le_bytes() != welcome.digest {
             return Err(Error::WrongWelcome);
         }
-        self.world.take(held)?;
-        let before = std::mem::replace(&mut self.agenda, Agenda::new());
-        for message in before.waiting().filter(|own| own.tick >= welcome.tick) {
-            self.agenda.add_waiting(message.clone());
+        let mut agenda = Agenda::new();
+        for message in self.waiting().filter(|own| own.tick >= welcome.tick) {
+            agenda.add_waiting(message.clone());
         }
+        self.take(held)?;
+        self.agenda = agenda;
         for entry in welcome.entries {
             if let Event::Message(id, _) = entry.event {
                 self.agenda.remove_waiting(id);

@@ -29,7 +29,9 @@ use seen::Seen;
 /// [`tick`](Self::tick), which may trail it.
 ///
 /// If a hold or a take fails, the world is left between two ticks, the clock has not moved, and
-/// the next call goes on from there.
+/// the next call goes on from there. The same holds after a panic in the rules or the world, if
+/// the game catches it: that call first takes back what was half done. Where nothing was held to
+/// go back to, it fails with [`Error::Interrupted`].
 pub struct Timeline<R: TimelineRules> {
     world: R::World,
     rules: R,
@@ -44,8 +46,13 @@ pub struct Timeline<R: TimelineRules> {
     tick: Tick,
     /// The furthest that `tick` has been.
     stood: Tick,
+    /// The world before any of the changes of `tick`, if that has begun and was held.
+    beginning: Option<Held>,
     /// How far `tick` has got, if it has begun.
     begun: Option<Begun<R::Effect>>,
+    /// Set while the game's code works on the world. If it is set between calls, that code
+    /// panicked, and the world may be anything.
+    torn: bool,
     /// The effects of changes that [`Self::world_mut`] made a part of their tick's beginning.
     /// Those changes do not run again, so their effects are carried over to each run.
     carried: (Tick, Vec<R::Effect>),
@@ -71,7 +78,9 @@ impl<R: TimelineRules> Timeline<R> {
             horizon: None,
             tick: first,
             stood: first,
+            beginning: None,
             begun: None,
+            torn: false,
             carried: (first, Vec::new()),
             adrift: None,
         })

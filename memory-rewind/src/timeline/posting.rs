@@ -39,7 +39,7 @@ impl<R: TimelineRules> Timeline<R> {
         };
         if from != to {
             self.expect_kept(from.min(to))?;
-            if let Some((_, message)) = self.agenda.remove_waiting(id) {
+            if let Some(message) = self.agenda.remove_waiting(id) {
                 self.agenda.add_waiting(Stamped {
                     tick: to,
                     ..message

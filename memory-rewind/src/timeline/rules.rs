@@ -39,10 +39,12 @@ pub trait TimelineRules {
     /// Called after each step, replayed or not.
     fn stepped(&mut self, world: &Self::World, step: &Step<Self::Effect>) {}
 
-    /// Called on going back, while the world still stands at `from`.
+    /// Called on going back, while the world still stands at `from`. It is not called for a
+    /// world that a panic left half changed.
     fn going_back(&mut self, world: &Self::World, from: Tick, to: Tick) {}
 
-    /// Called once the world has taken `held`, before any step: after going back, and on joining.
+    /// Called once the world has taken `held`, before any step: after going back, on joining, and
+    /// when a tick begins again after a panic.
     fn restored(&mut self, world: &Self::World, tick: Tick, held: &Held) {}
 
     /// A number that equal effects share and most others do not, such as the id of what made the

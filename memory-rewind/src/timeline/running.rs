@@ -1,14 +1,12 @@
 //! Stepping, going back, and changes between steps.
 
 use super::{Event, Timeline, TimelineRules};
-use crate::{Error, Held, Memory, Step, Tick};
+use crate::{Error, Held, Memory, MemoryError, Step, Tick};
 
 /// The current tick, between its beginning and its step.
 pub(super) struct Begun<E> {
-    /// The world before any of the tick's changes. Absent without settings.
-    pub held: Option<Held>,
-    /// How many of those changes have been made.
-    pub changed: usize,
+    /// How many of its changes have been made.
+    changed: usize,
     step: Step<E>,
 }
 
@@ -47,14 +45,21 @@ impl<R: TimelineRules> Timeline<R> {
     ///
     /// During a replay the current tick is in the past, so this comes before changes that were
     /// made further on. Where that matters, schedule it for [`furthest`](Self::furthest).
+    ///
+    /// A change that panics here is not kept.
     pub fn change(&mut self, change: R::Change) -> Result<(), Error> {
-        let mut begun = self.begin()?;
-        let plan = self.agenda.plan(self.tick);
-        plan.changes.push((None, change));
-        plan.changed_early = true;
-        self.make_changes(&mut begun);
-        self.begun = Some(begun);
-        Ok(())
+        if self.torn {
+            self.replay_to(self.tick)?;
+        }
+        self.work(|this, begun| {
+            this.agenda.plan(this.tick).changed_early = true;
+            this.make_changes(begun);
+            this.rules.change(&mut this.world, &change, &mut begun.step);
+            let index = this.journal.write(this.tick, Event::Change(change.clone()));
+            let plan = this.agenda.plan(this.tick);
+            plan.changes.push((Some(index), change));
+            begun.changed += 1;
+        })
     }
 
     /// Has a change made before the messages and the step of `tick`. For a tick that is past and
@@ -77,6 +82,7 @@ impl<R: TimelineRules> Timeline<R> {
             self.agenda.plan(present).changes.drain(..begun.changed);
             self.carried = (present, begun.step.emitted);
         }
+        self.beginning = None;
         self.past.history.clear();
         self.forget_the_gone();
         Ok(&mut self.world)
@@ -84,28 +90,43 @@ impl<R: TimelineRules> Timeline<R> {
 
     /// Ends with the changes that the game has already seen at `end` made again.
     fn replay_to(&mut self, end: Tick) -> Result<(), Error> {
-        let moves = self.past.pending.is_some() || self.tick < end;
+        let moves = self.torn || self.past.pending.is_some() || self.tick < end;
         self.go_back()?;
         self.run_to(end)?;
         let plan = self.agenda.get_mut(end);
         if moves && plan.is_some_and(|plan| plan.changed_early) {
-            let mut begun = self.begin()?;
-            self.make_changes(&mut begun);
-            self.begun = Some(begun);
+            self.work(Self::make_changes)?;
         }
         Ok(())
     }
 
+    /// Carries out the pending rewind. If there is none and the world is torn, begins the current
+    /// tick again.
     fn go_back(&mut self) -> Result<(), Error> {
-        let Some(tick) = self.past.pending else {
-            return Ok(());
+        let (tick, held) = match self.past.pending {
+            Some(tick) => {
+                let held = self.past.history.get(tick);
+                (tick, held.ok_or(MemoryError::TickNotKept { tick })?.clone())
+            }
+            None if self.torn => {
+                let (tick, held) = (self.tick, self.beginning.clone());
+                (tick, held.ok_or(Error::Interrupted { tick })?)
+            }
+            None => return Ok(()),
         };
-        self.rules.going_back(&self.world, self.tick, tick);
-        self.past.go_back(tick, &mut self.world)?;
-        if let Some(held) = self.past.history.get(tick).cloned() {
-            self.stand_at(tick, held);
+        if !self.torn {
+            self.rules.going_back(&self.world, self.tick, tick);
         }
+        self.take(&held)?;
+        self.past.counts.rewinds += u64::from(self.past.pending.is_some());
+        self.stand_at(tick, held);
         Ok(())
+    }
+
+    /// If it succeeds, the world counts as torn until [`Self::stand_at`].
+    pub(super) fn take(&mut self, held: &Held) -> Result<(), MemoryError> {
+        let torn = std::mem::replace(&mut self.torn, true);
+        self.world.take(held).inspect_err(|_| self.torn = torn)
     }
 
     /// Follows the world, which has just taken `held`.
@@ -113,28 +134,36 @@ impl<R: TimelineRules> Timeline<R> {
         self.tick = tick;
         self.past.pending = None;
         self.past.history.insert(tick, held.clone());
+        self.beginning = Some(held.clone());
+        self.begun = Some(self.nothing_done());
         self.rules.restored(&self.world, tick, &held);
-        self.begun = Some(self.begun_with(Some(held)));
+        self.torn = false;
     }
 
-    fn begin(&mut self) -> Result<Begun<R::Effect>, Error> {
-        if let Some(begun) = self.begun.take() {
-            return Ok(begun);
-        }
-        let held = self.options.settings.map(|_| self.world.hold());
-        Ok(self.begun_with(held.transpose()?))
+    /// Begins the current tick if it has not begun, and lets `work` go on with it.
+    fn work(&mut self, work: impl FnOnce(&mut Self, &mut Begun<R::Effect>)) -> Result<(), Error> {
+        let mut begun = match self.begun.take() {
+            Some(begun) => begun,
+            None => {
+                let held = self.options.settings.map(|_| self.world.hold());
+                let begun = self.nothing_done();
+                self.beginning = held.transpose()?;
+                begun
+            }
+        };
+        self.torn = true;
+        work(self, &mut begun);
+        self.torn = false;
+        self.begun = Some(begun);
+        Ok(())
     }
 
-    fn begun_with(&self, held: Option<Held>) -> Begun<R::Effect> {
+    fn nothing_done(&self) -> Begun<R::Effect> {
         let mut step = Step::new(self.tick, self.is_replaying());
         if self.carried.0 == self.tick {
             step.emitted.clone_from(&self.carried.1);
         }
-        Begun {
-            held,
-            changed: 0,
-            step,
-        }
+        Begun { changed: 0, step }
     }
 
     fn make_changes(&mut self, begun: &mut Begun<R::Effect>) {
@@ -151,12 +180,7 @@ impl<R: TimelineRules> Timeline<R> {
     }
 
     fn answer_messages(&mut self, step: &mut Step<R::Effect>) {
-        let tick = self.tick;
-        if !self.options.copy {
-            let write = |event| self.journal.write(tick, event);
-            self.agenda.journal_waiting(tick, write);
-        }
-        if let Some(plan) = self.agenda.get_mut(tick) {
+        if let Some(plan) = self.agenda.get_mut(self.tick) {
             let journaled = plan.journaled.iter().map(|(_, id, message)| (id, message));
             let predicted = plan.waiting.iter().map(|own| (&own.id, &own.message));
             for (id, message) in journaled.chain(predicted) {
@@ -165,19 +189,28 @@ impl<R: TimelineRules> Timeline<R> {
         }
     }
 
+    fn finish_tick(&mut self, begun: &mut Begun<R::Effect>) {
+        self.make_changes(begun);
+        let (tick, step) = (self.tick, &mut begun.step);
+        self.answer_messages(step);
+        self.rules.step(&mut self.world, step);
+        self.rules.stepped(&self.world, step);
+        let key = |effect: &_| self.rules.effect_key(effect);
+        self.past.record(step, key);
+        // Last, so that a message that makes the rules panic reaches no client, and can be dropped.
+        if !self.options.copy {
+            let write = |event| self.journal.write(tick, event);
+            self.agenda.journal_waiting(tick, write);
+        }
+    }
+
     fn run_to(&mut self, end: Tick) -> Result<(), Error> {
         while self.tick < end {
-            let mut begun = self.begin()?;
-            self.make_changes(&mut begun);
-            let Begun { held, mut step, .. } = begun;
-            if let Some(held) = held {
+            self.work(Self::finish_tick)?;
+            self.begun = None;
+            if let Some(held) = self.beginning.take() {
                 self.past.history.insert(self.tick, held);
             }
-            self.answer_messages(&mut step);
-            self.rules.step(&mut self.world, &mut step);
-            self.rules.stepped(&self.world, &step);
-            let key = |effect: &_| self.rules.effect_key(effect);
-            self.past.record(&mut step, key);
             self.tick += 1;
             self.stood = self.stood.max(self.tick);
             // Here too, so that a failed hold cannot leave a plan whose tick is no longer held.

@@ -90,6 +90,7 @@ fn a_join_that_fails_leaves_the_copy_as_it_was() {
     copy.world().fuse.blow_after(0);
     assert_eq!(copy.join(&held, welcome), Err(broken().into()));
     assert_eq!((copy.clock(), copy.waiting().count()), (3, 1));
+    copy.advance().unwrap();
 }
 
 #[test]
@@ -101,6 +102,19 @@ fn a_correction_that_fails_when_it_is_made_again_is_reported_once() {
     assert_eq!(game.advance(5), Err(broken().into()));
     game.advance(5).unwrap();
     assert_eq!(*game.world().lines, [(2, 1), (3, 1), (4, 1), (5, 1)]);
+}
+
+#[test]
+fn a_failed_correction_leaves_no_trace_even_if_taking_it_back_fails_too() {
+    let mut game = input_loop(InputOptions::default(), 5);
+    game.world().fuse.blow_after(1);
+    let halfway = |world: &mut Diary| {
+        world.lines.push((99, 1));
+        Err(broken())
+    };
+    assert_eq!(game.reconcile(5, halfway), Err(broken().into()));
+    game.advance(5).unwrap();
+    assert_eq!(*game.world().lines, []);
 }
 
 #[test]

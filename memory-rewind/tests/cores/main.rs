@@ -2,9 +2,12 @@
 
 mod effects;
 mod failures;
+#[cfg(feature = "ggrs")]
+mod ggrs;
 mod growth;
 mod input;
 mod journal;
+mod panics;
 mod presence;
 mod settings;
 mod smoother;

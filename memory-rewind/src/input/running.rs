@@ -1,0 +1,185 @@
+//! Stepping, going back, and corrections.
+
+use super::{InputLoop, InputRules};
+use crate::{Error, Held, Memory, MemoryError, Step, Tick};
+
+impl<R: InputRules> InputLoop<R> {
+    /// Settles any pending rewind, holds the world, and steps `tick`, which must be the
+    /// [next](Self::next_tick).
+    pub fn advance(&mut self, tick: Tick) -> Result<(), Error> {
+        let next = self.next;
+        if tick < next {
+            return Err(Error::AlreadyStepped { tick, next });
+        }
+        self.expect_within(tick, next)?;
+        self.settle()?;
+        let held = self.world.hold()?;
+        self.undo = Some(held.clone());
+        self.step();
+        self.undo = None;
+        self.past.history.insert(tick, held);
+        self.next += 1;
+        self.forget_before(self.past.earliest(self.next));
+        if self.options.check {
+            self.check()?;
+        }
+        Ok(())
+    }
+
+    /// Carries out the pending rewind, if there is one, and replays to the present.
+    pub fn settle(&mut self) -> Result<(), Error> {
+        self.go_back()?;
+        self.replay_to(self.next)?;
+        self.past.pending = None;
+        Ok(())
+    }
+
+    /// Goes back to `tick`, or to an earlier pending rewind, and replays to the present.
+    pub fn rewind_to(&mut self, tick: Tick) -> Result<(), Error> {
+        self.expect_within(tick, self.next)?;
+        if tick < self.next {
+            self.past.invalidate(tick);
+        }
+        self.settle()
+    }
+
+    /// Goes back to the beginning of `tick`, lets `correct` overwrite any part of the world with
+    /// the server's state, holds that tick again, and replays to the present. `tick` is in the
+    /// window, or the next.
+    ///
+    /// `correct` is kept while its tick is, and runs again if a replay comes from further back,
+    /// so a late input cannot undo it. If it fails it is dropped, and leaves no trace.
+    pub fn reconcile(
+        &mut self,
+        tick: Tick,
+        correct: impl Fn(&mut R::World) -> Result<(), MemoryError> + Send + Sync + 'static,
+    ) -> Result<(), Error> {
+        self.expect_within(tick, self.next)?;
+        if tick == self.next {
+            self.settle()?;
+            self.undo = Some(self.world.hold()?);
+            if let Err(error) = correct(&mut self.world) {
+                return self.settle().and(Err(error.into()));
+            }
+            self.undo = None;
+            self.corrections
+                .entry(tick)
+                .or_default()
+                .push(Box::new(correct));
+            return Ok(());
+        }
+        self.past.invalidate(tick);
+        self.go_back()?;
+        self.replay_to(tick)?;
+        let held = correct(&mut self.world).and_then(|()| self.world.hold());
+        match held {
+            Ok(held) => self.past.history.insert(tick, held),
+            Err(error) => return self.settle().and(Err(error.into())),
+        }
+        self.corrections
+            .entry(tick)
+            .or_default()
+            .push(Box::new(correct));
+        self.past.pending = Some(tick);
+        self.replay_to(self.next)?;
+        self.past.pending = None;
+        Ok(())
+    }
+
+    /// Settles, then closes the window on the ticks before `tick`: their effects are final, and
+    /// their guesses count as confirmed.
+    ///
+    /// Without it, an effect is final when its tick leaves the window. Peers can call it with
+    /// the tick after the [confirmed](Self::confirmed) one, and a client with a tick that it has
+    /// reconciled. Ticks that have not been stepped stay open.
+    pub fn finalize_before(&mut self, tick: Tick) -> Result<(), Error> {
+        self.settle()?;
+        let tick = tick.min(self.next);
+        self.forget_before(tick);
+        self.log.confirm_before(tick);
+        Ok(())
+    }
+
+    fn step(&mut self) {
+        let tick = self.at;
+        let inputs = self.log.participants();
+        let inputs = inputs.filter_map(|who| Some((who, self.input(who, tick)?)));
+        let inputs: Vec<_> = inputs.collect();
+        let mut step = Step::new(tick, self.is_replaying());
+        self.rules
+            .step(&mut self.world, self.options.dt, &inputs, &mut step);
+        let key = |effect: &_| self.rules.effect_key(effect);
+        self.past.record(&mut step, key);
+        self.used.insert(tick, inputs);
+        self.at += 1;
+    }
+
+    fn go_back(&mut self) -> Result<(), Error> {
+        if let Some(tick) = self.past.pending {
+            self.past.history.take(tick, &mut self.world)?;
+            self.past.counts.rewinds += 1;
+            self.at = tick;
+        } else if let Some(held) = &self.undo {
+            self.world.take(held)?;
+        }
+        self.undo = None;
+        Ok(())
+    }
+
+    /// The pending rewind follows along at the last tick that was held, so that after a failure
+    /// the replay resumes from there.
+    fn replay_to(&mut self, end: Tick) -> Result<(), Error> {
+        while self.at < end {
+            if self.past.pending != Some(self.at) {
+                self.past.history.hold(self.at, &self.world)?;
+                self.past.pending = Some(self.at);
+            }
+            self.step();
+            self.correct_again()?;
+        }
+        Ok(())
+    }
+
+    fn correct_again(&mut self) -> Result<(), Error> {
+        let Some(corrections) = self.corrections.get_mut(&self.at) else {
+            return Ok(());
+        };
+        for index in 0..corrections.len() {
+            if let Err(error) = corrections[index](&mut self.world) {
+                drop(corrections.remove(index));
+                return Err(error.into());
+            }
+        }
+        Ok(())
+    }
+
+    fn forget_before(&mut self, tick: Tick) {
+        self.past.finalize_before(tick);
+        self.log.forget_before(tick);
+        self.used.extract_if(..tick, |_, _| true).for_each(drop);
+        self.corrections
+            .extract_if(..=tick, |_, _| true)
+            .for_each(drop);
+    }
+
+    fn check(&mut self) -> Result<(), Error> {
+        let from = self.past.earliest(self.next);
+        let first = self.results_from(from)?;
+        self.rewind_to(from)?;
+        let mut runs = (from..).zip(first.into_iter().zip(self.results_from(from)?));
+        match runs.find(|(_, (first, again))| first.digest() != again.digest()) {
+            Some((tick, (first, again))) => {
+                let diff = self.world.diff(&first, &again)?;
+                Err(Error::Mismatch { tick, diff })
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The world after each tick from `from` on.
+    fn results_from(&self, from: Tick) -> Result<Vec<Held>, MemoryError> {
+        let later = self.past.history.iter().filter(|(tick, _)| *tick > from);
+        let later = later.map(|(_, held)| Ok(held.clone()));
+        later.chain([self.world.hold()]).collect()
+    }
+}

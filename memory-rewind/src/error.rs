@@ -119,7 +119,10 @@ pub enum Error {
     #[error("only a copy follows a journal: make this timeline with `TimelineOptions::client`")]
     NotACopy,
     /// A call for a server's timeline was made on a client's copy.
-    #[error("only a server welcomes clients: a copy's world contains predictions")]
+    #[error(
+        "only a server makes changes, keeps a journal and welcomes clients: \
+         a copy follows it, and acts by posting messages"
+    )]
     NotAServer,
     /// The two halves of a welcome do not belong together.
     #[error("the held tick is not the one that came with this welcome")]

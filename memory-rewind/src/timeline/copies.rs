@@ -11,8 +11,10 @@ impl<R: TimelineRules> Timeline<R> {
     /// The server's messages as answered, and its changes, from entry `index` on.
     ///
     /// An entry is written when it first runs, and kept for twice `cutoff` advances (24 without
-    /// settings). A client that asks for an older one must join again.
+    /// settings). A client that asks for an older one must join again. A copy keeps no
+    /// journal, and refuses.
     pub fn journal(&self, index: u64) -> Result<impl ExactSizeIterator<Item = &EntryOf<R>>, Error> {
+        self.expect_server()?;
         self.journal.read(index)
     }
 
@@ -63,7 +65,7 @@ impl<R: TimelineRules> Timeline<R> {
 
     /// Whether this copy must [join](Self::join) again: an entry came for a tick that is gone, or
     /// a tick is gone with a message on it that the journal never confirmed. So must one that
-    /// was [interrupted](Error::Interrupted).
+    /// was [interrupted](Error::Interrupted), or changed through [`world_mut`](Self::world_mut).
     pub fn is_adrift(&self) -> bool {
         let has_way_back = self.past.pending.is_some() || self.beginning.is_some();
         self.adrift.is_some() || (self.options.copy && self.torn && !has_way_back)
@@ -73,9 +75,7 @@ impl<R: TimelineRules> Timeline<R> {
     ///
     /// Send the first with [`Held::to_bytes`], and the second with serde.
     pub fn welcome(&self) -> Result<(Held, WelcomeOf<R>), Error> {
-        if self.options.copy {
-            return Err(Error::NotAServer);
-        }
+        self.expect_server()?;
         let mut entries = self.agenda.entries();
         let earliest = self.past.history.iter().next();
         let current = self.beginning.as_ref().map(|held| (self.tick, held));
@@ -131,6 +131,10 @@ impl<R: TimelineRules> Timeline<R> {
         self.past.floor = welcome.tick;
         self.stand_at(welcome.tick, held.clone());
         Ok(())
+    }
+
+    pub(super) fn expect_server(&self) -> Result<(), Error> {
+        (!self.options.copy).then_some(()).ok_or(Error::NotAServer)
     }
 
     fn expect_copy(&self) -> Result<(), Error> {

@@ -46,8 +46,9 @@ impl<R: TimelineRules> Timeline<R> {
     /// During a replay the current tick is in the past, so this comes before changes that were
     /// made further on. Where that matters, schedule it for [`furthest`](Self::furthest).
     ///
-    /// A change that panics here is not kept.
+    /// A copy refuses it: its changes come from the journal. A change that panics here is not kept.
     pub fn change(&mut self, change: R::Change) -> Result<(), Error> {
+        self.expect_server()?;
         if self.torn {
             self.replay_to(self.tick)?;
         }
@@ -63,8 +64,9 @@ impl<R: TimelineRules> Timeline<R> {
     }
 
     /// Has a change made before the messages and the step of `tick`. For a tick that is past and
-    /// still kept, the world goes back.
+    /// still kept, the world goes back. A copy refuses it.
     pub fn schedule(&mut self, tick: Tick, change: R::Change) -> Result<(), Error> {
+        self.expect_server()?;
         self.expect_kept(tick)?;
         self.agenda.plan(tick).changes.push((None, change));
         self.touch(tick);
@@ -72,7 +74,8 @@ impl<R: TimelineRules> Timeline<R> {
     }
 
     /// The world, for a change around the timeline. All held ticks are dropped, so that no rewind
-    /// can undo it. The journal knows nothing of it: clients must join again.
+    /// can undo it. The journal knows nothing of it: clients must join again. A copy is
+    /// [adrift](Self::is_adrift) after this call.
     ///
     /// Late messages that have already landed are answered first, which can fail.
     pub fn world_mut(&mut self) -> Result<&mut R::World, Error> {
@@ -85,6 +88,9 @@ impl<R: TimelineRules> Timeline<R> {
         self.beginning = None;
         self.past.history.clear();
         self.forget_the_gone();
+        if self.options.copy {
+            self.adrift.get_or_insert(present);
+        }
         Ok(&mut self.world)
     }
 
@@ -172,7 +178,7 @@ impl<R: TimelineRules> Timeline<R> {
         };
         for (index, change) in &mut plan.changes[begun.changed..] {
             self.rules.change(&mut self.world, change, &mut begun.step);
-            if index.is_none() && !self.options.copy {
+            if index.is_none() {
                 *index = Some(self.journal.write(self.tick, Event::Change(change.clone())));
             }
         }

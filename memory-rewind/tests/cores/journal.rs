@@ -200,3 +200,30 @@ fn a_change_scheduled_for_the_furthest_tick_follows_those_made_before_a_rewind()
     run(&mut line, 20);
     assert_eq!(*line.world().lines, [(3, 1), (10, 20), (10, 21)]);
 }
+
+#[test]
+fn a_copy_refuses_to_make_changes_or_to_serve_a_journal() {
+    let mut copy = client(5);
+    assert_eq!(copy.change(1), Err(Error::NotAServer));
+    for tick in [3, 5, 7] {
+        assert_eq!(copy.schedule(tick, 1), Err(Error::NotAServer));
+    }
+    assert_eq!(copy.journal(0).err(), Some(Error::NotAServer));
+    run(&mut copy, 5);
+    assert!(copy.world().lines.is_empty() && !copy.is_adrift());
+}
+
+#[test]
+fn a_copy_that_lends_out_its_world_is_adrift_until_it_joins_again() {
+    let (mut line, mut copy) = (server(5), client(5));
+    copy.world_mut().unwrap().lines.push((99, 0));
+    assert!(copy.is_adrift());
+    line.change(1).unwrap();
+    let entry = line.journal(0).unwrap().next().unwrap().clone();
+    assert_eq!(copy.put(entry), Err(Error::Adrift { tick: 5 }));
+    join(&mut copy, &line);
+    run(&mut copy, 1);
+    assert_eq!(*copy.world().lines, [(5, 1)]);
+    line.world_mut().unwrap();
+    assert!(!copy.is_adrift() && !line.is_adrift());
+}

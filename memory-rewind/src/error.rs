@@ -7,10 +7,10 @@ pub enum Error {
     /// A hold, a take or a correction failed. The next call picks up what was left undone.
     #[error(transparent)]
     Memory(#[from] MemoryError),
-    /// A setting or an option is out of range.
+    /// A setting, an option or a number in a welcome is out of range.
     #[error("`{name}` must be {rule}, not {found}")]
     Invalid {
-        /// The setting or option.
+        /// The setting, option or number.
         name: &'static str,
         /// What it must be.
         rule: &'static str,
@@ -137,10 +137,21 @@ pub enum Error {
         /// The current tick.
         tick: Tick,
     },
+    /// The clock of a welcome is too far ahead of its held tick.
+    #[error(
+        "the welcome asks for a replay of {ticks} ticks, past the limit `catch_up_limit` of \
+         {limit}: raise it if you trust the server"
+    )]
+    CatchUp {
+        /// How far the clock is ahead.
+        ticks: u64,
+        /// The limit.
+        limit: u64,
+    },
 }
 
 impl Error {
-    /// Passes if `holds`, and otherwise refuses the setting or option `name`.
+    /// Passes if `holds`, and otherwise refuses what is called `name`.
     pub(crate) fn require(
         holds: bool,
         name: &'static str,

@@ -105,11 +105,15 @@ impl<R: TimelineRules> Timeline<R> {
     /// mode, replays up to it. Messages that wait here are kept unless their tick is before the
     /// held one, and an effect that was already reported is not reported again. So a new game,
     /// whose ticks start over, needs a new timeline.
+    ///
+    /// It refuses a welcome whose numbers no server writes, and one that would have it replay more
+    /// than the [`catch_up_limit`](super::TimelineOptions::catch_up_limit).
     pub fn join(&mut self, held: &Held, welcome: WelcomeOf<R>) -> Result<(), Error> {
         self.expect_copy()?;
         if held.digest().to_le_bytes() != welcome.digest {
             return Err(Error::WrongWelcome);
         }
+        welcome.validate(self.options.catch_up_limit)?;
         let mut agenda = Agenda::new();
         for message in self.waiting().filter(|own| own.tick >= welcome.tick) {
             agenda.add_waiting(message.clone());

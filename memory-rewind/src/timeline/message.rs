@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Participant, Tick};
+use crate::{Error, Participant, Tick};
 
 /// Names a message on every side, so that it is answered once however often it arrives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -90,4 +90,32 @@ pub struct Welcome<M, C> {
     /// The part of the journal that is not in the `Held`, in order.
     pub(super) entries: Vec<Entry<M, C>>,
     pub(super) next_index: u64,
+}
+
+impl<M, C> Welcome<M, C> {
+    /// Checks the numbers, which came from the other side.
+    pub(super) fn validate(&self, limit: u64) -> Result<(), Error> {
+        for (name, number) in [
+            ("welcome.tick", self.tick),
+            ("welcome.clock", self.clock),
+            ("welcome.next_index", self.next_index),
+        ] {
+            // A copy counts up from each of them, and must never reach the end of a `u64`.
+            Error::require(number < 1 << 63, name, "under 2^63", number)?;
+        }
+        let ticks = self.clock.saturating_sub(self.tick);
+        if ticks > limit {
+            return Err(Error::CatchUp { ticks, limit });
+        }
+        let mut least = 0;
+        for &Entry { index, tick, .. } in &self.entries {
+            let in_order = (least..self.next_index).contains(&index);
+            let rule = "above the one before it, and under `next_index`";
+            Error::require(in_order, "welcome.entries.index", rule, index)?;
+            let rule = "at least the welcome's own tick";
+            Error::require(tick >= self.tick, "welcome.entries.tick", rule, tick)?;
+            least = index + 1;
+        }
+        Ok(())
+    }
 }

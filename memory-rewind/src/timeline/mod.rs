@@ -97,7 +97,8 @@ impl<R: TimelineRules> Timeline<R> {
     }
 
     /// Sets the clock. The world waits for a clock that is behind it. With the cap, the next
-    /// advance runs as many steps as it takes to come within `cutoff` of one that is ahead.
+    /// advance runs as many steps as it takes to come within `cutoff` of one that is ahead, so
+    /// check a clock that you received before you set it.
     pub fn set_clock(&mut self, clock: Tick) {
         self.clock = clock;
     }

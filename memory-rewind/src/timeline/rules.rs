@@ -64,6 +64,7 @@ pub struct TimelineOptions {
     pub(super) cap: bool,
     pub(super) fast: bool,
     pub(super) waiting_limit: usize,
+    pub(super) catch_up_limit: u64,
     pub(super) first_tick: Tick,
 }
 
@@ -72,12 +73,15 @@ impl TimelineOptions {
     ///
     /// With `None` for settings nothing is held, and every message is answered on the next tick.
     pub fn server(settings: impl Into<Option<Settings>>) -> Self {
+        let settings = settings.into();
+        let cutoff = settings.map_or(0, |settings| u64::from(settings.cutoff));
         Self {
-            settings: settings.into(),
+            settings,
             copy: false,
             cap: true,
             fast: false,
             waiting_limit: 256,
+            catch_up_limit: 65_536 + 2 * cutoff,
             first_tick: 0,
         }
     }
@@ -106,6 +110,17 @@ impl TimelineOptions {
     #[must_use]
     pub fn waiting_limit(mut self, waiting_limit: usize) -> Self {
         self.waiting_limit = waiting_limit;
+        self
+    }
+
+    /// How many ticks a [welcome](crate::Timeline::join) may have a copy replay, from its held
+    /// tick to its clock. By default 65,536 more than twice `cutoff`.
+    ///
+    /// A server with the cap asks for at most twice its own `cutoff`, unless its clock has just
+    /// been set.
+    #[must_use]
+    pub fn catch_up_limit(mut self, catch_up_limit: u64) -> Self {
+        self.catch_up_limit = catch_up_limit;
         self
     }
 

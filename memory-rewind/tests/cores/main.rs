@@ -9,6 +9,7 @@ mod input;
 mod journal;
 mod panics;
 mod presence;
+mod received;
 mod settings;
 mod smoother;
 mod timeline;

@@ -213,7 +213,7 @@ impl Client {
         let copy = &mut self.timeline;
         if self.joined {
             // It waits rather than lose a tick that the server may still change.
-            let furthest = end.min(self.oldest + self.depth);
+            let furthest = end.min(self.oldest.saturating_add(self.depth));
             let target = (copy.clock() + 1).max(self.clock).min(furthest);
             copy.settle()?;
             while copy.clock() < target {

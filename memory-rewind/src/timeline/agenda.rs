@@ -1,13 +1,20 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Entry, Event, MessageId, Stamped};
 use crate::{Participant, Tick};
 
+/// How many messages came to wait before this one.
+type Arrival = u64;
+
 /// The changes and messages of every tick that may still run.
 pub(super) struct Agenda<M, C> {
     plans: BTreeMap<Tick, Plan<M, C>>,
-    /// The tick of each message that waits: one that has no place in the journal yet.
-    waiting: BTreeMap<Participant, BTreeMap<u64, Tick>>,
+    /// The tick and the arrival of each message that waits: one that has no place in the journal
+    /// yet.
+    waiting: BTreeMap<Participant, BTreeMap<u64, (Tick, Arrival)>>,
+    /// The tick of each of the others. An id may come twice, once its sender has been forgotten.
+    journaled: BTreeSet<(MessageId, Tick)>,
+    arrivals: Arrival,
 }
 
 /// What one tick does before its step. The numbers are indexes into the journal.
@@ -18,7 +25,7 @@ pub(super) struct Plan<M, C> {
     /// In the journal's order, which is the order in which they were first answered.
     pub journaled: Vec<(u64, MessageId, M)>,
     /// Answered after those, in order of arrival.
-    pub waiting: Vec<Stamped<M>>,
+    pub waiting: BTreeMap<Arrival, Stamped<M>>,
 }
 
 impl<M, C> Default for Plan<M, C> {
@@ -27,7 +34,7 @@ impl<M, C> Default for Plan<M, C> {
             changes: Vec::new(),
             changed_early: false,
             journaled: Vec::new(),
-            waiting: Vec::new(),
+            waiting: BTreeMap::new(),
         }
     }
 }
@@ -37,6 +44,8 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
         Self {
             plans: BTreeMap::new(),
             waiting: BTreeMap::new(),
+            journaled: BTreeSet::new(),
+            arrivals: 0,
         }
     }
 
@@ -49,20 +58,26 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
     }
 
     pub fn add_waiting(&mut self, message: Stamped<M>) {
+        let (tick, arrival) = (message.tick, self.arrivals);
+        self.arrivals += 1;
         let numbers = self.waiting.entry(message.id.sender).or_default();
-        numbers.insert(message.id.number, message.tick);
-        self.plan(message.tick).waiting.push(message);
+        numbers.insert(message.id.number, (tick, arrival));
+        self.plan(tick).waiting.insert(arrival, message);
     }
 
     pub fn remove_waiting(&mut self, id: MessageId) -> Option<Stamped<M>> {
-        let tick = self.unlist(id)?;
-        let waiting = &mut self.plan(tick).waiting;
-        let place = waiting.iter().position(|message| message.id == id)?;
-        Some(waiting.remove(place))
+        let (tick, arrival) = self.unlist(id)?;
+        let plan = self.plans.get_mut(&tick)?;
+        let message = plan.waiting.remove(&arrival);
+        // Otherwise a message that is moved from one far tick to another leaves a plan on each.
+        if plan.waiting.is_empty() && plan.journaled.is_empty() && plan.changes.is_empty() {
+            self.plans.remove(&tick);
+        }
+        message
     }
 
     pub fn first_waiting(&self, tick: Tick) -> Option<&Stamped<M>> {
-        self.plans.get(&tick)?.waiting.first()
+        self.plans.get(&tick)?.waiting.values().next()
     }
 
     /// Moves the messages that wait on `tick` to its journaled ones. `write` gives their indexes.
@@ -71,20 +86,24 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
             return;
         };
         // Cloned before anything moves, so that a panic in `clone` loses no message.
-        let clones: Vec<_> = plan.waiting.iter().map(|own| own.message.clone()).collect();
-        let waiting = std::mem::take(&mut plan.waiting);
-        for (Stamped { id, message, .. }, clone) in waiting.into_iter().zip(clones) {
+        let clones = plan.waiting.values().map(|own| own.message.clone());
+        let clones: Vec<_> = clones.collect();
+        let waiting = std::mem::take(&mut plan.waiting).into_values();
+        for (Stamped { id, message, .. }, clone) in waiting.zip(clones) {
             self.unlist(id);
             let index = write(Event::Message(id, clone));
-            self.plan(tick).journaled.push((index, id, message));
+            let event = Event::Message(id, message);
+            self.add_entry(Entry { index, tick, event });
         }
     }
 
     pub fn add_entry(&mut self, Entry { index, tick, event }: Entry<M, C>) {
-        let plan = self.plan(tick);
         match event {
-            Event::Message(id, message) => plan.journaled.push((index, id, message)),
-            Event::Change(change) => plan.changes.push((Some(index), change)),
+            Event::Message(id, message) => {
+                self.journaled.insert((id, tick));
+                self.plan(tick).journaled.push((index, id, message));
+            }
+            Event::Change(change) => self.plan(tick).changes.push((Some(index), change)),
         }
     }
 
@@ -107,28 +126,43 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
     }
 
     pub fn waiting(&self) -> impl Iterator<Item = &Stamped<M>> {
-        self.plans.values().flat_map(|plan| &plan.waiting)
+        self.plans.values().flat_map(|plan| plan.waiting.values())
     }
 
     pub fn waiting_count(&self, sender: Participant) -> usize {
         self.waiting.get(&sender).map_or(0, BTreeMap::len)
     }
 
+    pub fn waiting_ids(&self, sender: Participant) -> Vec<MessageId> {
+        let numbers = self
+            .waiting
+            .get(&sender)
+            .into_iter()
+            .flat_map(BTreeMap::keys);
+        numbers
+            .map(|&number| MessageId { sender, number })
+            .collect()
+    }
+
     pub fn waits_on(&self, id: MessageId) -> Option<Tick> {
-        self.waiting.get(&id.sender)?.get(&id.number).copied()
+        let (tick, _) = self.waiting.get(&id.sender)?.get(&id.number)?;
+        Some(*tick)
     }
 
     pub fn journaled_on(&self, id: MessageId) -> Option<Tick> {
-        let mut plans = self.plans.iter();
-        let found = plans.find(|(_, plan)| plan.journaled.iter().any(|(_, own, _)| *own == id));
-        found.map(|(tick, _)| *tick)
+        let (_, tick) = self.journaled.range((id, 0)..=(id, Tick::MAX)).next()?;
+        Some(*tick)
     }
 
     /// Returns the first of the forgotten ticks on which a message still waited.
     pub fn forget_before(&mut self, tick: Tick) -> Option<Tick> {
         let mut stranded = None;
         while let Some(first) = self.plans.first_entry().filter(|first| *first.key() < tick) {
-            for message in first.remove().waiting {
+            let (tick, plan) = first.remove_entry();
+            for (_, id, _) in plan.journaled {
+                self.journaled.remove(&(id, tick));
+            }
+            for message in plan.waiting.into_values() {
                 self.unlist(message.id);
                 stranded.get_or_insert(message.tick);
             }
@@ -136,12 +170,38 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
         stranded
     }
 
-    fn unlist(&mut self, id: MessageId) -> Option<Tick> {
+    fn unlist(&mut self, id: MessageId) -> Option<(Tick, Arrival)> {
         let numbers = self.waiting.get_mut(&id.sender)?;
-        let tick = numbers.remove(&id.number);
+        let place = numbers.remove(&id.number);
         if numbers.is_empty() {
             self.waiting.remove(&id.sender);
         }
-        tick
+        place
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_that_has_gone_leaves_nothing_behind() {
+        let mut agenda = Agenda::<(), ()>::new();
+        let (sender, number, message) = (0, 0, ());
+        let id = MessageId { sender, number };
+        agenda.add_waiting(Stamped {
+            id,
+            tick: 1,
+            message,
+        });
+        agenda.journal_waiting(1, |_| 0);
+        assert_eq!(agenda.journaled_on(id), Some(1));
+        agenda.forget_before(2);
+        for tick in 100..200 {
+            agenda.add_waiting(Stamped { id, tick, message });
+            agenda.remove_waiting(id);
+        }
+        assert!(agenda.plans.is_empty() && agenda.waiting.is_empty());
+        assert!(agenda.journaled.is_empty());
     }
 }

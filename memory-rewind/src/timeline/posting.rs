@@ -67,9 +67,7 @@ impl<R: TimelineRules> Timeline<R> {
         let picked = self.waiting().filter(|message| unwanted(message));
         let dropped: Vec<_> = picked.cloned().collect();
         for message in &dropped {
-            self.agenda.remove_waiting(message.id);
-            // A tick that ran with a waiting message is held for as long as the message is kept.
-            self.touch(message.tick);
+            self.withdraw(message.id);
         }
         dropped
     }
@@ -77,8 +75,17 @@ impl<R: TimelineRules> Timeline<R> {
     /// Drops all that is kept about a sender who has left: the waiting messages, and the numbers
     /// that have been seen.
     pub fn forget(&mut self, sender: Participant) {
-        self.drop_waiting(|message| message.id.sender == sender);
+        for id in self.agenda.waiting_ids(sender) {
+            self.withdraw(id);
+        }
         self.seen.forget(sender);
+    }
+
+    fn withdraw(&mut self, id: MessageId) {
+        if let Some(message) = self.agenda.remove_waiting(id) {
+            // A tick that ran with a waiting message is held for as long as the message is kept.
+            self.touch(message.tick);
+        }
     }
 
     fn landing(&self, stamp: Tick) -> Landing {

@@ -188,7 +188,7 @@ impl<R: TimelineRules> Timeline<R> {
     fn answer_messages(&mut self, step: &mut Step<R::Effect>) {
         if let Some(plan) = self.agenda.get_mut(self.tick) {
             let journaled = plan.journaled.iter().map(|(_, id, message)| (id, message));
-            let predicted = plan.waiting.iter().map(|own| (&own.id, &own.message));
+            let predicted = plan.waiting.values().map(|own| (&own.id, &own.message));
             for (id, message) in journaled.chain(predicted) {
                 self.rules.answer(&mut self.world, id.sender, message, step);
             }

@@ -132,6 +132,7 @@ impl<R: TimelineRules> Timeline<R> {
         self.adrift = None;
         self.carried.1.clear();
         self.past.history.clear();
+        self.past.history.insert(welcome.tick, held.clone());
         self.past.floor = welcome.tick;
         self.stand_at(welcome.tick, held.clone());
         Ok(())

@@ -124,7 +124,11 @@ impl<R: TimelineRules> Timeline<R> {
             self.rules.going_back(&self.world, self.tick, tick);
         }
         self.take(&held)?;
-        self.past.counts.rewinds += u64::from(self.past.pending.is_some());
+        // The current tick stays out of the history, where it would push out the oldest.
+        if self.past.pending.is_some() {
+            self.past.counts.rewinds += 1;
+            self.past.history.insert(tick, held.clone());
+        }
         self.stand_at(tick, held);
         Ok(())
     }
@@ -139,7 +143,6 @@ impl<R: TimelineRules> Timeline<R> {
     pub(super) fn stand_at(&mut self, tick: Tick, held: Held) {
         self.tick = tick;
         self.past.pending = None;
-        self.past.history.insert(tick, held.clone());
         self.beginning = Some(held.clone());
         self.begun = Some(self.nothing_done());
         self.rules.restored(&self.world, tick, &held);

@@ -262,6 +262,17 @@ fn a_server_and_its_copy_end_as_if_nothing_had_panicked() {
 }
 
 #[test]
+fn a_panic_costs_a_timeline_none_of_its_held_ticks() {
+    let mut server = timeline(TimelineOptions::server(Settings::default()));
+    (0..20).for_each(|_| server.advance().unwrap());
+    CALLS_LEFT.set(Some(1));
+    assert_eq!(caught(|| server.advance()), None);
+    assert_eq!(*server.world().0, [WRECK]);
+    server.settle().unwrap();
+    assert_eq!((server.oldest(), server.world().0.len()), (8, 0));
+}
+
+#[test]
 fn a_timeline_that_holds_nothing_refuses_to_go_on() {
     let mut server = timeline(TimelineOptions::server(None));
     let mut copy = timeline(TimelineOptions::client(None));

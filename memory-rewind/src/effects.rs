@@ -86,7 +86,7 @@ impl<E: Clone + PartialEq> Effects<E> {
     /// that are left of the run before. If a replay can bring hundreds of new or reordered
     /// effects to one tick, use [`record_by_key`](Self::record_by_key).
     pub fn record(&mut self, tick: Tick, emitted: impl IntoIterator<Item = E>) {
-        self.record_by_key(tick, emitted, |_| ());
+        self.record_by_key(tick, emitted, |_| 0);
     }
 
     /// As [`record`](Self::record), but compares only effects that have the same `key`, such as

@@ -161,7 +161,7 @@ impl<R: InputRules> InputLoop<R> {
     }
 
     /// Whether the world stands in the past, which between calls it does only after a failed
-    /// replay. Within a step, ask [`Step::is_replay`].
+    /// replay. Within a step, ask [`Step::is_replay`](crate::Step::is_replay).
     pub fn is_replaying(&self) -> bool {
         self.at < self.next
     }

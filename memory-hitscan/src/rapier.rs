@@ -2,7 +2,12 @@
 
 use std::borrow::{Borrow, Cow};
 
-use memory_rapier3d::rapier::prelude::{Collider, ColliderHandle, PhysicsWorld, RigidBody};
+use memory_core::adapter::{Filter, Picker};
+use memory_core::codec;
+use memory_rapier3d::rapier::prelude::{
+    Collider, ColliderChanges, ColliderHandle, PhysicsWorld, RigidBody, RigidBodyChanges,
+};
+use serde::Serialize;
 
 use crate::{Hitscan, HitscanError, Pose, Scenery, Struck, Target, Tick};
 
@@ -34,6 +39,7 @@ impl Hitscan {
     /// As [`record`](Self::record), with each part's shape and pose read from `world`. A
     /// `&memory_rapier3d::World` will do.
     ///
+    /// A collider is recorded where Rapier has it once the edits since the last step are applied.
     /// A disabled collider, or one on a disabled body, is left out. One that has been removed is
     /// an error.
     pub fn record_colliders(
@@ -92,14 +98,45 @@ fn parent<'a>(world: &'a PhysicsWorld, collider: &Collider) -> Option<&'a RigidB
 }
 
 /// Rapier passes a body's changes on to its colliders only in the next step, and a tick is
-/// recorded before that step. So the body is asked.
+/// recorded before that step. So the body is asked too.
 #[inline]
 fn enabled_pose(collider: &Collider, body: Option<&RigidBody>) -> Option<Pose> {
     let enabled = body.is_none_or(RigidBody::is_enabled) && !is_switched_off(collider);
-    enabled.then(|| match body.zip(collider.position_wrt_parent()) {
-        Some((body, offset)) => body.position() * offset,
-        None => *collider.position(),
+    enabled.then(|| {
+        let own = *collider.position();
+        let Some((body, offset)) = body.zip(collider.position_wrt_parent()) else {
+            return own;
+        };
+        let attached = body.position() * offset;
+        if attached == own || is_about_to_follow(collider, body) {
+            attached
+        } else {
+            own
+        }
     })
+}
+
+/// Whether the next step starts by putting the collider where its body and its offset say. If
+/// not, the game has placed the collider itself, and Rapier's queries find it there.
+fn is_about_to_follow(collider: &Collider, body: &RigidBody) -> bool {
+    let moves = RigidBodyChanges::POSITION | RigidBodyChanges::COLLIDERS;
+    changes(body) & moves.bits() != 0 || changes(collider) & ColliderChanges::PARENT.bits() != 0
+}
+
+/// The flags for the edits since the last step, which Rapier keeps private but serializes.
+fn changes(of: &impl Serialize) -> u32 {
+    #[derive(Clone, Copy)]
+    struct Changes;
+
+    impl Filter for Changes {
+        #[inline(always)]
+        fn omits<T: ?Sized>(self, _: &str, field: &str, _: usize) -> bool {
+            field != "changes"
+        }
+    }
+
+    let flags = Picker::default().pick(of, Changes).and_then(codec::decode);
+    flags.expect("the pinned Rapier serializes `changes` as 32 bits")
 }
 
 /// Whether the game disabled the collider itself. One that was disabled through its body reads the

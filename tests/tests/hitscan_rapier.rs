@@ -107,6 +107,88 @@ fn changes_since_the_last_step_are_recorded() {
 }
 
 #[test]
+fn a_collider_that_was_moved_apart_from_its_fixed_body_is_hit_where_rapier_hits_it() {
+    let mut world = World::default();
+    let (_, wall) = world.insert(RigidBodyBuilder::fixed(), ColliderBuilder::ball(1.0));
+    world.step();
+    world.colliders[wall].set_translation(Vector::X * 10.0);
+    world.step();
+    let mut hitscan = Hitscan::new(1);
+    hitscan.set_scenery_from(&world, |_, _| true).unwrap();
+    hitscan.record(0, [Target::new(0)]).unwrap();
+    for (x, distance) in [(0.0, None), (10.0, Some(4.0))] {
+        let ray = Ray::new(Vector::new(x, 5.0, 0.0), Vector::NEG_Y);
+        let theirs = world.cast_ray(&ray, 100.0, true, QueryFilter::new());
+        let view = hitscan.at(0, Reach::refuse()).unwrap();
+        let ours = view.ray(ray.origin, ray.dir, &Options::new()).unwrap();
+        assert_eq!(theirs.map(|(_, distance)| distance), distance);
+        assert_eq!(ours.map(|hit| hit.distance), distance);
+    }
+}
+
+/// One of the ways to place a collider, or to make Rapier place it again, or neither.
+fn edit(rng: &mut fastrand::Rng, world: &mut PhysicsWorld, collider: ColliderHandle) {
+    let mut vector = || Vector::new(rng.f32(), rng.f32(), rng.f32()) * 9.0;
+    let pose = Pose::new(vector(), vector());
+    let body = rng.choice(world.bodies.iter().map(|(at, _)| at).collect::<Vec<_>>());
+    let (body, bodies, colliders) = (body.unwrap(), &mut world.bodies, &mut world.colliders);
+    match rng.u8(..14) {
+        0 => colliders[collider].set_translation(pose.translation),
+        1 => colliders[collider].set_rotation(pose.rotation),
+        2 => colliders[collider].set_position(pose),
+        3 => colliders[collider].set_translation_wrt_parent(pose.translation),
+        4 => colliders[collider].set_position_wrt_parent(pose),
+        5 => colliders.set_parent(collider, rng.bool().then_some(body), bodies),
+        6 => colliders[collider].set_shape(SharedShape::ball(0.1 + rng.f32())),
+        7 => drop(colliders.insert_with_parent(ColliderBuilder::ball(0.1), body, bodies)),
+        8 => bodies[body].set_translation(pose.translation, false),
+        9 => bodies[body].set_position(pose, false),
+        10 => {
+            bodies[body].set_enabled(false);
+            bodies[body].set_enabled(true);
+        }
+        11 => bodies.propagate_modified_body_positions_to_colliders(colliders),
+        12 => bodies[body].user_data += 1,
+        _ => {
+            let copy = colliders[collider].clone();
+            colliders[collider].copy_from(&copy);
+        }
+    }
+}
+
+#[test]
+fn however_a_collider_is_placed_it_is_recorded_where_rapier_then_has_it() {
+    for seed in 0..40 {
+        let (rng, mut world) = (&mut fastrand::Rng::with_seed(seed), PhysicsWorld::new());
+        let mut target = Target::new(0);
+        for name in ["a", "b", "c"] {
+            let collider = ColliderBuilder::ball(0.5).translation(Vector::Y);
+            target = target.collider(name, world.insert(RigidBodyBuilder::fixed(), collider).1);
+        }
+        let mut hitscan = Hitscan::new(1);
+        for tick in 0..30 {
+            for _ in 0..rng.u8(..4) {
+                let collider = target.parts[rng.usize(..3)].collider;
+                edit(rng, &mut world, collider);
+            }
+            hitscan.set_scenery_from(&world, |_, _| true).unwrap();
+            hitscan.record_colliders(tick, &world, [&target]).unwrap();
+            // Nothing here moves by itself, so a step only applies the edits.
+            world.step();
+            let recorded = hitscan.at(tick, Reach::refuse()).unwrap().target(0);
+            let ours = recorded.unwrap().parts.into_iter().map(|part| part.pose);
+            let theirs = |collider: ColliderHandle| *world.colliders[collider].position();
+            let parts = target.parts.iter().map(|part| theirs(part.collider));
+            assert!(ours.eq(parts), "seed {seed}, tick {tick}");
+            for piece in hitscan.scenery() {
+                let collider = memory_hitscan::Struck::Scenery(piece.id).collider();
+                assert_eq!(piece.pose, theirs(collider.unwrap()));
+            }
+        }
+    }
+}
+
+#[test]
 fn scenery_is_the_fixed_solid_colliders_that_the_game_keeps() {
     let Range {
         mut world, ground, ..

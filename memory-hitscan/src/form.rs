@@ -188,8 +188,12 @@ impl<'a> Form<'a> {
                 SharedShape::new(field)
             }
             Self::Voxels(size, keys) => {
-                let keys: Vec<_> = keys.into_iter().map(IVector::from).collect();
-                SharedShape::new(Voxels::new(size, &keys))
+                // One by one, because `Voxels::new` takes quadratic time for voxels in a row.
+                let mut voxels = Voxels::new(size, &[]);
+                for key in keys {
+                    voxels.set_voxel(key.into(), true);
+                }
+                SharedShape::new(voxels)
             }
             Self::Compound(pieces) => {
                 let pieces = pieces.into_iter();
@@ -266,6 +270,9 @@ fn check_hull(hull: &ConvexPolyhedron) -> Result<(), Flaw> {
         count > 2 && end.is_some_and(|end| end as usize <= corners.len())
     });
     require(whole, "has a face with missing corners")?;
+    let claimed = hull.faces().iter().map(|face| face.num_vertices_or_edges);
+    let apart = claimed.map(u64::from).sum::<u64>() <= corners.len() as u64;
+    require(apart, "has faces with more corners than it lists")?;
     // A flat hull may have no face, but needs a point.
     indexed(
         hull.points(),

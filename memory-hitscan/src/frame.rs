@@ -1,6 +1,7 @@
 //! One recorded tick: who was there, which seldom changes, and the poses, which always do.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use memory_core::adapter::{Page, SharedTable};
@@ -103,6 +104,8 @@ pub(crate) struct Frame {
     /// For queries between the frame before and this one. It is kept here because a frame has
     /// one past but, through rollbacks, many futures.
     pub arrival: OnceLock<Index>,
+    /// The last life of each target, for queries while this is the latest frame.
+    pub lives: OnceLock<BTreeMap<u64, u32>>,
 }
 
 /// A part as the game hands it in.
@@ -117,6 +120,7 @@ impl Frame {
             page: OnceLock::new(),
             still: OnceLock::new(),
             arrival: OnceLock::new(),
+            lives: OnceLock::new(),
         })
     }
 

@@ -29,6 +29,10 @@ use crate::{Diff, Error, Held, Hitscan, Memory, Row, Staged, Tick, check};
 const KIND: &str = "hitscan";
 const VERSION: u32 = 1;
 
+/// The most that the rosters and poses of all ticks may add up to: the default of
+/// [`max_decompressed`](crate::portable::ReadOptions::max_decompressed).
+const MOST_TICK_BYTES: usize = 1 << 30;
+
 impl Live for State {}
 
 impl Memory for Hitscan {
@@ -244,6 +248,7 @@ impl<'a> Opener<'a> {
         let (ticks, rest) = ticks.as_chunks::<2>();
         let counted = rest.is_empty() && ticks.len() as u64 == count && count <= capacity;
         expect(counted, "its header and its ticks disagree")?;
+        self.expect_within(ticks, MOST_TICK_BYTES)?;
         let mut state = State {
             capacity: usize::try_from(capacity).unwrap_or(usize::MAX),
             level: self.level(scenery)?,
@@ -264,6 +269,18 @@ impl<'a> Opener<'a> {
             state.frames.push_back(frame);
         }
         Ok(state)
+    }
+
+    /// A few bytes can use one large roster or list of poses in a million ticks. Each use may
+    /// cost its whole size: here, in a hold, in a diff or in a query. Shapes cost theirs once.
+    fn expect_within(&self, ticks: &[[Page; 2]], limit: usize) -> Result<(), Error> {
+        let (name, mut left) = ("max_decompressed", limit);
+        let pages = ticks.as_flattened().iter();
+        for part in pages.filter_map(|page| page.shared().next()) {
+            let size = self.found(part)?.size();
+            left = left.checked_sub(size).ok_or(Error::Limit { name, limit })?;
+        }
+        Ok(())
     }
 
     fn found<'s>(&'s self, shared: &'s Shared) -> Result<&'s Shared, Error> {

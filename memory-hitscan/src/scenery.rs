@@ -2,6 +2,7 @@ use std::sync::{Arc, OnceLock};
 
 use memory_core::adapter::{Section, SharedTable};
 use parry3d::bounding_volume::Aabb;
+use parry3d::shape::ShapeType;
 
 use crate::frame::repeated;
 use crate::narrow::rigid;
@@ -93,8 +94,13 @@ impl Level {
             if fixture.solid.bounds.radius == check::FAR {
                 return Aabb::from_half_extents(Vector::ZERO, Vector::splat(check::FAR));
             }
-            let bounds = fixture.solid.shape.compute_aabb(&rigid(&fixture.pose));
-            grown(bounds, 1e-5 * fixture.solid.bounds.offset)
+            let (Solid { shape, bounds, .. }, pose) = (&fixture.solid, rigid(&fixture.pose));
+            // parry would visit every point of a hull, for each piece that shares it.
+            let posed = match shape.shape_type() {
+                ShapeType::ConvexPolyhedron | ShapeType::RoundConvexPolyhedron => bounds.at(&pose),
+                _ => shape.compute_aabb(&pose),
+            };
+            grown(posed, 1e-5 * bounds.offset)
         });
         Ok(Arc::new(Self {
             tree: Tree::new(boxes.enumerate().collect()),

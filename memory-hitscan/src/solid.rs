@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use memory_core::adapter::{Content, Shared, SharedTable};
 use memory_core::codec;
+use parry3d::bounding_volume::Aabb;
+use parry3d::math::Matrix;
 use parry3d::shape::{Shape, TypedShape};
 use serde::Deserialize;
 
 use crate::check::{self, Flaw};
 use crate::form::Form;
 use crate::tag::ShapeTag;
-use crate::{Error, SharedShape, Vector};
+use crate::{Error, Pose, SharedShape, Vector};
 
 /// A sphere and a box around a shape, in its own frame. For a half-space they span the world.
 #[derive(Clone, Copy)]
@@ -47,6 +49,14 @@ impl Bounds {
             half: Vector::splat(check::FAR),
             offset: 0.0,
         })
+    }
+
+    /// A box around the shape at `pose`.
+    #[inline]
+    pub fn at(&self, pose: &Pose) -> Aabb {
+        let turn = Matrix::from_quat(pose.rotation);
+        let half = (turn.abs() * self.half).min(Vector::splat(self.radius));
+        Aabb::from_half_extents(pose.translation + turn * self.center, half)
     }
 }
 

@@ -1,7 +1,9 @@
 //! Where the parts of one tick are on their way to the next.
 
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+
 use parry3d::bounding_volume::{Aabb, BoundingVolume};
-use parry3d::math::Matrix;
 
 use crate::frame::{Frame, Member, Packed};
 use crate::region::{LANES, Region, slack};
@@ -35,10 +37,18 @@ impl Link {
                 Self::Alike(next.first)
             };
         }
+        let by_name = LazyCell::new(|| {
+            let names = next.limbs.iter().map(|limb| &*limb.name);
+            names.zip(0..).collect::<BTreeMap<_, _>>()
+        });
         let places = member.limbs.iter().enumerate().map(|(at, limb)| {
             // Most often it has not moved in the list.
-            let mut places = (at..next.limbs.len()).chain(0..at.min(next.limbs.len()));
-            let place = places.find(|place| next.limbs[*place].name == limb.name)?;
+            let stayed = next.limbs.get(at).is_some_and(|own| own.name == limb.name);
+            let place = if stayed {
+                at
+            } else {
+                *by_name.get(&*limb.name)?
+            };
             Some(next.first + place)
         });
         Self::ByName(places.collect())
@@ -72,12 +82,7 @@ impl Motion<'_> {
     /// A box that contains the part all the way.
     #[inline]
     fn sweep(&self, bounds: &Bounds) -> Aabb {
-        let at = |pose: Pose| {
-            let turn = Matrix::from_quat(pose.rotation);
-            let half = (turn.abs() * bounds.half).min(Vector::splat(bounds.radius));
-            Aabb::from_half_extents(pose.translation + turn * bounds.center, half)
-        };
-        let ends = at(self.from.get()).merged(&at(self.to.get()));
+        let ends = (bounds.at(&self.from.get())).merged(&bounds.at(&self.to.get()));
         let stray = (bounds.offset + bounds.radius) * self.swing();
         Aabb::new(ends.mins - stray, ends.maxs + stray)
     }

@@ -140,3 +140,32 @@ fn bytes_of_version_1_keep_opening() {
     assert_eq!(again.hold().unwrap().digest(), held.digest());
     assert_eq!(view(&hitscan, 3, 0.0).targets().len(), SHAPES);
 }
+
+#[test]
+fn a_few_bytes_cannot_repeat_a_large_tick_without_end() {
+    let name = "x".repeat(1 << 20);
+    let target = Target::new(1).part(name, &SharedShape::ball(1.0), Pose::IDENTITY);
+    let mut hitscan = Hitscan::new(2000);
+    let mut sent = |ticks: std::ops::Range<Tick>| {
+        ticks.for_each(|tick| hitscan.record(tick, [&target]).unwrap());
+        let bytes = hitscan.hold().unwrap().to_bytes().unwrap();
+        assert!(bytes.len() < 50_000);
+        Hitscan::build(&Held::from_bytes(&bytes).unwrap())
+    };
+    assert_eq!(sent(0..1000).unwrap().ticks().len(), 1000);
+    let refusal = sent(1000..1100).unwrap_err();
+    assert!(matches!(refusal, Error::Limit { .. }), "{refusal}");
+}
+
+#[test]
+fn a_hull_whose_faces_claim_the_same_corners_is_refused() {
+    let [.., hull] = boxes(Vector::ZERO, Vector::ONE);
+    let mut opened = open(&level([(Pose::IDENTITY, hull)]).hold().unwrap());
+    // The tag and the variant, then 8 points, 8 vertices and the faces, each list with its length.
+    let first_face = 8 + (8 + 8 * 12) + (8 + 8 * 8) + 8;
+    let corners = &mut opened[1][0][1][first_face + 4];
+    assert_eq!(*corners, 4);
+    *corners = 24;
+    let refusal = Hitscan::build(&seal(&opened)).unwrap_err().to_string();
+    assert!(refusal.contains("more corners"), "{refusal}");
+}

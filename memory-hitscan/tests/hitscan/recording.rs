@@ -135,3 +135,34 @@ fn scenery_is_the_same_at_every_time_and_outlives_the_ticks() {
     hitscan.clear();
     assert_eq!((hitscan.ticks().len(), hitscan.scenery().len()), (0, 1));
 }
+
+#[test]
+fn parts_are_paired_by_name_however_many_change_places() {
+    let shape = SharedShape::ball(0.25);
+    let target = |numbers: &mut dyn Iterator<Item = u16>, z| {
+        numbers.fold(Target::new(1), |target, at| {
+            target.part(at.to_string(), &shape, place(at.into(), 0.0, z))
+        })
+    };
+    let (from, to) = (
+        target(&mut (0..900), 2.0),
+        target(&mut (300..999).rev(), 4.0),
+    );
+    let hitscan = history([&[from], &[to]]);
+    let parts = view(&hitscan, 0, 0.5).target(1).unwrap().parts;
+    let expected = (0..900u16).map(|at| place(at.into(), 0.0, if at < 300 { 2.0 } else { 3.0 }));
+    assert!(parts.iter().map(|part| part.pose).eq(expected));
+}
+
+#[test]
+fn a_past_life_stays_ignored_long_after_its_target_has_left() {
+    let mut hitscan = Hitscan::new(400);
+    let (first, second) = (ball(1, 0.0, 5.0), ball(1, 0.0, 9.0).life(1));
+    hitscan.record(0, [first]).unwrap();
+    hitscan.record(1, [second]).unwrap();
+    for tick in 2..400 {
+        hitscan.record(tick, [ball(tick, 50.0, 0.0)]).unwrap();
+        assert_eq!(shoot(view(&hitscan, 0, 0.0), 0.0), None);
+        assert_eq!(shoot(view(&hitscan, 1, 0.0), 0.0).unwrap().distance, 8.5);
+    }
+}

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use memory_hitscan::parry::math::IVector;
-use memory_hitscan::parry::shape::{HeightField, HeightFieldCellStatus};
+use memory_hitscan::parry::shape::{Cuboid, HeightField, HeightFieldCellStatus};
 use memory_hitscan::parry::utils::Array2;
 use memory_hitscan::*;
 
@@ -213,4 +213,26 @@ pub fn answers(hitscan: &Hitscan, count: usize) -> String {
         all += &format!("{found:?}\n");
     }
     all
+}
+
+/// One tick with nothing but these pieces of scenery.
+pub fn level(pieces: impl IntoIterator<Item = (Pose, SharedShape)>) -> Hitscan {
+    let mut hitscan = history([&[]]);
+    let pieces = (0..).zip(pieces);
+    let pieces = pieces.map(|(id, (pose, shape))| Scenery::new(id, &shape, pose));
+    hitscan.set_scenery(pieces).unwrap();
+    hitscan
+}
+
+/// One box as a cuboid, a mesh and a hull. Each has `center` in its own coordinates.
+pub fn boxes(center: Vector, half: Vector) -> [SharedShape; 3] {
+    let cuboid = Cuboid::new(half);
+    let (corners, faces) = cuboid.to_trimesh();
+    let corners: Vec<_> = corners.iter().map(|corner| *corner + center).collect();
+    let piece = (Pose::from_translation(center), SharedShape::new(cuboid));
+    [
+        SharedShape::compound(vec![piece]),
+        SharedShape::trimesh(corners.clone(), faces.clone()).unwrap(),
+        SharedShape::convex_mesh(corners, &faces).unwrap(),
+    ]
 }

@@ -42,11 +42,9 @@ pub(crate) fn pose(pose: &Pose) -> Result<(), Flaw> {
     require(unit, "has a rotation that is NaN or not of unit length")
 }
 
-/// `direction` at unit length, however long or short it was.
-pub(crate) fn direction(direction: Vector) -> Result<Vector, Flaw> {
+pub(crate) fn direction(direction: Vector) -> Result<(), Flaw> {
     require(direction.is_finite(), "is not finite")?;
-    require(direction != Vector::ZERO, "is zero")?;
-    Ok((direction / direction.abs().max_element()).normalize())
+    require(direction != Vector::ZERO, "is zero")
 }
 
 /// Blames the argument `name` for a flaw.

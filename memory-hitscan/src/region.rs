@@ -116,8 +116,9 @@ pub(crate) struct Beam {
     /// Of unit length.
     pub direction: Vector,
     pub limit: Cell<f32>,
+    /// With room for rounding.
+    pub radius: f32,
     inverse: Vector,
-    radius: f32,
 }
 
 impl Beam {

@@ -1,13 +1,12 @@
 use std::fmt;
 
-use parry3d::query::Ray;
 use parry3d::shape::Shape;
 
 use crate::check::{self, argument};
 use crate::frame::Member;
 use crate::hitscan::State;
-use crate::narrow::{self, Impact, rigid};
-use crate::region::{Beam, Region, grown, slack};
+use crate::narrow::{self, Impact, Line, Shot, Sight, rigid};
+use crate::region::{Region, grown, slack};
 use crate::solid::Bounds;
 use crate::span::Span;
 use crate::{Hit, HitscanError, Options, Part, Pose, Struck, Target, Time, Vector};
@@ -34,29 +33,22 @@ enum Place {
     Part(usize, usize),
 }
 
-/// A checked ray or swept sphere.
-struct Shot {
-    ray: Ray,
+/// Checks the arguments of a ray or a swept sphere.
+fn shot(
+    origin: Vector,
+    direction: Vector,
     radius: f32,
-    range: f32,
-}
-
-impl Shot {
-    fn new(
-        origin: Vector,
-        direction: Vector,
-        radius: f32,
-        options: &Options<'_>,
-    ) -> Result<Self, HitscanError> {
-        argument("origin", check::point(origin))?;
-        argument("radius", check::size(radius))?;
-        let direction = argument("direction", check::direction(direction))?;
-        Ok(Self {
-            ray: Ray::new(origin, direction),
-            radius,
-            range: options.checked_range()?,
-        })
-    }
+    options: &Options<'_>,
+) -> Result<Shot<'static>, HitscanError> {
+    argument("origin", check::point(origin))?;
+    argument("radius", check::size(radius))?;
+    argument("direction", check::direction(direction))?;
+    Ok(Shot {
+        line: Line::new(origin.as_dvec3(), direction.as_dvec3()),
+        radius,
+        limit: options.checked_range()?,
+        sight: None,
+    })
 }
 
 impl<'a> View<'a> {
@@ -111,7 +103,7 @@ impl<'a> View<'a> {
         radius: f32,
         options: &Options<'_>,
     ) -> Result<Option<Hit>, HitscanError> {
-        let shot = Shot::new(origin.into(), direction.into(), radius, options)?;
+        let shot = shot(origin.into(), direction.into(), radius, options)?;
         let nearest = self.nearest(&shot, options)?;
         Ok(nearest.map(|(impact, place)| self.hit(&shot, impact, place)))
     }
@@ -124,14 +116,14 @@ impl<'a> View<'a> {
         radius: f32,
         options: &Options<'_>,
     ) -> Result<Vec<Hit>, HitscanError> {
-        let shot = Shot::new(origin.into(), direction.into(), radius, options)?;
+        let shot = shot(origin.into(), direction.into(), radius, options)?;
         let blocks = |place| matches!(place, Place::Scenery(_)) && !options.through_scenery;
         let mut found = Vec::new();
         self.cast(&shot, options, |impact, place| {
             found.push((impact, place));
             blocks(place)
         })?;
-        found.sort_by(|a, b| (a.0.distance.total_cmp(&b.0.distance)).then(a.1.cmp(&b.1)));
+        found.sort_by(|a, b| (a.0.rounded().total_cmp(&b.0.rounded())).then(a.1.cmp(&b.1)));
         if let Some(last) = found.iter().position(|(_, place)| blocks(*place)) {
             found.truncate(last + 1);
         }
@@ -171,7 +163,8 @@ impl<'a> View<'a> {
     /// Whether the two points are within range, with no scenery or part between them. Skip the
     /// targets that the points belong to.
     ///
-    /// A surface that a point merely lies on, to within 0.001 units, does not block it.
+    /// A surface that a point merely lies on, to within 0.001 units and the rounding of its
+    /// coordinates, does not block it.
     pub fn sees(
         &self,
         from: impl Into<Vector>,
@@ -180,17 +173,19 @@ impl<'a> View<'a> {
     ) -> Result<bool, HitscanError> {
         let (from, to) = (from.into(), to.into());
         argument("point", check::point(from).and(check::point(to)))?;
-        let (direction, length) = (to - from).normalize_and_length();
-        if length > options.checked_range()? {
+        if from.distance(to) > options.checked_range()? {
             return Ok(false);
         }
-        let trim = (slack(from) + slack(to)).max(1e-3);
-        let shot = Shot {
-            ray: Ray::new(from + direction * trim, direction),
-            radius: 0.0,
-            range: length - 2.0 * trim,
+        let Some(sight) = Sight::between(from, to) else {
+            return Ok(true);
         };
-        Ok(shot.range <= 0.0 || self.nearest(&shot, options)?.is_none())
+        let shot = Shot {
+            line: sight.line,
+            radius: 0.0,
+            limit: sight.length as f32,
+            sight: Some(&sight),
+        };
+        Ok(self.nearest(&shot, options)?.is_none())
     }
 
     /// A target with its parts as they stood, if it was there. A past life is shown too.
@@ -219,12 +214,12 @@ impl<'a> View<'a> {
 
     fn nearest(
         &self,
-        shot: &Shot,
+        shot: &Shot<'_>,
         options: &Options<'_>,
     ) -> Result<Option<(Impact, Place)>, HitscanError> {
         let mut best: Option<(Impact, Place)> = None;
         self.cast(shot, options, |impact, place| {
-            if best.is_none_or(|(old, first)| (impact.distance, place) < (old.distance, first)) {
+            if best.is_none_or(|(old, first)| (impact.rounded(), place) < (old.rounded(), first)) {
                 best = Some((impact, place));
             }
             true
@@ -235,17 +230,21 @@ impl<'a> View<'a> {
     /// Hands `found` the hits of `shot` in no order. It answers whether nothing behind matters.
     fn cast(
         &self,
-        shot: &Shot,
+        shot: &Shot<'_>,
         options: &Options<'_>,
         mut found: impl FnMut(Impact, Place) -> bool,
     ) -> Result<(), HitscanError> {
-        let Shot { ray, radius, range } = shot;
-        let beam = Beam::new(ray.origin, ray.dir, radius + options.margin, *range);
+        let beam = shot.line.beam(shot.radius + options.margin, shot.limit);
         self.search(&beam, options, |place, shape, pose, margin| {
-            if let Some(impact) = narrow::cast(shape, pose, ray, radius + margin, beam.limit.get())?
+            let shot = Shot {
+                radius: shot.radius + margin,
+                limit: beam.limit.get(),
+                ..*shot
+            };
+            if let Some(impact) = shot.cast(shape, pose)?
                 && found(impact, place)
             {
-                beam.limit.set(impact.distance);
+                beam.limit.set(impact.rounded());
             }
             Ok(())
         })
@@ -289,13 +288,8 @@ impl<'a> View<'a> {
 
     /// Whether the target was in another life when it was last recorded.
     fn has_respawned(&self, member: &Member) -> bool {
-        let mut frames = self.state.frames.iter().rev();
-        let last = frames.find_map(|frame| {
-            let same = std::sync::Arc::ptr_eq(&frame.roster, &self.span.from.roster);
-            same.then_some(member)
-                .or_else(|| frame.roster.find(member.id))
-        });
-        last.is_some_and(|last| last.life != member.life)
+        let last = self.state.last_life(member, &self.span.from.roster);
+        last.is_some_and(|life| life != member.life)
     }
 
     fn struck(&self, place: Place) -> Struck {
@@ -305,13 +299,14 @@ impl<'a> View<'a> {
         }
     }
 
-    fn hit(&self, shot: &Shot, Impact { distance, normal }: Impact, place: Place) -> Hit {
+    fn hit(&self, shot: &Shot<'_>, impact: Impact, place: Place) -> Hit {
+        let Impact { distance, normal } = impact;
         let depth = if distance > 0.0 { shot.radius } else { 0.0 };
         Hit {
             struck: self.struck(place),
-            distance,
-            point: shot.ray.point_at(distance) - normal * depth,
-            normal,
+            distance: impact.rounded(),
+            point: (shot.line.at(distance) - normal * f64::from(depth)).as_vec3(),
+            normal: normal.as_vec3(),
             time: self.time,
         }
     }

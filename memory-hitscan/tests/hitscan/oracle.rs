@@ -334,3 +334,39 @@ fn the_debug_view_shows_the_parts_where_the_brute_force_poses_them() {
         }
     });
 }
+
+/// Every three of a hull's points make a triangle, and the outermost of those are its faces.
+#[test]
+fn a_hull_of_any_size_is_hit_where_its_faces_are() {
+    let rng = &mut Rng::with_seed(11);
+    let (mut hits, mut misses) = (0, 0);
+    let sizes = [[0.02; 3], [1.0; 3], [100.0, 0.1, 100.0], [3000.0, 9.0, 5.0]];
+    for size in sizes.map(Vector::from).into_iter().cycle().take(80) {
+        let points: Vec<_> = (0..10).map(|_| vector(rng, 1.0) * size).collect();
+        let hull = SharedShape::convex_hull(&points).unwrap();
+        let points = hull.as_convex_polyhedron().unwrap().points().to_vec();
+        let pairs = (0..points.len() as u32).flat_map(|a| (0..a).map(move |b| (a, b)));
+        let triples = pairs.flat_map(|(a, b)| (0..b).map(move |c| [a, b, c]));
+        let faces = SharedShape::trimesh(points, triples.collect()).unwrap();
+        let both = [hull, faces].map(|shape| scene::level([(Pose::IDENTITY, shape)]));
+        for radius in [0.0, 0.2 * size.y].repeat(50) {
+            let aim = vector(rng, 1.0) * size;
+            let way = vector(rng, 1.0).normalize() * size.max_element() * 4.0;
+            let [own, expected] = both.each_ref().map(|hitscan| {
+                let view = scene::view(hitscan, 0, 0.0);
+                view.sweep(aim - way, way, radius, &Options::new()).unwrap()
+            });
+            let story = format!("{size}, {radius}: {own:?}, {expected:?}");
+            assert_eq!(own.is_some(), expected.is_some(), "{story}");
+            let Some((own, expected)) = own.zip(expected) else {
+                misses += 1;
+                continue;
+            };
+            hits += 1;
+            let error = (own.distance - expected.distance).abs();
+            assert!(error < 1e-5 * size.max_element(), "{story}");
+            assert!(own.normal.dot(expected.normal) > 0.999, "{story}");
+        }
+    }
+    assert!(hits > 2000 && misses > 2000, "{hits}, {misses}");
+}

@@ -169,3 +169,25 @@ fn a_hull_whose_faces_claim_the_same_corners_is_refused() {
     let refusal = Hitscan::build(&seal(&opened)).unwrap_err().to_string();
     assert!(refusal.contains("more corners"), "{refusal}");
 }
+
+/// The digest is that of x86-64. A change to the arithmetic of a query changes it.
+#[test]
+#[cfg(feature = "enhanced-determinism")]
+fn answers_have_the_same_bits_on_every_platform() {
+    let held = Held::from_bytes(include_bytes!("version-1.held")).unwrap();
+    let (hitscan, options) = (Hitscan::build(&held).unwrap(), Options::new());
+    let mut answers = String::new();
+    for view in [(1, 0.3), (3, 0.0)].map(|(tick, fraction)| view(&hitscan, tick, fraction)) {
+        for Part { shape, pose, .. } in view.targets().flat_map(|target| target.parts) {
+            let aim = pose * shape.compute_local_aabb().center();
+            for way in [[3.0, -1.0, 0.7], [-0.2, -2.0, 5.0]].map(Vector::from) {
+                let shots =
+                    [0.0, 0.2].map(|radius| view.sweep_all(aim - way, way, radius, &options));
+                answers += &format!("{shots:?} {:?}", view.sees(aim - way, aim, &options));
+            }
+        }
+    }
+    assert!(answers.matches("Hit").count() > 200);
+    let digest = Shared::new(Raw(answers.into_bytes())).id();
+    assert_eq!(format!("{digest:032x}"), "e14778b89bde01efcf87a2dbd099b997");
+}

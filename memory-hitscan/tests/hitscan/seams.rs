@@ -85,7 +85,7 @@ fn no_shot_slips_between_triangles() {
 #[test]
 fn no_shot_slips_between_the_cells_of_a_wide_height_field() {
     // Near its middle the coordinates are small, but they come from large ones.
-    let heights = Array2::new(200, 200, vec![0.0; 200 * 200]);
+    let heights = Array2::new(201, 201, vec![0.0; 201 * 201]);
     let field = HeightField::new(heights, Vector::new(99_000.0, 1.0, 99_000.0));
     let hitscan = level(alone(SharedShape::new(field.clone())));
     for (at, hair) in (95..105).flat_map(|at| (-20..20).map(move |hair| (at, hair))) {
@@ -174,6 +174,7 @@ fn a_shot_along_or_away_from_a_floor_misses_it() {
         assert_eq!(view.ray(aim, [1.0, 0.0, 0.3], &options), Ok(None));
         let above = aim + Vector::Y * 1e-7;
         assert_eq!(view.ray(above, [1.0, 0.2, 0.3], &options), Ok(None));
+        assert_eq!(view.ray(above, [1.0, -1e-9, 0.3], &options), Ok(None));
     }
 }
 

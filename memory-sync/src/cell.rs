@@ -1,22 +1,17 @@
 //! The value of one field, as bytes. Ticks and copies share all but the smallest.
 
-use std::sync::Arc;
-
 use memory_core::adapter::Page;
 
-use crate::wire::{self, Items};
+use crate::list::{List, same_page};
 
 /// The longest value that is kept in place.
 const SMALL: usize = 22;
-
-/// How many items of a list share a page. It is part of the image's format.
-const PAGE_ITEMS: usize = 32;
 
 #[derive(Clone)]
 pub(crate) enum Cell {
     Small(u8, [u8; SMALL]),
     Large(Page),
-    List(Arc<List>),
+    List(List),
     /// A lazy field that this client has not been sent.
     Unfetched,
 }
@@ -32,9 +27,7 @@ impl Cell {
     }
 
     pub fn list<'a>(items: impl Iterator<Item = &'a [u8]>) -> Self {
-        let mut list = List::default();
-        list.splice(0, items);
-        Self::List(Arc::new(list))
+        Self::List(List::default().spliced(0, items))
     }
 
     /// The bytes of a single value.
@@ -55,9 +48,9 @@ impl Cell {
 
     /// This list with its last `drop` items replaced by `items`.
     pub fn spliced<'a>(&self, drop: usize, items: impl Iterator<Item = &'a [u8]>) -> Option<Self> {
-        let mut list = self.as_list()?.clone();
-        list.splice(list.len.saturating_sub(drop), items);
-        Some(Self::List(Arc::new(list)))
+        let list = self.as_list()?;
+        let keep = list.len().saturating_sub(drop);
+        Some(Self::List(list.spliced(keep, items)))
     }
 
     /// This list with one more item.
@@ -71,12 +64,22 @@ impl Cell {
         lists.map_or(0, |(own, other)| own.common(other))
     }
 
+    /// Whether the two are equal. If they are lists, this one then shares the other's pages, which
+    /// spares each later comparison a walk through them all.
+    pub fn share_if_equal(&mut self, other: &Self) -> bool {
+        let equal = self == other;
+        if equal && other.as_list().is_some() {
+            *self = other.clone();
+        }
+        equal
+    }
+
     /// The field's value in bincode's format.
     pub fn whole(&self) -> Vec<u8> {
         let Some(list) = self.as_list() else {
             return self.bytes().unwrap_or_default().to_vec();
         };
-        let mut bytes = (list.len as u64).to_le_bytes().to_vec();
+        let mut bytes = (list.len() as u64).to_le_bytes().to_vec();
         list.items(0).for_each(|item| bytes.extend(item));
         bytes
     }
@@ -87,92 +90,9 @@ impl PartialEq for Cell {
         match (self, other) {
             (Self::Small(a, left), Self::Small(b, right)) => a == b && left == right,
             (Self::Large(a), Self::Large(b)) => same_page(a, b),
-            (Self::List(a), Self::List(b)) => {
-                Arc::ptr_eq(a, b) || (a.len == b.len && a.common(b) == a.len)
-            }
+            (Self::List(a), Self::List(b)) => a == b,
             (Self::Unfetched, Self::Unfetched) => true,
             _ => false,
         }
-    }
-}
-
-pub(crate) fn same_page(a: &Page, b: &Page) -> bool {
-    a.is(b) || a.bytes() == b.bytes()
-}
-
-/// Encoded items, each after its length. Adding one rewrites only the last page.
-#[derive(Clone, Default)]
-pub(crate) struct List {
-    pages: Vec<Page>,
-    len: usize,
-    size: usize,
-}
-
-impl List {
-    /// The list that has these pages, if they are cut as `splice` cuts them.
-    pub fn from_pages(pages: &[Page]) -> Option<Self> {
-        let mut list = Self::default();
-        for page in pages {
-            let count = Items::checked(page.bytes()).ok()?.count();
-            if !list.len.is_multiple_of(PAGE_ITEMS) || !(1..=PAGE_ITEMS).contains(&count) {
-                return None;
-            }
-            list.len += count;
-            list.add_page(page.clone());
-        }
-        Some(list)
-    }
-
-    pub fn pages(&self) -> &[Page] {
-        &self.pages
-    }
-
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    /// The bytes that its pages take.
-    pub fn size(&self) -> usize {
-        self.size
-    }
-
-    pub fn items(&self, from: usize) -> impl Iterator<Item = &[u8]> {
-        let pages = self.pages[from / PAGE_ITEMS..].iter();
-        let items = pages.flat_map(|page| Items(page.bytes()));
-        items.skip(from % PAGE_ITEMS)
-    }
-
-    fn common(&self, other: &Self) -> usize {
-        let pages = self.pages.iter().zip(&other.pages);
-        let same = pages.take_while(|(a, b)| same_page(a, b)).count();
-        let from = self.len.min(same * PAGE_ITEMS);
-        let items = self.items(from).zip(other.items(from));
-        from + items.take_while(|(a, b)| a == b).count()
-    }
-
-    fn splice<'a>(&mut self, keep: usize, items: impl Iterator<Item = &'a [u8]>) {
-        let mut open = Vec::new();
-        for item in self.items(keep - keep % PAGE_ITEMS).take(keep % PAGE_ITEMS) {
-            wire::put_blob(&mut open, item);
-        }
-        for page in self.pages.drain(keep / PAGE_ITEMS..) {
-            self.size -= page.bytes().len();
-        }
-        self.len = keep;
-        for item in items {
-            wire::put_blob(&mut open, item);
-            self.len += 1;
-            if self.len.is_multiple_of(PAGE_ITEMS) {
-                self.add_page(Page::new(std::mem::take(&mut open)));
-            }
-        }
-        if !open.is_empty() {
-            self.add_page(Page::new(open));
-        }
-    }
-
-    fn add_page(&mut self, page: Page) {
-        self.size += page.bytes().len();
-        self.pages.push(page);
     }
 }

@@ -13,9 +13,10 @@ use memory_core::adapter::{Page, Section};
 use memory_core::{Held, Staged, codec};
 
 use crate::attribute::Attributes;
-use crate::cell::{Cell, List, same_page};
+use crate::cell::Cell;
 use crate::ids::Key;
 use crate::layout::Layout;
+use crate::list::{List, same_page};
 use crate::scene::{Instance, Node, Stamp};
 use crate::wire::{Reader, put_blob, put_number};
 use crate::{Attribute, Error, MemoryError, Scene};
@@ -256,8 +257,8 @@ fn write_node(node: &Node, body: &mut Vec<u8>, pages: &mut Vec<Page>) {
                 }
                 Cell::List(list) => {
                     number(body, tag::LIST);
-                    number(body, list.pages().len());
-                    pages.extend_from_slice(list.pages());
+                    number(body, list.page_count());
+                    pages.extend(list.pages(0).cloned());
                 }
                 Cell::Unfetched => number(body, tag::UNFETCHED),
             }
@@ -296,8 +297,8 @@ fn read_node(
         let own = own.and_then(|own| own.get(owner));
         let mut cells = Vec::with_capacity(described.fields.len());
         for (slot, id) in described.fields.iter().enumerate() {
-            let cell = read_cell(&mut input, &mut pages)?;
             let own = own.map(|own| &own.cells[slot]);
+            let cell = read_cell(&mut input, &mut pages, own)?;
             if own != Some(&cell) {
                 let keep = own.map_or(0, |own| own.common(&cell));
                 layout.fields[*id].validate(&cell, keep, &layout.settings)?;
@@ -321,7 +322,11 @@ fn read_node(
     }
 }
 
-fn read_cell(input: &mut Reader<'_>, pages: &mut &[Page]) -> Result<Cell, Error> {
+fn read_cell(
+    input: &mut Reader<'_>,
+    pages: &mut &[Page],
+    own: Option<&Cell>,
+) -> Result<Cell, Error> {
     let cell = match input.size()? {
         len @ ..=INLINE => Some(Cell::value(input.raw(len)?)),
         tag::PAGE => {
@@ -331,8 +336,13 @@ fn read_cell(input: &mut Reader<'_>, pages: &mut &[Page]) -> Result<Cell, Error>
             page.cloned().map(Cell::Large)
         }
         tag::LIST => {
-            let list = pages.split_off(..input.size()?).and_then(List::from_pages);
-            list.map(|list| Cell::List(Arc::new(list)))
+            let (pages, own) = (
+                pages.split_off(..input.size()?),
+                own.and_then(Cell::as_list),
+            );
+            pages
+                .and_then(|pages| List::from_pages(pages, own))
+                .map(Cell::List)
         }
         tag::UNFETCHED => Some(Cell::Unfetched),
         _ => None,

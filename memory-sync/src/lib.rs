@@ -52,6 +52,7 @@ mod ids;
 mod image;
 mod inbox;
 mod layout;
+mod list;
 mod memory;
 mod replica;
 mod report;

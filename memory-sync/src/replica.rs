@@ -28,6 +28,10 @@ impl Told {
         self.place(field).ok().map(|at| &self.cells[at].1)
     }
 
+    pub fn get_mut(&mut self, field: FieldId) -> Option<&mut Cell> {
+        self.place(field).ok().map(|at| &mut self.cells[at].1)
+    }
+
     /// Sets or removes a cell, and returns what was there.
     pub fn replace(&mut self, field: FieldId, cell: Option<Cell>) -> Option<Cell> {
         match (self.place(field), cell) {

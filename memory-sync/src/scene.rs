@@ -140,7 +140,7 @@ impl Instance {
     fn put(&mut self, layout: &Layout, field: FieldId, cell: &Cell) -> Result<bool, Error> {
         let field = &layout.fields[field];
         let own = &mut self.cells[field.slot];
-        if own == cell {
+        if own.share_if_equal(cell) {
             return Ok(false);
         }
         field.store(&mut *self.object, cell, own.common(cell))?;

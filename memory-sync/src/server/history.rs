@@ -37,11 +37,16 @@ enum Kind {
     Retract(usize),
 }
 
+/// A function, and the hash of the arguments by which a replay knows a call again.
+type Identity = (usize, u128);
+
+/// The calls of one tick that have one identity.
+#[derive(Default)]
 struct Fired {
-    function: usize,
-    identity: u128,
-    /// Its place among the calls of its tick, if the present timeline has made it.
-    made: Option<u64>,
+    /// The places in the tick of those that the present timeline has made, in ascending order.
+    made: Vec<u64>,
+    /// How many more have fired in abandoned timelines.
+    undone: usize,
 }
 
 #[derive(Default)]
@@ -51,7 +56,7 @@ pub(super) struct History {
     /// In ascending order of tick.
     writes: VecDeque<Entry>,
     size: usize,
-    calls: BTreeMap<Option<Tick>, Vec<Fired>>,
+    calls: BTreeMap<Option<Tick>, BTreeMap<Identity, Fired>>,
     /// Where the last take went. It counts only once the game plays on from there.
     taken: Option<Stamp>,
 }
@@ -228,12 +233,7 @@ impl History {
             return None;
         };
         if let (Op::Push(item), Some(list)) = (op, now.as_list()) {
-            let place = list
-                .items(0)
-                .enumerate()
-                .filter(|(_, each)| *each == &**item)
-                .last()?
-                .0;
+            let place = list.last_place_of(item)?;
             return now.spliced(list.len() - place, list.items(place + 1));
         }
         // Back through the field's writes, to the first that stands. A value that the server has
@@ -259,29 +259,32 @@ impl History {
     /// Whether this call fired in an abandoned timeline, and so must not fire again.
     pub fn claim_call(&mut self, stamp: Stamp, function: usize, identity: u128) -> bool {
         self.undo_calls();
-        let mut fired = self.calls.get_mut(&stamp.tick).into_iter().flatten();
-        let same = fired
-            .find(|call| (call.made, call.function, call.identity) == (None, function, identity));
-        same.map(|call| call.made = Some(stamp.made)).is_some()
+        let calls = self.calls.get_mut(&stamp.tick);
+        let fired = calls.and_then(|calls| calls.get_mut(&(function, identity)));
+        let Some(fired) = fired.filter(|fired| fired.undone > 0) else {
+            return false;
+        };
+        fired.undone -= 1;
+        fired.made.push(stamp.made);
+        true
     }
 
     pub fn add_call(&mut self, stamp: Stamp, function: usize, identity: u128) {
-        let made = Some(stamp.made);
-        self.calls.entry(stamp.tick).or_default().push(Fired {
-            function,
-            identity,
-            made,
-        });
+        let calls = self.calls.entry(stamp.tick).or_default();
+        let fired = calls.entry((function, identity)).or_default();
+        fired.made.push(stamp.made);
     }
 
     fn undo_calls(&mut self) {
         let Some(taken) = self.taken.take() else {
             return;
         };
-        for (&tick, fired) in self.calls.range_mut(taken.tick..) {
-            for call in fired {
-                call.made
-                    .take_if(|made| Stamp { tick, made: *made } >= taken);
+        for (&tick, calls) in self.calls.range_mut(taken.tick..) {
+            for fired in calls.values_mut() {
+                let stand = fired
+                    .made
+                    .partition_point(|&made| Stamp { tick, made } < taken);
+                fired.undone += fired.made.drain(stand..).len();
             }
         }
     }

@@ -247,10 +247,11 @@ impl Publisher {
                 .iter()
                 .zip(&instance.cells)
             {
-                let (field, old) = (&layout.fields[id], told.get(id));
-                if !field.synced || old == Some(cell) {
+                let (field, mut old) = (&layout.fields[id], told.get_mut(id));
+                if !field.synced || old.as_mut().is_some_and(|old| old.share_if_equal(cell)) {
                     continue;
                 }
+                let old = old.as_deref();
                 if field.throttle > 0 && old.is_some() {
                     let due = not_before.entry((key, id)).or_default();
                     if *due > self.clock.now {

@@ -11,7 +11,7 @@ use crate::ids::FieldId;
 use crate::layout::Struct;
 
 /// The version of the packets. It is the first byte of a description in every release.
-const PROTOCOL: u8 = 1;
+const PROTOCOL: u8 = 2;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Description {
@@ -70,12 +70,18 @@ impl Description {
         codec::encode(self).expect("numbers and texts always encode")
     }
 
-    pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
+    /// Fails if these bytes of a description come from another version of the protocol.
+    pub fn expect_protocol(bytes: &[u8]) -> Result<(), Error> {
         if let Some(version) = bytes.first().filter(|version| **version != PROTOCOL) {
             let detail =
                 format!("the other side speaks version {version}, and this one {PROTOCOL}");
             return Err(mismatch("memory-sync", &detail));
         }
+        Ok(())
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
+        Self::expect_protocol(bytes)?;
         codec::decode(bytes).map_err(|_| Error::Malformed("the schema is unreadable"))
     }
 

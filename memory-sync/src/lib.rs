@@ -54,6 +54,7 @@ mod inbox;
 mod layout;
 mod list;
 mod memory;
+mod packet;
 mod replica;
 mod report;
 mod scene;

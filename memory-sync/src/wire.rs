@@ -1,17 +1,14 @@
-//! The bytes of packets.
+//! The bytes of records.
 //!
-//! A packet from the server is a count, then that many records. One from a client is a single
-//! record, so that a refused write takes no other with it. A record starts with one number: its
-//! kind in the low three bits, and above them the id of its field or function.
+//! A record starts with one number: its kind in the low three bits, and above them the id of its
+//! field or function. The server puts many in [a packet](crate::packet). A packet from a client is
+//! a single record, so that a refused write takes no other with it.
 
 use crate::Error;
 use crate::ids::{FieldId, Key};
 
 /// The most that a packet adds to a single value.
 pub(crate) const OVERHEAD: usize = 32;
-
-/// The longest count of records.
-const HEADER: usize = 5;
 
 mod kind {
     /// A value of four bytes, which saves the length.
@@ -32,7 +29,6 @@ mod control {
     pub const ATTRIBUTE: usize = 2;
     pub const ACK: usize = 3;
     pub const WELCOME: usize = 4;
-    pub const READY: usize = 5;
     pub const HELLO: usize = 6;
     pub const RETRACT: usize = 7;
     pub const RESEND: usize = 8;
@@ -49,21 +45,22 @@ pub(crate) enum Record<'a> {
     /// How many of the client's packets the server has dealt with.
     Ack(u64),
     /// Opens a first synchronization.
-    Welcome {
-        /// A new connection, whose packets count from zero.
-        fresh: bool,
-        /// The server has seen the client's schema.
-        greeted: bool,
-        schema: &'a [u8],
-    },
-    /// Closes a first synchronization.
-    Ready,
+    Welcome(Greeting<'a>),
     /// The client's schema.
     Hello(&'a [u8]),
     /// The client takes back the write that it sent this many packets ago.
     Retract(u64),
     /// The client missed a packet, and needs a first synchronization again.
     Resend,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Greeting<'a> {
+    /// A new connection, whose packets count from zero.
+    pub fresh: bool,
+    /// The server has seen the client's schema.
+    pub greeted: bool,
+    pub schema: &'a [u8],
 }
 
 #[derive(Clone, Copy)]
@@ -122,16 +119,15 @@ impl<'a> Record<'a> {
                 put_blob(out, arguments);
             }
             Self::Ack(count) => control(out, control::ACK, Some(count)),
-            Self::Welcome {
+            Self::Welcome(Greeting {
                 fresh,
                 greeted,
                 schema,
-            } => {
+            }) => {
                 let flags = u64::from(fresh) | u64::from(greeted) << 1;
                 control(out, control::WELCOME, Some(flags));
                 put_blob(out, schema);
             }
-            Self::Ready => control(out, control::READY, None),
             Self::Hello(schema) => {
                 control(out, control::HELLO, None);
                 put_blob(out, schema);
@@ -169,13 +165,12 @@ impl<'a> Record<'a> {
             control::ACK => Self::Ack(input.number()?),
             control::WELCOME => {
                 let flags = input.number()?;
-                Self::Welcome {
+                Self::Welcome(Greeting {
                     fresh: flags & 1 != 0,
                     greeted: flags & 2 != 0,
                     schema: input.blob()?,
-                }
+                })
             }
-            control::READY => Self::Ready,
             control::HELLO => Self::Hello(input.blob()?),
             control::RETRACT => Self::Retract(input.number()?),
             control::RESEND => Self::Resend,
@@ -273,67 +268,5 @@ impl<'a> Iterator for Items<'a> {
         let item = input.blob().ok()?;
         self.0 = input.0;
         Some(item)
-    }
-}
-
-/// Gathers the server's records for one client into as few packets as the limit allows.
-pub(crate) struct Packer {
-    limit: usize,
-    full: Vec<Vec<u8>>,
-    records: Vec<u8>,
-    count: u64,
-}
-
-impl Packer {
-    pub fn new(limit: usize) -> Self {
-        Self {
-            limit,
-            full: Vec::new(),
-            records: Vec::new(),
-            count: 0,
-        }
-    }
-
-    pub fn push(&mut self, record: Record<'_>) {
-        let start = self.records.len();
-        record.write(&mut self.records);
-        if HEADER + self.records.len() > self.limit {
-            self.seal(start);
-        }
-        self.count += 1;
-    }
-
-    /// Pushes the items of a list, in as many records as they need.
-    pub fn push_list<'a>(
-        &mut self,
-        (key, field): (Key, FieldId),
-        mut drop: Option<usize>,
-        items: impl Iterator<Item = &'a [u8]>,
-    ) {
-        let mut run = Vec::new();
-        for item in items {
-            if !run.is_empty() && run.len() + item.len() + OVERHEAD > self.limit {
-                self.push(Record::Field(key, field, Edit::List(drop, Items(&run))));
-                run.clear();
-                drop = Some(0);
-            }
-            put_blob(&mut run, item);
-        }
-        self.push(Record::Field(key, field, Edit::List(drop, Items(&run))));
-    }
-
-    pub fn finish(&mut self) -> Vec<Vec<u8>> {
-        self.seal(self.records.len());
-        std::mem::take(&mut self.full)
-    }
-
-    fn seal(&mut self, end: usize) {
-        if self.count > 0 {
-            let mut packet = Vec::with_capacity(HEADER + end);
-            put_number(&mut packet, std::mem::take(&mut self.count));
-            packet.extend_from_slice(&self.records[..end]);
-            self.records.drain(..end);
-            self.full.push(packet);
-        }
     }
 }

@@ -1,4 +1,4 @@
-//! Applies the server's packets to the client's replica, each all or nothing.
+//! Applies the server's packets to the client's replica, each call all or nothing.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -8,15 +8,16 @@ use crate::cell::Cell;
 use crate::handshake::Description;
 use crate::ids::{FieldId, Key};
 use crate::layout::Layout;
+use crate::packet::MISPLACED_GREETING;
 use crate::replica::{Replica, Told};
 use crate::table::BATCH;
-use crate::wire::{Edit, Reader, Record};
+use crate::wire::{Edit, Greeting, Reader, Record};
 use crate::{Attribute, Error};
 
 pub(crate) struct Mirror {
     /// By the client's own field ids.
     pub told: Replica,
-    /// The first synchronization is complete.
+    /// The first synchronization is complete, and no batch of several packets was lost since.
     pub ready: bool,
     /// For each of the server's field ids, the client's; and the other way round.
     own_ids: Option<Vec<FieldId>>,
@@ -36,7 +37,16 @@ enum Undo {
     Attribute(Key, String, Option<Arc<Attribute>>),
     Entity(Key, Option<Box<Told>>),
     Everything(Box<Mirror>),
-    Ready(bool),
+}
+
+/// What applying has done so far.
+#[derive(Default)]
+struct Progress {
+    undo: Vec<Undo>,
+    /// The lists that `undo` can restore. A version for each record would keep a page alive for
+    /// each few bytes that came.
+    lists: BTreeSet<(Key, FieldId)>,
+    signals: Vec<Signal>,
 }
 
 impl Mirror {
@@ -49,15 +59,22 @@ impl Mirror {
         }
     }
 
-    /// Adds the entities that the packet touches to `changed`.
-    pub(super) fn apply(
+    /// Applies the records of these packets, and adds the entities that they touch to `changed`.
+    pub(super) fn apply<'a>(
         &mut self,
         layout: &Layout,
-        packet: &[u8],
+        greeting: Option<Greeting<'_>>,
+        packets: impl IntoIterator<Item = &'a [u8]>,
         changed: &mut BTreeSet<Key>,
     ) -> Result<Vec<Signal>, Error> {
-        let (mut undo, mut signals) = (Vec::new(), Vec::new());
-        if let Err(error) = self.read(layout, packet, &mut undo, &mut signals) {
+        let mut progress = Progress::default();
+        if let Some(greeting) = greeting {
+            self.start_over(layout, greeting, &mut progress)?;
+        }
+        let mut packets = packets.into_iter();
+        let applied = packets.try_for_each(|records| self.read(layout, records, &mut progress));
+        let Progress { undo, signals, .. } = progress;
+        if let Err(error) = applied {
             undo.into_iter().rev().for_each(|step| self.undo(step));
             return Err(error);
         }
@@ -69,29 +86,54 @@ impl Mirror {
         Ok(signals)
     }
 
+    fn start_over(
+        &mut self,
+        layout: &Layout,
+        Greeting {
+            fresh,
+            greeted,
+            schema,
+        }: Greeting<'_>,
+        progress: &mut Progress,
+    ) -> Result<(), Error> {
+        let ids = Description::pair(&Description::decode(schema)?, &layout.description)?;
+        let mut server_ids = vec![0; ids.len()];
+        ids.iter()
+            .enumerate()
+            .for_each(|(server, own)| server_ids[*own] = server);
+        let new = Self {
+            own_ids: Some(ids),
+            server_ids,
+            ..Self::new()
+        };
+        let old = std::mem::replace(self, new);
+        progress.undo.push(Undo::Everything(Box::new(old)));
+        progress.signals.push(Signal::Welcome { fresh, greeted });
+        Ok(())
+    }
+
     fn read(
         &mut self,
         layout: &Layout,
-        packet: &[u8],
-        undo: &mut Vec<Undo>,
-        signals: &mut Vec<Signal>,
+        records: &[u8],
+        progress: &mut Progress,
     ) -> Result<(), Error> {
-        let mut input = Reader(packet);
-        let (mut left, mut batch) = (input.size()?, Vec::new());
+        let mut input = Reader(records);
+        let (mut left, mut group) = (input.size()?, Vec::new());
         while left > 0 {
-            batch.clear();
+            group.clear();
             for _ in 0..left.min(BATCH) {
-                batch.push(Record::read(&mut input)?);
+                group.push(Record::read(&mut input)?);
             }
-            left -= batch.len();
-            let keys = batch.iter().filter_map(|record| match record {
+            left -= group.len();
+            let keys = group.iter().filter_map(|record| match record {
                 Record::Field(key, ..) => Some(*key),
                 _ => None,
             });
             self.told.warm(keys, Told::probe);
-            batch
+            group
                 .iter()
-                .try_for_each(|record| self.record(layout, *record, undo, signals))?;
+                .try_for_each(|record| self.record(layout, *record, progress))?;
         }
         input.finish()
     }
@@ -100,33 +142,23 @@ impl Mirror {
         &mut self,
         layout: &Layout,
         record: Record<'_>,
-        undo: &mut Vec<Undo>,
-        signals: &mut Vec<Signal>,
+        Progress {
+            undo,
+            lists,
+            signals,
+        }: &mut Progress,
     ) -> Result<(), Error> {
         match record {
-            Record::Welcome {
-                fresh,
-                greeted,
-                schema,
-            } => {
-                let ids = Description::pair(&Description::decode(schema)?, &layout.description)?;
-                let mut server_ids = vec![0; ids.len()];
-                ids.iter()
-                    .enumerate()
-                    .for_each(|(server, own)| server_ids[*own] = server);
-                let new = Self {
-                    own_ids: Some(ids),
-                    server_ids,
-                    ..Self::new()
-                };
-                undo.push(Undo::Everything(Box::new(std::mem::replace(self, new))));
-                signals.push(Signal::Welcome { fresh, greeted });
-            }
+            Record::Welcome(_) => return Err(MISPLACED_GREETING),
             _ if self.own_ids.is_none() => {
                 return Err(Error::Malformed("it came before the first synchronization"));
             }
-            Record::Ready => undo.push(Undo::Ready(std::mem::replace(&mut self.ready, true))),
-            Record::Field(key, id, edit) => undo.push(self.edit(layout, key, id, edit)?),
+            Record::Field(key, id, edit) => {
+                let step = self.edit(layout, key, id, edit)?;
+                if !matches!(edit, Edit::List(..)) || lists.insert((key, id)) {
+                    undo.push(step);
+                }
+            }
             Record::Spawn(key) => {
                 if self.told.contains_key(&key) {
                     return Err(Error::Malformed("it spawns an entity that exists"));
@@ -208,7 +240,6 @@ impl Mirror {
             Undo::Entity(key, Some(old)) => *self.told.or_default(key) = *old,
             Undo::Entity(key, None) => drop(self.told.remove(&key)),
             Undo::Everything(old) => *self = *old,
-            Undo::Ready(old) => self.ready = old,
         }
     }
 }

@@ -1,3 +1,4 @@
+mod assembly;
 mod mirror;
 mod settle;
 mod writes;
@@ -15,6 +16,7 @@ use crate::scene::Node;
 use crate::table::BATCH;
 use crate::wire::Record;
 use crate::{Entity, Error, OnClient, Report, Scene, Schema, Sender, Settings, Synced, Tick};
+use assembly::Assembly;
 use mirror::{Mirror, Signal};
 pub(crate) use writes::Writes;
 
@@ -30,6 +32,7 @@ pub(crate) use writes::Writes;
 pub struct Client<S> {
     scene: Scene,
     mirror: Mirror,
+    assembly: Assembly,
     writes: Writes,
     inbox: Vec<Box<[u8]>>,
     quota: Quota,
@@ -50,6 +53,7 @@ impl<S: Schema<OnClient>> Client<S> {
         Ok(Self {
             scene: Scene::new(Layout::new::<OnClient, S>(false, settings)?),
             mirror: Mirror::new(),
+            assembly: Assembly::default(),
             writes: Writes::default(),
             inbox: Vec::new(),
             quota: Quota::default(),
@@ -64,7 +68,8 @@ impl<S: Schema<OnClient>> Client<S> {
 }
 
 impl<S> Client<S> {
-    /// Whether the first synchronization has been applied in full.
+    /// Whether the first synchronization has been applied in full. It is false again from the loss
+    /// of a tick of several packets until the whole scene has come once more.
     pub fn is_joined(&self) -> bool {
         self.mirror.ready && self.mismatch.is_none()
     }
@@ -132,6 +137,7 @@ impl<S> Client<S> {
 
     /// Starts `tick`, and applies the queued packets in order. Call it for replayed ticks too.
     ///
+    /// A tick that takes several packets shows in the frame that has the last of them.
     /// After a packet that it refuses, the client asks the server for the whole scene again.
     pub fn begin_frame(&mut self, tick: Tick) -> Report {
         let mut report = Report {
@@ -140,29 +146,14 @@ impl<S> Client<S> {
         };
         self.writes.begin(&mut self.scene, tick);
         self.quota = Quota::default();
+        let mut refusals = Vec::new();
         for packet in std::mem::take(&mut self.inbox) {
-            match self
-                .mirror
-                .apply(&self.scene.layout, &packet, &mut self.scene.changed)
-            {
-                Ok(signals) => signals.into_iter().for_each(|signal| self.hear(signal)),
-                Err(error @ Error::SchemaMismatch { .. }) => {
-                    // The server finds the same difference in this side's schema.
-                    self.wants_hello = true;
-                    self.mirror = Mirror::new();
-                    self.mismatch = Some(error.clone());
-                    report.errors.push(error.sent_by(Sender::Server));
-                }
-                Err(error) => {
-                    self.wants_resend = true;
-                    report.errors.push(
-                        self.mismatch
-                            .clone()
-                            .unwrap_or(error)
-                            .sent_by(Sender::Server),
-                    );
-                }
+            let (mirror, scene) = (&mut self.mirror, &mut self.scene);
+            for signal in self.assembly.add(&packet, mirror, scene, &mut refusals) {
+                self.hear(signal);
             }
+            let errors = refusals.drain(..).map(|error| self.refuse(error));
+            report.errors.extend(errors);
         }
         self.wants_resend |= std::mem::take(&mut self.lost_packet);
         let limit = self.scene.layout.settings.max_queued_calls;
@@ -215,6 +206,22 @@ impl<S> Client<S> {
     /// order, and counts them.
     pub fn run_calls<C: Any>(&mut self, context: &mut C) -> usize {
         calls::run(&mut self.calls, &self.scene.layout.functions, context)
+    }
+
+    /// Arranges to recover from a refused packet, and returns the error to report.
+    fn refuse(&mut self, error: Error) -> Error {
+        if matches!(error, Error::SchemaMismatch { .. }) {
+            // The server finds the same difference in this side's schema.
+            self.wants_hello = true;
+            self.mirror = Mirror::new();
+            self.mismatch = Some(error.clone());
+        } else {
+            self.wants_resend = true;
+        }
+        self.mismatch
+            .clone()
+            .unwrap_or(error)
+            .sent_by(Sender::Server)
     }
 
     fn hear(&mut self, signal: Signal) {

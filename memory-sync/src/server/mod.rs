@@ -251,7 +251,7 @@ impl<S> Server<S> {
             Record::Spawn(_) | Record::Despawn(_) => {
                 return Err(Error::NoRight("spawn or despawn".into()));
             }
-            Record::Ack(_) | Record::Welcome { .. } | Record::Ready => {
+            Record::Ack(_) | Record::Welcome(_) => {
                 return Err(Error::NoRight("send this kind of record".into()));
             }
         };

@@ -10,10 +10,11 @@ use crate::cell::Cell;
 use crate::ids::{FieldId, Key};
 use crate::inbox::Quota;
 use crate::layout::Layout;
+use crate::packet::Packer;
 use crate::replica::{Replica, Told};
 use crate::scene::{Clock, Node};
 use crate::table::BATCH;
-use crate::wire::{Edit, Packer, Record};
+use crate::wire::{Edit, Greeting, Record};
 use crate::{Attribute, ClientId, Error, Map, Scene};
 
 /// The least number of ticks between two repeats of a first synchronization to one client. A
@@ -63,7 +64,7 @@ impl Peer {
 
     fn welcome(&mut self, layout: &Layout, told: &Replica, fresh: bool) -> Result<(), Error> {
         let (greeted, schema) = (self.greeted, &*layout.description.encode());
-        self.out.push(Record::Welcome {
+        self.out.greet(Greeting {
             fresh,
             greeted,
             schema,
@@ -91,7 +92,6 @@ impl Peer {
                 self.out.push(Record::Attribute(key, name, &value.encode()));
             }
         }
-        self.out.push(Record::Ready);
         self.acknowledged = 0;
         Ok(())
     }

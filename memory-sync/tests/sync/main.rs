@@ -11,4 +11,5 @@ mod properties;
 mod rollback;
 mod schemas;
 mod settings;
+mod whole_ticks;
 mod writes;

@@ -209,3 +209,25 @@ fn a_schema_that_cannot_work_is_refused_at_the_start() {
         .to_string();
     assert!(error.starts_with("`Bag` is in the schema twice"), "{error}");
 }
+
+/// The packets were made by release 0.1.0, with an empty schema and one entity.
+#[test]
+fn a_side_of_the_first_protocol_is_refused_by_name() {
+    let schema = [&[17, 1][..], &[0; 16]].concat();
+    let welcome = [&[3, 39, 1][..], &schema, &[7, 2, 47]].concat();
+    let hello = [&[55][..], &schema].concat();
+    let mut server = Server::<()>::new(Settings::default()).unwrap();
+    let mut client = Client::<()>::new(Settings::default()).unwrap();
+    // That release reads all the records of the count before it judges the version.
+    assert_eq!(server.join(ClientId(1)).unwrap()[0][..5], [1, 39, 1, 17, 2]);
+    server.receive(ClientId(1), &hello).unwrap();
+    client.receive(&welcome).unwrap();
+    for report in [server.begin_frame(0), client.begin_frame(0)] {
+        assert_eq!(
+            report.errors[0].cause().to_string(),
+            "the schemas differ at `memory-sync`: the other side speaks version 1, and this one 2"
+        );
+    }
+    assert_eq!((server.clients().len(), client.is_joined()), (0, false));
+    assert_eq!(client.flush()[0][..3], [55, 17, 2]);
+}

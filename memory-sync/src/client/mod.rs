@@ -1,5 +1,7 @@
 mod assembly;
+mod lane;
 mod mirror;
+mod outbox;
 mod settle;
 mod writes;
 
@@ -102,7 +104,7 @@ impl<S> Client<S> {
             &mut self.scene,
             key,
             Some(told),
-            &self.writes,
+            &mut self.writes,
             &mut Vec::new(),
         );
         Ok(())
@@ -174,7 +176,7 @@ impl<S> Client<S> {
                         &mut self.scene,
                         key,
                         told,
-                        &self.writes,
+                        &mut self.writes,
                         &mut report.changes,
                     );
                 }
@@ -183,7 +185,8 @@ impl<S> Client<S> {
         report
     }
 
-    /// The packets for the server, in the order in which to send them.
+    /// The packets for the server, in the order in which to send them: writes go in the order of
+    /// the calls that made them.
     ///
     /// After a `take`, call it once the replay is over: only then is it known what has changed.
     #[must_use = "the packets are made only once"]

@@ -17,7 +17,7 @@ pub(super) fn settle(
     scene: &mut Scene,
     key: Key,
     told: Option<&Told>,
-    writes: &Writes,
+    writes: &mut Writes,
     changes: &mut Vec<Change>,
 ) {
     let before = changes.len();
@@ -37,14 +37,14 @@ fn settle_node(
     scene: &mut Scene,
     key: Key,
     told: &Told,
-    writes: &Writes,
+    writes: &mut Writes,
     changes: &mut Vec<Change>,
 ) {
     let (layout, entity) = (&*scene.layout, key.entity());
     let node = scene
         .nodes
         .or_default_then(key, || changes.extend(entity.map(Change::Spawned)));
-    let settle_instance = |instance: &mut Instance, changed: &mut dyn FnMut(&'static str)| {
+    let mut settle_instance = |instance: &mut Instance, changed: &mut dyn FnMut(&'static str)| {
         let described = &layout.structs[instance.owner];
         for (&id, default) in described.fields.iter().zip(&described.defaults) {
             let field = &layout.fields[id];

@@ -1,9 +1,12 @@
-//! A client's recent writes: which are unsent, which unanswered, and which a take has undone.
+//! A client's writes: shown at once, sent in the order of the calls, and taken back after a take.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
 
+use super::lane::{Lane, Status, Verdict, Write};
 use super::mirror::Mirror;
+use super::outbox::Outbox;
 use crate::cell::Cell;
 use crate::field::Field;
 use crate::ids::{FieldId, Key};
@@ -17,61 +20,6 @@ const SWEEP: u64 = 32;
 
 type Place = (Key, FieldId);
 
-#[derive(Clone, Copy, PartialEq)]
-enum Status {
-    Unsent,
-    /// In the packet of this number.
-    Sent(u64),
-    /// Not sent, since the server has that value once it has read the packet of this number.
-    Moot(u64),
-}
-
-struct Write {
-    stamp: Stamp,
-    op: Op,
-    status: Status,
-    /// Made before joining, so part of the client's first synchronization.
-    early: bool,
-}
-
-/// The writes to one field.
-#[derive(Default)]
-struct Lane {
-    /// First those of the present timeline, in order; then those that a take undid.
-    writes: Vec<Write>,
-    /// How many are of the present timeline.
-    standing: usize,
-    is_list: bool,
-    not_before: u64,
-    /// The last write that went out, with the number of its packet.
-    last_sent: Option<(u64, Op)>,
-    /// The number of the last packet that took a write back.
-    retraction: u64,
-}
-
-#[derive(Default)]
-pub(super) struct Outbox {
-    pub packets: Vec<Vec<u8>>,
-    sent: u64,
-    acknowledged: u64,
-}
-
-impl Outbox {
-    /// Returns the number of the packet.
-    pub fn send(&mut self, record: Record<'_>) -> u64 {
-        let mut packet = Vec::new();
-        record.write(&mut packet);
-        self.packets.push(packet);
-        self.sent += 1;
-        self.sent
-    }
-
-    /// Whether one more packet is sure to fit the server's queue.
-    fn has_room(&self, settings: &Settings) -> bool {
-        self.sent - self.acknowledged < settings.max_queued_packets as u64
-    }
-}
-
 #[derive(Default)]
 pub(crate) struct Writes {
     pub(super) out: Outbox,
@@ -79,8 +27,14 @@ pub(crate) struct Writes {
     /// From a flush, for the next frame's report.
     pub(super) errors: Vec<Error>,
     lanes: BTreeMap<Place, Lane>,
+    /// How many writes there have been, in all timelines.
+    count: u64,
     /// The lanes that may have something to send.
     due: BTreeSet<Place>,
+    /// The lanes in which a take has undone writes since the last flush.
+    replayed: BTreeSet<Place>,
+    /// The packets to take back, by number.
+    retractions: BTreeMap<u64, Place>,
     fetches: BTreeSet<Place>,
     /// The entity of each unanswered write, by the number of its packet.
     unanswered: VecDeque<(u64, Key)>,
@@ -88,80 +42,6 @@ pub(crate) struct Writes {
     taken: Option<Stamp>,
     clock: Clock,
     frames: u64,
-}
-
-impl Write {
-    fn is_unanswered(&self, out: &Outbox) -> bool {
-        match self.status {
-            Status::Unsent => true,
-            Status::Sent(number) | Status::Moot(number) => number > out.acknowledged,
-        }
-    }
-
-    fn send(
-        &mut self,
-        field: &Field,
-        (key, id): Place,
-        settings: &Settings,
-        out: &mut Outbox,
-    ) -> Result<u64, Error> {
-        self.status = Status::Moot(0);
-        let first = match &self.op {
-            Op::Set(cell) if self.early => field.to_first(cell, settings)?,
-            _ => None,
-        };
-        let mut item = Vec::new();
-        let edit = match (&first, &self.op) {
-            (Some(bytes), _) => Edit::First(bytes),
-            (None, Op::Push(bytes)) => {
-                put_blob(&mut item, bytes);
-                Edit::List(Some(0), Items(&item))
-            }
-            // The server lets no client replace a list, so it needs no items to say so.
-            (None, Op::Set(_)) if field.list => Edit::List(None, Items(&[])),
-            (None, op) => Edit::Value(op.bytes()),
-        };
-        let number = out.send(Record::Field(key, id, edit));
-        self.status = Status::Sent(number);
-        Ok(number)
-    }
-}
-
-impl Lane {
-    /// Where the standing writes that matter begin: each of a list, and the last of a value.
-    fn first_that_matters(&self) -> usize {
-        if self.is_list {
-            0
-        } else {
-            self.standing.saturating_sub(1)
-        }
-    }
-
-    fn retract_undone(&mut self, out: &mut Outbox, settings: &Settings) {
-        while self.writes.len() > self.standing && out.has_room(settings) {
-            if let Some(Status::Sent(number)) = self.writes.pop().map(|write| write.status) {
-                self.retraction = out.send(Record::Retract(out.sent + 1 - number));
-                // It may have been moot only thanks to the write that is now taken back.
-                if let Some(last) = self.writes[..self.standing].last_mut()
-                    && matches!(last.status, Status::Moot(_))
-                {
-                    last.status = Status::Unsent;
-                }
-            }
-        }
-    }
-
-    /// If the last write sets what the server will have anyway, the packet after which it will.
-    fn moot_after(&self, told: Option<&Cell>, out: &Outbox) -> Option<u64> {
-        let last = self
-            .writes
-            .last()
-            .filter(|_| !self.is_list && self.retraction <= out.acknowledged)?;
-        match &self.last_sent {
-            Some((number, op)) if *number > out.acknowledged => (*op == last.op).then_some(*number),
-            _ => matches!(&last.op, Op::Set(cell) if Some(cell) == told).then_some(0),
-        }
-    }
 }
 
 impl Writes {
@@ -186,78 +66,43 @@ impl Writes {
         }
         let lane = self.lanes.entry((key, id)).or_default();
         lane.is_list = field.list;
-        let same = |write: &Write| write.stamp.tick == scene.stamp.tick && write.op == op;
-        let repeated = lane.writes[lane.standing..]
-            .iter()
-            .position(same)
-            .map(|at| at + lane.standing);
-        // An item that the server has answered is in the list already, or was refused.
-        if !lane.is_list || repeated.is_none_or(|at| lane.writes[at].is_unanswered(&self.out)) {
-            scene.put(key, id, &op.applied_to(scene.cell(key, id)?))?;
-        }
-        let (stamp, early) = (scene.stamp.advance(), !self.joined);
-        let write = match repeated {
-            Some(at) => Write {
-                stamp,
-                ..lane.writes.remove(at)
-            },
-            None => Write {
-                stamp,
-                op,
-                status: Status::Unsent,
-                early,
-            },
+        let write = Write {
+            stamp: scene.stamp,
+            order: self.count,
+            op,
+            status: Status::Unsent,
+            early: !self.joined,
         };
-        lane.writes.insert(lane.standing, write);
-        lane.standing += 1;
+        // An item that the server has answered is in the list already, or was refused.
+        let shows = |old: &Write| !lane.is_list || old.is_unanswered(&self.out);
+        if lane.repeated_by(&write).is_none_or(shows) {
+            scene.put(key, id, &write.op.applied_to(scene.cell(key, id)?))?;
+        }
+        scene.stamp.advance();
+        self.count += 1;
+        lane.add(write);
         self.due.insert((key, id));
         Ok(())
     }
 
     /// The server's value of a field, with the unanswered writes on top.
-    pub fn shown<'a>(&self, key: Key, id: FieldId, told: &'a Cell) -> Cow<'a, Cell> {
-        let lane = self.lanes.get(&(key, id));
-        let writes = lane.map_or(&[][..], |lane| {
-            &lane.writes[lane.first_that_matters()..lane.standing]
-        });
-        let unanswered = writes.iter().filter(|write| write.is_unanswered(&self.out));
-        unanswered.fold(Cow::Borrowed(told), |cell, write| {
-            Cow::Owned(write.op.applied_to(&cell))
-        })
+    pub fn shown<'a>(&mut self, key: Key, id: FieldId, told: &'a Cell) -> Cow<'a, Cell> {
+        let lane = self.lanes.get_mut(&(key, id));
+        lane.map_or(Cow::Borrowed(told), |lane| lane.shown(told, &self.out))
     }
 
     pub(super) fn begin(&mut self, scene: &mut Scene, tick: Tick) {
         self.undo(scene);
         if Some(tick) < scene.stamp.tick {
-            // The game has started over: what it wrote before now lies ahead of every tick.
-            let writes = self.lanes.values_mut().flat_map(|lane| &mut lane.writes);
-            writes.for_each(|write| write.stamp = Stamp::default());
+            self.lanes.values_mut().for_each(Lane::forget_stamps);
         }
         scene.stamp.begin(tick);
         self.frames += 1;
         if self.frames.is_multiple_of(SWEEP) {
-            self.sweep(tick.saturating_sub(scene.layout.settings.history_ticks));
+            let oldest = tick.saturating_sub(scene.layout.settings.history_ticks);
+            self.lanes
+                .retain(|_, lane| lane.sweep(oldest, self.clock.now, &self.out));
         }
-    }
-
-    fn sweep(&mut self, oldest: Tick) {
-        self.lanes.retain(|_, lane| {
-            let first = lane.first_that_matters();
-            let is_spent = |(at, write): &(usize, &Write)| {
-                write.stamp.tick.unwrap_or(0) < oldest
-                    && (*at < first || !write.is_unanswered(&self.out))
-            };
-            let spent = lane.writes[..lane.standing]
-                .iter()
-                .enumerate()
-                .take_while(is_spent)
-                .count();
-            lane.writes.drain(..spent);
-            lane.standing -= spent;
-            !lane.writes.is_empty()
-                || lane.not_before > self.clock.now
-                || lane.retraction > self.out.acknowledged
-        });
     }
 
     fn undo(&mut self, scene: &mut Scene) {
@@ -265,20 +110,18 @@ impl Writes {
             return;
         };
         for (place, lane) in &mut self.lanes {
-            let standing =
-                lane.writes[..lane.standing].partition_point(|write| write.stamp < taken);
-            if standing < std::mem::replace(&mut lane.standing, standing) {
-                self.due.insert(*place);
+            if lane.undo(taken) {
+                self.replayed.insert(*place);
                 scene.changed.insert(place.0);
             }
         }
     }
 
     pub(super) fn acknowledge(&mut self, count: u64, scene: &mut Scene) {
-        self.out.acknowledged = count.clamp(self.out.acknowledged, self.out.sent);
+        self.out.acknowledge(count);
         while let Some((_, key)) = self
             .unanswered
-            .pop_front_if(|(number, _)| *number <= self.out.acknowledged)
+            .pop_front_if(|(number, _)| self.out.is_answered(*number))
         {
             scene.changed.insert(key);
         }
@@ -288,64 +131,122 @@ impl Writes {
     pub(super) fn reconnect(&mut self) {
         self.out = Outbox::default();
         self.unanswered.clear();
-        for lane in self.lanes.values_mut() {
-            (lane.retraction, lane.last_sent) = (0, None);
-            for write in lane
-                .writes
-                .iter_mut()
-                .filter(|write| write.status != Status::Unsent)
-            {
-                write.status = Status::Moot(0);
-            }
-        }
+        self.retractions.clear();
+        self.lanes.values_mut().for_each(Lane::reconnect);
     }
 
     pub(super) fn flush(&mut self, scene: &mut Scene, mirror: &Mirror) {
         self.undo(scene);
         self.clock.advance(scene.stamp);
-        let (layout, out, now) = (&*scene.layout, &mut self.out, self.clock.now);
-        let told = |(key, id): Place| mirror.told.get(&key).and_then(|entity| entity.get(id));
-        while out.has_room(&layout.settings)
+        self.send_fetches(&scene.layout.settings, mirror);
+        self.send_retractions(scene);
+        if self.retractions.is_empty() {
+            self.send_writes(scene, mirror);
+        }
+    }
+
+    fn send_fetches(&mut self, settings: &Settings, mirror: &Mirror) {
+        while self.out.has_room(settings)
             && let Some((key, id)) = self.fetches.pop_first()
         {
-            if told((key, id)) == Some(&Cell::Unfetched) {
-                out.send(Record::Field(key, mirror.server_ids[id], Edit::Lazy));
+            if mirror.told.get(&key).and_then(|told| told.get(id)) == Some(&Cell::Unfetched) {
+                self.out
+                    .send(Record::Field(key, mirror.server_ids[id], Edit::Lazy));
             }
         }
-        self.due.retain(|&(key, id)| {
-            let Some(lane) = self.lanes.get_mut(&(key, id)) else {
-                return false;
-            };
-            scene.changed.insert(key);
-            lane.retract_undone(out, &layout.settings);
-            if lane.writes.len() > lane.standing || lane.not_before > now {
-                return true;
-            }
-            let field = &layout.fields[id];
-            for at in lane.first_that_matters()..lane.standing {
-                if lane.writes[at].status != Status::Unsent {
-                    continue;
-                } else if let Some(number) = lane.moot_after(told((key, id)), out) {
-                    lane.writes[at].status = Status::Moot(number);
-                    continue;
-                } else if !out.has_room(&layout.settings) {
-                    return true;
-                }
-                match lane.writes[at].send(
-                    field,
-                    (key, mirror.server_ids[id]),
-                    &layout.settings,
-                    out,
-                ) {
-                    Ok(number) => {
-                        self.unanswered.push_back((number, key));
-                        lane.last_sent = Some((number, lane.writes[at].op.clone()));
-                    }
-                    Err(error) => self.errors.push(error),
-                }
-                lane.not_before = now.saturating_add(field.throttle);
-            }
-            false
-        });
     }
+
+    fn send_retractions(&mut self, scene: &mut Scene) {
+        for place in std::mem::take(&mut self.replayed) {
+            if let Some(lane) = self.lanes.get_mut(&place) {
+                let numbers = lane.end_replay().into_iter();
+                self.retractions
+                    .extend(numbers.map(|number| (number, place)));
+                self.due.insert(place);
+                scene.changed.insert(place.0);
+            }
+        }
+        while self.out.has_room(&scene.layout.settings)
+            && let Some((number, place)) = self.retractions.pop_last()
+        {
+            self.lanes.entry(place).or_default().retraction = self.out.retract(number);
+        }
+    }
+
+    /// Merges the lanes by the order of the calls, as far as the first write that must wait.
+    fn send_writes(&mut self, scene: &mut Scene, mirror: &Mirror) {
+        let (settings, now) = (&scene.layout.settings, self.clock.now);
+        let mut heads = BinaryHeap::new();
+        for place in std::mem::take(&mut self.due) {
+            let next = self.lanes.get_mut(&place).and_then(Lane::next_unsent);
+            heads.extend(next.map(|write| Reverse((write.order, place))));
+        }
+        while let Some(Reverse((_, place @ (key, id)))) = heads.pop() {
+            let lane = self.lanes.get_mut(&place).expect("it had a write above");
+            let field = &scene.layout.fields[id];
+            let other = heads.peek().map(|Reverse((order, _))| *order);
+            let told = mirror.told.get(&key).and_then(|told| told.get(id));
+            let status = match lane.verdict(other, told, now, &self.out) {
+                Verdict::Skip(status) => status,
+                Verdict::Send if self.out.has_room(settings) => {
+                    lane.throttle(now, field.throttle, self.count);
+                    let write = lane.next_unsent().expect("it has a verdict");
+                    match send(
+                        write,
+                        field,
+                        (key, mirror.server_ids[id]),
+                        settings,
+                        &mut self.out,
+                    ) {
+                        Ok(number) => {
+                            self.unanswered.push_back((number, key));
+                            Status::Sent(number)
+                        }
+                        Err(error) => {
+                            self.errors.push(error);
+                            Status::Moot(0)
+                        }
+                    }
+                }
+                Verdict::Send | Verdict::Wait => {
+                    self.due.insert(place);
+                    break;
+                }
+            };
+            lane.handle(status);
+            scene.changed.insert(key);
+            heads.extend(
+                lane.next_unsent()
+                    .map(|write| Reverse((write.order, place))),
+            );
+        }
+        self.due
+            .extend(heads.into_iter().map(|Reverse((_, place))| place));
+    }
+}
+
+/// Returns the number of the packet. `id` is the server's for the field.
+fn send(
+    write: &Write,
+    field: &Field,
+    (key, id): Place,
+    settings: &Settings,
+    out: &mut Outbox,
+) -> Result<u64, Error> {
+    let first = match &write.op {
+        Op::Set(cell) if write.early => field.to_first(cell, settings)?,
+        _ => None,
+    };
+    let mut item = Vec::new();
+    let edit = match (&first, &write.op) {
+        (Some(bytes), _) => Edit::First(bytes),
+        (None, Op::Push(bytes)) => {
+            put_blob(&mut item, bytes);
+            Edit::List(Some(0), Items(&item))
+        }
+        // The server lets no client replace a list, so it needs no items to say so.
+        (None, Op::Set(_)) if field.list => Edit::List(None, Items(&[])),
+        (None, op) => Edit::Value(op.bytes()),
+    };
+    Ok(out.send(Record::Field(key, id, edit)))
 }

@@ -6,7 +6,7 @@
 //! | What | When | Bytes |
 //! |---|---|---|
 //! | A greeting | It opens a first synchronization | A count of 1, and a `Welcome` record |
-//! | A [`Part`] | Its batch takes several packets | A count of 0, and a number |
+//! | A [`Part`] | Its batch takes several packets, or has no records | A count of 0, and a number |
 //! | Records | Always | Their count, and the records |
 //!
 //! Every version of the protocol starts a first synchronization with a count and a `Welcome`. A
@@ -48,11 +48,9 @@ impl Part {
     }
 
     fn write(self, out: &mut Vec<u8>) {
-        if !self.is_whole() {
-            let flags = u64::from(self.is_first) << 1 | u64::from(self.is_last);
-            put_number(out, 0);
-            put_number(out, self.number << 2 | flags);
-        }
+        let flags = u64::from(self.is_first) << 1 | u64::from(self.is_last);
+        put_number(out, 0);
+        put_number(out, self.number << 2 | flags);
     }
 
     fn read(input: &mut Reader<'_>) -> Result<Self, Error> {
@@ -178,7 +176,10 @@ impl Packer {
         };
         let mut packet = std::mem::take(&mut self.greeting);
         packet.reserve_exact(HEADER + end);
-        part.write(&mut packet);
+        // Without a part before it, a count of 0 would be read as the start of one.
+        if !part.is_whole() || self.count == 0 {
+            part.write(&mut packet);
+        }
         put_number(&mut packet, std::mem::take(&mut self.count));
         packet.extend_from_slice(&self.records[..end]);
         self.records.drain(..end);

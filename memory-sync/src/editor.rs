@@ -74,7 +74,7 @@ impl<'a, T: Synced> Editor<'a, T> {
     pub fn fetch(&mut self, slot: usize) {
         let id = self.id(slot);
         if let Some(writes) = &mut self.writes {
-            writes.fetch(self.key, id);
+            writes.fetch(self.scene, self.key, id);
         }
     }
 

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::{Arc, PoisonError};
 
-use memory_core::adapter::{Page, Section};
+use memory_core::adapter::{Live, Page, Section};
 use memory_core::{Held, Staged, codec};
 
 use crate::attribute::Attributes;
@@ -17,6 +17,7 @@ use crate::cell::Cell;
 use crate::ids::Key;
 use crate::layout::Layout;
 use crate::list::{List, same_page};
+use crate::lives::Position;
 use crate::scene::{Instance, Node, Stamp};
 use crate::wire::{Reader, put_blob, put_number};
 use crate::{Attribute, Error, MemoryError, Scene};
@@ -42,6 +43,22 @@ pub(crate) fn kind(on_server: bool) -> &'static str {
     } else {
         "sync-client"
     }
+}
+
+/// What a held tick has beside its image, and loses in portable bytes.
+pub(crate) struct Origin {
+    /// Of the scene that was held, and of no other. A row that is built gets its settings.
+    pub layout: Arc<Layout>,
+    lives: Position,
+}
+
+impl Live for Origin {}
+
+/// What a take has done.
+pub(crate) struct Taken {
+    pub stamp: Stamp,
+    /// Whether the lives went back too. If not, they are as before the take.
+    pub with_lives: bool,
 }
 
 /// The pages of the last hold or take, and the entities that have changed since.
@@ -426,20 +443,32 @@ impl Scene {
         Ok(Held::from_sections(
             kind(self.layout.on_server),
             sections,
-            Some(self.layout.clone()),
+            Some(Arc::new(Origin {
+                layout: self.layout.clone(),
+                lives: self.lives.position(),
+            })),
         ))
     }
 
-    /// Stages a take, and tells `taken` the stamp once it is committed.
+    /// Stages a take, and tells `taken` once it is committed.
     pub(crate) fn stage<'a>(
         &'a mut self,
         held: &Held,
-        taken: impl FnOnce(Stamp) + 'a,
+        taken: impl FnOnce(Taken) + 'a,
     ) -> Result<Staged<'a>, MemoryError> {
         let plan = self.plan(held)?;
+        let own = held
+            .live::<Origin>()
+            .filter(|origin| Arc::ptr_eq(&origin.layout, &self.layout));
+        let lives = own.map(|origin| origin.lives);
         Ok(Staged::new(move || {
             self.commit(plan);
-            taken(self.stamp);
+            let keys = lives.and_then(|position| self.lives.go_to(position));
+            self.changed.extend(keys.iter().flatten());
+            taken(Taken {
+                stamp: self.stamp,
+                with_lives: keys.is_some(),
+            });
         }))
     }
 

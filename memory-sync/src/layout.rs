@@ -3,8 +3,6 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
-use memory_core::adapter::Live;
-
 use crate::calls::Function;
 use crate::cell::Cell;
 use crate::field::{Field, Object};
@@ -36,9 +34,6 @@ pub(crate) struct Struct {
     pub defaults: Vec<Cell>,
     pub has_synced: bool,
 }
-
-/// A held tick carries its layout, so that a row built from it has the same settings.
-impl Live for Layout {}
 
 impl Layout {
     pub fn new<Side, S: Schema<Side>>(

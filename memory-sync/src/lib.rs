@@ -53,6 +53,7 @@ mod image;
 mod inbox;
 mod layout;
 mod list;
+mod lives;
 mod memory;
 mod packet;
 mod replica;

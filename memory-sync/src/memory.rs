@@ -17,7 +17,7 @@ macro_rules! memory {
 
                 fn stage<'a>(&'a mut self, held: &'a Held) -> Result<Staged<'a>, Error> {
                     let past = &mut self.$past;
-                    self.scene.stage(held, |stamp| past.taken(stamp))
+                    self.scene.stage(held, |taken| past.taken(taken))
                 }
 
                 fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
@@ -34,7 +34,8 @@ macro_rules! memory {
 
                 fn build(held: &Held) -> Result<Self, Error> {
                     held.expect_kind(&Self::kind())?;
-                    let settings = held.live::<Layout>().map(|layout| layout.settings.clone());
+                    let origin = held.live::<crate::image::Origin>();
+                    let settings = origin.map(|origin| origin.layout.settings.clone());
                     let new = Self::new(settings.unwrap_or_default());
                     let mut new = new.map_err(|error| Error::Other(error.to_string()))?;
                     new.take(held)?;

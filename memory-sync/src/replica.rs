@@ -16,6 +16,11 @@ pub(crate) struct Told {
     /// In ascending order of id.
     pub cells: SmallVec<[(FieldId, Cell); 4]>,
     pub attributes: Attributes,
+    /// How many despawns the server had sent when it sent this spawn. Packets tell the entities
+    /// of one id apart by it. Unlike a [life](crate::lives), it never comes back in a replay.
+    pub birth: u64,
+    /// On the server, the entity's life in the scene.
+    pub life: u64,
 }
 
 impl Told {

@@ -10,6 +10,7 @@ use crate::field::{Object, cast};
 use crate::ids::{FieldId, Key};
 use crate::image::Cache;
 use crate::layout::Layout;
+use crate::lives::Lives;
 use crate::table::Table;
 use crate::{Attribute, Entity, Error, Synced, Tick};
 
@@ -20,6 +21,7 @@ pub struct Scene {
     /// [`Key::GLOBAL`] is always there.
     pub(crate) nodes: Table<Node>,
     pub(crate) stamp: Stamp,
+    pub(crate) lives: Lives,
     /// The entities that may differ from the replica.
     pub(crate) changed: BTreeSet<Key>,
     /// The pages of the last hold. A game that never holds never pays for them.
@@ -202,9 +204,21 @@ impl Scene {
             layout,
             nodes: Table::new(),
             stamp: Stamp::default(),
+            lives: Lives::default(),
             changed: BTreeSet::new(),
             cache: Mutex::new(None),
         }
+    }
+
+    /// On the server, how many entities with this id the present timeline has despawned.
+    pub(crate) fn life(&self, key: Key) -> u64 {
+        self.lives.get(key).unwrap_or(0)
+    }
+
+    pub(crate) fn set_life(&mut self, key: Key, life: Option<u64>) {
+        // Until the next flush, the replica may still have an entity that is gone.
+        let in_use = |key| self.nodes.contains_key(&key) || self.changed.contains(&key);
+        self.lives.set(key, life, in_use);
     }
 
     /// Notes that an entity has changed, appeared or gone.

@@ -2,7 +2,8 @@
 //!
 //! A record starts with one number: its kind in the low three bits, and above them the id of its
 //! field or function. The server puts many in [a packet](crate::packet). A packet from a client is
-//! a single record, so that a refused write takes no other with it.
+//! a single record, so that a refused write takes no other with it. After a record of a field comes
+//! the [birth](crate::replica::Told::birth) of the entity that it is for, unless that is 0.
 
 use crate::Error;
 use crate::ids::{FieldId, Key};
@@ -32,12 +33,15 @@ mod control {
     pub const HELLO: usize = 6;
     pub const RETRACT: usize = 7;
     pub const RESEND: usize = 8;
+    /// With a birth other than 0.
+    pub const LATER_SPAWN: usize = 9;
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum Record<'a> {
     Field(Key, FieldId, Edit<'a>),
-    Spawn(Key),
+    /// With the birth of the entity.
+    Spawn(Key, u64),
     Despawn(Key),
     /// Without bytes, the attribute is removed.
     Attribute(Key, &'a str, &'a [u8]),
@@ -107,7 +111,11 @@ impl<'a> Record<'a> {
                     Edit::Lazy | Edit::Remove => {}
                 }
             }
-            Self::Spawn(key) => control(out, control::SPAWN, Some(key.0)),
+            Self::Spawn(key, 0) => control(out, control::SPAWN, Some(key.0)),
+            Self::Spawn(key, birth) => {
+                control(out, control::LATER_SPAWN, Some(key.0));
+                put_number(out, birth);
+            }
             Self::Despawn(key) => control(out, control::DESPAWN, Some(key.0)),
             Self::Attribute(key, name, value) => {
                 control(out, control::ATTRIBUTE, Some(key.0));
@@ -157,9 +165,31 @@ impl<'a> Record<'a> {
         Ok(Self::Field(key, id, edit))
     }
 
+    /// The packet in which a client sends this record.
+    pub fn to_request(self, birth: u64) -> Vec<u8> {
+        let mut packet = Vec::new();
+        self.write(&mut packet);
+        if birth > 0 {
+            put_number(&mut packet, birth);
+        }
+        packet
+    }
+
+    /// The record in a client's packet, and the birth.
+    pub fn from_request(packet: &'a [u8]) -> Result<(Self, u64), Error> {
+        let mut input = Reader(packet);
+        let record = Self::read(&mut input)?;
+        let birth = match (record, input.0) {
+            (Self::Field(..), [1..=u8::MAX, ..]) => input.number()?,
+            _ => 0,
+        };
+        input.finish().map(|()| (record, birth))
+    }
+
     fn read_control(which: usize, input: &mut Reader<'a>) -> Result<Self, Error> {
         Ok(match which {
-            control::SPAWN => Self::Spawn(input.key()?),
+            control::SPAWN => Self::Spawn(input.key()?, 0),
+            control::LATER_SPAWN => Self::Spawn(input.key()?, input.number()?),
             control::DESPAWN => Self::Despawn(input.key()?),
             control::ATTRIBUTE => Self::Attribute(input.key()?, input.text()?, input.blob()?),
             control::ACK => Self::Ack(input.number()?),

@@ -26,6 +26,8 @@ pub(super) struct Write {
     /// Its place among the writes to all fields. Unsent writes go out in this order.
     pub order: u64,
     pub op: Op,
+    /// Of the entity that it is for. `None` until the server has said which one has the id.
+    pub birth: Option<u64>,
     pub status: Status,
     /// Made before joining, so part of the client's first synchronization.
     pub early: bool,
@@ -37,6 +39,10 @@ impl Write {
             Status::Unsent | Status::Overwritten => true,
             Status::Sent(number) | Status::Moot(number) => !out.is_answered(number),
         }
+    }
+
+    pub fn is_for(&self, birth: u64) -> bool {
+        self.birth.is_none_or(|own| own == birth)
     }
 
     /// What a replay's write must share with this one to be a repeat of it.
@@ -56,8 +62,15 @@ type Signature = (Option<Tick>, bool, u128);
 struct LastSent {
     number: u64,
     op: Op,
+    birth: Option<u64>,
     /// The last packet before it that had another value.
     other_value: u64,
+}
+
+impl LastSent {
+    fn is_like(&self, write: &Write) -> bool {
+        self.op == write.op && self.birth == write.birth
+    }
 }
 
 #[derive(Default)]
@@ -102,6 +115,7 @@ impl Lane {
         let old = found.and_then(|(signature, at)| self.undone.get_mut(&signature)?.remove(at));
         if let Some(old) = old {
             (write.status, write.early) = (old.status, old.early);
+            write.birth = old.birth.or(write.birth);
             if old.status != Status::Unsent {
                 write.order = old.order;
             }
@@ -117,7 +131,7 @@ impl Lane {
     }
 
     /// The server's value, with the unanswered writes on top.
-    pub fn shown<'a>(&mut self, told: &'a Cell, out: &Outbox) -> Cow<'a, Cell> {
+    pub fn shown<'a>(&mut self, told: &'a Cell, birth: u64, out: &Outbox) -> Cow<'a, Cell> {
         let from = if self.is_list {
             let later = self.standing.range(self.answered..);
             self.answered += later.take_while(|write| !write.is_unanswered(out)).count();
@@ -127,7 +141,7 @@ impl Lane {
         };
         let (mut cell, mut items) = (Cow::Borrowed(told), Vec::new());
         let writes = self.standing.range(from..);
-        for write in writes.filter(|write| write.is_unanswered(out)) {
+        for write in writes.filter(|write| write.is_unanswered(out) && write.is_for(birth)) {
             match &write.op {
                 Op::Set(value) => (cell, items) = (Cow::Owned(value.clone()), Vec::new()),
                 Op::Push(item) => items.push(&**item),
@@ -193,7 +207,7 @@ impl Lane {
         // The server may refuse `last`, and accept the same value after a write to another field.
         let same_outcome =
             out.is_latest(last.number) || is_told && out.is_answered(last.other_value);
-        (last.op == write.op && same_outcome).then_some(last.number)
+        (last.is_like(write) && same_outcome).then_some(last.number)
     }
 
     /// Gives [the next write](Self::next_unsent) its status.
@@ -205,13 +219,14 @@ impl Lane {
             && !self.is_list
         {
             let other_value = match &self.last_sent {
-                Some(last) if last.op == write.op => last.other_value,
+                Some(last) if last.is_like(write) => last.other_value,
                 last => last.as_ref().map_or(0, |last| last.number),
             };
-            let op = write.op.clone();
+            let (op, birth) = (write.op.clone(), write.birth);
             self.last_sent = Some(LastSent {
                 number,
                 op,
+                birth,
                 other_value,
             });
         }
@@ -265,6 +280,13 @@ impl Lane {
             self.handled -= 1;
         }
         numbers
+    }
+
+    /// Aims the writes that were made before the entity was known at the one with this birth.
+    pub fn adopt(&mut self, birth: u64) {
+        for write in &mut self.standing {
+            write.birth.get_or_insert(birth);
+        }
     }
 
     /// Puts all writes before every tick, for a game that has started over.

@@ -159,11 +159,11 @@ impl Mirror {
                     undo.push(step);
                 }
             }
-            Record::Spawn(key) => {
+            Record::Spawn(key, birth) => {
                 if self.told.contains_key(&key) {
                     return Err(Error::Malformed("it spawns an entity that exists"));
                 }
-                self.told.or_default(key);
+                self.told.or_default(key).birth = birth;
                 undo.push(Undo::Entity(key, None));
             }
             Record::Despawn(key) => {

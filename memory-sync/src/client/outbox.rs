@@ -13,9 +13,12 @@ pub(super) struct Outbox {
 impl Outbox {
     /// Returns the number of the packet.
     pub fn send(&mut self, record: Record<'_>) -> u64 {
-        let mut packet = Vec::new();
-        record.write(&mut packet);
-        self.packets.push(packet);
+        self.send_for(0, record)
+    }
+
+    /// The same for a record of a field, which is meant for the entity with this birth.
+    pub fn send_for(&mut self, birth: u64, record: Record<'_>) -> u64 {
+        self.packets.push(record.to_request(birth));
         self.sent += 1;
         self.sent
     }

@@ -21,12 +21,20 @@ pub(super) fn settle(
     changes: &mut Vec<Change>,
 ) {
     let before = changes.len();
-    match told {
-        None => {
-            let gone = scene.nodes.remove(&key).and(key.entity());
-            changes.extend(gone.map(Change::Despawned));
+    let (shown, birth) = (scene.lives.get(key), told.map(|told| told.birth));
+    // What the game attached before it joined has no birth yet, and stays.
+    if birth.is_none() || shown.is_some() && shown != birth {
+        let gone = scene.nodes.remove(&key).and(key.entity());
+        changes.extend(gone.map(Change::Despawned));
+    }
+    if shown != birth {
+        scene.set_life(key, birth);
+    }
+    if let Some(told) = told {
+        if shown.is_none() {
+            writes.adopt(key, told.birth);
         }
-        Some(told) => settle_node(scene, key, told, writes, changes),
+        settle_node(scene, key, told, writes, changes);
     }
     if changes.len() > before {
         scene.touch_image(key);
@@ -49,7 +57,9 @@ fn settle_node(
         for (&id, default) in described.fields.iter().zip(&described.defaults) {
             let field = &layout.fields[id];
             if field.synced {
-                let shown = told.get(id).map(|cell| writes.shown(key, id, cell));
+                let shown = told
+                    .get(id)
+                    .map(|cell| writes.shown((key, id), told.birth, cell));
                 if instance.put_valid(layout, id, shown.as_deref().unwrap_or(default)) {
                     changed(field.name);
                 }

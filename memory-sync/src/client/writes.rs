@@ -10,6 +10,7 @@ use super::outbox::Outbox;
 use crate::cell::Cell;
 use crate::field::Field;
 use crate::ids::{FieldId, Key};
+use crate::image::Taken;
 use crate::replica::Op;
 use crate::scene::{Clock, Stamp};
 use crate::wire::{Edit, Items, Record, put_blob};
@@ -35,7 +36,8 @@ pub(crate) struct Writes {
     replayed: BTreeSet<Place>,
     /// The packets to take back, by number.
     retractions: BTreeMap<u64, Place>,
-    fetches: BTreeSet<Place>,
+    /// Each with the birth of its entity, if that is known.
+    fetches: BTreeMap<Place, Option<u64>>,
     /// The entity of each unanswered write, by the number of its packet.
     unanswered: VecDeque<(u64, Key)>,
     /// Where the last take went. It counts only once the game plays on from there.
@@ -45,12 +47,18 @@ pub(crate) struct Writes {
 }
 
 impl Writes {
-    pub fn taken(&mut self, stamp: Stamp) {
-        self.taken = Some(stamp);
+    pub fn taken(&mut self, taken: Taken) {
+        self.taken = Some(taken.stamp);
     }
 
-    pub fn fetch(&mut self, key: Key, id: FieldId) {
-        self.fetches.insert((key, id));
+    pub fn fetch(&mut self, scene: &Scene, key: Key, id: FieldId) {
+        self.fetches.insert((key, id), scene.lives.get(key));
+    }
+
+    /// See [`Lane::adopt`].
+    pub(super) fn adopt(&mut self, key: Key, birth: u64) {
+        let lanes = self.lanes.range_mut((key, 0)..=(key, FieldId::MAX));
+        lanes.for_each(|(_, lane)| lane.adopt(birth));
     }
 
     /// Shows a write in the scene and queues it, unless an abandoned timeline already has.
@@ -70,11 +78,15 @@ impl Writes {
             stamp: scene.stamp,
             order: self.count,
             op,
+            birth: scene.lives.get(key),
             status: Status::Unsent,
             early: !self.joined,
         };
         // An item that the server has answered is in the list already, or was refused.
-        let shows = |old: &Write| !lane.is_list || old.is_unanswered(&self.out);
+        let shows = |old: &Write| {
+            (!lane.is_list || old.is_unanswered(&self.out))
+                && write.birth.is_none_or(|birth| old.is_for(birth))
+        };
         if lane.repeated_by(&write).is_none_or(shows) {
             scene.put(key, id, &write.op.applied_to(scene.cell(key, id)?))?;
         }
@@ -86,9 +98,11 @@ impl Writes {
     }
 
     /// The server's value of a field, with the unanswered writes on top.
-    pub fn shown<'a>(&mut self, key: Key, id: FieldId, told: &'a Cell) -> Cow<'a, Cell> {
-        let lane = self.lanes.get_mut(&(key, id));
-        lane.map_or(Cow::Borrowed(told), |lane| lane.shown(told, &self.out))
+    pub fn shown<'a>(&mut self, place: Place, birth: u64, told: &'a Cell) -> Cow<'a, Cell> {
+        let lane = self.lanes.get_mut(&place);
+        lane.map_or(Cow::Borrowed(told), |lane| {
+            lane.shown(told, birth, &self.out)
+        })
     }
 
     pub(super) fn begin(&mut self, scene: &mut Scene, tick: Tick) {
@@ -147,11 +161,14 @@ impl Writes {
 
     fn send_fetches(&mut self, settings: &Settings, mirror: &Mirror) {
         while self.out.has_room(settings)
-            && let Some((key, id)) = self.fetches.pop_first()
+            && let Some(((key, id), birth)) = self.fetches.pop_first()
         {
-            if mirror.told.get(&key).and_then(|told| told.get(id)) == Some(&Cell::Unfetched) {
-                self.out
-                    .send(Record::Field(key, mirror.server_ids[id], Edit::Lazy));
+            if let Some(told) = mirror.told.get(&key)
+                && told.get(id) == Some(&Cell::Unfetched)
+                && birth.is_none_or(|birth| birth == told.birth)
+            {
+                let record = Record::Field(key, mirror.server_ids[id], Edit::Lazy);
+                self.out.send_for(told.birth, record);
             }
         }
     }
@@ -185,7 +202,12 @@ impl Writes {
             let lane = self.lanes.get_mut(&place).expect("it had a write above");
             let field = &scene.layout.fields[id];
             let other = heads.peek().map(|Reverse((order, _))| *order);
-            let told = mirror.told.get(&key).and_then(|told| told.get(id));
+            let write = lane.next_unsent().expect("it had a write above");
+            let entity = mirror
+                .told
+                .get(&key)
+                .filter(|told| write.is_for(told.birth));
+            let told = entity.and_then(|told| told.get(id));
             let status = match lane.verdict(other, told, now, &self.out) {
                 Verdict::Skip(status) => status,
                 Verdict::Send if self.out.has_room(settings) => {
@@ -248,5 +270,5 @@ fn send(
         (None, Op::Set(_)) if field.list => Edit::List(None, Items(&[])),
         (None, op) => Edit::Value(op.bytes()),
     };
-    Ok(out.send(Record::Field(key, id, edit)))
+    Ok(out.send_for(write.birth.unwrap_or(0), Record::Field(key, id, edit)))
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use crate::cell::Cell;
 use crate::ids::{FieldId, Key};
+use crate::image::Taken;
 use crate::replica::Op;
 use crate::scene::Stamp;
 use crate::{Change, ClientId, Error, Scene, Sender, Tick};
@@ -23,10 +24,19 @@ struct Entry {
     /// The number of the packet, until the client leaves.
     number: Option<u64>,
     key: Key,
+    /// Of the entity that it is for. `None` after a take that could not bring the lives back:
+    /// the entry is then for whichever entity has the id.
+    life: Option<u64>,
     field: FieldId,
     kind: Kind,
     /// What it counts for against `max_queued_bytes`.
     size: usize,
+}
+
+impl Entry {
+    fn applies_to(&self, scene: &Scene) -> bool {
+        self.life.is_none_or(|life| life == scene.life(self.key))
+    }
 }
 
 enum Kind {
@@ -62,8 +72,11 @@ pub(super) struct History {
 }
 
 impl History {
-    pub fn taken(&mut self, stamp: Stamp) {
-        self.taken = Some(stamp);
+    pub fn taken(&mut self, taken: Taken) {
+        self.taken = Some(taken.stamp);
+        if !taken.with_lives {
+            self.writes.iter_mut().for_each(|entry| entry.life = None);
+        }
     }
 
     /// Moves the scene to `tick`, with the writes that it had by then. Says whether that is the
@@ -109,9 +122,10 @@ impl History {
         action: Action,
         changes: &mut Vec<Change>,
     ) -> Result<Option<(Key, FieldId)>, Error> {
-        let (key, field, mut size, kind) = match action {
+        let (key, life, field, mut size, kind) = match action {
             Action::Write(key, field, op) => (
                 key,
+                Some(scene.life(key)),
                 field,
                 op.bytes().len(),
                 Kind::Write { op, before: None },
@@ -125,7 +139,7 @@ impl History {
                 let ago = self.writes.len() - at;
                 let write = &mut self.writes[at];
                 write.number = None;
-                (write.key, write.field, 0, Kind::Retract(ago))
+                (write.key, write.life, write.field, 0, Kind::Retract(ago))
             }
         };
         size += scene
@@ -140,6 +154,7 @@ impl History {
             client,
             number,
             key,
+            life,
             field,
             kind,
             size,
@@ -148,11 +163,15 @@ impl History {
             self.writes.pop_back();
             return Err(error);
         }
+        let applies = self
+            .writes
+            .back()
+            .is_some_and(|entry| entry.applies_to(scene));
         self.size += size;
         while self.writes.len() > MAX_WRITES || self.size > scene.layout.settings.max_queued_bytes {
             self.forget_oldest_write();
         }
-        Ok(Some((key, field)))
+        Ok(applies.then_some((key, field)))
     }
 
     /// Keeps a later client with the same id from taking this one's writes back.
@@ -182,9 +201,13 @@ impl History {
             field: id,
             ..
         } = self.writes[at];
+        let applies = self.writes[at].applies_to(scene);
         let differs = match &mut self.writes[at].kind {
             Kind::Write { op, before } => {
                 *before = None;
+                if !applies {
+                    return Err(Error::unknown(key));
+                }
                 let field = &scene.layout.fields[id];
                 let instance = scene.instance(key, field.owner)?;
                 field.allow(&*instance.object, client, op.bytes())?;
@@ -201,6 +224,7 @@ impl History {
                 *before = Some(old);
                 differs
             }
+            Kind::Retract(_) if !applies => false,
             &mut Kind::Retract(ago) => match scene
                 .cell(key, id)
                 .ok()
@@ -242,6 +266,7 @@ impl History {
         for (place, entry) in self.writes.range(..=at).enumerate().rev() {
             match &entry.kind {
                 _ if (entry.key, entry.field) != (target.key, target.field) => {}
+                _ if entry.life.zip(target.life).is_some_and(|(a, b)| a != b) => {}
                 Kind::Retract(ago) => retracted.extend(place.checked_sub(*ago)),
                 Kind::Write {
                     before: Some(_), ..

@@ -17,7 +17,7 @@ use crate::ids::{FieldId, Key};
 use crate::layout::{Layout, not_in_schema};
 use crate::replica::Op;
 use crate::settings::within;
-use crate::wire::{Edit, Reader, Record};
+use crate::wire::{Edit, Record};
 use crate::{
     Attribute, ClientId, Entity, Error, OnServer, Report, Scene, Schema, Sender, Settings, Synced,
     Tick,
@@ -67,9 +67,17 @@ impl<S> Server<S> {
     }
 
     /// Removes an entity with all that it carries, and says whether there was one.
+    ///
+    /// The next entity with this id is another one, however soon it comes: clients see a despawn
+    /// and a spawn, and their writes to the old one are refused.
     pub fn despawn(&mut self, entity: Entity) -> bool {
-        self.scene.touch(Key::of(entity));
-        self.scene.nodes.remove(&Key::of(entity)).is_some()
+        let key = Key::of(entity);
+        self.scene.touch(key);
+        let existed = self.scene.nodes.remove(&key).is_some();
+        if existed {
+            self.scene.set_life(key, Some(self.scene.life(key) + 1));
+        }
+        existed
     }
 
     /// Attaches `value` to an entity, which is spawned if it is new, or with `None` to no entity.
@@ -221,9 +229,7 @@ impl<S> Server<S> {
         report: &mut Report,
     ) -> Result<(), Error> {
         let peer = self.publisher.peer(client)?;
-        let mut input = Reader(packet);
-        let record = Record::read(&mut input)?;
-        input.finish()?;
+        let (record, birth) = Record::from_request(packet)?;
         let action = match record {
             Record::Resend => {
                 peer.wants_resend = true;
@@ -242,13 +248,18 @@ impl<S> Server<S> {
                 return Err(Error::Malformed("it came before the client's schema"));
             }
             Record::Field(key, id, Edit::Lazy) => {
+                self.publisher.expect_entity(&self.scene, key, birth)?;
                 return self.publisher.fetch(&self.scene, client, key, id);
             }
-            Record::Field(key, id, edit) => Action::Write(key, id, self.read_write(id, edit)?),
+            Record::Field(key, id, edit) => {
+                let op = self.read_write(id, edit)?;
+                self.publisher.expect_entity(&self.scene, key, birth)?;
+                Action::Write(key, id, op)
+            }
             Record::Retract(ago) => Action::Retract(number.saturating_sub(ago)),
             Record::Call(..) => return Err(Error::NoRight("call a function".into())),
             Record::Attribute(..) => return Err(Error::NoRight("change an attribute".into())),
-            Record::Spawn(_) | Record::Despawn(_) => {
+            Record::Spawn(..) | Record::Despawn(_) => {
                 return Err(Error::NoRight("spawn or despawn".into()));
             }
             Record::Ack(_) | Record::Welcome(_) => {

@@ -42,6 +42,8 @@ pub(super) struct Publisher {
     pub peers: BTreeMap<ClientId, Peer>,
     pub calls: Vec<Call>,
     told: Replica,
+    /// How many despawns have been sent.
+    despawns: u64,
     clock: Clock,
     /// When each throttled field may next be sent.
     not_before: Map<Place, u64>,
@@ -73,7 +75,7 @@ impl Peer {
         entities.sort_unstable_by_key(|(key, _)| *key);
         for &(key, ref entity) in entities {
             if key != Key::GLOBAL {
-                self.out.push(Record::Spawn(key));
+                self.out.push(Record::Spawn(key, entity.birth));
             }
             for (id, cell) in &entity.cells {
                 let field = &layout.fields[*id];
@@ -103,6 +105,7 @@ impl Publisher {
             peers: BTreeMap::new(),
             calls: Vec::new(),
             told: Replica::new(),
+            despawns: 0,
             clock: Clock::default(),
             not_before: Map::default(),
             waiting: BTreeSet::new(),
@@ -135,6 +138,14 @@ impl Publisher {
         let packets = peer.out.finish();
         self.peers.insert(client, peer);
         Ok(packets)
+    }
+
+    /// Fails unless the entity that has this id in the scene is the one with this birth.
+    pub fn expect_entity(&self, scene: &Scene, key: Key, birth: u64) -> Result<(), Error> {
+        match self.told.get(&key) {
+            Some(told) if (told.birth, told.life) == (birth, scene.life(key)) => Ok(()),
+            _ => Err(Error::unknown(key)),
+        }
     }
 
     /// Sends a client a lazy field, and from then on its changes.
@@ -207,7 +218,7 @@ impl Publisher {
             self.told.warm(batch.iter().copied(), Told::probe);
             for &key in batch {
                 match scene.nodes.get(&key) {
-                    Some(node) => self.publish_node(&scene.layout, key, node),
+                    Some(node) => self.publish_node(&scene.layout, key, scene.life(key), node),
                     None => self.publish_despawn(key),
                 }
             }
@@ -219,6 +230,7 @@ impl Publisher {
 
     fn publish_despawn(&mut self, key: Key) {
         if let Some(entity) = self.told.remove(&key) {
+            self.despawns += 1;
             tell_all(&mut self.peers, Record::Despawn(key));
             for (id, _) in entity.cells {
                 forget(&mut self.peers, &mut self.not_before, (key, id));
@@ -226,13 +238,19 @@ impl Publisher {
         }
     }
 
-    fn publish_node(&mut self, layout: &Layout, key: Key, node: &Node) {
+    fn publish_node(&mut self, layout: &Layout, key: Key, life: u64, node: &Node) {
+        if self.told.get(&key).is_some_and(|told| told.life != life) {
+            self.publish_despawn(key);
+        }
         let Self {
             peers, not_before, ..
         } = self;
-        let told = self
-            .told
-            .or_default_then(key, || tell_all(peers, Record::Spawn(key)));
+        let mut is_new = false;
+        let told = self.told.or_default_then(key, || is_new = true);
+        if is_new {
+            (told.birth, told.life) = (self.despawns, life);
+            tell_all(peers, Record::Spawn(key, told.birth));
+        }
         told.cells.retain(|(id, _)| {
             let stays = node.get(layout.fields[*id].owner).is_some();
             if !stays {

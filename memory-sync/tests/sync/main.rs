@@ -11,6 +11,7 @@ mod order;
 mod packets;
 mod pair;
 mod properties;
+mod respawns;
 mod rollback;
 mod schemas;
 mod settings;

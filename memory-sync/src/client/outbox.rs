@@ -1,13 +1,17 @@
 //! The packets for the server, numbered from 1 on each connection.
 
+use std::collections::VecDeque;
+
 use crate::Settings;
-use crate::wire::Record;
+use crate::wire::{OVERHEAD, Record};
 
 #[derive(Default)]
 pub(super) struct Outbox {
     pub packets: Vec<Vec<u8>>,
     sent: u64,
-    acknowledged: u64,
+    /// The length of each of the last packets, which are unanswered, and their sum.
+    lengths: VecDeque<usize>,
+    bytes: usize,
 }
 
 impl Outbox {
@@ -18,7 +22,10 @@ impl Outbox {
 
     /// The same for a record of a field, which is meant for the entity with this birth.
     pub fn send_for(&mut self, birth: u64, record: Record<'_>) -> u64 {
-        self.packets.push(record.to_request(birth));
+        let packet = record.to_request(birth);
+        self.lengths.push_back(packet.len());
+        self.bytes += packet.len();
+        self.packets.push(packet);
         self.sent += 1;
         self.sent
     }
@@ -28,18 +35,24 @@ impl Outbox {
         self.send(Record::Retract(self.sent + 1 - number))
     }
 
-    /// Whether one more packet is sure to fit the server's queue.
-    pub fn has_room(&self, settings: &Settings) -> bool {
-        self.sent - self.acknowledged < settings.max_queued_packets as u64
+    /// Whether one more packet, with a value of `len` bytes, is sure to fit the server's queue.
+    pub fn has_room(&self, len: usize, settings: &Settings) -> bool {
+        self.lengths.len() < settings.max_queued_packets
+            && self.bytes + len + OVERHEAD <= settings.max_queued_bytes
     }
 
     pub fn acknowledge(&mut self, count: u64) {
-        self.acknowledged = count.clamp(self.acknowledged, self.sent);
+        let answered = count.min(self.sent).saturating_sub(self.acknowledged());
+        self.bytes -= self.lengths.drain(..answered as usize).sum::<usize>();
+    }
+
+    fn acknowledged(&self) -> u64 {
+        self.sent - self.lengths.len() as u64
     }
 
     /// Whether the server has dealt with this packet. It always has with number 0.
     pub fn is_answered(&self, number: u64) -> bool {
-        number <= self.acknowledged
+        number <= self.acknowledged()
     }
 
     pub fn is_latest(&self, number: u64) -> bool {

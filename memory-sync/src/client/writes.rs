@@ -13,7 +13,7 @@ use crate::ids::{FieldId, Key};
 use crate::image::Taken;
 use crate::replica::Op;
 use crate::scene::{Clock, Stamp};
-use crate::wire::{Edit, Items, Record, put_blob};
+use crate::wire::{Edit, Items, OVERHEAD, Record, put_blob};
 use crate::{Error, Scene, Settings, Tick};
 
 /// How many frames pass between two sweeps for old writes.
@@ -160,7 +160,7 @@ impl Writes {
     }
 
     fn send_fetches(&mut self, settings: &Settings, mirror: &Mirror) {
-        while self.out.has_room(settings)
+        while self.out.has_room(0, settings)
             && let Some(((key, id), birth)) = self.fetches.pop_first()
         {
             if let Some(told) = mirror.told.get(&key)
@@ -183,7 +183,7 @@ impl Writes {
                 scene.changed.insert(place.0);
             }
         }
-        while self.out.has_room(&scene.layout.settings)
+        while self.out.has_room(0, &scene.layout.settings)
             && let Some((number, place)) = self.retractions.pop_last()
         {
             self.lanes.entry(place).or_default().retraction = self.out.retract(number);
@@ -208,9 +208,14 @@ impl Writes {
                 .get(&key)
                 .filter(|told| write.is_for(told.birth));
             let told = entity.and_then(|told| told.get(id));
+            let len = match field.send_first {
+                // What it makes is not known yet.
+                Some(_) if write.early => settings.max_packet_bytes - OVERHEAD,
+                _ => write.op.bytes().len(),
+            };
             let status = match lane.verdict(other, told, now, &self.out) {
                 Verdict::Skip(status) => status,
-                Verdict::Send if self.out.has_room(settings) => {
+                Verdict::Send if self.out.has_room(len, settings) => {
                     lane.throttle(now, field.throttle, self.count);
                     let write = lane.next_unsent().expect("it has a verdict");
                     match send(

@@ -180,3 +180,16 @@ fn a_client_holds_back_what_would_overflow_the_servers_queue() {
     net.assert_converges();
     assert_eq!(net.server.get::<Chat>(None).unwrap().lines(), &lines);
 }
+
+#[test]
+fn a_client_holds_back_by_bytes_too_so_that_no_write_overtakes_a_long_one() {
+    let settings = r#"{"max_packet_bytes": 2000, "max_queued_bytes": 3000}"#;
+    let mut net = Net::with(Settings::from_json(settings).unwrap(), 1);
+    let lines = [1900, 1901, 1].map(|len| "x".repeat(len));
+    for line in &lines {
+        let mut chat = net.client(0).edit::<ChatView>(None).unwrap();
+        chat.push_lines(line.clone()).unwrap();
+    }
+    net.assert_converges();
+    assert_eq!(net.server.get::<Chat>(None).unwrap().lines(), &lines);
+}

@@ -259,3 +259,32 @@ fn a_client_can_take_back_only_its_own_writes() {
     net.assert_converges();
     assert_eq!(net.server.get::<Chat>(None).unwrap().lines(), &["mine"]);
 }
+
+#[test]
+fn a_huge_number_sizes_nothing() {
+    let huge = [0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x7f];
+    // What comes before the number and after it, and whether the packet is sound.
+    let down: [(&[u8], &[u8], bool); 6] = [
+        (&[], &GOOD, false),               // the count of records
+        (&[0], &[0], true),                // the number of a part
+        (&[1, TITLE | 1, 3], &[], false),  // the length of a value
+        (&[1, LINES | 2, 0], &[0], true),  // the items to drop
+        (&[1, 3 << 3 | 7], &[], true),     // an acknowledgement
+        (&[1, 9 << 3 | 7, 50], &[], true), // the birth of a new entity
+    ];
+    let up: [(&[u8], &[u8], bool); 3] = [
+        (&[TITLE | 1, 3], &[], false), // the length of a value
+        (&GOOD, &[], false),           // the birth of the entity
+        (&[7 << 3 | 7], &[], true),    // the write to take back
+    ];
+    for (at, (before, after, is_sound)) in down.iter().chain(&up).enumerate() {
+        let (mut net, packet) = (Net::new(1), [before, &huge[..], after].concat());
+        match at < down.len() {
+            true => net.peers[0].down.push_back(packet),
+            false => net.peers[0].up.push_back(packet),
+        }
+        let used = allocation_counter::measure(|| net.begin(|all| all));
+        assert!(used.bytes_total < 20_000, "case {at}: {used:?}");
+        assert_eq!(net.errors.is_empty(), *is_sound, "case {at}");
+    }
+}

@@ -6,6 +6,7 @@ use fastrand::Rng;
 use memory_sync::{ClientId, Entity, Error, Memory, Settings};
 
 use crate::game::*;
+use crate::pair::Pair;
 
 const CROWD: std::ops::Range<u32> = 10..510;
 
@@ -39,6 +40,38 @@ fn heat(client: &GameClient) -> Option<u16> {
     let mut heats: BTreeSet<_> = CROWD.map(heat).collect();
     assert_eq!(heats.len(), 1, "a part of a tick shows: {heats:?}");
     heats.pop_first().flatten()
+}
+
+#[test]
+fn five_hundred_changes_in_packets_of_1200_bytes_show_in_one_frame() {
+    let mut pair = Pair::<Torch, (Flame, Gauge)>::new(r#"{"max_packet_bytes": 1200}"#, |server| {
+        for entity in CROWD.map(Entity) {
+            Torch::default().attach(server, entity).unwrap();
+        }
+    });
+    for entity in CROWD.map(Entity) {
+        let mut torch = pair.server.edit::<Torch>(entity).unwrap();
+        torch.set_heat(1.0).unwrap();
+    }
+    let frames = pair.server.flush().into_iter().map(|(_, packet)| {
+        pair.client.receive(&packet).unwrap();
+        pair.client.begin_frame(9).into_result().unwrap().len()
+    });
+    assert_eq!(frames.collect::<Vec<_>>(), [0, 0, 500]);
+}
+
+#[test]
+fn the_longest_values_fit_the_packets_of_a_tick() {
+    let (mut net, last) = (crowded(""), Entity(u32::MAX));
+    // A text has 8 bytes of length.
+    let longest = "x".repeat(1600 - 32 - 8);
+    let (lines, hour) = (vec![longest.clone(); 3], 0);
+    Chat { lines, hour }.attach(&mut net.server, last).unwrap();
+    Book::default().attach(&mut net.server, last).unwrap();
+    let mut book = net.server.edit::<Book>(last).unwrap();
+    book.set_title(longest).unwrap();
+    // Each flush asserts that its packets are within the limit.
+    net.assert_converges();
 }
 
 #[test]

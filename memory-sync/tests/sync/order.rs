@@ -219,3 +219,50 @@ fn random_calls_end_as_if_each_were_made_on_the_server() {
         assert_eq!(props, oracle, "seed {seed}");
     }
 }
+
+/// The oracle is the list of the calls that stand, which a take cuts short.
+#[test]
+fn through_takes_amid_ticks_the_server_ends_with_the_last_value_that_stands() {
+    for seed in 0..500 {
+        let mut random = Rng::with_seed(seed);
+        let (room, throttle) = ([2, 4096][random.usize(..2)], random.u8(..2) * 4);
+        let throttles = format!(r#"{{"PropView.holder": {throttle}}}"#);
+        let settings = format!(r#""max_queued_packets": {room}, "client_throttles": {throttles}"#);
+        let mut game = game(&format!("{{{settings}}}"));
+        let mut standing = Vec::new();
+        for _ in 0..40 {
+            match random.u8(..8) {
+                0 | 1 => drop(game.frames(1)),
+                2 | 3 if !standing.is_empty() => {
+                    let from = standing.len().saturating_sub(random.usize(1..5));
+                    let (_, _, held) = standing.drain(from..).next().unwrap();
+                    game.client.take(&held).unwrap();
+                }
+                _ => {
+                    let made = [Holder(random.u64(..3)), Note(random.u8(..2))];
+                    let (at, made) = (random.usize(..2), made[random.usize(..4) / 3]);
+                    standing.push((at, made, game.client.hold().unwrap()));
+                    call(&mut game, at, &[made]);
+                }
+            }
+        }
+        game.frames(120);
+        let mut oracle = [Prop::default(), Prop::default()];
+        for (at, made, _) in standing {
+            match made {
+                Holder(holder) => oracle[at].holder = holder,
+                Note(note) => oracle[at].notes.push(note),
+                _ => unreachable!(),
+            }
+        }
+        for (entity, mut expected) in PROPS.into_iter().zip(oracle) {
+            let mut got = game.server.get::<Prop>(entity).unwrap().clone();
+            let shown = game.client.get::<PropView>(entity).unwrap();
+            assert_eq!((shown.holder, &shown.notes), (got.holder, &got.notes));
+            // An item that a replay adds arrives after those already sent.
+            got.notes.sort();
+            expected.notes.sort();
+            assert_eq!(got, expected, "seed {seed}");
+        }
+    }
+}

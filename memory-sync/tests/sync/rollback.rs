@@ -345,4 +345,6 @@ fn a_stored_tick_keeps_opening() {
     let mut server = OnServer.empty();
     server.take(&stored).unwrap();
     assert_eq!(view(&server), view(&expected));
+    let digests = [&server, &expected].map(|server| server.hold().unwrap().digest());
+    assert_eq!(digests, [stored.digest(); 2]);
 }

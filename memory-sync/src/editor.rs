@@ -2,11 +2,10 @@
 
 use std::marker::PhantomData;
 
-use memory_core::codec;
-use serde::Serialize;
+use serde::{Serialize, de::DeserializeOwned};
 
 use crate::client::Writes;
-use crate::field::{cast, cast_mut, list_cell, value_cell};
+use crate::field::{cast, cast_mut, encode, list_cell, value_cell};
 use crate::ids::{FieldId, Key};
 use crate::replica::Op;
 use crate::{Error, MemoryError, Scene, Synced};
@@ -56,19 +55,28 @@ impl<'a, T: Synced> Editor<'a, T> {
         cast_mut(&mut *instance.expect("checked when opened").object)
     }
 
-    pub fn set<V: Serialize>(&mut self, slot: usize, value: &V) -> Result<(), Error> {
+    pub fn set<V: Serialize + DeserializeOwned>(
+        &mut self,
+        slot: usize,
+        value: &V,
+    ) -> Result<(), Error> {
         self.write(slot, value_cell(value).map(Op::Set))
     }
 
-    pub fn set_list<V: Serialize>(&mut self, slot: usize, items: &[V]) -> Result<(), Error> {
+    pub fn set_list<V: Serialize + DeserializeOwned>(
+        &mut self,
+        slot: usize,
+        items: &[V],
+    ) -> Result<(), Error> {
         self.write(slot, list_cell(items).map(Op::Set))
     }
 
-    pub fn push<V: Serialize>(&mut self, slot: usize, item: &V) -> Result<(), Error> {
-        self.write(
-            slot,
-            codec::encode_sorted(item).map(|item| Op::Push(item[..].into())),
-        )
+    pub fn push<V: Serialize + DeserializeOwned>(
+        &mut self,
+        slot: usize,
+        item: &V,
+    ) -> Result<(), Error> {
+        self.write(slot, encode(item).map(|item| Op::Push(item[..].into())))
     }
 
     pub fn fetch(&mut self, slot: usize) {

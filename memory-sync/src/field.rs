@@ -142,21 +142,19 @@ impl Field {
     ) -> Self {
         self.send_first = Some(Half {
             shape: shape_of::<W>(),
-            convert: Box::new(move |bytes| {
-                codec::encode_sorted(&send(&codec::decode(bytes)?)).map(Ok)
-            }),
+            convert: Box::new(move |bytes| encode(&send(&codec::decode(bytes)?)).map(Ok)),
         });
         self
     }
 
-    pub fn receive_first<T: Serialize, W: DeserializeOwned>(
+    pub fn receive_first<T: Serialize + DeserializeOwned, W: DeserializeOwned>(
         mut self,
         receive: impl Fn(W) -> Result<T, String> + Send + Sync + 'static,
     ) -> Self {
         self.receive_first = Some(Half {
             shape: shape_of::<W>(),
             convert: Box::new(move |bytes| match receive(codec::decode(bytes)?) {
-                Ok(value) => codec::encode_sorted(&value).map(Ok),
+                Ok(value) => encode(&value).map(Ok),
                 Err(reason) => Ok(Err(reason)),
             }),
         });
@@ -278,14 +276,25 @@ pub(crate) fn cast_mut<S: Any>(object: &mut Object) -> &mut S {
         .expect("the layout pairs each struct with its own fields")
 }
 
-pub(crate) fn value_cell<T: Serialize>(value: &T) -> Result<Cell, MemoryError> {
-    Ok(Cell::value(&codec::encode_sorted(value)?))
+/// The bytes of a value of the game's, if it comes back from them.
+pub(crate) fn encode<T: Serialize + DeserializeOwned>(value: &T) -> Result<Vec<u8>, MemoryError> {
+    codec::encode_exact(value).map_err(|error| {
+        // A value that nests too deep gets the error that it would get in a packet.
+        match codec::encode(value).and_then(|bytes| codec::decode::<T>(&bytes)) {
+            Err(limit @ MemoryError::Limit { .. }) => limit,
+            _ => error,
+        }
+    })
 }
 
-pub(crate) fn list_cell<T: Serialize>(items: &[T]) -> Result<Cell, MemoryError> {
+pub(crate) fn value_cell<T: Serialize + DeserializeOwned>(value: &T) -> Result<Cell, MemoryError> {
+    Ok(Cell::value(&encode(value)?))
+}
+
+pub(crate) fn list_cell<T: Serialize + DeserializeOwned>(items: &[T]) -> Result<Cell, MemoryError> {
     let mut framed = Vec::new();
     for item in items {
-        crate::wire::put_blob(&mut framed, &codec::encode_sorted(item)?);
+        crate::wire::put_blob(&mut framed, &encode(item)?);
     }
     Ok(Cell::list(crate::wire::Items(&framed)))
 }

@@ -56,7 +56,7 @@ pub fn expand(mut function: ItemFn) -> Result<TokenStream> {
             _ => format_ident!("argument_{place}"),
         };
         if !approximate {
-            identity.push(name.clone());
+            identity.push(syn::Index::from(place));
         }
         names.push(name);
         types.push(parameter.ty.clone());
@@ -65,8 +65,8 @@ pub fn expand(mut function: ItemFn) -> Result<TokenStream> {
     let (root, vis, name) = (crate::root(), &function.vis, ident.unraw().to_string());
     let text = text_of(&quote!((#(#types),*)));
     let doc = format!("Stands for the function `{name}` in a schema.");
-    let [server, context_name] =
-        ["server", "context"].map(|name| syn::Ident::new(name, proc_macro2::Span::mixed_site()));
+    let [server, context_name, arguments] = ["server", "context", "arguments"]
+        .map(|name| syn::Ident::new(name, proc_macro2::Span::mixed_site()));
     Ok(quote! {
         #function
 
@@ -82,7 +82,8 @@ pub fn expand(mut function: ItemFn) -> Result<TokenStream> {
                 #server: &mut #root::Server<Schema>,
                 #(#names: #types),*
             ) -> ::core::result::Result<(), #root::Error> {
-                #root::__private::call(#server, #name, &(#(&#identity,)*), &(#(&#names,)*))
+                let #arguments = (#(#names,)*);
+                #root::__private::call(#server, #name, &(#(&#arguments.#identity,)*), &#arguments)
             }
         }
 

@@ -168,7 +168,7 @@ fn setters(root: &TokenStream, slot: usize, field: &Field) -> TokenStream {
     } else {
         ""
     };
-    let fails = "It fails, and changes nothing, for a value that is too large or does not encode.";
+    let fails = "It fails, and changes nothing, for a value that is too large or would not come back from its bytes.";
     let (set, doc) = (
         format_ident!("set_{name}"),
         format!("Stores `{name}`{queued}. {fails}"),

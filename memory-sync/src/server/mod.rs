@@ -7,11 +7,12 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use memory_core::codec;
-use serde::Serialize;
+use serde::{Serialize, de::DeserializeOwned};
 
 use crate::calls::{self, Call};
 use crate::cell::Cell;
 use crate::editor::Editor;
+use crate::field::encode;
 use crate::handshake::Description;
 use crate::ids::{FieldId, Key};
 use crate::layout::{Layout, not_in_schema};
@@ -305,7 +306,7 @@ pub fn call<S>(
     server: &mut Server<S>,
     name: &str,
     identity: &impl Serialize,
-    arguments: &impl Serialize,
+    arguments: &(impl Serialize + DeserializeOwned),
 ) -> Result<(), Error> {
     let Layout {
         functions,
@@ -317,9 +318,8 @@ pub fn call<S>(
     let unencodable = |error| Error::wrong_type(name, error);
     let identity =
         xxhash_rust::xxh3::xxh3_128(&codec::encode_sorted(identity).map_err(unencodable)?);
-    let arguments: Box<[u8]> = codec::encode_sorted(arguments).map_err(unencodable)?[..].into();
+    let arguments: Box<[u8]> = encode(arguments).map_err(unencodable)?[..].into();
     settings.fit_value(arguments.len())?;
-    functions[id].validate(&arguments)?;
     if !server.history.claim_call(server.scene.stamp, id, identity) {
         let waiting = server.calls.len().max(server.publisher.calls.len());
         within("max_queued_calls", settings.max_queued_calls, waiting + 1)?;

@@ -15,5 +15,6 @@ mod respawns;
 mod rollback;
 mod schemas;
 mod settings;
+mod types;
 mod whole_ticks;
 mod writes;

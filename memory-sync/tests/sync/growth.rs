@@ -73,12 +73,14 @@ fn a_push_costs_the_same_however_long_the_list() {
 }
 
 #[test]
-fn a_list_that_was_set_to_its_own_items_costs_its_neighbours_nothing() {
-    let set_again = |game: &mut Game| {
-        let mut log = game.server.edit::<Log>(None).unwrap();
-        log.set_items(log.items().clone()).unwrap();
+fn a_list_that_was_attached_again_unchanged_costs_its_neighbours_nothing() {
+    let attach_again = |game: &mut Game| {
+        let items = game.server.get::<Log>(None).unwrap().items().clone();
+        Log { items, hour: 0 }
+            .attach(&mut game.server, None)
+            .unwrap();
     };
-    assert_flat(set_again, |game| {
+    assert_flat(attach_again, |game| {
         let mut log = game.server.edit::<Log>(None).unwrap();
         log.set_hour(log.hour() + 1).unwrap();
     });

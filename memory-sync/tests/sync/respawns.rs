@@ -141,6 +141,22 @@ fn a_write_that_the_client_held_back_does_not_reach_the_new_entity() {
 }
 
 #[test]
+fn a_write_that_a_client_replays_is_still_for_the_old_entity() {
+    let mut net = Net::new(1);
+    let (held, tick) = (net.client(0).hold().unwrap(), net.tick);
+    respawn(&mut net.server);
+    net.flush();
+    scribble(&mut net);
+    net.begin(|all| all);
+    net.client(0).take(&held).unwrap();
+    net.client(0).begin_frame(tick).into_result().unwrap();
+    scribble(&mut net);
+    assert_eq!(net.client(0).get::<BookView>(BOOK).unwrap().title(), "");
+    net.assert_converges();
+    assert_eq!(title(&net), "");
+}
+
+#[test]
 fn a_replay_on_the_server_gives_a_write_only_to_the_entity_that_it_was_for() {
     for [first, replay] in [[false, true], [true, false], [true, true]] {
         let mut net = Net::new(1);

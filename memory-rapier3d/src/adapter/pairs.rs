@@ -105,7 +105,7 @@ fn compare(old: &[Page], new: &[Page]) -> (Vec<Key>, Vec<Key>) {
             continue;
         }
         let mut old = slots(old.map_or(&[], Page::bytes));
-        for (slot, (generation, mut now)) in
+        for (slot, (generation, now)) in
             ((index * SLOTS_PER_PAGE) as u32..).zip(slots(page.bytes()))
         {
             let (old_generation, mut before) = old.next().unwrap_or((VACANT, &[]));
@@ -114,26 +114,17 @@ fn compare(old: &[Page], new: &[Page]) -> (Vec<Key>, Vec<Key>) {
             if generation != old_generation && generation != VACANT {
                 before = &[];
             }
-            let same = now
-                .iter()
-                .zip(before)
-                .take_while(|(now, before)| now == before)
-                .count();
-            (now, before) = (&now[same..], &before[same..]);
-            let moved = |list: &[[u8; 8]], other: &[[u8; 8]], owner: Id, out: &mut Vec<Key>| {
-                let differing = list
-                    .iter()
-                    .enumerate()
-                    .filter(|(at, one)| other.get(*at) != Some(one));
-                // What is in both lists only moved within it.
-                for (_, one) in differing.filter(|(_, one)| !other.contains(one)) {
-                    let one: Id = words(one);
-                    let ([a, b], [c, d]) = (owner.min(one), owner.max(one));
-                    out.push([a, b, c, d]);
-                }
+            if now == before {
+                continue;
+            }
+            let key = |owner: Id, partner: &[u8; 8]| {
+                let partner: Id = words(partner);
+                let ([a, b], [c, d]) = (owner.min(partner), owner.max(partner));
+                [a, b, c, d]
             };
-            moved(now, before, [slot, generation], &mut came);
-            moved(before, now, [slot, old_generation], &mut gone);
+            let (new, old) = exclusive(now, before);
+            came.extend(new.into_iter().map(|one| key([slot, generation], one)));
+            gone.extend(old.into_iter().map(|one| key([slot, old_generation], one)));
         }
     }
     for keys in [&mut came, &mut gone] {
@@ -143,10 +134,73 @@ fn compare(old: &[Page], new: &[Page]) -> (Vec<Key>, Vec<Key>) {
     (came, gone)
 }
 
+/// What only `a` has, and what only `b` has. Neither has an item twice.
+fn exclusive<'a, T: Ord>(a: &'a [T], b: &'a [T]) -> (Vec<&'a T>, Vec<&'a T>) {
+    // Most of a long list stays in its place, and is spared the sort.
+    let displaced = |list: &'a [T], other: &[T]| {
+        let differs = |(at, one): &(usize, &T)| other.get(*at) != Some(one);
+        let displaced = list.iter().enumerate().filter(differs);
+        let mut displaced: Vec<_> = displaced.map(|(_, one)| one).collect();
+        displaced.sort_unstable();
+        displaced
+    };
+    let (a, b) = (displaced(a, b), displaced(b, a));
+    let without = |list: &[&'a T], other: &[&'a T]| {
+        let is_absent = |one: &&T| other.binary_search(one).is_err();
+        list.iter().copied().filter(is_absent).collect()
+    };
+    (without(&a, &b), without(&b, &a))
+}
+
 /// The generation and the partners of each slot on a page.
 fn slots(mut bytes: &[u8]) -> impl Iterator<Item = (u32, &[[u8; 8]])> {
     std::iter::from_fn(move || {
         let [generation] = words(bytes.split_off(..4)?);
         Some((generation, handles(&mut bytes)))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::cmp::Ordering;
+
+    use super::exclusive;
+
+    /// A number that counts how often it is compared.
+    struct Counted<'a>(u32, &'a Cell<usize>);
+
+    impl Ord for Counted<'_> {
+        fn cmp(&self, other: &Self) -> Ordering {
+            self.1.set(self.1.get() + 1);
+            self.0.cmp(&other.0)
+        }
+    }
+
+    impl PartialOrd for Counted<'_> {
+        fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+            Some(self.cmp(other))
+        }
+    }
+
+    impl PartialEq for Counted<'_> {
+        fn eq(&self, other: &Self) -> bool {
+            self.cmp(other).is_eq()
+        }
+    }
+
+    impl Eq for Counted<'_> {}
+
+    #[test]
+    fn thousands_of_partners_go_without_a_search_for_each() {
+        let comparisons = Cell::new(0);
+        let counted = |number| Counted(number, &comparisons);
+        let before: Vec<_> = (0..8000).map(counted).collect();
+        let now = (4000..8000).rev().chain([9000]);
+        let now: Vec<_> = now.map(counted).collect();
+        let (came, gone) = exclusive(&now, &before);
+        assert!(came.iter().map(|one| one.0).eq([9000]));
+        assert!(gone.iter().map(|one| one.0).eq(0..4000));
+        assert!(comparisons.get() < 50 * 8000, "{comparisons:?}");
+    }
 }

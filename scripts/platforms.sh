@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Shows that x86-64, aarch64 (under qemu-user) and wasm32 (under node) reach the golden digests,
-# and resume exactly from each other's ticks. It runs on x86-64 Debian or Ubuntu.
+# and resume exactly from each other's ticks, and that hitscan answers alike on the first two.
+# It runs on x86-64 Debian or Ubuntu.
 #
 #   PLATFORMS_TOOLCHAIN   the folder of the Rust toolchain (default: target/platforms/toolchain)
 #   PLATFORMS_OPT_LEVEL   how hard to optimize (default: 1)
@@ -45,11 +46,13 @@ install_packages() {
     "${sudo[@]}" apt-get install --yes "${missing[@]}"
 }
 
-build() {
+# for_platform PLATFORM COMMAND ARGUMENTS...: runs a command of Cargo's.
+for_platform() {
     PATH=$toolchain/bin:$PATH \
         CARGO_PROFILE_RELEASE_OPT_LEVEL=${PLATFORMS_OPT_LEVEL:-1} \
         CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
-        cargo build --locked --release --package memory-golden --target "$1" --target-dir "$work"
+        CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \
+        cargo "$2" --locked --release --target "$1" --target-dir "$work" "${@:3}"
 }
 
 golden() {
@@ -79,7 +82,7 @@ check() {
 install_toolchain
 install_packages
 for platform in "${platforms[@]}"; do
-    build "$platform"
+    for_platform "$platform" build --package memory-golden
 done
 
 results=$work/results
@@ -97,6 +100,9 @@ for reader in "${platforms[@]}"; do
             "$reader" resume "$results/$writer" "$results/$reader-from-$writer"
     done
 done
+
+for_platform aarch64-unknown-linux-gnu test --package memory-hitscan --test hitscan on_every_platform ||
+    failures=$((failures + 1))
 
 if ((failures)); then
     echo "$failures checks failed; the files are in $results"

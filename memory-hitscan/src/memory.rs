@@ -29,10 +29,6 @@ use crate::{Diff, Error, Held, Hitscan, Memory, Row, Staged, Tick, check};
 const KIND: &str = "hitscan";
 const VERSION: u32 = 1;
 
-/// The most that the rosters and poses of all ticks may add up to: the default of
-/// [`max_decompressed`](crate::portable::ReadOptions::max_decompressed).
-const MOST_TICK_BYTES: usize = 1 << 30;
-
 impl Live for State {}
 
 impl Memory for Hitscan {
@@ -204,7 +200,7 @@ impl State {
         held.expect_kind(KIND)?;
         match held.live::<Self>() {
             Some(state) => Ok(state.clone()),
-            None => Opener::new(self).state(held.sections()),
+            None => Opener::new(self).state(held),
         }
     }
 }
@@ -230,8 +226,8 @@ impl<'a> Opener<'a> {
         Self { receiver, at_hand }
     }
 
-    fn state(&self, sections: &[Section]) -> Result<State, Error> {
-        let pages: Vec<_> = sections.iter().map(Section::pages).collect();
+    fn state(&self, held: &Held) -> Result<State, Error> {
+        let pages: Vec<_> = held.sections().iter().map(Section::pages).collect();
         let header = pages.first().and_then(|pages| pages.first());
         if let Some(version) = header.and_then(|page| page.bytes().first_chunk())
             && let found = u32::from_le_bytes(*version)
@@ -248,7 +244,9 @@ impl<'a> Opener<'a> {
         let (ticks, rest) = ticks.as_chunks::<2>();
         let counted = rest.is_empty() && ticks.len() as u64 == count && count <= capacity;
         expect(counted, "its header and its ticks disagree")?;
-        self.expect_within(ticks, MOST_TICK_BYTES)?;
+        if let Some(received) = held.received() {
+            self.expect_within(ticks, received.max_decompressed())?;
+        }
         let mut state = State {
             capacity: usize::try_from(capacity).unwrap_or(usize::MAX),
             level: self.level(scenery)?,

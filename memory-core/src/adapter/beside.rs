@@ -32,6 +32,12 @@ impl Received {
         &self.bytes
     }
 
+    /// The reader's [`max_decompressed`](crate::portable::ReadOptions::max_decompressed), for an
+    /// adapter whose take unfolds the tick further.
+    pub fn max_decompressed(&self) -> usize {
+        self.max_decompressed
+    }
+
     /// Fails with [`Error::OtherBuild`] unless the build `own` continues this tick exactly, or
     /// has the same layout and the reader allowed another build.
     pub fn expect_engine(&self, own: &Engine) -> Result<(), Error> {

@@ -146,15 +146,14 @@ fn a_few_bytes_cannot_repeat_a_large_tick_without_end() {
     let name = "x".repeat(1 << 20);
     let target = Target::new(1).part(name, &SharedShape::ball(1.0), Pose::IDENTITY);
     let mut hitscan = Hitscan::new(2000);
-    let mut sent = |ticks: std::ops::Range<Tick>| {
-        ticks.for_each(|tick| hitscan.record(tick, [&target]).unwrap());
-        let bytes = hitscan.hold().unwrap().to_bytes().unwrap();
-        assert!(bytes.len() < 50_000);
-        Hitscan::build(&Held::from_bytes(&bytes).unwrap())
-    };
-    assert_eq!(sent(0..1000).unwrap().ticks().len(), 1000);
-    let refusal = sent(1000..1100).unwrap_err();
+    (0..1100).for_each(|tick| hitscan.record(tick, [&target]).unwrap());
+    let bytes = hitscan.hold().unwrap().to_bytes().unwrap();
+    assert!(bytes.len() < 50_000);
+    let build = |options| Hitscan::build(&Held::from_bytes_with(&bytes, &options).unwrap());
+    let refusal = build(portable::ReadOptions::default()).unwrap_err();
     assert!(matches!(refusal, Error::Limit { .. }), "{refusal}");
+    let raised = portable::ReadOptions::default().max_decompressed(1200 << 20);
+    assert_eq!(build(raised).unwrap().ticks().len(), 1100);
 }
 
 #[test]

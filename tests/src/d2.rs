@@ -1,11 +1,15 @@
 //! The scenes in 2D, and what they need that differs between the dimensions.
 
+#[path = "any/forgery.rs"]
+pub mod forgery;
 #[path = "any/game.rs"]
 pub mod game;
 #[path = "any/scenes.rs"]
 pub mod scenes;
 #[path = "any/script.rs"]
 pub mod script;
+#[path = "any/setters.rs"]
+mod setters;
 
 pub use memory_rapier2d as adapter;
 
@@ -49,4 +53,9 @@ pub fn cloth(corner: Vector) -> SoftBodyBuilder {
 /// Uneven ground, 8 m wide.
 pub fn heightfield() -> ColliderBuilder {
     ColliderBuilder::heightfield(vec![0.1, 0.5, 0.0, 0.3, 0.2], Vector::new(8.0, 1.0))
+}
+
+/// Calls the setters of a body whose arguments differ between the dimensions.
+fn set_rare(body: &mut RigidBody, yes: bool, wake: bool) {
+    body.set_enabled_translations(yes, true, wake);
 }

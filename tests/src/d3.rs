@@ -1,11 +1,15 @@
 //! The scenes in 3D, and what they need that differs between the dimensions.
 
+#[path = "any/forgery.rs"]
+pub mod forgery;
 #[path = "any/game.rs"]
 pub mod game;
 #[path = "any/scenes.rs"]
 pub mod scenes;
 #[path = "any/script.rs"]
 pub mod script;
+#[path = "any/setters.rs"]
+mod setters;
 
 pub use memory_rapier3d as adapter;
 
@@ -54,4 +58,10 @@ pub fn heightfield() -> ColliderBuilder {
     let heights = (0..25).map(|index| (index * 7 % 5) as Real * 0.1).collect();
     let heights = adapter::rapier::parry::utils::Array2::new(5, 5, heights);
     ColliderBuilder::heightfield(heights, Vector::new(8.0, 1.0, 8.0))
+}
+
+/// Calls the setters of a body whose arguments differ between the dimensions.
+fn set_rare(body: &mut RigidBody, yes: bool, wake: bool) {
+    body.set_enabled_translations(yes, true, yes, wake);
+    body.enable_gyroscopic_forces(yes);
 }

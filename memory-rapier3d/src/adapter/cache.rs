@@ -6,9 +6,11 @@ use memory_core::{Error, Held, Staged};
 
 use super::changes::Changes;
 use super::dispatcher::Dispatcher;
+use super::engine_caches::EngineCaches;
 use super::shapes::Shapes;
-use super::view::Parts;
-use super::{Sets, hold, take};
+use super::view::{Parts, parts};
+use super::{Sets, broad_phase, hold, take};
+use crate::rapier::prelude::{EventHandler, PhysicsHooks};
 
 /// What holds and takes of one world keep between them: buffers, and the last tick, whose
 /// records the next one shares. A [`World`](crate::World) has its own; a [`View`](crate::View)
@@ -22,6 +24,7 @@ pub(super) struct State {
     pub previous: Vec<Section>,
     /// What may differ from `previous`.
     pub changes: Changes,
+    pub engine_caches: EngineCaches,
     pub pager: Pager,
     pub picker: Picker,
     pub shapes: Shapes,
@@ -47,6 +50,39 @@ impl Cache {
         held: &'a Held,
     ) -> Result<Staged<'a>, Error> {
         take::stage(sets, self.state_mut(), held)
+    }
+
+    /// Prepares `sets` for a borrower who may do anything to them.
+    pub(super) fn lend(&mut self, sets: &mut Sets<'_>) {
+        let state = self.state_mut();
+        state.changes.expose();
+        let dispatcher = &mut state.dispatcher;
+        state.engine_caches.before_lending(sets, dispatcher);
+    }
+
+    /// Lends `sets`, and finishes the work that Rapier has put off.
+    pub(super) fn settle(&mut self, sets: &mut Sets<'_>) {
+        if self.state_mut().engine_caches.has_run(parts!(sets)) {
+            broad_phase::settle(sets.broad_phase, sets.physics_pipeline);
+        }
+        self.lend(sets);
+    }
+
+    pub(super) fn step(
+        &mut self,
+        sets: &mut Sets<'_>,
+        hooks: &dyn PhysicsHooks,
+        events: &dyn EventHandler,
+    ) {
+        let state = self.state_mut();
+        state.engine_caches.before_step(sets, &mut state.dispatcher);
+        let known = state.changes.before_step(parts!(sets));
+        sets.step(hooks, events);
+        state.changes.after_step(parts!(sets), known);
+        state.engine_caches.after_step();
+        if sets.integration_parameters.dt <= 0.0 {
+            self.settle(sets);
+        }
     }
 }
 

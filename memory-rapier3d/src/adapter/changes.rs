@@ -14,7 +14,7 @@ use memory_core::adapter::{Change, Picker};
 
 use super::broad_phase;
 use super::private::{handles, only, pick, words};
-use super::view::{Parts, parts};
+use super::view::Parts;
 use crate::rapier::prelude::*;
 
 /// Records a page. Digests depend on these, so they are part of the format.
@@ -167,8 +167,7 @@ impl Changes {
     }
 
     /// Forgets everything until [`after_step`](Self::after_step), in case a hook panics.
-    pub fn before_step(&mut self, world: &PhysicsWorld) -> Known {
-        let parts = parts!(world);
+    pub fn before_step(&mut self, parts: Parts<'_>) -> Known {
         self.mark_moving(parts);
         if self.known == Known::Records && self.wakes_a_sleeper(parts) {
             self.known = Known::History;
@@ -178,11 +177,11 @@ impl Changes {
         known
     }
 
-    pub fn after_step(&mut self, world: &PhysicsWorld, known: Known) {
+    pub fn after_step(&mut self, parts: Parts<'_>, known: Known) {
         // A tear moves joints at the very end of a step.
         (self.known, self.exposed, self.joints_edited) =
-            (known, false, !world.soft_bodies.is_empty());
-        self.mark_moving(parts!(world));
+            (known, false, !parts.soft_bodies.is_empty());
+        self.mark_moving(parts);
     }
 
     /// Whether a joint edit will wake an island before Rapier empties its list of modified

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use memory_core::{Diff, Difference, Error, Held, codec};
 use serde::Serialize;
 
-use super::shapes;
 use super::take::{Kept, Source};
+use super::{shapes, validate};
 use crate::KIND;
 use crate::rapier::prelude::*;
 
@@ -20,10 +20,11 @@ pub fn motion_digest(held: &Held) -> Result<u128, Error> {
     fn gather(held: &Held, all: &mut Vec<u128>) -> Result<(), Error> {
         if held.kind() == KIND {
             let source = Source::open(held)?;
-            all.push(motion_of(
-                &source.read("bodies")?,
-                &source.read("soft_bodies")?,
-            ));
+            let (bodies, soft_bodies) = (source.read("bodies")?, source.read("soft_bodies")?);
+            if held.received().is_some() {
+                validate::bodies(&bodies, &soft_bodies)?;
+            }
+            all.push(motion_of(&bodies, &soft_bodies));
         }
         held.rows().try_for_each(|(_, row)| gather(row, all))
     }
@@ -261,11 +262,12 @@ fn diff_worlds(left: &Held, right: &Held) -> Result<Diff, Error> {
         level,
         |_, _| Rank::Motion,
     )?;
+    // Rapier's own iterators over links and over sensor pairs panic at an index that is wrong.
     let links = worlds.map(|world| {
-        world
-            .multibody_joints
-            .iter()
-            .map(|(handle, _, _, link)| (handle.into_raw_parts(), link.joint()))
+        let multibodies = world.multibody_joints.multibodies();
+        multibodies
+            .flat_map(|multibody| multibody.links().skip(1))
+            .map(|link| (link.rigid_body_handle().into_raw_parts(), link.joint()))
             .collect()
     });
     found.things(
@@ -310,11 +312,12 @@ fn diff_worlds(left: &Held, right: &Held) -> Result<Diff, Error> {
         |_, _| Rank::Contact,
     )?;
     let overlaps = worlds.map(|world| {
-        world
-            .narrow_phase
-            .intersection_pairs()
-            .map(|(a, b, overlap)| (key([a, b]), overlap))
-            .collect()
+        let graph = world.narrow_phase.intersection_graph().raw_graph();
+        let overlaps = graph.raw_edges().iter().filter_map(|edge| {
+            let [a, b] = [edge.source(), edge.target()].map(|node| graph.node_weight(node));
+            Some((key([*a?, *b?]), &edge.weight))
+        });
+        overlaps.collect()
     });
     found.things(
         overlaps,

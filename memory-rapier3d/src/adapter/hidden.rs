@@ -3,7 +3,6 @@
 use memory_core::Error;
 use memory_core::adapter::{Engine, Live, Picker};
 
-use super::changes::Changes;
 use super::private::{only, pick};
 use super::view::Parts;
 use super::{broad_phase, engine, pending};
@@ -26,9 +25,13 @@ pub struct Hidden {
 }
 
 impl Hidden {
-    pub fn of(parts: Parts<'_>, changes: &Changes) -> Result<Self, Error> {
+    pub fn of(
+        parts: Parts<'_>,
+        may_be_unsettled: bool,
+        joints_edited: bool,
+    ) -> Result<Self, Error> {
         let mut hidden = Self::default();
-        if changes.exposed {
+        if may_be_unsettled {
             const REMEDY: &str = "call `World::settle` first, or use the methods of `World` itself";
             if broad_phase::is_stranded(parts.broad_phase) {
                 return Err(Error::Inexact {
@@ -46,7 +49,7 @@ impl Hidden {
             }
         }
         // Unordered sets wake bodies in an order that depends on their capacity.
-        if changes.joints_edited || !engine::has_ordered_maps() {
+        if joints_edited || !engine::has_ordered_maps() {
             hidden.joints = Some(Box::new((
                 parts.impulse_joints.clone(),
                 parts.multibody_joints.clone(),

@@ -18,7 +18,8 @@ use crate::KIND;
 use crate::rapier::prelude::*;
 
 pub fn hold(parts: Parts<'_>, state: &mut State) -> Result<Held, Error> {
-    let mut hidden = Hidden::of(parts, &state.changes)?;
+    let may_be_unsettled = state.changes.exposed && state.engine_caches.has_run(parts);
+    let mut hidden = Hidden::of(parts, may_be_unsettled, state.changes.joints_edited)?;
     let pages = ["bodies.bodies.items", "colliders.colliders.items"]
         .map(|name| items(&state.previous, name).len());
     let since = state.changes.collect(parts, pages);

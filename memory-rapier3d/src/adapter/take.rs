@@ -1,5 +1,7 @@
 //! Decodes a tick beside the live world, and only then swaps it in.
 
+use std::sync::LazyLock;
+
 use memory_core::adapter::{Reader, Section};
 use memory_core::{Error, Held, Staged};
 use serde::de::DeserializeOwned;
@@ -10,7 +12,7 @@ use super::hidden::Hidden;
 use super::private::Id;
 use super::shapes::{self, Supplier};
 use super::view::parts;
-use super::{Sets, engine, hold, in_place, pending};
+use super::{Sets, engine, engine_caches, hold, in_place, pending, validate};
 use crate::KIND;
 use crate::rapier::prelude::*;
 
@@ -92,9 +94,10 @@ fn commit(sets: Sets<'_>, state: &mut State, source: Source<'_>, new: PhysicsWor
     // These two cache the other timeline's obstacles and joint constraints
     // (`a_mispredicted_wall_leaves_no_trace`, `a_mispredicted_motor_leaves_no_trace`).
     *sets.ccd_solver = new.ccd_solver;
-    let old = std::mem::replace(sets.physics_pipeline, new.physics_pipeline);
-    sets.physics_pipeline.counters.enabled = old.counters.enabled;
-    sets.physics_pipeline.set_thread_pool(old.thread_pool());
+    engine_caches::renew(sets.physics_pipeline);
+    let cloned = |hidden: &Hidden| hidden.broad_phase.is_some() || hidden.narrow_phase.is_some();
+    let cloned_a_phase = source.hidden.is_some_and(cloned);
+    state.engine_caches.after_take(parts!(sets), cloned_a_phase);
 
     state.previous = source.held.sections().to_vec();
     let changes = &mut state.changes;
@@ -110,17 +113,21 @@ fn commit(sets: Sets<'_>, state: &mut State, source: Source<'_>, new: PhysicsWor
     }
 }
 
-/// Stands in where Rapier was built without a thread pool. Rapier's own methods come first when
-/// they exist, whichever crate turned its `parallel` feature on.
-#[allow(dead_code)]
-trait NoThreadPool {
-    fn thread_pool(&self) -> Option<()> {
-        None
+/// Every world has the same sections. Later holds take their names over from the tick before,
+/// and find the broad phase's lists by them.
+fn expect_names(sections: &[Section]) -> Result<(), Error> {
+    static EMPTY: LazyLock<Held> = LazyLock::new(|| {
+        let world = PhysicsWorld::new();
+        hold::hold(parts!(world), &mut State::default()).expect("an empty world can be held")
+    });
+    let [own, theirs] = [EMPTY.sections(), sections].map(|all| all.iter().map(Section::name));
+    match own.eq(theirs) {
+        true => Ok(()),
+        false => Err(Error::Decode(
+            "its sections are not those of a world".into(),
+        )),
     }
-    fn set_thread_pool(&mut self, _: Option<()>) {}
 }
-
-impl NoThreadPool for PhysicsPipeline {}
 
 /// A tick that this build may decode.
 #[derive(Clone, Copy)]
@@ -135,7 +142,10 @@ impl<'a> Source<'a> {
         held.expect_kind(KIND)?;
         let hidden = held.live::<Hidden>();
         match held.received() {
-            Some(received) => received.expect_engine(engine::this_build())?,
+            Some(received) => {
+                received.expect_engine(engine::to_compare_with(held))?;
+                expect_names(held.sections())?;
+            }
             None if hidden.is_some() => {}
             None => {
                 let cause = "it was not held by this adapter; open a plain image with `World::from_trusted_image`";
@@ -209,6 +219,7 @@ impl<'a> Source<'a> {
             ccd_solver: CCDSolver::new(),
         };
         if let Some(received) = self.held.received() {
+            validate::world(&world)?;
             pending::unpack(
                 received.bytes(),
                 &mut world.impulse_joints,

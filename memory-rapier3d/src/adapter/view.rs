@@ -2,7 +2,7 @@ use std::fmt;
 
 use memory_core::{Diff, Error, Held, Memory, Staged};
 
-use super::{Cache, broad_phase, compare};
+use super::{Cache, compare};
 use crate::rapier::prelude::*;
 
 /// Everything that `PhysicsPipeline::step` is given, borrowed from wherever you keep it.
@@ -82,18 +82,23 @@ impl<'a> From<&'a mut PhysicsWorld> for Sets<'a> {
 }
 
 impl Sets<'_> {
-    /// Drops `CCDSolver::fixed_targets_cache` and the pipeline's joint constraints, as a take
-    /// does. `detect_collisions` consumes the edits that would have told them to rebuild
-    /// (`detect_collisions_leaves_no_stale_obstacle`, `detect_collisions_leaves_no_stale_joint`).
-    pub(super) fn refresh(&mut self) {
-        self.ccd_solver.invalidate_fixed_targets_cache();
-        // Asking for any joint, even none, bumps `assembly_epoch`.
-        self.impulse_joints
-            .get_mut(ImpulseJointHandle::invalid(), false);
-    }
-
-    pub(super) fn settle(&mut self) {
-        broad_phase::settle(self.broad_phase, self.physics_pipeline);
+    /// Rapier's own step.
+    pub(super) fn step(&mut self, hooks: &dyn PhysicsHooks, events: &dyn EventHandler) {
+        self.physics_pipeline.step(
+            *self.gravity,
+            self.integration_parameters,
+            self.islands,
+            self.broad_phase,
+            self.narrow_phase,
+            self.bodies,
+            self.colliders,
+            self.impulse_joints,
+            self.multibody_joints,
+            self.soft_bodies,
+            self.ccd_solver,
+            hooks,
+            events,
+        );
     }
 }
 
@@ -102,6 +107,10 @@ impl Sets<'_> {
 /// Its ticks are those of a [`World`](crate::World), with the same guarantees, and either takes
 /// the other's. It cannot know what changed between views, so each hold encodes every record,
 /// and shares those that came out the same.
+///
+/// **Make a view between any two steps**, whether you hold or not. That drops Rapier's caches,
+/// which would otherwise give a world that went back another future than one that did not.
+/// Stepping with [`View::step`] does it by itself.
 ///
 /// See `docs/guide.md` for an example.
 pub struct View<'a> {
@@ -112,13 +121,21 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     /// Borrows `sets`. Use the same `cache` for every view of them.
     ///
-    /// It finishes the work that Rapier has put off and drops Rapier's stale caches, as
+    /// It finishes the work that Rapier has put off and drops Rapier's caches, as
     /// [`World::settle`](crate::World::settle) does, which is why even a hold needs `&mut`.
     pub fn new(mut sets: Sets<'a>, cache: &'a mut Cache) -> Self {
-        sets.refresh();
-        sets.settle();
-        cache.state_mut().changes.expose();
+        cache.settle(&mut sets);
         Self { sets, cache }
+    }
+
+    /// Advances by one tick, in place of `PhysicsPipeline::step`.
+    pub fn step(&mut self) {
+        self.step_with_events(&(), &());
+    }
+
+    /// Advances by one tick, with hooks and an event handler.
+    pub fn step_with_events(&mut self, hooks: &dyn PhysicsHooks, events: &dyn EventHandler) {
+        self.cache.step(&mut self.sets, hooks, events);
     }
 }
 

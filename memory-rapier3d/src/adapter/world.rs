@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut};
 use memory_core::{Diff, Error, Held, Memory, Row, Staged};
 
 use super::changes::Changes;
+use super::engine_caches::Access;
 use super::view::parts;
 use super::{Cache, Sets, broad_phase, compare, dispatcher, shapes};
 use crate::KIND;
@@ -64,16 +65,8 @@ impl World {
 
     /// Advances by one tick, with hooks and an event handler.
     pub fn step_with_events(&mut self, hooks: &dyn PhysicsHooks, events: &dyn EventHandler) {
-        if self.changes().exposed {
-            Sets::from(&mut self.physics).refresh();
-        }
-        let changes = &mut self.cache.state_mut().changes;
-        let step = changes.before_step(&self.physics);
-        self.physics.step_with_events(hooks, events);
-        changes.after_step(&self.physics, step);
-        if self.physics.integration_parameters.dt <= 0.0 {
-            self.settle();
-        }
+        let sets = &mut Sets::from(&mut self.physics);
+        self.cache.step(sets, hooks, events);
     }
 
     /// Updates contacts without advancing time.
@@ -89,20 +82,24 @@ impl World {
     /// The methods of `World` do this themselves. It is needed only after calling Rapier's own
     /// through `DerefMut`, and then `hold` or `to_bytes` says so.
     pub fn settle(&mut self) {
-        Sets::from(&mut **self).settle();
+        self.cache.settle(&mut Sets::from(&mut self.physics));
     }
 
     /// The body, to change it.
     pub fn body_mut(&mut self, handle: RigidBodyHandle) -> Option<&mut RigidBody> {
         let body = self.physics.bodies.get_mut(handle)?;
-        self.cache.state_mut().changes.mark_body(handle);
+        let state = self.cache.state_mut();
+        state.changes.mark_body(handle);
+        state.engine_caches.note(Access::Bodies);
         Some(body)
     }
 
     /// The collider, to change it.
     pub fn collider_mut(&mut self, handle: ColliderHandle) -> Option<&mut Collider> {
         let collider = self.physics.colliders.get_mut(handle)?;
-        self.cache.state_mut().changes.mark_collider(handle);
+        let state = self.cache.state_mut();
+        state.changes.mark_collider(handle);
+        state.engine_caches.note(Access::Colliders);
         Some(collider)
     }
 
@@ -173,6 +170,8 @@ impl World {
         body.colliders()
             .iter()
             .for_each(|collider| self.changes().mark_collider(*collider));
+        // A collider that is detached becomes an obstacle.
+        self.cache.state_mut().engine_caches.note(Access::Colliders);
         Some(body)
     }
 
@@ -276,9 +275,7 @@ impl Deref for World {
 
 impl DerefMut for World {
     fn deref_mut(&mut self) -> &mut PhysicsWorld {
-        // The borrower may step. It must then start from the caches that a take would give it.
-        Sets::from(&mut self.physics).refresh();
-        self.changes().expose();
+        self.cache.lend(&mut Sets::from(&mut self.physics));
         &mut self.physics
     }
 }

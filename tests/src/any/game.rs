@@ -1,10 +1,25 @@
-//! One set of calls for plain Rapier, which is the oracle, and for the world under test.
+//! One set of calls for plain Rapier, for the oracle and for the world under test.
 
 use std::ops::DerefMut;
 use std::sync::Mutex;
 
 use super::adapter::World;
 use super::adapter::rapier::prelude::*;
+
+/// Plain Rapier that starts each step with no caches, which is what a [`World`] must equal.
+pub struct Oracle(pub PhysicsWorld);
+
+impl Oracle {
+    fn forget(&mut self) {
+        let world = &mut self.0;
+        (world.physics_pipeline, world.ccd_solver) = Default::default();
+        // Serde would lose the contacts of soft bodies.
+        if world.soft_bodies.is_empty() {
+            let bytes = bincode::serialize(&world.narrow_phase).expect("plain numbers");
+            world.narrow_phase = bincode::deserialize(&bytes).expect("its own bytes");
+        }
+    }
+}
 
 macro_rules! game {
     ($($method:ident($($name:ident: $type:ty),*) $(-> $result:ty)? $(= $set:ident.$plain:ident)?;)*) => {
@@ -41,6 +56,22 @@ macro_rules! game {
                 game!(@plain self, $method $($set.$plain)?, $($name),*)
             })*
         }
+
+        impl Game for Oracle {
+            fn physics(&self) -> &PhysicsWorld {
+                &self.0
+            }
+            fn raw(&mut self) -> &mut PhysicsWorld {
+                self.forget();
+                &mut self.0
+            }
+            $(fn $method(&mut self, $($name: $type),*) $(-> $result)? {
+                if stringify!($method).starts_with("step") {
+                    self.forget();
+                }
+                Game::$method(&mut self.0, $($name),*)
+            })*
+        }
     };
     (@plain $this:ident, $method:ident, $($name:ident),*) => { PhysicsWorld::$method($this, $($name),*) };
     (@plain $this:ident, $method:ident $set:ident.$plain:ident, $($name:ident),*) => { $this.$set.$plain($($name),*) };
@@ -63,6 +94,7 @@ game! {
     body_mut(handle: RigidBodyHandle) -> Option<&mut RigidBody> = bodies.get_mut;
     collider_mut(handle: ColliderHandle) -> Option<&mut Collider> = colliders.get_mut;
     impulse_joint_mut(handle: ImpulseJointHandle, wake: bool) -> Option<&mut ImpulseJoint> = impulse_joints.get_mut;
+    multibody_joint_mut(handle: MultibodyJointHandle) -> Option<(&mut Multibody, usize)> = multibody_joints.get_mut;
 }
 
 /// Plain bincode's bytes of a world.
@@ -155,7 +187,7 @@ pub fn bytes_are_stable() -> bool {
 }
 
 /// Steps once, and looks.
-pub fn step_and_see(game: &mut impl Game) -> Seen {
+pub fn step_and_see(game: &mut (impl Game + ?Sized)) -> Seen {
     let events = Events::default();
     game.step_with_events(&(), &events);
     Seen {

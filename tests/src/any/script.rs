@@ -6,7 +6,7 @@ use fastrand::Rng;
 use super::adapter::rapier::prelude::*;
 use super::game::Game;
 use super::scenes::{block, dynamic, ground, hull, mesh};
-use super::{at, cloth, heightfield, hinge, place, spin};
+use super::{at, cloth, heightfield, hinge, place, setters, spin};
 
 /// What a script may do, beyond the tracked calls on rigid bodies and joints.
 #[derive(Clone, Copy, Debug)]
@@ -17,19 +17,21 @@ pub struct Script {
     pub raw: bool,
     /// Whether it adds soft bodies.
     pub soft: bool,
+    /// Whether half of its edits are any setter on any body, on which Rapier itself may panic.
+    pub wild: bool,
 }
 
-fn between(rng: &mut Rng, low: Real, high: Real) -> Real {
+pub(super) fn between(rng: &mut Rng, low: Real, high: Real) -> Real {
     low + (high - low) * rng.f32()
 }
 
 /// Not `usize`, whose random values differ between 32 and 64 bits.
-fn one_of<T>(rng: &mut Rng, items: impl Iterator<Item = T>) -> Option<T> {
+pub(super) fn one_of<T>(rng: &mut Rng, items: impl Iterator<Item = T>) -> Option<T> {
     let mut items: Vec<T> = items.collect();
     (!items.is_empty()).then(|| items.swap_remove(rng.u32(..items.len() as u32) as usize))
 }
 
-fn spot(rng: &mut Rng) -> Vector {
+pub(super) fn spot(rng: &mut Rng) -> Vector {
     at(
         between(rng, -22.0, 12.0),
         between(rng, 1.0, 4.0),
@@ -37,7 +39,7 @@ fn spot(rng: &mut Rng) -> Vector {
     )
 }
 
-fn shape(rng: &mut Rng) -> ColliderBuilder {
+pub(super) fn shape(rng: &mut Rng) -> ColliderBuilder {
     let size = between(rng, 0.25, 0.6);
     let twin = |x| {
         (
@@ -64,9 +66,9 @@ fn loose(rng: &mut Rng) -> RigidBodyBuilder {
 /// Whether joints, removals and changes of type leave the body alone. Rapier itself panics on
 /// some of them for fixed, disabled, soft and multibody bodies.
 fn is_plain(world: &PhysicsWorld, handle: RigidBodyHandle) -> bool {
-    let body = &world.bodies[handle];
-    body.body_type() == RigidBodyType::Dynamic
-        && body.is_enabled()
+    let is_plain =
+        |body: &RigidBody| body.body_type() == RigidBodyType::Dynamic && body.is_enabled();
+    world.bodies.get(handle).is_some_and(is_plain)
         && world.multibody_joints.rigid_body_link(handle).is_none()
 }
 
@@ -79,6 +81,9 @@ impl Script {
         for cube in 0..96 {
             let position = place(cube / 2, 48, 2.5) + Vector::Y * (0.5 + (cube % 2) as Real);
             world.insert(dynamic(position), block(0.5, 0.5, 0.5));
+        }
+        if self.wild {
+            setters::add_joints(&mut world);
         }
         world
     }
@@ -110,6 +115,10 @@ impl Script {
     /// Makes one edit, if the world has something to make it on.
     pub fn edit(self, game: &mut impl Game, seed: u64) {
         let rng = &mut Rng::with_seed(seed);
+        if self.wild && rng.bool() {
+            setters::edit(self, game, rng);
+            return;
+        }
         let _ = match rng.u32(..20) {
             0..4 => spawn(game, rng),
             4..10 => edit_body(game, rng),

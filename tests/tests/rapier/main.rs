@@ -9,8 +9,10 @@ macro_rules! dimension {
         mod $name {
             use memory_tests::$name as dim;
 
+            mod caches;
             mod common;
             mod desync;
+            mod forged;
             mod golden;
             mod laws;
             mod portable;

@@ -1,9 +1,11 @@
 //! Makes pending removals and insertions of impulse joints again.
 
+use std::collections::{HashMap, HashSet};
+
 use serde::{Deserialize, Serialize};
 
 use super::Event;
-use super::mirror::{Arena, Edge, Graph, NONE, Queues, body, recast};
+use crate::adapter::mirror::{Arena, Edge, Graph, NONE, Queues, body, recast};
 use crate::rapier::prelude::*;
 
 /// `ImpulseJointSet`.
@@ -27,6 +29,9 @@ fn handle([index, generation]: [u32; 2]) -> ImpulseJointHandle {
 
 pub fn requeue(set: &ImpulseJointSet, events: &[Event]) -> Option<ImpulseJointSet> {
     let mut mirror: Mirror = recast(set)?;
+    if !mirror.graph.is_consistent() {
+        return None;
+    }
     let mut edits = Vec::new();
     let stand_in = stand_in()?;
     // The joints, from the last one down, that can still be the newest.
@@ -49,7 +54,18 @@ pub fn requeue(set: &ImpulseJointSet, events: &[Event]) -> Option<ImpulseJointSe
         // A joint that is inserted disabled queues no event.
         loop {
             let last = newest.pop()?;
-            let joint = mirror.graph.pop()?.weight;
+            let Edge {
+                weight: joint,
+                nodes,
+                ..
+            } = mirror.graph.pop()?;
+            // Rapier would grow its table up to a body that is not in it.
+            for (body, node) in [joint.body1(), joint.body2()].into_iter().zip(nodes) {
+                let (slot, generation) = body.into_raw_parts();
+                if mirror.nodes_by_body.get(slot as usize) != Some(&(generation, node)) {
+                    return None;
+                }
+            }
             mirror
                 .edges_by_joint
                 .uninsert(last.into_raw_parts().into())?;
@@ -62,6 +78,7 @@ pub fn requeue(set: &ImpulseJointSet, events: &[Event]) -> Option<ImpulseJointSe
     }
 
     let mut set: ImpulseJointSet = recast(&mirror)?;
+    let mut inserted = HashMap::new();
     for edit in edits.into_iter().rev() {
         match edit {
             Edit::Remove(handle) => drop(set.remove(handle, false)),
@@ -69,14 +86,18 @@ pub fn requeue(set: &ImpulseJointSet, events: &[Event]) -> Option<ImpulseJointSe
                 let mut data = GenericJoint::default();
                 data.set_enabled(enabled);
                 let new = set.insert(joint.body1(), joint.body2(), data, false);
-                // The one way to reach a joint that queues nothing.
-                set.map_attached_joints_mut(joint.body1(), |_, _, handle, own| {
-                    if handle == new {
-                        own.clone_from(&joint);
-                    }
-                });
+                inserted.insert(new, joint);
             }
         }
+    }
+    // The one way to reach a joint that queues nothing. It visits all the joints of a body.
+    let bodies: HashSet<_> = inserted.values().map(|joint| joint.body1()).collect();
+    for body in bodies {
+        set.map_attached_joints_mut(body, |_, _, handle, own| {
+            if let Some(joint) = inserted.remove(&handle) {
+                *own = *joint;
+            }
+        });
     }
     Some(set)
 }

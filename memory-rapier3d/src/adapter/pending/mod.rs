@@ -6,7 +6,6 @@
 //! that first, and refuses a tick for which it does not give back the very same sets.
 
 mod impulse;
-mod mirror;
 mod multibody;
 
 use memory_core::{Error, codec};

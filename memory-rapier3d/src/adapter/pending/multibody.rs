@@ -1,8 +1,10 @@
 //! Builds again the multibodies that are wholly new since the last step.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::mirror::{Arena, Graph, NONE, Queues, body, recast};
+use crate::adapter::mirror::{Arena, Graph, NONE, Queues, body, recast};
 use crate::adapter::private::Id;
 use crate::rapier::prelude::*;
 
@@ -45,6 +47,9 @@ pub fn requeue(target: &MultibodyJointSet, chains: &[Id]) -> Option<MultibodyJoi
             next_node += u32::from(is_new);
             is_new
         });
+        if edge.nodes.iter().any(|node| *node >= next_node) {
+            return None;
+        }
         let [parent, child] = edge.nodes.map(|node| mirror.graph.nodes.get(node as usize));
         joints.push(([parent?.0, child?.0], is_new));
     }
@@ -56,8 +61,12 @@ pub fn requeue(target: &MultibodyJointSet, chains: &[Id]) -> Option<MultibodyJoi
             }
         }
     }
-    for ([index, _], _) in mirror.graph.nodes.drain(old_nodes as usize..) {
-        mirror.links_by_body.get_mut(index as usize)?.0 = NONE;
+    // Rapier must find each of these bodies new, and no two of them in one slot.
+    for ([index, generation], _) in mirror.graph.nodes.drain(old_nodes as usize..) {
+        let own = &mut mirror.links_by_body.get_mut(index as usize)?.0;
+        if generation == NONE || std::mem::replace(own, NONE) != generation {
+            return None;
+        }
     }
     mirror.epoch = mirror.epoch.wrapping_sub(insertions.len() as u32);
 
@@ -65,7 +74,8 @@ pub fn requeue(target: &MultibodyJointSet, chains: &[Id]) -> Option<MultibodyJoi
     for ([parent, child], _) in &joints {
         set.insert(body(*parent), body(*child), FixedJoint::new(), false)?;
     }
-    for [_, parent] in insertions {
+    let parents: BTreeSet<_> = insertions.iter().map(|[_, parent]| parent).collect();
+    for parent in parents {
         let index = recast(parent)?;
         if let Some(multibody) = target.get_multibody(index) {
             set.get_multibody_mut(index)?.clone_from(multibody);

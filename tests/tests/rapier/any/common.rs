@@ -2,7 +2,7 @@
 
 pub use super::dim::adapter::rapier::{self, prelude::*};
 pub use super::dim::adapter::{self, Error, Held, History, Memory, World};
-pub use super::dim::game::{Game, bytes_are_stable, image, motion, step_and_see};
+pub use super::dim::game::{Game, Oracle, bytes_are_stable, image, motion, step_and_see};
 pub use super::dim::scenes::{self, block, body_in, dynamic, ground};
 pub use super::dim::script::Script;
 pub use super::dim::{at, cloth, hinge};

@@ -45,6 +45,7 @@ fn a_world_keeps_the_six_laws() {
         seed: 11,
         raw: true,
         soft: true,
+        wild: false,
     };
     assert_eq!(conformance::check(&Scripted(script)), Ok(()));
 }
@@ -55,6 +56,7 @@ fn a_world_keeps_the_six_laws_through_bytes() {
         seed: 12,
         raw: true,
         soft: false,
+        wild: false,
     };
     assert_eq!(conformance::check_portable(&Scripted(script)), Ok(()));
 }

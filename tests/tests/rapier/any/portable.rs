@@ -166,6 +166,7 @@ fn a_chain_of_deltas_loses_nothing() {
         seed: 8,
         raw: true,
         soft: false,
+        wild: false,
     };
     let mut world = World::from(script.start());
     let mut sent = world.hold().unwrap();

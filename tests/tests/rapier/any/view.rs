@@ -9,6 +9,7 @@ fn a_view_goes_back_through_mispredictions() {
         seed: 5,
         raw: true,
         soft: true,
+        wild: false,
     };
     let (mut sets, mut oracle) = (script.start(), script.start());
     let mut cache = Cache::default();

@@ -4,7 +4,7 @@ use memory_core::codec;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::adapter::private::{Id, Slot};
+use super::private::{Id, Slot};
 use crate::rapier::prelude::RigidBodyHandle;
 
 /// No node, edge or generation.
@@ -12,7 +12,7 @@ pub const NONE: u32 = u32::MAX;
 
 /// `value` as another type with the same bytes.
 pub fn recast<T: DeserializeOwned>(value: &impl Serialize) -> Option<T> {
-    crate::adapter::shapes::decode(&codec::encode(value).ok()?).ok()
+    super::shapes::decode(&codec::encode(value).ok()?).ok()
 }
 
 pub fn body([index, generation]: Id) -> RigidBodyHandle {
@@ -29,6 +29,23 @@ pub struct Arena<T> {
 }
 
 impl<T> Arena<T> {
+    pub fn slots(&self) -> usize {
+        self.items.len()
+    }
+
+    /// Whether its count is that of its values, and its free list has every other slot once.
+    pub fn is_consistent(&self) -> bool {
+        let is_free = |slot: &&Slot<T>| matches!(slot, Slot::Free(_));
+        let free = self.items.iter().filter(is_free).count();
+        let end = (0..free).try_fold(self.first_free, |next, _| {
+            match self.items.get(next? as usize)? {
+                Slot::Free(next) => Some(*next),
+                Slot::Occupied(..) => None,
+            }
+        });
+        end == Some(None) && self.len == self.items.len() - free
+    }
+
     /// Undoes the insertion of `id`.
     pub fn uninsert(&mut self, [index, generation]: Id) -> Option<T> {
         let slot = self.items.get_mut(index as usize)?;
@@ -73,6 +90,27 @@ pub struct Edge<E> {
 }
 
 impl<E> Graph<E> {
+    /// Whether each edge is once on the list of each of its nodes, with the right links back.
+    pub fn is_consistent(&self) -> bool {
+        (0..2).all(|side| {
+            let mut met = 0;
+            for (node, (_, first)) in (0..).zip(&self.nodes) {
+                // An edge has one link back, so no list can come round to it again.
+                let (mut previous, mut at) = (NONE, first[side]);
+                while at != NONE {
+                    let fits = |edge: &&Edge<E>| {
+                        edge.previous[side] == previous && edge.nodes[side] == node
+                    };
+                    let Some(edge) = self.edges.get(at as usize).filter(fits) else {
+                        return false;
+                    };
+                    (previous, at, met) = (at, edge.next[side], met + 1);
+                }
+            }
+            met == self.edges.len()
+        })
+    }
+
     /// Undoes the addition of the last edge.
     pub fn pop(&mut self) -> Option<Edge<E>> {
         let edge = self.edges.pop().filter(|edge| edge.previous == [NONE; 2])?;

@@ -1,0 +1,114 @@
+//! Forged ticks, whose hash and digest are right.
+
+use fastrand::Rng;
+
+use super::common::*;
+use super::dim::forgery::{Forgery, sample, try_everything};
+
+/// Forges the sample, and tries everything on it.
+fn outcome(forge: impl FnOnce(&mut Forgery)) -> Result<(), Error> {
+    let world = sample();
+    let mut forgery = Forgery::of(&world).unwrap();
+    forge(&mut forgery);
+    try_everything(&forgery.received(), &world.hold().unwrap())
+}
+
+fn put(bytes: &mut [u8], at: usize, new: &[u8]) {
+    bytes[at..][..new.len()].copy_from_slice(new);
+}
+
+#[track_caller]
+fn assert_refused(cause: &str, forge: impl FnOnce(&mut Forgery)) {
+    let error = outcome(forge).unwrap_err();
+    assert!(
+        matches!(&error, Error::Decode(text) if text.contains(cause)),
+        "{error}"
+    );
+}
+
+const HUGE: [u8; 4] = 0xffff_fff0u32.to_le_bytes();
+
+#[test]
+fn the_sample_itself_is_taken() {
+    outcome(|forgery| assert!(!forgery.pending.is_empty())).unwrap();
+}
+
+#[test]
+fn a_list_that_names_a_huge_slot_is_refused_by_name() {
+    for list in [
+        "broad_phase.pairs",
+        "bodies.modified_bodies",
+        "colliders.removed_colliders",
+    ] {
+        assert_refused(&format!("`{list}` names slot 4294967280"), |forgery| {
+            let bytes = forgery.section(list);
+            let last = bytes.len() - if list.ends_with("pairs") { 20 } else { 8 };
+            put(bytes, last, &HUGE);
+        });
+    }
+}
+
+#[test]
+fn a_forged_count_of_bodies_is_refused_by_every_reader() {
+    let world = sample();
+    let mut forgery = Forgery::of(&world).unwrap();
+    // The count comes last before this list's length and its handles.
+    let bytes = forgery.section("bodies.modified_bodies");
+    let count = (world.bodies.len() as u64).to_le_bytes();
+    let at = bytes.windows(8).position(|it| it == count).unwrap();
+    put(bytes, at, &(1u64 << 52).to_le_bytes());
+    let (forged, honest) = (forgery.received(), world.hold().unwrap());
+    for error in [
+        adapter::diff(&honest, &forged).unwrap_err(),
+        adapter::motion_digest(&forged).unwrap_err(),
+        World::new().take(&forged).unwrap_err(),
+    ] {
+        assert!(error.to_string().contains("count"), "{error}");
+    }
+}
+
+#[test]
+fn a_section_under_another_name_is_refused() {
+    assert_refused("sections", |forgery| {
+        let mut names = forgery.sections.iter_mut().map(|(name, _)| name);
+        let partners = names.find(|name| name.contains("pair_adjacency"));
+        partners.unwrap().push('2');
+    });
+}
+
+/// Each word that looks like a count, an index or a link, made huge, zero or one more. With
+/// `MEMORY_FORGERIES=all` it tries every one of them.
+#[test]
+fn no_forged_number_makes_our_own_code_fail() {
+    let world = sample();
+    let (mut original, honest) = (Forgery::of(&world).unwrap(), world.hold().unwrap());
+    let word = |bytes: &[u8], at: usize| u32::from_le_bytes(*bytes[at..].first_chunk().unwrap());
+    let mut forgeries = Vec::new();
+    for (part, bytes) in original.parts().enumerate() {
+        let mut own = Vec::new();
+        for at in 0..bytes.len().saturating_sub(3) {
+            let old = word(bytes, at);
+            if !(64..u32::MAX).contains(&old) {
+                let new = [u32::from_le_bytes(HUGE), 0, old.wrapping_add(1)];
+                own.extend(
+                    new.into_iter()
+                        .filter(|new| *new != old)
+                        .map(|new| (part, at, new)),
+                );
+            }
+        }
+        // As many from each part, so that the short lists are not drowned by the long ones.
+        Rng::with_seed(part as u64).shuffle(&mut own);
+        if std::env::var_os("MEMORY_FORGERIES").is_none() {
+            own.truncate(40);
+        }
+        forgeries.extend(own);
+    }
+    let mut taken = 0;
+    for (part, at, new) in &forgeries {
+        let mut forgery = original.clone();
+        put(forgery.parts().nth(*part).unwrap(), *at, &new.to_le_bytes());
+        taken += usize::from(try_everything(&forgery.received(), &honest).is_ok());
+    }
+    assert!(0 < taken && taken < forgeries.len(), "{taken} were taken");
+}

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Checks each published crate by itself, as a user or docs.rs builds it. A build of the workspace
+# unites the features of all its crates, and so hides one that is missing.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+check() {
+    echo "cargo check -p $*"
+    cargo check --quiet --locked -p "$@"
+}
+
+for crate in rewind-memory-core memory-sync-derive memory-sync memory-rewind memory-hitscan memory-inspect; do
+    check "$crate"
+done
+check memory-rewind --features ggrs
+check memory-hitscan --features rapier
+check memory-hitscan --no-default-features
+check memory-hitscan --no-default-features --features rapier
+
+for crate in memory-rapier2d memory-rapier3d; do
+    check "$crate"
+    check "$crate" --no-default-features
+    # Rapier refuses this one beside `enhanced-determinism`.
+    check "$crate" --no-default-features --features simd8
+    for feature in verify block-solver debug-render fem parallel profiler solver-bounds-checks unsync-callbacks; do
+        check "$crate" --features "$feature"
+    done
+done

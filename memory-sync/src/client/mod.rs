@@ -206,8 +206,12 @@ impl<S> Client<S> {
     }
 
     /// Runs the waiting calls of each [`function`](macro@crate::function) that takes a `C`, in
-    /// order, and counts them.
+    /// order, and counts them. They wait while [`is_joined`](Self::is_joined) is false, since
+    /// their ticks do not show yet.
     pub fn run_calls<C: Any>(&mut self, context: &mut C) -> usize {
+        if !self.is_joined() {
+            return 0;
+        }
         calls::run(&mut self.calls, &self.scene.layout.functions, context)
     }
 

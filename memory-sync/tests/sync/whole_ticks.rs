@@ -123,6 +123,21 @@ fn after_a_lost_part_the_last_whole_tick_shows_until_the_scene_comes_again() {
 }
 
 #[test]
+fn a_call_after_a_lost_part_waits_until_the_scene_comes_again() {
+    let mut net = crowded("");
+    heat_all(&mut net, 1);
+    net.flush();
+    net.peers[0].down.remove(1);
+    note::call(&mut net.server, 60).unwrap();
+    net.frames(1);
+    let mut notes = Vec::<u8>::new();
+    assert_eq!(net.client(0).run_calls(&mut notes), 0);
+    net.frames(70);
+    net.client(0).run_calls(&mut notes);
+    assert_eq!((heat(net.client(0)), &*notes), (Some(1), &[60][..]));
+}
+
+#[test]
 fn a_tick_past_the_limit_is_refused_by_name_and_the_scene_comes_in_its_place() {
     let mut net = crowded(r#", "max_queued_bytes": 3000"#);
     heat_all(&mut net, 1);

@@ -36,6 +36,7 @@ impl<R: TimelineRules> Timeline<R> {
         } else if index > wanted {
             return Err(Error::JournalGap { index, wanted });
         }
+        self.end_loan();
         let own = match &entry.event {
             Event::Message(id, message) => Some((*id, message)),
             Event::Change(_) => None,
@@ -68,7 +69,21 @@ impl<R: TimelineRules> Timeline<R> {
     /// was [interrupted](Error::Interrupted), or changed through [`world_mut`](Self::world_mut).
     pub fn is_adrift(&self) -> bool {
         let has_way_back = self.past.pending.is_some() || self.beginning.is_some();
-        self.adrift.is_some() || (self.options.copy && self.torn && !has_way_back)
+        let is_interrupted = self.options.copy && self.torn && !has_way_back;
+        self.adrift.is_some() || is_interrupted || self.was_changed_on_loan()
+    }
+
+    fn was_changed_on_loan(&self) -> bool {
+        let differs = |digest| !self.world.hold().is_ok_and(|held| held.digest() == digest);
+        self.lent.is_some_and(differs)
+    }
+
+    /// Comes before the world moves on from a call of [`world_mut`](Self::world_mut).
+    pub(super) fn end_loan(&mut self) {
+        if self.was_changed_on_loan() {
+            self.adrift.get_or_insert(self.tick);
+        }
+        self.lent = None;
     }
 
     /// What a client needs to [join](Self::join): the earliest held tick, and the journal since.
@@ -129,7 +144,7 @@ impl<R: TimelineRules> Timeline<R> {
         self.journal.end = welcome.next_index;
         self.clock = welcome.clock;
         self.stood = welcome.clock.max(welcome.tick);
-        self.adrift = None;
+        (self.adrift, self.lent) = (None, None);
         self.carried.1.clear();
         self.past.history.clear();
         self.past.history.insert(welcome.tick, held.clone());

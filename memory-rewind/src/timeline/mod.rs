@@ -58,6 +58,8 @@ pub struct Timeline<R: TimelineRules> {
     carried: (Tick, Vec<R::Effect>),
     /// A tick that is gone, and that this copy ran otherwise than the server.
     adrift: Option<Tick>,
+    /// The digest with which a copy lent out its world, until the world is next used.
+    lent: Option<u128>,
 }
 
 impl<R: TimelineRules> Timeline<R> {
@@ -83,6 +85,7 @@ impl<R: TimelineRules> Timeline<R> {
             torn: false,
             carried: (first, Vec::new()),
             adrift: None,
+            lent: None,
         })
     }
 

@@ -75,7 +75,7 @@ impl<R: TimelineRules> Timeline<R> {
 
     /// The world, for a change around the timeline. All held ticks are dropped, so that no rewind
     /// can undo it. The journal knows nothing of it: clients must join again. A copy is
-    /// [adrift](Self::is_adrift) after this call.
+    /// [adrift](Self::is_adrift) if this changes what its world holds.
     ///
     /// Late messages that have already landed are answered first, which can fail.
     pub fn world_mut(&mut self) -> Result<&mut R::World, Error> {
@@ -89,7 +89,10 @@ impl<R: TimelineRules> Timeline<R> {
         self.past.history.clear();
         self.forget_the_gone();
         if self.options.copy {
-            self.adrift.get_or_insert(present);
+            match self.world.hold() {
+                Ok(held) => self.lent = Some(held.digest()),
+                Err(_) => _ = self.adrift.get_or_insert(present),
+            }
         }
         Ok(&mut self.world)
     }
@@ -109,6 +112,7 @@ impl<R: TimelineRules> Timeline<R> {
     /// Carries out the pending rewind. If there is none and the world is torn, begins the current
     /// tick again.
     fn go_back(&mut self) -> Result<(), Error> {
+        self.end_loan();
         let (tick, held) = match self.past.pending {
             Some(tick) => {
                 let held = self.past.history.get(tick);

@@ -214,7 +214,21 @@ fn a_copy_refuses_to_make_changes_or_to_serve_a_journal() {
 }
 
 #[test]
-fn a_copy_that_lends_out_its_world_is_adrift_until_it_joins_again() {
+fn a_copy_that_lends_out_its_world_goes_on_if_nothing_changed() {
+    let (mut line, mut copy) = (server(5), client(5));
+    copy.world_mut().unwrap();
+    run(&mut copy, 1);
+    line.change(1).unwrap();
+    follow(&mut copy, &line);
+    assert!(!copy.is_adrift());
+
+    copy.world_mut().unwrap().lines.push((99, 0));
+    run(&mut copy, 1);
+    assert!(copy.is_adrift());
+}
+
+#[test]
+fn a_copy_whose_world_was_changed_is_adrift_until_it_joins_again() {
     let (mut line, mut copy) = (server(5), client(5));
     copy.world_mut().unwrap().lines.push((99, 0));
     assert!(copy.is_adrift());

@@ -5,7 +5,6 @@ use memory_core::adapter::{Pager, Picker, Section};
 use memory_core::{Error, Held, Staged};
 
 use super::changes::Changes;
-use super::dispatcher::Dispatcher;
 use super::engine_caches::EngineCaches;
 use super::shapes::Shapes;
 use super::view::{Parts, parts};
@@ -28,7 +27,6 @@ pub(super) struct State {
     pub pager: Pager,
     pub picker: Picker,
     pub shapes: Shapes,
-    pub dispatcher: Dispatcher,
 }
 
 // A panic in a hold poisons nothing: `Changes` trusts no mark until a hold has finished.
@@ -56,8 +54,7 @@ impl Cache {
     pub(super) fn lend(&mut self, sets: &mut Sets<'_>) {
         let state = self.state_mut();
         state.changes.expose();
-        let dispatcher = &mut state.dispatcher;
-        state.engine_caches.before_lending(sets, dispatcher);
+        state.engine_caches.before_lending(sets);
     }
 
     /// Lends `sets`, and finishes the work that Rapier has put off.
@@ -75,7 +72,7 @@ impl Cache {
         events: &dyn EventHandler,
     ) {
         let state = self.state_mut();
-        state.engine_caches.before_step(sets, &mut state.dispatcher);
+        state.engine_caches.before_step(sets);
         let known = state.changes.before_step(parts!(sets));
         sets.step(hooks, events);
         state.changes.after_step(parts!(sets), known);

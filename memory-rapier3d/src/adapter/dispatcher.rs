@@ -3,7 +3,8 @@
 //! A narrow phase owns its dispatcher and only lends it out. So the narrow phase that had a
 //! custom one is kept, once, and each later one forwards to it.
 
-use std::sync::{Arc, OnceLock, Weak};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use crate::rapier::parry::query::details::NormalConstraints;
 use crate::rapier::parry::query::{
@@ -15,28 +16,25 @@ use crate::rapier::prelude::{
     ContactData, ContactManifold, ContactManifoldData, NarrowPhase, Pose, Real, Shape, Vector,
 };
 
-#[derive(Default)]
-pub struct Dispatcher {
-    /// The last [`Forward`] that was installed. While it is alive, its address identifies it.
-    forward: Weak<Arc<NarrowPhase>>,
-    address: usize,
-}
+/// Each [`Forward`] by its address, which identifies it while it is alive. It is no part of a
+/// `Cache`, since a narrow phase can outlive that, and would then gain a link with each new one.
+static FORWARDS: Mutex<BTreeMap<usize, Weak<Arc<NarrowPhase>>>> = Mutex::new(BTreeMap::new());
 
-impl Dispatcher {
-    /// Puts `new` in the place of `own`, with the dispatcher of `own`.
-    pub fn replace(&mut self, own: &mut NarrowPhase, new: NarrowPhase) {
-        let (was_default, was_at) = (is_default(own), address(own));
-        let forward = self.forward.upgrade().filter(|_| was_at == self.address);
-        let old = std::mem::replace(own, new);
-        if was_default {
-            return reset(own);
-        }
-        let owner = forward.map_or_else(|| Arc::new(old), |owner| Arc::clone(&*owner));
-        let forward = Forward(Arc::new(owner));
-        self.forward = Arc::downgrade(&forward.0);
-        own.set_query_dispatcher(forward);
-        self.address = address(own);
+/// Puts `new` in the place of `own`, with the dispatcher of `own`.
+pub fn replace(own: &mut NarrowPhase, new: NarrowPhase) {
+    let old = std::mem::replace(own, new);
+    if is_default(&old) {
+        return reset(own);
     }
+    let forwards = || FORWARDS.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = forwards().get(&address(&old)).and_then(Weak::upgrade);
+    let owner = known.map_or_else(|| Arc::new(old), |owner| Arc::clone(&*owner));
+    let forward = Forward(Arc::new(owner));
+    let alive = Arc::downgrade(&forward.0);
+    own.set_query_dispatcher(forward);
+    let mut forwards = forwards();
+    forwards.retain(|_, alive| alive.strong_count() > 0);
+    forwards.insert(address(own), alive);
 }
 
 /// Never inlined, so that all its dispatchers have one vtable.
@@ -105,5 +103,23 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Forward {
             normals_a: Option<&dyn NormalConstraints>, normals_b: Option<&dyn NormalConstraints>,
             reach: Real, manifold: &mut ContactManifold
         ) -> ();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::World;
+    use crate::rapier::prelude::PhysicsWorld;
+
+    #[test]
+    fn a_dispatcher_gains_one_link_however_often_its_world_is_wrapped() {
+        let mut physics = PhysicsWorld::new();
+        let custom = Forward(Arc::new(Arc::new(NarrowPhase::new())));
+        physics.narrow_phase.set_query_dispatcher(custom);
+        for _ in 0..10 {
+            physics = World::from(physics).into_inner();
+        }
+        assert_eq!(FORWARDS.lock().unwrap().len(), 1);
     }
 }

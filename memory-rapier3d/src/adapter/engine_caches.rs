@@ -17,10 +17,9 @@
 
 use memory_core::adapter::{Filter, Picker};
 
-use super::dispatcher::Dispatcher;
 use super::private::{handles, only, pick, words};
 use super::view::{Parts, parts};
-use super::{Sets, broad_phase, cast, shapes};
+use super::{Sets, broad_phase, cast, dispatcher, shapes};
 use crate::rapier::prelude::*;
 
 /// The most that the user could change since the last step.
@@ -58,7 +57,7 @@ impl EngineCaches {
     }
 
     /// Drops every cache, for a borrower who may edit and step unseen.
-    pub fn before_lending(&mut self, sets: &mut Sets<'_>, dispatcher: &mut Dispatcher) {
+    pub fn before_lending(&mut self, sets: &mut Sets<'_>) {
         self.access = Access::Everything;
         // A new pipeline would lose the report of the last step, which may still be read.
         if sets.physics_pipeline.quarantine().is_empty() {
@@ -66,7 +65,7 @@ impl EngineCaches {
         }
         drop_joint_constraints(sets);
         sets.ccd_solver.invalidate_fixed_targets_cache();
-        self.drop_body_table(sets, dispatcher);
+        self.drop_body_table(sets);
     }
 
     /// Drops the caches that may be stale.
@@ -75,7 +74,7 @@ impl EngineCaches {
     /// again when the islands' epoch has moved, and moves that whenever it changes either, or
     /// finds an enabled body on its list of edits. So only an edit that is not on that list can
     /// leave the table stale.
-    pub fn before_step(&mut self, sets: &mut Sets<'_>, dispatcher: &mut Dispatcher) {
+    pub fn before_step(&mut self, sets: &mut Sets<'_>) {
         // Until `after_step`, in case a hook panics.
         let access = std::mem::take(&mut self.access);
         if access == Access::Everything || !sets.soft_bodies.is_empty() || mixes_joints(sets) {
@@ -88,7 +87,7 @@ impl EngineCaches {
         if access == Access::Everything
             || (access == Access::Bodies && !self.lists_an_enabled_body(sets.bodies))
         {
-            self.drop_body_table(sets, dispatcher);
+            self.drop_body_table(sets);
         }
     }
 
@@ -135,7 +134,7 @@ impl EngineCaches {
     /// Only a decoded narrow phase has it empty. So this decodes one from the small lists of the
     /// old one, and moves the pairs over. With soft bodies that would lose their contacts, and is
     /// not needed: their ticks have a clone of the narrow phase, table and all.
-    fn drop_body_table(&mut self, sets: &mut Sets<'_>, dispatcher: &mut Dispatcher) {
+    fn drop_body_table(&mut self, sets: &mut Sets<'_>) {
         let now = Some(self.moment(parts!(sets)));
         if self.emptied == now || !sets.soft_bodies.is_empty() {
             return;
@@ -145,7 +144,7 @@ impl EngineCaches {
         let mut new = shapes::decode(pick(&mut self.picker, &emptied, OmitGraphs))
             .expect("a narrow phase is two graphs, and then plain numbers and lists");
         cast::swap_graphs(sets.narrow_phase, &mut new);
-        dispatcher.replace(sets.narrow_phase, new);
+        dispatcher::replace(sets.narrow_phase, new);
         self.emptied = now;
     }
 }

@@ -12,7 +12,7 @@ use super::hidden::Hidden;
 use super::private::Id;
 use super::shapes::{self, Supplier};
 use super::view::parts;
-use super::{Sets, engine, engine_caches, hold, in_place, pending, validate};
+use super::{Sets, dispatcher, engine, engine_caches, hold, in_place, pending, validate};
 use crate::KIND;
 use crate::rapier::prelude::*;
 
@@ -77,9 +77,7 @@ fn commit(sets: Sets<'_>, state: &mut State, source: Source<'_>, new: PhysicsWor
         *sets.islands = new.islands;
     }
     *sets.broad_phase = new.broad_phase;
-    state
-        .dispatcher
-        .replace(sets.narrow_phase, new.narrow_phase);
+    dispatcher::replace(sets.narrow_phase, new.narrow_phase);
     match kept.bodies {
         Some(records) => in_place::put_bodies(sets.bodies, records),
         None => *sets.bodies = new.bodies,

@@ -39,6 +39,11 @@ pub fn requeue(target: &MultibodyJointSet, chains: &[Id]) -> Option<MultibodyJoi
         return None;
     }
 
+    let mut ends = edges.iter().flat_map(|edge| edge.nodes);
+    if ends.any(|node| node as usize >= mirror.graph.nodes.len()) {
+        return None;
+    }
+
     let mut joints = Vec::new();
     let mut next_node = old_nodes;
     for edge in &edges {

@@ -49,6 +49,50 @@ fn a_list_that_names_a_huge_slot_is_refused_by_name() {
 }
 
 #[test]
+fn each_number_that_a_hold_relies_on_is_checked() {
+    let original = Forgery::of(&sample()).unwrap();
+    for (section, cause) in [
+        ("bodies.bodies.items", "`bodies.colliders`"),
+        ("colliders.colliders.items", "`colliders.parent`"),
+        ("colliders.modified_colliders", "list of `colliders`"),
+        ("islands.islands.v", "`islands.islands`"),
+        ("islands.free_islands", "`islands.awake_island`"),
+        (
+            "multibody_joints.multibodies.items",
+            "`multibody_joints.links`",
+        ),
+        ("multibody_joints.rb2mb.data", "list of `multibody_joints`"),
+        ("soft_bodies", "list of `soft_bodies`"),
+    ] {
+        let is_refused = |at| {
+            let mut forgery = original.clone();
+            put(forgery.section(section), at, &HUGE);
+            let taken = World::new().take(&forgery.received());
+            taken.is_err_and(|error| error.to_string().contains(cause))
+        };
+        let len = original.clone().section(section).len();
+        assert!((0..len - 3).any(is_refused), "{cause}");
+    }
+}
+
+#[test]
+fn a_pending_joint_in_a_circle_of_links_or_on_an_unknown_body_is_refused() {
+    const JOINTS: &str = "impulse_joints.joint_graph.graph.edges";
+    // Each joint ends with its links forward, its links back and its nodes, a word for each side.
+    assert_refused("pending joint edits", |forgery| {
+        let edges = forgery.section(JOINTS);
+        let first_links = 8 + (edges.len() - 8) / 2 - 24;
+        put(edges, first_links, &[0; 8]);
+    });
+    // And it starts with its bodies.
+    assert_refused("pending joint edits", |forgery| {
+        let edges = forgery.section(JOINTS);
+        let second = 8 + (edges.len() - 8) / 2;
+        put(edges, second, &HUGE);
+    });
+}
+
+#[test]
 fn a_forged_count_of_bodies_is_refused_by_every_reader() {
     let world = sample();
     let mut forgery = Forgery::of(&world).unwrap();
@@ -65,6 +109,15 @@ fn a_forged_count_of_bodies_is_refused_by_every_reader() {
     ] {
         assert!(error.to_string().contains("count"), "{error}");
     }
+}
+
+#[test]
+fn a_pending_link_between_nodes_that_are_not_there_is_refused() {
+    assert_refused("pending joint edits", |forgery| {
+        let edges = forgery.section("multibody_joints.connectivity_graph.graph.edges");
+        let nodes = edges.len() - 8;
+        put(edges, nodes, &[0xff; 8]);
+    });
 }
 
 #[test]

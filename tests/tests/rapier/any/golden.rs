@@ -51,6 +51,19 @@ fn scenes_reach_their_golden_digests() {
 }
 
 #[test]
+fn the_behaviour_that_ticks_carry_stays_and_is_not_that_of_the_first_probe_alone() {
+    let Some(stored) = stored() else { return };
+    let first = Header::read(&stored[&format!("{DIM}d-whole.tick")]).unwrap();
+    let own = World::new().hold().unwrap().engine().unwrap().behaviour;
+    assert_ne!(own, first.engine.unwrap().behaviour);
+    let pinned = [
+        "05e7493401399bdacc40b6e850fd4319",
+        "86b9b98f470ac2a2f60b53adcd44c789",
+    ];
+    assert_eq!(format!("{own:032x}"), pinned[DIM - 2]);
+}
+
+#[test]
 fn the_pending_tick_carries_joint_edits() {
     let Some(stored) = stored() else { return };
     let held = Held::from_bytes(&stored[&format!("{DIM}d-pending.tick")]).unwrap();

@@ -121,6 +121,18 @@ fn a_pending_link_between_nodes_that_are_not_there_is_refused() {
 }
 
 #[test]
+fn a_forged_tree_is_not_walked_before_a_step() {
+    let taken = outcome(|forgery| {
+        forgery.section("broad_phase.tree.nodes")[8..].fill(0x11);
+        // With no boxes to set and no debt, the broad phase looks as if work were put off.
+        *forgery.section("broad_phase.pending_set_aabb") = vec![0; 8];
+        put(forgery.section("broad_phase"), 0, &[0; 4]);
+        put(forgery.section("broad_phase"), 5, &8u32.to_le_bytes());
+    });
+    taken.unwrap();
+}
+
+#[test]
 fn a_section_under_another_name_is_refused() {
     assert_refused("sections", |forgery| {
         let mut names = forgery.sections.iter_mut().map(|(name, _)| name);

@@ -97,12 +97,17 @@ fn median(values: impl Iterator<Item = f64>) -> f64 {
 /// One column of the table: the first contender's time, and each other's as a ratio to it.
 fn column(build: fn() -> PhysicsWorld) -> Vec<(&'static str, String)> {
     let mut all = contenders(build);
+    // The order changes, since a contender finds the caches as the one before it left them.
+    let mut rng = fastrand::Rng::with_seed(1);
     let mut round = || {
-        all.each_mut().map(|(_, step)| {
+        let (mut order, mut times) = (std::array::from_fn::<_, 7, _>(|who| who), [0.0; 7]);
+        rng.shuffle(&mut order);
+        for who in order {
             let start = Instant::now();
-            step();
-            start.elapsed().as_secs_f64() * 1e6
-        })
+            all[who].1();
+            times[who] = start.elapsed().as_secs_f64() * 1e6;
+        }
+        times
     };
     (0..WARM_UP).for_each(|_| _ = round());
     let rounds: Vec<_> = (0..STEPS).map(|_| round()).collect();

@@ -13,9 +13,11 @@ trap 'rm -rf "$baseline"' EXIT
 git archive "$release" | tar -x -C "$baseline"
 
 check() {
-    cargo semver-checks --baseline-root "$baseline" --release-type minor --default-features "$@"
+    cargo semver-checks --baseline-root "$baseline" --release-type minor "$@"
 }
 # Not all features at once: Rapier's exclude each other.
-check -p rewind-memory-core -p memory-sync -p memory-rapier2d -p memory-rapier3d "$@"
-check -p memory-rewind --features ggrs "$@"
-check -p memory-hitscan --features rapier --baseline-features memory-rapier3d/enhanced-determinism "$@"
+check --default-features -p rewind-memory-core -p memory-sync -p memory-rapier2d -p memory-rapier3d "$@"
+check --default-features -p memory-rewind --features ggrs "$@"
+check --default-features -p memory-hitscan "$@"
+# In the release, this feature does not build beside the default one.
+check --only-explicit-features -p memory-hitscan --features rapier "$@"

@@ -218,8 +218,7 @@ fn differing_bytes(left: &[Section], right: &[Section]) -> Vec<Difference> {
     let describe = |(left, right): (&Section, &Section)| {
         let bytes = |section: &Section| -> Vec<u8> {
             section
-                .pages()
-                .iter()
+                .each_page()
                 .flat_map(|page| page.bytes())
                 .copied()
                 .collect()

@@ -250,7 +250,7 @@ impl Held {
 
     /// Calls `visit` for each use of a shared part, in rows too.
     pub(crate) fn for_each_shared(&self, visit: &mut impl FnMut(&Shared)) {
-        let pages = self.sections().iter().flat_map(Section::pages);
+        let pages = self.sections().iter().flat_map(Section::each_page);
         pages.flat_map(Page::shared).for_each(&mut *visit);
         for (_, row) in self.rows() {
             row.for_each_shared(visit);

@@ -1,8 +1,11 @@
 //! The fields of the plain structs that differ between the dimensions.
 
-use crate::adapter::plain::{Point, plain};
+use crate::adapter::decode::words::plain;
+use crate::rapier::parry::query::TrackedContact;
 use crate::rapier::prelude::*;
 
+/// A point of a manifold.
+pub type Point = TrackedContact<ContactData>;
 /// The points of a manifold.
 pub type Points = Vec<Point>;
 /// The longest list of points or contacts that is read from its words.

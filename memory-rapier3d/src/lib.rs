@@ -19,7 +19,7 @@
 mod adapter;
 mod layout;
 
-pub use adapter::{Cache, Sets, View, World, diff, motion_digest};
+pub use adapter::{Cache, HoldReport, Reason, Sets, View, World, diff, motion_digest};
 pub use memory_core::{
     self, Diff, Difference, Error, Held, History, Memory, Row, Rows, Tick, Value, conformance,
     portable,

@@ -16,6 +16,7 @@ mod page;
 mod pager;
 mod plan;
 mod reader;
+mod section;
 mod shared;
 mod slab;
 mod walk;
@@ -23,8 +24,9 @@ mod walk;
 pub use crate::tree::layout_of;
 pub use beside::{Engine, Live, Received};
 pub(crate) use hash::{Hash, Hasher};
+pub use page::Page;
 pub(crate) use page::{Ends, MAX_RECORDS, Splice, Splices};
-pub use page::{Page, Section};
+pub use section::Section;
 pub use shared::{Content, Shared, SharedTable};
 
 // The Rapier adapters' way to cut a world into pages. It changes with each round of tuning, so it
@@ -35,4 +37,5 @@ pub use {
     pager::{Draft, Pager},
     plan::{Change, Cut, Plan},
     reader::{Picker, Reader},
+    walk::{Visit, walk},
 };

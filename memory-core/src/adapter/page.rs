@@ -1,13 +1,9 @@
-use std::borrow::Cow;
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use super::slab::Slab;
 use super::{Hash, Hasher, Shared};
-use crate::Error;
 
 /// The most records whose ends a page remembers.
 pub(crate) const MAX_RECORDS: usize = 16;
@@ -146,91 +142,34 @@ impl Page {
     }
 }
 
-/// A named part of an image. A clone costs a reference count.
-#[derive(Clone)]
-pub struct Section(Arc<SectionData>);
-
-struct SectionData {
-    name: Arc<str>,
-    pages: Vec<Page>,
-    hash: OnceLock<Hash>,
-}
-
-impl Section {
-    /// A section of these pages. The name is for people, and is no part of the image.
-    pub fn new(name: impl Into<Arc<str>>, pages: Vec<Page>) -> Self {
-        let (name, hash) = (name.into(), OnceLock::new());
-        Self(Arc::new(SectionData { name, pages, hash }))
-    }
-
-    /// What is in it, such as `bodies.bodies.items`.
-    pub fn name(&self) -> &str {
-        &self.0.name
-    }
-
-    /// Its pages, in order.
+/// For the pages of a [`Pager`](super::Pager) that know where their records end. They are no part
+/// of the API.
+#[doc(hidden)]
+impl Page {
+    /// The bytes of record number `index`.
     #[inline]
-    pub fn pages(&self) -> &[Page] {
-        &self.0.pages
+    pub fn record(&self, index: usize) -> Option<&[u8]> {
+        let end = *self.0.ends.get(index).filter(|end| **end != 0)?;
+        let start = index.checked_sub(1).map_or(0, |last| self.0.ends[last]);
+        self.bytes().get(start as usize..end as usize)
     }
 
-    /// Whether both are the same section in memory. Sections that are not may still be equal.
-    pub fn is(&self, other: &Section) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
-    }
-
-    /// A section of the same name.
-    pub(crate) fn with_pages(&self, pages: Vec<Page>) -> Self {
-        Self::new(self.0.name.clone(), pages)
-    }
-
-    pub(crate) fn hash(&self) -> Hash {
-        *self.0.hash.get_or_init(|| {
-            let mut hasher = Hasher::default();
-            self.pages()
-                .iter()
-                .for_each(|page| hasher.hash(page.hash()));
-            hasher.finish()
+    /// Each record, with its shared part and the address of that part's object.
+    #[inline]
+    pub fn records(&self) -> impl Iterator<Item = (&[u8], Option<(&Shared, usize)>)> {
+        let (bytes, mut splices, mut start) = (self.bytes(), self.splices(), 0);
+        let ends = self.0.ends.iter().take_while(|end| **end != 0);
+        ends.map(move |end| {
+            let span = std::mem::replace(&mut start, *end as usize)..*end as usize;
+            let own = splices.first().filter(|splice| splice.at < span.end);
+            splices = &splices[usize::from(own.is_some())..];
+            (&bytes[span], own.map(|own| (&own.shared, own.address)))
         })
-    }
-
-    /// The bytes of `sections`, with each shared part in its places.
-    pub(crate) fn join(sections: &[Section]) -> Result<Vec<u8>, Error> {
-        let pages = || sections.iter().flat_map(Section::pages);
-        let mut parts: HashMap<usize, Cow<'_, [u8]>> = HashMap::new();
-        let mut len = pages().map(|page| page.bytes().len()).sum::<usize>();
-        for shared in pages().flat_map(Page::shared) {
-            let bytes = match parts.entry(shared.address()) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(slot) => slot.insert(shared.bytes()?),
-            };
-            len = len.saturating_add(bytes.len());
-        }
-        let mut image = Vec::new();
-        // One large shape on many colliders makes an image far larger than the tick.
-        let reserved = image.try_reserve_exact(len);
-        reserved.map_err(|_| Error::Encode(format!("no memory for an image of {len} bytes")))?;
-        for page in pages() {
-            let mut done = 0;
-            for splice in page.splices() {
-                image.extend_from_slice(&page.bytes()[done..splice.at]);
-                image.extend_from_slice(&parts[&splice.shared.address()]);
-                done = splice.at;
-            }
-            image.extend_from_slice(&page.bytes()[done..]);
-        }
-        Ok(image)
     }
 }
 
 impl fmt::Debug for Page {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Page({} bytes)", self.bytes().len())
-    }
-}
-
-impl fmt::Debug for Section {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Section({}, {} pages)", self.name(), self.pages().len())
     }
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::items::{Items, Marks, Typed};
 use super::page::Bytes;
 use super::slab::Slabs;
-use super::{Change, Cut, Ends, MAX_RECORDS, Page, Plan, Section, Splices, walk};
+use super::{Change, Cut, Ends, MAX_RECORDS, Page, Plan, Section, Splices, Visit, walk};
 use crate::Error;
 use crate::codec::encoder::{Buffer, ROOM};
 
@@ -48,6 +48,7 @@ impl Pager {
             sections: Vec::with_capacity(previous.len()),
             path: Vec::with_capacity(8),
             deferred: None,
+            encoded: 0,
         }
     }
 }
@@ -67,8 +68,36 @@ pub struct Draft<'a> {
     pager: &'a mut Pager,
     previous: &'a [Section],
     sections: Vec<Section>,
-    pub(super) path: Vec<&'static str>,
+    path: Vec<&'static str>,
     deferred: Option<usize>,
+    encoded: usize,
+}
+
+/// A draft, as it hears of one value.
+struct Planned<'a, 'b, P>(&'a mut Draft<'b>, &'a P);
+
+impl<P: Plan> Visit for Planned<'_, '_, P> {
+    fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Error> {
+        self.0.path.push(name);
+        if self.1.defers(&self.0.path[1..]) {
+            self.0.deferred = Some(self.0.sections.len());
+            self.0
+                .push(self.0.old().map_or(0, Section::page_count), None);
+        } else {
+            walk(self, value)?;
+        }
+        self.0.path.pop();
+        Ok(())
+    }
+
+    fn list<I: Iterator<Item: Serialize>>(&mut self, items: I, len: usize) -> Result<(), Error> {
+        let (cut, verify) = (self.1.cut(&self.0.path[1..]), P::VERIFY);
+        (self.0).items(&mut Typed(items, self.1), &List { len, cut, verify })
+    }
+
+    fn scalar<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
+        self.0.scalar(value)
+    }
 }
 
 impl<'a> Draft<'a> {
@@ -81,7 +110,7 @@ impl<'a> Draft<'a> {
     ) -> Result<(), Error> {
         self.path.clear();
         self.path.push(name);
-        walk::walk(self, value, plan)?;
+        walk(&mut Planned(self, plan), value)?;
         self.close();
         Ok(())
     }
@@ -99,14 +128,17 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// Gives the list that [`Plan::defers`] left out last its pages, the one with its length
-    /// included. With `None` it is as it was in the previous tick.
-    pub fn fill(&mut self, pages: Option<Vec<Page>>) {
-        if let Some(at) = self.deferred.take()
-            && let Some(pages) = pages
-        {
-            self.sections[at] = self.sections[at].with_pages(pages);
+    /// Gives the list that [`Plan::defers`] left out last `count` pages, the one with its length
+    /// included: the `new` ones in their places, and elsewhere those of the previous tick.
+    pub fn fill(&mut self, count: usize, new: Vec<(usize, Page)>) {
+        if let Some(at) = self.deferred.take() {
+            self.sections[at] = self.sections[at].changed(count, new.into_iter());
         }
+    }
+
+    /// How many bytes of items were encoded so far, leaving out those that were only verified.
+    pub fn encoded(&self) -> usize {
+        self.encoded
     }
 
     /// The sections so far.
@@ -119,29 +151,17 @@ impl<'a> Draft<'a> {
         self.sections
     }
 
-    pub(super) fn scalar<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
+    fn scalar<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
         self.pager.loose.push(value, ())
     }
 
-    pub(super) fn defer(&mut self) {
-        self.deferred = Some(self.sections.len());
-        self.push(self.old().len(), None);
+    /// What the previous tick has in the place of the next section.
+    fn old(&self) -> Option<&'a Section> {
+        self.previous.get(self.sections.len())
     }
 
-    pub(super) fn list<I, P>(&mut self, items: I, len: usize, plan: &P) -> Result<(), Error>
-    where
-        I: Iterator<Item: Serialize>,
-        P: Plan,
-    {
-        let (cut, verify) = (plan.cut(&self.path[1..]), P::VERIFY);
-        self.items(&mut Typed(items, plan), &List { len, cut, verify })
-    }
-
-    /// The pages that the previous tick has in the place of the next section.
-    fn old(&self) -> &'a [Page] {
-        self.previous
-            .get(self.sections.len())
-            .map_or(&[], Section::pages)
+    fn old_page(&self, place: usize) -> Option<&'a Page> {
+        self.old()?.page(place)
     }
 
     /// Makes a section of the loose scalars, if there are any.
@@ -154,7 +174,7 @@ impl<'a> Draft<'a> {
 
     fn head(&mut self) {
         let bytes = self.pager.loose.written();
-        if self.old().first().is_none_or(|old| old.bytes() != bytes) {
+        if self.old_page(0).is_none_or(|old| old.bytes() != bytes) {
             self.pager
                 .new
                 .push((0, New::Done(Page::new(bytes.to_vec()))));
@@ -166,32 +186,22 @@ impl<'a> Draft<'a> {
     fn push(&mut self, count: usize, slab: Option<Vec<u8>>) {
         let (at, old) = (self.sections.len(), self.old());
         let slab = slab.map(|bytes| self.pager.slabs.lend(at, bytes));
-        let previous = self.previous.get(at);
-        if let Some(same) = previous.filter(|_| self.pager.new.is_empty() && count == old.len()) {
-            return self.sections.push(same.clone());
-        }
-        let mut pages = Vec::with_capacity(count);
-        for (place, new) in self.pager.new.drain(..) {
-            pages.extend_from_slice(old.get(pages.len()..place).unwrap_or_default());
-            pages.push(match new {
-                New::Done(page) => page,
-                New::InSlab(span, ends, splices) => Page::from_parts(
-                    Bytes::Slab(slab.clone().unwrap_or_default(), span),
-                    ends,
-                    splices,
-                ),
-            });
-        }
-        pages.extend_from_slice(old.get(pages.len()..count).unwrap_or_default());
-        self.sections.push(match previous {
-            Some(previous) => previous.with_pages(pages),
-            None => Section::new(self.path.join("."), pages),
+        let new = self.pager.new.drain(..).map(|(place, new)| match new {
+            New::Done(page) => (place, page),
+            New::InSlab(span, ends, splices) => {
+                let bytes = Bytes::Slab(slab.clone().unwrap_or_default(), span);
+                (place, Page::from_parts(bytes, ends, splices))
+            }
+        });
+        self.sections.push(match old {
+            Some(old) => old.changed(count, new),
+            None => Section::new(self.path.join("."), Vec::new()).changed(count, new),
         });
     }
 
     /// What the plan says of those pages of items that the previous tick has too.
     fn known<'b>(&self, list: &List<'b>, per_page: usize) -> &'b [bool] {
-        let (Change::Only(changed), [head, old @ ..]) = (list.cut.change, self.old()) else {
+        let (Change::Only(changed), Some(head)) = (list.cut.change, self.old_page(0)) else {
             return &[];
         };
         let old_len = head
@@ -203,7 +213,8 @@ impl<'a> Draft<'a> {
             true => list.len.div_ceil(per_page),
             false => old_len.min(list.len as u64) as usize / per_page,
         };
-        &changed[..alike.min(old.len()).min(changed.len())]
+        let old_count = self.old().map_or(0, |old| old.page_count() - 1);
+        &changed[..alike.min(old_count).min(changed.len())]
     }
 
     fn items(&mut self, items: &mut dyn Items, list: &List<'_>) -> Result<(), Error> {
@@ -231,6 +242,7 @@ impl<'a> Draft<'a> {
                 continue;
             }
             let numbers = index * per_page..list.len.min((index + 1) * per_page);
+            let start = slab.as_ref().map_or(0, Buffer::len);
             let (is_new, reached) = self.page(
                 items,
                 numbers,
@@ -238,7 +250,9 @@ impl<'a> Draft<'a> {
                 per_page <= MAX_RECORDS,
                 slab.as_mut(),
             )?;
-            if is_new && known.get(index) == Some(&false) {
+            if known.get(index) != Some(&false) {
+                self.encoded += reached - start;
+            } else if is_new {
                 return Err(Error::Inexact {
                     cause: format!(
                         "page {index} of `{}` changed unnoticed",
@@ -267,7 +281,7 @@ impl<'a> Draft<'a> {
         has_ends: bool,
         slab: Option<&mut Buffer>,
     ) -> Result<(bool, usize), Error> {
-        let (at, old) = (self.sections.len(), self.old().get(place));
+        let (at, old) = (self.sections.len(), self.old_page(place));
         let Pager {
             scratch,
             marks,
@@ -284,8 +298,12 @@ impl<'a> Draft<'a> {
         let (bytes, reached) = (&out.written()[start..], out.len());
         let splices = items.splices(marks, old);
         let address = |splices: &Option<Arc<Splices>>| splices.as_ref().map(Arc::as_ptr);
-        let same =
-            old.filter(|old| old.bytes() == bytes && address(&old.0.splices) == address(&splices));
+        // The ends of a received page are whatever its sender said.
+        let same = old.filter(|old| {
+            old.bytes() == bytes
+                && address(&old.0.splices) == address(&splices)
+                && (!has_ends || old.0.ends == ends)
+        });
         if same.is_none() && in_slab {
             new.push((place, New::InSlab(start..reached, ends, splices)));
             return Ok((true, reached));

@@ -15,14 +15,16 @@ pub struct Reader<'a, S>(Decoder<'a, S>);
 impl<'a, S: Supply> Reader<'a, S> {
     /// Reads `sections` of `held`, under the nesting limit that it was received with, if any.
     pub fn new(held: &Held, sections: &'a [Section], supply: S) -> Self {
-        let pages = sections.iter().flat_map(Section::pages);
-        let max_depth = held.max_depth();
-        Self(Decoder::new(
-            &[],
-            pages.map(|page| page.bytes()).collect(),
-            max_depth,
-            supply,
-        ))
+        let pages = sections.iter().flat_map(Section::each_page);
+        let chunks = pages.map(|page| page.bytes()).collect();
+        Self(Decoder::new(&[], chunks, held.max_depth(), supply))
+    }
+
+    /// The same for some pages, or records, of `held`. If this process held it, what was encoded
+    /// can be decoded however deep it is.
+    pub fn of_chunks(held: &Held, chunks: Vec<&'a [u8]>, supply: S) -> Self {
+        let max_depth = held.received().map_or(usize::MAX, |_| held.max_depth());
+        Self(Decoder::new(&[], chunks, max_depth, supply))
     }
 
     /// Reads plain bytes, under the limits of [`codec::decode`](crate::codec::decode).
@@ -70,6 +72,12 @@ impl Picker {
         self.0.clear();
         self.0.extend(values, filter)?;
         Ok(self.0.written())
+    }
+
+    /// What was picked last.
+    #[inline]
+    pub fn picked(&self) -> &[u8] {
+        self.0.written()
     }
 }
 

@@ -100,6 +100,12 @@ impl Shared {
         self.0.bytes.is_none() && self.0.content.get().is_none()
     }
 
+    /// Whether both are the same part in memory.
+    #[doc(hidden)]
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub(crate) fn hash(&self) -> Hash {
         self.measure().0
     }

@@ -1,20 +1,34 @@
-//! Walks the outer structs of a value, to find the lists that a [`Draft`] cuts into pages.
+//! Walks the outer structs of a value, to find its lists.
 
 use std::fmt;
 
 use serde::ser::{self, Impossible, Serialize};
 
-use super::{Draft, Plan};
 use crate::Error;
 
-pub(super) fn walk<T, P>(draft: &mut Draft<'_>, value: &T, plan: &P) -> Result<(), Error>
-where
-    T: Serialize + ?Sized,
-    P: Plan,
-{
-    match value.serialize(Walker { draft, plan }) {
+/// Hears of what a [`walk`] meets.
+pub trait Visit: Sized {
+    /// A field of a struct. [`walk`] it to hear of what is inside.
+    fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Error>;
+
+    /// A list, whose items are not walked.
+    fn list<I: Iterator<Item: Serialize>>(&mut self, items: I, len: usize) -> Result<(), Error>;
+
+    /// A value that is neither a struct nor a list.
+    fn scalar<T: Serialize + ?Sized>(&mut self, _value: &T) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Any value, before it is known what it is.
+    fn meets<T: ?Sized>(&mut self, _value: &T) {}
+}
+
+/// Tells `visitor` what `value` is made of.
+pub fn walk<T: Serialize + ?Sized>(visitor: &mut impl Visit, value: &T) -> Result<(), Error> {
+    visitor.meets(value);
+    match value.serialize(Walker(visitor)) {
         Ok(()) => Ok(()),
-        Err(Halt::Leaf) => draft.scalar(value),
+        Err(Halt::Leaf) => visitor.scalar(value),
         Err(Halt::Failed(error)) => Err(*error),
     }
 }
@@ -46,10 +60,7 @@ impl ser::Error for Halt {
     }
 }
 
-struct Walker<'a, 'b, P> {
-    draft: &'a mut Draft<'b>,
-    plan: &'a P,
-}
+struct Walker<'a, V>(&'a mut V);
 
 type Never = Impossible<(), Halt>;
 type Name = &'static str;
@@ -62,7 +73,7 @@ macro_rules! leaves {
     )*};
 }
 
-impl<P: Plan> ser::Serializer for Walker<'_, '_, P> {
+impl<V: Visit> ser::Serializer for Walker<'_, V> {
     type Ok = ();
     type Error = Halt;
     type SerializeSeq = Never;
@@ -98,7 +109,7 @@ impl<P: Plan> ser::Serializer for Walker<'_, '_, P> {
         _: Name,
         value: &T,
     ) -> Result<(), Halt> {
-        value.serialize(self)
+        Ok(walk(self.0, value)?)
     }
 
     fn serialize_tuple_struct(self, _: Name, _: usize) -> Result<Self, Halt> {
@@ -112,7 +123,7 @@ impl<P: Plan> ser::Serializer for Walker<'_, '_, P> {
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<(), Halt> {
         let items = items.into_iter();
         match items.size_hint() {
-            (len, Some(most)) if len == most => Ok(self.draft.list(items, len, self.plan)?),
+            (len, Some(most)) if len == most => Ok(self.0.list(items, len)?),
             _ => Err(Halt::Leaf),
         }
     }
@@ -122,12 +133,12 @@ impl<P: Plan> ser::Serializer for Walker<'_, '_, P> {
     }
 }
 
-impl<P: Plan> ser::SerializeTupleStruct for Walker<'_, '_, P> {
+impl<V: Visit> ser::SerializeTupleStruct for Walker<'_, V> {
     type Ok = ();
     type Error = Halt;
 
     fn serialize_field<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Halt> {
-        Ok(walk(self.draft, value, self.plan)?)
+        Ok(walk(self.0, value)?)
     }
 
     fn end(self) -> Result<(), Halt> {
@@ -135,7 +146,7 @@ impl<P: Plan> ser::SerializeTupleStruct for Walker<'_, '_, P> {
     }
 }
 
-impl<P: Plan> ser::SerializeStruct for Walker<'_, '_, P> {
+impl<V: Visit> ser::SerializeStruct for Walker<'_, V> {
     type Ok = ();
     type Error = Halt;
 
@@ -144,14 +155,7 @@ impl<P: Plan> ser::SerializeStruct for Walker<'_, '_, P> {
         field: Name,
         value: &T,
     ) -> Result<(), Halt> {
-        self.draft.path.push(field);
-        if self.plan.defers(&self.draft.path[1..]) {
-            self.draft.defer();
-        } else {
-            walk(self.draft, value, self.plan)?;
-        }
-        self.draft.path.pop();
-        Ok(())
+        Ok(self.0.field(field, value)?)
     }
 
     fn end(self) -> Result<(), Halt> {

@@ -40,6 +40,10 @@ pub trait Supply {
     /// Hears that a struct with these `fields` begins, with `unread` bytes to go.
     #[inline(always)]
     fn begins_struct(&mut self, _unread: usize, _fields: &'static [&'static str]) {}
+
+    /// Hears that a list of `T` has ended.
+    #[inline(always)]
+    fn ends_list<T>(&mut self) {}
 }
 
 impl Supply for () {}
@@ -443,8 +447,9 @@ impl<'de, S: Supply, const LIST: bool> de::SeqAccess<'de> for Items<'_, 'de, S, 
             self.decoder.turn();
         }
         if self.left == 0 {
-            if !LIST {
-                cold();
+            match LIST {
+                true => self.decoder.supply.ends_list::<T::Value>(),
+                false => cold(),
             }
             return Ok(None);
         }

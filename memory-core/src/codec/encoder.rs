@@ -150,18 +150,22 @@ impl Buffer {
     }
 
     /// The offset at which a [`Filter`] saw `room`, during the last push.
+    #[inline]
     pub fn offset_of(&self, room: usize) -> usize {
         self.bytes.len() - room
     }
 
+    #[inline]
     pub fn written(&self) -> &[u8] {
         &self.bytes[..self.len]
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
 
+    #[inline]
     pub fn clear(&mut self) {
         self.len = 0;
     }

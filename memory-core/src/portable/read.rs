@@ -155,19 +155,21 @@ impl Reader<'_> {
             (1, Some(base)) => base.name().to_owned(),
             _ => return Err(corrupt("a section has no name")),
         };
-        let old = base.map_or(&[][..], Section::pages);
+        let old = |at| base?.page(at);
         let count = self.count(OVERHEAD)?;
         let mut pages = Vec::new();
         while pages.len() < count {
             match self.structure.number()? {
                 tag::SAME => {
-                    let run = self.structure.number()?;
-                    let run = old
-                        .get(pages.len()..count.min(old.len()))
-                        .and_then(|old| old.get(..run));
-                    pages.extend_from_slice(run.ok_or_else(|| corrupt("the base lacks a page"))?);
+                    for _ in 0..self.structure.number()? {
+                        let page = old(pages.len()).filter(|_| pages.len() < count);
+                        pages.push(
+                            page.ok_or_else(|| corrupt("the base lacks a page"))?
+                                .clone(),
+                        );
+                    }
                 }
-                how => pages.push(self.page(how, old.get(pages.len()))?),
+                how => pages.push(self.page(how, old(pages.len()))?),
             }
         }
         Ok(Section::new(name, pages))

@@ -78,18 +78,22 @@ impl Writer<'_> {
         if !named_alike {
             self.structure.blob(section.name().as_bytes());
         }
-        let (pages, old) = (section.pages(), base.map_or(&[][..], Section::pages));
-        self.structure.number(pages.len());
+        let old = |at| base?.page(at);
+        self.structure.number(section.page_count());
         let mut at = 0;
-        while let Some(page) = pages.get(at) {
-            let same = (at..pages.len())
-                .take_while(|at| is_same(&pages[*at], old.get(*at)))
+        while let Some(page) = section.page(at) {
+            let same = (at..)
+                .take_while(|at| {
+                    section
+                        .page(*at)
+                        .is_some_and(|page| is_same(page, old(*at)))
+                })
                 .count();
             if same > 0 {
                 self.structure.number(tag::SAME);
                 self.structure.number(same);
             } else {
-                self.page(page, old.get(at))?;
+                self.page(page, old(at))?;
             }
             at += same.max(1);
         }

@@ -1,45 +1,52 @@
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use memory_core::adapter::{Pager, Picker, Section};
 use memory_core::{Error, Held, Staged};
 
-use super::changes::Changes;
-use super::engine_caches::EngineCaches;
-use super::shapes::Shapes;
-use super::view::{Parts, parts};
-use super::{Sets, broad_phase, hold, take};
-use crate::rapier::prelude::{EventHandler, PhysicsHooks};
+use super::engine_caches::Access;
+use super::internals::broad_phase;
+use super::internals::lists::List;
+use super::internals::reach::Large;
+use super::internals::witness::{Seals, Witness};
+use super::report::{Cause, HoldReport};
+use super::sets::{Parts, Sets, parts};
+use super::state::State;
+use super::{hold, take};
+use crate::rapier::prelude::{EventHandler, PhysicsHooks, PhysicsWorld};
 
 /// What holds and takes of one world keep between them: buffers, and the last tick, whose
 /// records the next one shares. A [`World`](crate::World) has its own; a [`View`](crate::View)
 /// borrows yours.
 #[derive(Default)]
-pub struct Cache(Mutex<State>);
-
-#[derive(Default)]
-pub(super) struct State {
-    /// The tick that was last held or taken.
-    pub previous: Vec<Section>,
-    /// What may differ from `previous`.
-    pub changes: Changes,
-    pub engine_caches: EngineCaches,
-    pub pager: Pager,
-    pub picker: Picker,
-    pub shapes: Shapes,
+pub struct Cache {
+    /// A panic in a hold poisons nothing: the tracker trusts no mark until a hold has finished.
+    state: Mutex<(State, Option<HoldReport>)>,
+    loans: u32,
 }
 
-// A panic in a hold poisons nothing: `Changes` trusts no mark until a hold has finished.
 impl Cache {
+    /// What the last hold of a view with this cache did, if there was one that succeeded.
+    pub fn last_hold(&self) -> Option<HoldReport> {
+        self.lock().1
+    }
+
+    fn lock(&self) -> MutexGuard<'_, (State, Option<HoldReport>)> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(super) fn state_mut(&mut self) -> &mut State {
-        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+        &mut self
+            .state
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner)
+            .0
     }
 
     pub(super) fn hold(&self, parts: Parts<'_>) -> Result<Held, Error> {
-        hold::hold(
-            parts,
-            &mut self.0.lock().unwrap_or_else(PoisonError::into_inner),
-        )
+        let (state, last) = &mut *self.lock();
+        let (held, report) = hold::hold(parts, state)?;
+        *last = Some(report);
+        Ok(held)
     }
 
     pub(super) fn stage<'a>(
@@ -51,18 +58,56 @@ impl Cache {
     }
 
     /// Prepares `sets` for a borrower who may do anything to them.
-    pub(super) fn lend(&mut self, sets: &mut Sets<'_>) {
+    pub(super) fn expose(&mut self, sets: &mut Sets<'_>, reason: Cause) {
         let state = self.state_mut();
-        state.changes.expose();
+        state.tracker.expose(reason);
+        state.engine_caches.note(Access::Everything);
         state.engine_caches.before_lending(sets);
     }
 
-    /// Lends `sets`, and finishes the work that Rapier has put off.
-    pub(super) fn settle(&mut self, sets: &mut Sets<'_>) {
+    /// The same, once the work that Rapier has put off is finished.
+    pub(super) fn settle(&mut self, sets: &mut Sets<'_>, reason: Cause) {
         if self.state_mut().engine_caches.has_run(parts!(sets)) {
             broad_phase::settle(sets.broad_phase, sets.physics_pipeline);
         }
-        self.lend(sets);
+        self.expose(sets, reason);
+    }
+
+    /// Lends `world` until the loan is dropped, and then looks at what was done to it.
+    pub(super) fn lend<'a>(&'a mut self, world: &'a mut PhysicsWorld) -> Loan<'a> {
+        let sets = &mut Sets::from(&mut *world);
+        self.loans = self.loans.wrapping_add(1);
+        let state = self.state_mut();
+        state.engine_caches.before_lending(sets);
+        Loan {
+            witness: state.tracker.witness(parts!(sets)),
+            seals: Seals::set(sets, self.loans),
+            cache: self,
+            world,
+        }
+    }
+
+    /// Goes on with sets that their owner has had since the last view.
+    pub(super) fn resume(&mut self, sets: &mut Sets<'_>) {
+        match self.state_mut().tracker.recognises(parts!(sets)) {
+            true => {
+                self.state_mut().engine_caches.before_lending(sets);
+                self.after_loan(parts!(sets));
+            }
+            false => self.settle(sets, Cause::UntrackedEdit),
+        }
+    }
+
+    fn after_loan(&mut self, parts: Parts<'_>) {
+        let state = self.state_mut();
+        let lent_no_body =
+            state.tracker.lists_every_edit() && parts.bodies.count(List::ModifiedBodies) == 0;
+        (state.engine_caches).note_loan(if lent_no_body {
+            Access::Listed
+        } else {
+            Access::Bodies
+        });
+        state.tracker.lend(parts);
     }
 
     pub(super) fn step(
@@ -72,13 +117,33 @@ impl Cache {
         events: &dyn EventHandler,
     ) {
         let state = self.state_mut();
-        state.engine_caches.before_step(sets);
-        let known = state.changes.before_step(parts!(sets));
-        sets.step(hooks, events);
-        state.changes.after_step(parts!(sets), known);
-        state.engine_caches.after_step();
+        let known = state.tracker.before_step(parts!(sets));
+        state.engine_caches.step(sets, hooks, events);
+        state.tracker.after_step(parts!(sets), known);
         if sets.integration_parameters.dt <= 0.0 {
-            self.settle(sets);
+            self.settle(sets, Cause::Settled);
+        }
+    }
+}
+
+pub(super) struct Loan<'a> {
+    pub world: &'a mut PhysicsWorld,
+    cache: &'a mut Cache,
+    witness: Witness,
+    seals: Seals,
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        let sets = &mut Sets::from(&mut *self.world);
+        let is_sealed = self.seals.lift(sets);
+        if std::thread::panicking() {
+            self.cache.expose(sets, Cause::Interrupted);
+        } else if is_sealed && self.cache.state_mut().tracker.witness(parts!(sets)) == self.witness
+        {
+            self.cache.after_loan(parts!(sets));
+        } else {
+            self.cache.settle(sets, Cause::UntrackedEdit);
         }
     }
 }

@@ -9,17 +9,19 @@
 //! | Joint constraints | The pipeline | Never |
 //! | The systems of soft bodies | The pipeline | Never |
 //! | Buffers | The pipeline | Unless the world [`mixes_joints`] |
-//! | The list of fixed obstacles | `CCDSolver` | See [`obstacles_stood_still`] |
-//! | The table of awake bodies | `NarrowPhase` | See [`EngineCaches::before_step`] |
+//! | The list of fixed obstacles | A `CCDSolver` that is kept here | See [`obstacles_stood_still`] |
+//! | The table of awake bodies | `NarrowPhase` | See [`EngineCaches::step`] |
 //!
 //! Each other field that serde skips is either written before it is read in every step, or goes
-//! beside the image (`hidden.rs`).
+//! beside the image (`tick/hidden.rs`).
 
-use memory_core::adapter::{Filter, Picker};
+use memory_core::adapter::Picker;
 
-use super::private::{handles, only, pick, words};
-use super::view::{Parts, parts};
-use super::{Sets, broad_phase, cast, dispatcher, shapes};
+use super::internals::lists::List;
+use super::internals::reach::Large;
+use super::internals::sets::{has_had_joints, without_caches};
+use super::internals::{broad_phase, dispatcher, solver};
+use super::sets::{Parts, Sets, parts, sets};
 use crate::rapier::prelude::*;
 
 /// The most that the user could change since the last step.
@@ -44,6 +46,12 @@ struct Moment {
 #[derive(Default)]
 pub struct EngineCaches {
     access: Access,
+    /// The set of joints may be another than the last step's, or the pipeline may have served others.
+    may_have_other_joints: bool,
+    /// Steps use this one. The owner's could have served another world.
+    obstacles: CCDSolver,
+    /// The last step made exactly one pass in which something was fast.
+    made_one_pass: bool,
     /// When the table of awake bodies was last known to be empty.
     emptied: Option<Moment>,
     /// When the sets were decoded by a take, which leaves no work put off.
@@ -56,9 +64,14 @@ impl EngineCaches {
         self.access = self.access.max(access);
     }
 
+    /// Records that someone had the sets, and did no more to bodies and colliders than `access`.
+    pub fn note_loan(&mut self, access: Access) {
+        self.note(access);
+        self.may_have_other_joints = true;
+    }
+
     /// Drops every cache, for a borrower who may edit and step unseen.
     pub fn before_lending(&mut self, sets: &mut Sets<'_>) {
-        self.access = Access::Everything;
         // A new pipeline would lose the report of the last step, which may still be read.
         if sets.physics_pipeline.quarantine().is_empty() {
             drop_pipeline(sets);
@@ -68,34 +81,69 @@ impl EngineCaches {
         self.drop_body_table(sets);
     }
 
-    /// Drops the caches that may be stale.
+    /// Drops the caches that may be stale, and steps.
     ///
     /// The table of awake bodies has each one's type and place in its island. Rapier builds it
     /// again when the islands' epoch has moved, and moves that whenever it changes either, or
     /// finds an enabled body on its list of edits. So only an edit that is not on that list can
     /// leave the table stale.
-    pub fn before_step(&mut self, sets: &mut Sets<'_>) {
-        // Until `after_step`, in case a hook panics.
+    pub fn step(
+        &mut self,
+        sets: &mut Sets<'_>,
+        hooks: &dyn PhysicsHooks,
+        events: &dyn EventHandler,
+    ) {
+        // Until the step is over, in case a hook panics.
         let access = std::mem::take(&mut self.access);
-        if access == Access::Everything || !sets.soft_bodies.is_empty() || mixes_joints(sets) {
+        let is_unknown =
+            std::mem::take(&mut self.may_have_other_joints) || access == Access::Everything;
+        if is_unknown || !sets.soft_bodies.is_empty() || mixes_joints(sets) {
             drop_pipeline(sets);
         }
         drop_joint_constraints(sets);
-        if access > Access::Listed || !obstacles_stood_still(sets) {
-            sets.ccd_solver.invalidate_fixed_targets_cache();
+        if access > Access::Listed || !self.made_one_pass || !obstacles_stood_still(sets) {
+            self.obstacles.invalidate_fixed_targets_cache();
         }
         if access == Access::Everything
-            || (access == Access::Bodies && !self.lists_an_enabled_body(sets.bodies))
+            || (access == Access::Bodies && !lists_an_enabled_body(sets.bodies))
         {
             self.drop_body_table(sets);
         }
-    }
-
-    pub fn after_step(&mut self) {
+        let may_follow_detection = access == Access::Everything || !self.has_run(parts!(sets));
+        if may_follow_detection
+            && solver::names_a_dead_manifold(&mut self.picker, sets.narrow_phase)
+        {
+            *solver::are_valid(sets.narrow_phase) = false;
+        }
+        let ccd_solver = &mut self.obstacles;
+        Sets {
+            ccd_solver,
+            ..sets!(sets)
+        }
+        .step(hooks, events);
+        self.made_one_pass = sets.physics_pipeline.counters.ccd.num_substeps == 1;
         self.access = Access::Listed;
     }
 
-    /// Records a take. A set that it cloned instead of decoding has brought its caches along.
+    /// Drops what the pipeline has of the timeline that a take is about to end
+    /// (`a_mispredicted_motor_leaves_no_trace`). If it never met a joint or a soft body, that is only
+    /// the report of the last step, and its buffers stay.
+    pub fn before_take(&mut self, sets: &mut Sets<'_>, has_had_soft_bodies: bool) {
+        let has_only_buffers = self.access < Access::Everything
+            && !has_had_soft_bodies
+            && !has_had_joints(&mut self.picker, sets.impulse_joints, sets.multibody_joints)
+            && sets.physics_pipeline.quarantine().is_empty();
+        match has_only_buffers {
+            true => sets.physics_pipeline.counters.reset(),
+            false => renew(sets.physics_pipeline),
+        }
+        self.may_have_other_joints = has_only_buffers;
+        // So do the obstacles (`a_mispredicted_wall_leaves_no_trace`).
+        self.made_one_pass = false;
+        sets.ccd_solver.invalidate_fixed_targets_cache();
+    }
+
+    /// A set that a take cloned instead of decoding has brought its caches along.
     pub fn after_take(&mut self, parts: Parts<'_>, cloned_a_phase: bool) {
         self.decoded = (!cloned_a_phase).then(|| self.moment(parts));
         self.emptied = self.decoded;
@@ -119,47 +167,27 @@ impl EngineCaches {
         }
     }
 
-    fn lists_an_enabled_body(&mut self, bodies: &RigidBodySet) -> bool {
-        let filter = only!("RigidBodySet": "modified_bodies");
-        let listed = handles(&mut pick(&mut self.picker, bodies, filter));
-        listed.iter().any(|handle| {
-            let [slot, generation] = words(handle);
-            let body = bodies.get(RigidBodyHandle::from_raw_parts(slot, generation));
-            body.is_some_and(RigidBody::is_enabled)
-        })
-    }
-
     /// Empties `body_qualify_info` (`swapped_bodies_leave_no_stale_table`).
     ///
-    /// Only a decoded narrow phase has it empty. So this decodes one from the small lists of the
-    /// old one, and moves the pairs over. With soft bodies that would lose their contacts, and is
-    /// not needed: their ticks have a clone of the narrow phase, table and all.
+    /// With soft bodies that would lose their contacts, and is not needed: their ticks have a clone
+    /// of the narrow phase, table and all.
     fn drop_body_table(&mut self, sets: &mut Sets<'_>) {
         let now = Some(self.moment(parts!(sets)));
         if self.emptied == now || !sets.soft_bodies.is_empty() {
             return;
         }
-        let no_pairs = InteractionGraph::<(), ()>::new();
-        let emptied = (&no_pairs, &no_pairs, &*sets.narrow_phase);
-        let mut new = shapes::decode(pick(&mut self.picker, &emptied, OmitGraphs))
-            .expect("a narrow phase is two graphs, and then plain numbers and lists");
-        cast::swap_graphs(sets.narrow_phase, &mut new);
+        let new = without_caches(sets.narrow_phase);
         dispatcher::replace(sets.narrow_phase, new);
         self.emptied = now;
     }
 }
 
-#[derive(Clone, Copy)]
-struct OmitGraphs;
-
-impl Filter for OmitGraphs {
-    #[inline(always)]
-    fn omits<T: ?Sized>(self, owner: &str, field: &str, _: usize) -> bool {
-        owner == "NarrowPhase" && (field == "contact_graph" || field == "intersection_graph")
-    }
+fn lists_an_enabled_body(bodies: &RigidBodySet) -> bool {
+    let mut listed = bodies.list::<RigidBodyHandle>(List::ModifiedBodies).iter();
+    listed.any(|body| bodies.get(*body).is_some_and(RigidBody::is_enabled))
 }
 
-/// Whether the last step provably left every fixed collider as it was
+/// Whether a step of one pass provably left every fixed collider as it was
 /// (`a_wall_that_a_step_moved_is_hit_at_its_new_place`).
 ///
 /// A step moves only the colliders of awake bodies and of soft bodies, and a body that is made
@@ -175,9 +203,7 @@ fn obstacles_stood_still(sets: &Sets<'_>) -> bool {
     let mut moved = awake
         .filter_map(|handle| sets.bodies.get(handle))
         .flat_map(RigidBody::colliders);
-    sets.physics_pipeline.counters.ccd.num_substeps == 1
-        && sets.soft_bodies.is_empty()
-        && !moved.any(is_obstacle)
+    sets.soft_bodies.is_empty() && !moved.any(is_obstacle)
 }
 
 /// Rapier makes too little room for some impulse joints on a multibody's links, and then panics
@@ -214,7 +240,7 @@ fn drop_pipeline(sets: &mut Sets<'_>) {
 }
 
 /// Replaces `pipeline` by a new one with the same settings.
-pub fn renew(pipeline: &mut PhysicsPipeline) {
+fn renew(pipeline: &mut PhysicsPipeline) {
     let old = std::mem::take(pipeline);
     pipeline.counters.enabled = old.counters.enabled;
     pipeline.set_thread_pool(old.thread_pool());

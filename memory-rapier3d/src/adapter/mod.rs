@@ -1,29 +1,35 @@
-//! The adapter, written once for both dimensions.
+//! The adapter, written once for both dimensions. Each module imports only from those above it.
 
-mod broad_phase;
-mod cache;
-mod cast;
-mod changes;
-mod compare;
-mod dispatcher;
-mod engine;
+mod sets;
+
+pub(crate) mod decode;
+
+mod internals;
+
+mod motion;
+
+mod tick;
+
+mod report;
+
 mod engine_caches;
-mod hidden;
+mod tracker;
+
+mod state;
+
 mod hold;
-mod in_place;
-mod mirror;
-mod pairs;
-mod pending;
-pub(crate) mod plain;
-mod plans;
-mod private;
-mod shapes;
+
 mod take;
-mod validate;
+
+mod cache;
+mod diff;
+
 mod view;
 mod world;
 
 pub use cache::Cache;
-pub use compare::{diff, motion_digest};
-pub use view::{Sets, View};
+pub use diff::{diff, motion_digest};
+pub use report::{HoldReport, Reason};
+pub use sets::Sets;
+pub use view::View;
 pub use world::World;

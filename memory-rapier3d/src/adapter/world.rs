@@ -1,12 +1,17 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
+use std::panic::Location;
 
 use memory_core::{Diff, Error, Held, Memory, Row, Staged};
 
-use super::changes::Changes;
+use super::cache::Cache;
+use super::decode::decode;
+use super::diff::diff;
 use super::engine_caches::Access;
-use super::view::parts;
-use super::{Cache, Sets, broad_phase, compare, dispatcher, shapes};
+use super::internals::{broad_phase, dispatcher};
+use super::motion::motion_of;
+use super::report::{Cause, HoldReport};
+use super::sets::{Sets, parts};
 use crate::KIND;
 use crate::rapier::prelude::*;
 
@@ -15,10 +20,8 @@ use crate::rapier::prelude::*;
 /// It dereferences to [`PhysicsWorld`], so all of Rapier works on it and stays exact. But any
 /// mutable access that way, such as `world.bodies.get_mut(..)`, makes the next hold encode every
 /// record. The methods here keep track of what they touch, so that a hold can skip what is
-/// asleep: prefer them in code that runs every tick.
-///
-/// To borrow two sets at once, dereference first: `let physics = &mut *world;`, and then
-/// `physics.colliders.insert_with_parent(collider, body, &mut physics.bodies)`.
+/// asleep. In code that runs every tick use them, and [`edit`](Self::edit) for all else.
+/// [`last_hold`](Self::last_hold) tells whether that worked.
 #[derive(Default)]
 pub struct World {
     physics: PhysicsWorld,
@@ -38,7 +41,7 @@ impl World {
     /// also lack pending joint edits and the solver state of soft bodies. Use it once, to convert
     /// your own files with [`Held::to_bytes`].
     pub fn from_trusted_image(image: &[u8]) -> Result<Self, Error> {
-        let mut physics: PhysicsWorld = shapes::decode(image)?;
+        let mut physics: PhysicsWorld = decode(image)?;
         if broad_phase::is_stranded(&physics.broad_phase) {
             let cause =
                 "the image lacks its broad phase, since it was written after a step with dt = 0";
@@ -55,7 +58,7 @@ impl World {
 
     /// A checksum of poses, velocities and sleep alone. See [`motion_digest`](crate::motion_digest).
     pub fn motion_digest(&self) -> u128 {
-        compare::motion_of(&self.bodies, &self.soft_bodies)
+        motion_of(&self.bodies, &self.soft_bodies)
     }
 
     /// Advances by one tick.
@@ -82,25 +85,37 @@ impl World {
     /// The methods of `World` do this themselves. It is needed only after calling Rapier's own
     /// through `DerefMut`, and then `hold` or `to_bytes` says so.
     pub fn settle(&mut self) {
-        self.cache.settle(&mut Sets::from(&mut self.physics));
+        self.cache
+            .settle(&mut Sets::from(&mut self.physics), Cause::Settled);
+    }
+
+    /// Lends the plain Rapier world, and keeps track of what `work` does to it. Use it for
+    /// character and vehicle controllers, and for helpers that take `&mut PhysicsWorld`.
+    ///
+    /// `work` may insert, remove, wake and change any body, collider or joint. If it calls
+    /// `iter_mut` on bodies or colliders, steps, replaces a set or makes one grow, the next hold
+    /// encodes every record. Replacing one set twice can look like no change: use `DerefMut` for that.
+    ///
+    /// **Do not serialize the world within `work`, or read its lists of edits.** Until it returns,
+    /// each of those has one more handle, which names nothing and differs from call to call.
+    pub fn edit<R>(&mut self, work: impl FnOnce(&mut PhysicsWorld) -> R) -> R {
+        work(self.cache.lend(&mut self.physics).world)
+    }
+
+    /// What the last call of [`hold`](Memory::hold) did, if one succeeded. A take may hold the
+    /// present too, which is not reported.
+    pub fn last_hold(&self) -> Option<HoldReport> {
+        self.cache.last_hold()
     }
 
     /// The body, to change it.
     pub fn body_mut(&mut self, handle: RigidBodyHandle) -> Option<&mut RigidBody> {
-        let body = self.physics.bodies.get_mut(handle)?;
-        let state = self.cache.state_mut();
-        state.changes.mark_body(handle);
-        state.engine_caches.note(Access::Bodies);
-        Some(body)
+        self.edited(Access::Bodies).bodies.get_mut(handle)
     }
 
     /// The collider, to change it.
     pub fn collider_mut(&mut self, handle: ColliderHandle) -> Option<&mut Collider> {
-        let collider = self.physics.colliders.get_mut(handle)?;
-        let state = self.cache.state_mut();
-        state.changes.mark_collider(handle);
-        state.engine_caches.note(Access::Colliders);
-        Some(collider)
+        self.edited(Access::Colliders).colliders.get_mut(handle)
     }
 
     /// The joint, to change it or drive its motor. `wake_up` wakes its two bodies.
@@ -117,17 +132,17 @@ impl World {
         &mut self,
         handle: MultibodyJointHandle,
     ) -> Option<(&mut Multibody, usize)> {
-        self.physics.multibody_joints.get_mut(handle)
+        self.edited(Access::Listed).multibody_joints.get_mut(handle)
     }
 
     /// Sets the gravity.
     pub fn set_gravity(&mut self, gravity: impl Into<Vector>) {
-        self.physics.gravity = gravity.into();
+        self.edited(Access::Listed).gravity = gravity.into();
     }
 
     /// The settings of a step, such as `dt`, to change them.
     pub fn integration_parameters_mut(&mut self) -> &mut IntegrationParameters {
-        &mut self.physics.integration_parameters
+        &mut self.edited(Access::Listed).integration_parameters
     }
 
     /// Adds a body with one collider.
@@ -136,12 +151,12 @@ impl World {
         body: impl Into<RigidBody>,
         collider: impl Into<Collider>,
     ) -> (RigidBodyHandle, ColliderHandle) {
-        self.physics.insert(body, collider)
+        self.edited(Access::Listed).insert(body, collider)
     }
 
     /// Adds a body.
     pub fn insert_body(&mut self, body: impl Into<RigidBody>) -> RigidBodyHandle {
-        self.physics.insert_body(body)
+        self.edited(Access::Listed).insert_body(body)
     }
 
     /// Adds a collider, to a body or on its own.
@@ -150,7 +165,8 @@ impl World {
         collider: impl Into<Collider>,
         parent: Option<RigidBodyHandle>,
     ) -> ColliderHandle {
-        self.physics.insert_collider(collider, parent)
+        self.edited(Access::Listed)
+            .insert_collider(collider, parent)
     }
 
     /// Removes a body with its colliders and joints.
@@ -164,25 +180,21 @@ impl World {
         handle: RigidBodyHandle,
         remove_attached_colliders: bool,
     ) -> Option<RigidBody> {
-        let body = self
-            .joints()
-            .remove_body_with_colliders(handle, remove_attached_colliders)?;
-        body.colliders()
-            .iter()
-            .for_each(|collider| self.changes().mark_collider(*collider));
+        let tracker = &mut self.cache.state_mut().tracker;
+        tracker.before_removal(parts!(self.physics), handle);
         // A collider that is detached becomes an obstacle.
-        self.cache.state_mut().engine_caches.note(Access::Colliders);
-        Some(body)
+        self.edited(Access::Colliders)
+            .remove_body_with_colliders(handle, remove_attached_colliders)
     }
 
     /// Removes a collider.
     pub fn remove_collider(&mut self, handle: ColliderHandle) -> Option<Collider> {
-        self.physics.remove_collider(handle)
+        self.edited(Access::Listed).remove_collider(handle)
     }
 
     /// Wakes a body and its island.
     pub fn wake_up(&mut self, handle: RigidBodyHandle, strong: bool) {
-        self.physics.wake_up(handle, strong);
+        self.edited(Access::Listed).wake_up(handle, strong);
     }
 
     /// Ties two bodies with an impulse joint.
@@ -215,13 +227,17 @@ impl World {
         self.joints().remove_multibody_joint(handle);
     }
 
-    fn changes(&mut self) -> &mut Changes {
-        &mut self.cache.state_mut().changes
+    /// The world, for one call of Rapier's.
+    fn edited(&mut self, access: Access) -> &mut PhysicsWorld {
+        let state = self.cache.state_mut();
+        state.tracker.edit();
+        state.engine_caches.note(access);
+        &mut self.physics
     }
 
-    /// The world, for a call that may leave a joint edit pending.
+    /// The same for one that may leave a joint edit pending.
     fn joints(&mut self) -> &mut PhysicsWorld {
-        self.changes().joints_edited = true;
+        self.cache.state_mut().tracker.edit_joints();
         &mut self.physics
     }
 }
@@ -240,7 +256,7 @@ impl Memory for World {
     }
 
     fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
-        compare::diff(left, right)
+        diff(left, right)
     }
 }
 
@@ -274,8 +290,11 @@ impl Deref for World {
 }
 
 impl DerefMut for World {
+    #[track_caller]
     fn deref_mut(&mut self) -> &mut PhysicsWorld {
-        self.cache.lend(&mut Sets::from(&mut self.physics));
+        let reason = Cause::DerefMut(Location::caller());
+        self.cache
+            .expose(&mut Sets::from(&mut self.physics), reason);
         &mut self.physics
     }
 }

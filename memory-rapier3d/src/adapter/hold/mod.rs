@@ -1,0 +1,117 @@
+//! Cuts a world into sections, in the order of `PhysicsWorld`'s own fields.
+
+mod plans;
+
+use std::cell::RefCell;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use memory_core::adapter::{Filter, Picker, Section};
+use memory_core::{Error, Held};
+
+use self::plans::{Colliders, Contacts, Lists, VERIFY};
+use super::internals::broad_phase;
+use super::internals::lists::List;
+use super::internals::records::RefuseCustom;
+use super::report::{HoldReport, Reason};
+use super::sets::Parts;
+use super::state::State;
+use super::tick::hidden::Hidden;
+use super::tick::{pairs, section};
+use super::tracker::Since;
+use crate::KIND;
+use crate::rapier::prelude::*;
+
+pub fn hold(parts: Parts<'_>, state: &mut State) -> Result<(Held, HoldReport), Error> {
+    let may_be_unsettled = state.tracker.is_exposed() && state.engine_caches.has_run(parts);
+    let mut hidden = Hidden::of(parts, may_be_unsettled, state.tracker.joints_edited())?;
+    let since = state.tracker.before_hold(parts, &state.previous);
+    hidden.watched = since.watched();
+    let (sections, encoded_bytes) =
+        write::<RefuseCustom>(parts, state, &since).or_else(|error| {
+            if !matches!(error, Error::Encode(_)) {
+                return Err(error);
+            }
+            hidden.keep_custom_workspaces(parts);
+            write::<()>(parts, state, &since)
+        })?;
+    let report = HoldReport {
+        encoded_bytes,
+        full_because: since.full_because().map(Reason),
+    };
+    state.previous.clone_from(&sections);
+    state.tracker.after_hold(parts, since, &hidden);
+    state.shapes.release();
+    Ok((
+        Held::from_sections(KIND, sections, Some(Arc::new(hidden))),
+        report,
+    ))
+}
+
+/// The sections, and how many bytes were encoded for them.
+fn write<F: Filter + Default>(
+    parts: Parts<'_>,
+    state: &mut State,
+    since: &Since,
+) -> Result<(Vec<Section>, usize), Error> {
+    let mut draft = state.pager.draft(&state.previous);
+    let tracked = || Lists(Some(since));
+    draft.write_whole("settings", &(parts.gravity, parts.integration_parameters))?;
+    draft.write("islands", parts.islands, &tracked())?;
+    draft.write("broad_phase", parts.broad_phase, &tracked())?;
+    let (count, new) = pairs_of(
+        parts.broad_phase,
+        &state.previous,
+        draft.sections(),
+        since,
+        &mut state.picker,
+    )?;
+    draft.fill(count, new);
+    draft.write(
+        "narrow_phase",
+        parts.narrow_phase,
+        &Contacts(tracked(), PhantomData::<F>),
+    )?;
+    draft.write("bodies", parts.bodies, &tracked())?;
+    let plan = Colliders {
+        lists: tracked(),
+        colliders: parts.colliders,
+        shapes: RefCell::new(&mut state.shapes),
+    };
+    draft.write("colliders", parts.colliders, &plan)?;
+    draft.write("impulse_joints", parts.impulse_joints, &Lists(None))?;
+    draft.write("multibody_joints", parts.multibody_joints, &Lists(None))?;
+    draft.write("soft_bodies", parts.soft_bodies, &Lists(None))?;
+    let encoded = draft.encoded();
+    Ok((draft.finish(), encoded))
+}
+
+/// The pages of the broad phase's pairs.
+fn pairs_of(
+    broad_phase: &BroadPhaseBvh,
+    previous: &[Section],
+    present: &[Section],
+    since: &Since,
+    picker: &mut Picker,
+) -> Result<pairs::Pages, Error> {
+    let old = section(previous, List::Pairs);
+    let mut sorted =
+        |old: Option<&Section>| pairs::cut(broad_phase::pairs(picker, broad_phase), old);
+    let partners = [previous, present].map(|sections| section(sections, List::Partners));
+    // After two updates the partners no longer tell in which of them a pair met.
+    let (Some(0 | 1), Some(old), [Some(then), Some(now)]) = (since.updates, old, partners) else {
+        return Ok(sorted(old));
+    };
+    let (count, new) = pairs::after_update(old, then, now, since.frame);
+    if VERIFY {
+        let derived = old.changed(count, new.iter().cloned());
+        let (true_count, differing) = sorted(Some(&derived));
+        if true_count != count || !differing.is_empty() {
+            return Err(Error::Inexact {
+                cause: "the pairs of the broad phase changed unnoticed".into(),
+                remedy: "this is a bug in the adapter; please report it".into(),
+            });
+        }
+    }
+    Ok((count, new))
+}

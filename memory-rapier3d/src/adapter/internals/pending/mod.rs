@@ -1,0 +1,131 @@
+//! Carries pending joint edits in portable bytes.
+//!
+//! Rapier queues joint edits for the next step, in fields that serde skips. `Debug` shows them,
+//! but only making the edits can queue them again. So the receiver undoes the edits in the
+//! serialized fields, and makes them once more through Rapier's own calls. The writer rehearses
+//! that first, and refuses a tick for which it does not give back the very same sets.
+
+mod impulse;
+mod multibody;
+
+use memory_core::{Error, codec};
+use serde::{Deserialize, Serialize};
+
+use crate::adapter::decode::words::Id;
+use crate::rapier::prelude::*;
+
+pub const REMEDY: &str = "hold straight after a step, before the edits of the next tick";
+
+/// What portable bytes carry beside the image, in bincode's format; nothing if it is empty.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct Pending {
+    /// `island_events`.
+    events: Vec<Event>,
+    /// `modified_joints`.
+    modified: Vec<Id>,
+    /// `all_joints_modified`.
+    all_modified: bool,
+    /// The multibodies' `island_chain_events`.
+    chains: Vec<Id>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Event {
+    joint: Id,
+    /// The bodies that the joint links, or `None` if it is unlinked.
+    bodies: Option<[Id; 2]>,
+}
+
+/// The text of the last field of that name in a `Debug` output, up to `end`.
+fn field<'a>(text: &'a str, name: &str, end: char) -> Option<&'a str> {
+    Some(text.rsplit_once(name)?.1.split_once(end)?.0)
+}
+
+fn ids(text: &str) -> Vec<Id> {
+    let words = text.split(|c: char| !c.is_alphanumeric());
+    let numbers: Vec<u32> = words.filter_map(|word| word.parse().ok()).collect();
+    numbers.as_chunks().0.to_vec()
+}
+
+impl Pending {
+    fn of(impulse: &ImpulseJointSet, multibody: &MultibodyJointSet) -> Option<Self> {
+        let text = format!("{impulse:?}");
+        let events = field(&text, " island_events: [", ']')?
+            .split("handle:")
+            .skip(1);
+        let events = events.map(|event| match ids(event)[..] {
+            [joint] => Some(Event {
+                joint,
+                bodies: None,
+            }),
+            [joint, a, b] => Some(Event {
+                joint,
+                bodies: Some([a, b]),
+            }),
+            _ => None,
+        });
+        let mut modified = ids(field(&text, " modified_joints: [", ']')?);
+        // A step ignores those that are gone.
+        modified.retain(|id| impulse.contains(ImpulseJointHandle::from_raw_parts(id[0], id[1])));
+        Some(Self {
+            events: events.collect::<Option<_>>()?,
+            modified,
+            all_modified: field(&text, " all_joints_modified: ", ',')?.parse().ok()?,
+            chains: ids(field(
+                &format!("{multibody:?}"),
+                " island_chain_events: [",
+                ']',
+            )?),
+        })
+    }
+
+    /// Sets with the serialized fields of these, and with `self` queued in them.
+    fn requeue(
+        &self,
+        impulse: &ImpulseJointSet,
+        multibody: &MultibodyJointSet,
+    ) -> Option<(ImpulseJointSet, MultibodyJointSet)> {
+        let mut new = (
+            impulse::requeue(impulse, &self.events)?,
+            multibody::requeue(multibody, &self.chains)?,
+        );
+        for [index, generation] in &self.modified {
+            new.0.get_mut(
+                ImpulseJointHandle::from_raw_parts(*index, *generation),
+                false,
+            )?;
+        }
+        if self.all_modified {
+            let _ = new.0.iter_mut();
+        }
+        let same_bytes =
+            codec::encode_sorted(&new).ok()? == codec::encode_sorted(&(impulse, multibody)).ok()?;
+        (same_bytes && Self::of(&new.0, &new.1)? == *self).then_some(new)
+    }
+}
+
+pub fn pack(impulse: &ImpulseJointSet, multibody: &MultibodyJointSet) -> Result<Vec<u8>, Error> {
+    match Pending::of(impulse, multibody) {
+        Some(pending) if pending == Pending::default() => Ok(Vec::new()),
+        Some(pending) if pending.requeue(impulse, multibody).is_some() => codec::encode(&pending),
+        _ => Err(Error::NotPortable {
+            cause: "joint edits are pending that cannot be made again, such as a removal after an \
+                    insertion, or a change to an existing multibody"
+                .into(),
+            remedy: REMEDY.into(),
+        }),
+    }
+}
+
+pub fn unpack(
+    bytes: &[u8],
+    impulse: &mut ImpulseJointSet,
+    multibody: &mut MultibodyJointSet,
+) -> Result<(), Error> {
+    if !bytes.is_empty() {
+        let new = codec::decode::<Pending>(bytes)?.requeue(impulse, multibody);
+        let unfit = || Error::Decode("the pending joint edits do not fit the joints".into());
+        (*impulse, *multibody) = new.ok_or_else(unfit)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,94 @@
+//! Reads fields that Rapier keeps private but serializes.
+
+use std::ops::Range;
+
+use memory_core::Error;
+use memory_core::adapter::{Filter, Picker, Visit, walk};
+use serde::Serialize;
+
+use super::lists::List;
+use crate::adapter::decode::words::words;
+
+/// A filter that keeps only the named fields of the named structs.
+macro_rules! only {
+    ($($owner:literal: $($field:literal)|+),+) => {{
+        #[derive(Clone, Copy)]
+        struct Only;
+        impl memory_core::adapter::Filter for Only {
+            #[inline(always)]
+            fn omits<T: ?Sized>(self, owner: &str, field: &str, _: usize) -> bool {
+                false $(|| (owner == $owner $(&& field != $field)+))+
+            }
+        }
+        Only
+    }};
+}
+pub(super) use only;
+
+pub const UNEXPECTED: &str = "Rapier's private fields are not as this crate expects";
+
+/// The fields that `filter` keeps. All that this crate picks are plain numbers and lists.
+#[inline]
+pub fn pick<'a>(picker: &'a mut Picker, value: &impl Serialize, filter: impl Filter) -> &'a [u8] {
+    picker.pick(value, filter).expect(UNEXPECTED)
+}
+
+/// `bytes`, which must be `N` words.
+#[inline(always)]
+#[track_caller]
+pub fn exact<const N: usize>(bytes: &[u8]) -> [u32; N] {
+    assert!(bytes.len() == 4 * N, "{UNEXPECTED}");
+    words(bytes)
+}
+
+/// Splits an `Option<u32>` off the front of `bytes`.
+#[inline]
+pub fn optional(bytes: &mut &[u8]) -> Option<u32> {
+    let is_some = *bytes.split_off_first().expect(UNEXPECTED) == 1;
+    is_some.then(|| exact::<1>(bytes.split_off(..4).expect(UNEXPECTED))[0])
+}
+
+/// Those of the items in `range` that `list` has, without the record in a slot or an edge.
+#[inline]
+pub fn items<'a>(
+    picker: &'a mut Picker,
+    set: &impl Serialize,
+    list: List,
+    range: Range<usize>,
+) -> &'a [u8] {
+    let mut seek = Seek {
+        path: Some(list.path()),
+        range,
+        picker,
+    };
+    let is_found = walk(&mut seek, set).is_ok() && seek.path.is_none();
+    assert!(is_found, "{UNEXPECTED}");
+    picker.picked()
+}
+
+struct Seek<'a> {
+    /// What is left of the way, until the list is found.
+    path: Option<&'static [&'static str]>,
+    range: Range<usize>,
+    picker: &'a mut Picker,
+}
+
+impl Visit for Seek<'_> {
+    #[inline(always)]
+    fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Error> {
+        match self.path {
+            Some([next, rest @ ..]) if *next == name => {
+                self.path = Some(rest);
+                walk(self, value)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn list<I: Iterator<Item: Serialize>>(&mut self, items: I, _: usize) -> Result<(), Error> {
+        self.path.take_if(|rest| rest.is_empty());
+        let items = items.skip(self.range.start).take(self.range.len());
+        let no_records = only!("Occupied": "generation", "Edge": "next" | "prev" | "node");
+        self.picker.pick_all(items, no_records).map(drop)
+    }
+}

@@ -1,0 +1,309 @@
+//! Runs every accessor on one small world. After a change of Rapier's release, this test lists
+//! those that no longer fit.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use memory_core::Error;
+use memory_core::adapter::{Picker, Visit, walk};
+use serde::Serialize;
+
+use super::graph::{Graph, SENSOR_BYTES};
+use super::lists::List;
+use super::reach::Large;
+use super::records::NONE;
+use super::{broad_phase, islands, pending, ranks, records, sets, validate};
+use crate::adapter::decode::words::words;
+use crate::adapter::sets::parts;
+use crate::rapier::prelude::*;
+
+/// After three steps: a ground, a ball on it within a sensor, a ball tied to that, an arm, and two
+/// bodies that were removed. Then the rope's ends are to be woken, and the first ball is edited.
+fn probe() -> (PhysicsWorld, RigidBodyHandle) {
+    let mut world = PhysicsWorld::new();
+    let at =
+        |x: Real, y: Real| RigidBodyBuilder::dynamic().translation(Vector::X * x + Vector::Y * y);
+    let ball = ColliderBuilder::ball;
+    let (ground, _) = world.insert(RigidBodyBuilder::fixed(), ball(1.0));
+    let (first, _) = world.insert(at(0.0, 1.49), ball(0.5));
+    let (second, _) = world.insert(at(5.0, 1.5), ball(0.5));
+    let (arm, _) = world.insert(at(-5.0, 0.0), ball(0.5));
+    world.insert_collider(ball(0.1).sensor(true).translation(Vector::Y * 1.5), None);
+    let rope = world.insert_impulse_joint(first, second, RopeJointBuilder::new(9.0));
+    world.insert_multibody_joint(
+        ground,
+        arm,
+        FixedJointBuilder::new().local_anchor1(Vector::X * -5.0),
+    );
+    for body in [(); 2].map(|()| world.insert_body(at(0.0, 9.0))) {
+        world.remove_body(body);
+    }
+    (0..3).for_each(|_| world.step());
+    world.impulse_joints.get_mut(rope, true);
+    world.bodies[first].user_data = 1;
+    (world, first)
+}
+
+/// The paths of all the fields of a value, and those of its lists.
+#[derive(Default)]
+struct Paths {
+    path: Vec<&'static str>,
+    fields: Vec<String>,
+    lists: Vec<String>,
+}
+
+impl Paths {
+    fn of(value: &impl Serialize) -> Self {
+        let mut paths = Self::default();
+        walk(&mut paths, value).unwrap();
+        paths
+    }
+}
+
+impl Visit for Paths {
+    fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Error> {
+        self.path.push(name);
+        self.fields.push(self.path.join("."));
+        walk(self, value)?;
+        self.path.pop();
+        Ok(())
+    }
+
+    fn list<I>(&mut self, _: I, _: usize) -> Result<(), Error> {
+        self.lists.push(self.path.join("."));
+        Ok(())
+    }
+}
+
+#[test]
+fn every_private_name_still_fits() {
+    let (world, first) = probe();
+    let (picker, mut broken) = (&mut Picker::default(), Vec::new());
+    macro_rules! check {
+        ($name:expr, $holds:expr) => {
+            if !catch_unwind(AssertUnwindSafe(|| $holds)).unwrap_or(false) {
+                broken.push($name.to_string());
+            }
+        };
+    }
+    let (ball, phase) = (&world.bodies[first], &world.narrow_phase);
+    let collider = &world.colliders[ball.colliders()[0]];
+
+    let lists = Paths::of(&world).lists;
+    for list in List::ALL {
+        let name = format!("{}.{}", list.set(), list.path().join("."));
+        check!(name, lists.contains(&name));
+    }
+    macro_rules! reached {
+        ($($set:ty),*) => {$(
+            for (path, is_reached) in <$set>::fields().lists() {
+                let is_a_map = [List::Pairs, List::JointPlaces].iter().any(|map| map.path() == path);
+                check!(format!("the place of {}", path.join(".")), is_reached != is_a_map);
+            }
+        )*};
+    }
+    reached!(
+        IslandManager,
+        BroadPhaseBvh,
+        NarrowPhase,
+        RigidBodySet,
+        ColliderSet
+    );
+    check!(
+        "pair_map",
+        BroadPhaseBvh::fields()
+            .pair_map(&mut world.broad_phase.clone())
+            .unwrap()
+            .len()
+            == 2
+    );
+    check!(
+        "modified bodies",
+        world
+            .bodies
+            .list::<RigidBodyHandle>(List::ModifiedBodies)
+            .contains(&first)
+    );
+    check!(
+        "modified colliders",
+        world
+            .colliders
+            .list::<ColliderHandle>(List::ModifiedColliders)
+            .is_empty()
+    );
+
+    let place = world
+        .islands
+        .active_bodies()
+        .position(|body| body == first)
+        .unwrap() as u32;
+    let island = world
+        .islands
+        .persistent_island_of(&world.bodies, first)
+        .unwrap();
+    check!(
+        "places",
+        matches!(records::places(picker, ball), [[0, a], [b, _]] if (a, b) == (place, island))
+    );
+    check!(
+        "places_in",
+        records::places_in(&memory_core::codec::encode(ball).unwrap())
+            == records::places(picker, ball)
+    );
+    check!(
+        "is_flagged",
+        records::is_flagged(picker, ball) && !records::is_flagged(picker, collider)
+    );
+    for (name, ranks, paths) in [
+        ("body", ranks::OF_BODY, Paths::of(ball)),
+        ("collider", ranks::OF_ATTACHED_COLLIDER, Paths::of(collider)),
+    ] {
+        for (start, _) in ranks {
+            check!(
+                format!("{name}.{start}"),
+                paths.fields.iter().any(|field| field.starts_with(start))
+            );
+        }
+    }
+
+    check!(
+        "removals",
+        sets::removals(picker, &world.bodies) == (2, Some(5))
+            && sets::removals(picker, &world.colliders).0 == 0
+    );
+    check!(
+        "next_free",
+        [5, 0].map(|slot| sets::next_free(picker, &world.bodies, List::Bodies, slot))
+            == [Some(4), None]
+    );
+    check!(
+        "has_had_soft_bodies",
+        !sets::has_had_soft_bodies(picker, &world.soft_bodies)
+    );
+    check!(
+        "joint_changes",
+        sets::joint_changes(picker, &world.impulse_joints, &world.multibody_joints) == [0, 1]
+    );
+    check!(
+        "to_wake_up",
+        sets::to_wake_up(picker, parts!(world)).len() == 2
+    );
+    check!(
+        "without_caches",
+        sets::without_caches(&mut phase.clone())
+            .contact_pairs()
+            .count()
+            == 1
+    );
+
+    for graph in [Graph::Contacts, Graph::Sensors] {
+        check!(format!("{:?}", graph.lists()), {
+            let at = graph.node_of(picker, phase, 1).unwrap();
+            let (node, links) = (
+                graph.node(picker, phase, at).unwrap(),
+                graph.links(picker, phase, 0).unwrap(),
+            );
+            node.collider == [1, 0]
+                && node.first.contains(&0)
+                && links.nodes.contains(&at)
+                && links.next == [NONE; 2]
+        });
+    }
+    check!("each_solved", {
+        let mut all = Vec::new();
+        super::solver::each_solved(picker, phase, |pair, at| all.push((pair, at)));
+        all == [(0, Some(0))]
+    });
+    check!("solver_graph_valid", {
+        let (mut phase, valid) = (
+            phase.clone(),
+            super::pick::only!("NarrowPhase": "solver_graph_valid"),
+        );
+        std::mem::take(super::solver::are_valid(&mut phase))
+            && picker.pick(&phase, valid).unwrap() == [0]
+    });
+    let sensors = phase.intersection_graph().raw_graph().raw_edges();
+    check!(
+        "SENSOR_BYTES",
+        picker.pick(&sensors[0], ()).unwrap().len() == SENSOR_BYTES
+    );
+
+    for (list, expected) in islands::BOTH.into_iter().zip([(3, 0), (3, 1)]) {
+        check!(format!("{list:?}"), {
+            let all = islands::read(list, islands::encode(picker, &world.islands, list, 0..64));
+            all.fold((0, 0), |sum, one| {
+                (sum.0 + one.members.len(), sum.1 + one.contacts.len())
+            }) == expected
+        });
+    }
+    check!(
+        "of_joints",
+        islands::of_joints(islands::encode(
+            picker,
+            &world.islands,
+            List::JointPlaces,
+            0..9
+        ))
+        .eq([island])
+    );
+    check!(
+        "contact_places",
+        islands::contact_places(&world.islands) == [(island, 0)]
+    );
+    check!(
+        "due",
+        !islands::due(picker, &world.islands).anything
+            && islands::due(picker, &IslandManager::new()).anything
+    );
+
+    for (list, _, bytes) in super::flat::lists(parts!(world)) {
+        check!(
+            format!("the memory of {list:?}"),
+            match list.set() {
+                "broad_phase" =>
+                    super::pick::items(picker, &world.broad_phase, list, 0..99) == bytes,
+                _ => super::pick::items(picker, phase, list, 0..99) == bytes,
+            }
+        );
+    }
+    let broad = &world.broad_phase;
+    check!(
+        "leaves",
+        super::flat::are_leaves(
+            super::flat::leaves(broad),
+            super::pick::items(picker, broad, List::TreeLeaves, 0..99)
+        )
+    );
+    check!("frame", broad_phase::frame(picker, broad) == 3);
+    check!(
+        "pairs",
+        broad_phase::pairs(picker, broad)
+            .iter()
+            .map(|pair| words(pair))
+            .eq([[0, 0, 1, 0, 1], [1, 0, 4, 0, 1]])
+    );
+    check!(
+        "partners",
+        broad_phase::partners(broad_phase::encode_partners(picker, broad, 0..2))
+            .map(|(_, all)| all.len())
+            .eq([1, 2])
+    );
+    check!(
+        "moved_leaves",
+        broad_phase::moved_leaves(broad).all(|slot| slot < 5)
+    );
+    check!(
+        "optimizer",
+        broad_phase::optimizer(picker, &BroadPhaseBvh::new()) == [0; 2]
+    );
+    check!(
+        "is_stranded, is_put_off",
+        !broad_phase::is_stranded(broad) && !broad_phase::is_put_off(broad)
+    );
+    check!("validate", validate::world(parts!(world)).is_ok());
+    check!(
+        "pending",
+        pending::pack(&world.impulse_joints, &world.multibody_joints)
+            .is_ok_and(|bytes| !bytes.is_empty())
+    );
+    assert_eq!(broken, [""; 0], "these no longer fit Rapier");
+}

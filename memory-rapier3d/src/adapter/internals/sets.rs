@@ -1,0 +1,89 @@
+//! The private counts and lists of edits of Rapier's sets.
+
+use memory_core::adapter::Picker;
+use memory_core::codec;
+use serde::Serialize;
+
+use super::lists::List;
+use super::pick::{UNEXPECTED, exact, items, only, optional, pick};
+use super::reach::Large;
+use crate::adapter::decode::decode;
+use crate::adapter::decode::words::{Id, list, words};
+use crate::adapter::sets::Parts;
+use crate::rapier::prelude::*;
+
+/// How many records were ever removed from a set of bodies, colliders or soft bodies, and its
+/// first free slot.
+pub fn removals(picker: &mut Picker, set: &impl Serialize) -> (u32, Option<u32>) {
+    let filter = only!(
+        "RigidBodySet": "bodies",
+        "ColliderSet": "colliders",
+        "SoftBodySet": "bodies",
+        "Arena": "generation" | "free_list_head"
+    );
+    let (count, mut rest) = pick(picker, set, filter).split_at(4);
+    let first_free = optional(&mut rest);
+    assert!(rest.is_empty(), "{UNEXPECTED}");
+    (exact::<1>(count)[0], first_free)
+}
+
+/// The slot that follows `slot` on the free list of `arena`.
+pub fn next_free(picker: &mut Picker, set: &impl Large, arena: List, slot: u32) -> Option<u32> {
+    let bytes = items(
+        picker,
+        set,
+        arena,
+        slot as usize..(slot as usize).saturating_add(1),
+    );
+    optional(&mut bytes.strip_prefix(&[0; 4])?)
+}
+
+/// Whether the world has soft bodies, or ever had one.
+pub fn has_had_soft_bodies(picker: &mut Picker, set: &SoftBodySet) -> bool {
+    !set.is_empty() || removals(picker, set).0 != 0
+}
+
+/// How many impulse joints were ever removed, and how often a multibody changed its shape.
+pub fn joint_changes(
+    picker: &mut Picker,
+    impulse: &ImpulseJointSet,
+    multibody: &MultibodyJointSet,
+) -> [u32; 2] {
+    let filter = only!(
+        "ImpulseJointSet": "joint_ids",
+        "Arena": "generation",
+        "MultibodyJointSet": "topology_epoch"
+    );
+    exact(pick(picker, &(impulse, multibody), filter))
+}
+
+/// Whether a joint was ever inserted.
+pub fn has_had_joints(
+    picker: &mut Picker,
+    impulse: &ImpulseJointSet,
+    multibody: &MultibodyJointSet,
+) -> bool {
+    !impulse.is_empty() || joint_changes(picker, impulse, multibody) != [0; 2]
+}
+
+/// The bodies that the next step wakes for the sake of a joint.
+pub fn to_wake_up(picker: &mut Picker, parts: Parts<'_>) -> Vec<Id> {
+    let sets = (parts.impulse_joints, parts.multibody_joints);
+    let filter = only!("ImpulseJointSet": "to_wake_up", "MultibodyJointSet": "to_wake_up");
+    let mut rest = pick(picker, &sets, filter);
+    let both = [list::<8>(&mut rest), list(&mut rest)];
+    assert!(rest.is_empty(), "{UNEXPECTED}");
+    both.into_iter().flatten().map(|id| words(id)).collect()
+}
+
+/// A narrow phase with the lists and numbers of `old`, and all that serde skips new. It takes
+/// the lists out of `old`, so its cost does not grow with them.
+pub fn without_caches(old: &mut NarrowPhase) -> NarrowPhase {
+    let (fields, mut lists) = (NarrowPhase::fields(), NarrowPhase::new());
+    fields.swap_lists(old, &mut lists);
+    let mut new = codec::encode(old)
+        .and_then(|bytes| decode(&bytes))
+        .expect(UNEXPECTED);
+    fields.swap_lists(&mut new, &mut lists);
+    new
+}

@@ -1,0 +1,54 @@
+//! The narrow phase's lists of what the solver works on.
+
+use memory_core::adapter::Picker;
+
+use super::pick::{UNEXPECTED, exact, only, pick};
+use super::reach::Large;
+use crate::adapter::decode::words::{list, words};
+use crate::rapier::prelude::*;
+
+/// Tells `found` the pair and the number of each manifold that is solved, and then, without a
+/// number, each pair that reports its forces.
+#[inline]
+pub fn each_solved(
+    picker: &mut Picker,
+    phase: &NarrowPhase,
+    mut found: impl FnMut(u32, Option<u32>),
+) {
+    let filter = only!("NarrowPhase": "solver_contact_graph" | "force_event_pairs");
+    let mut rest = pick(picker, phase, filter);
+    let [buckets, _] = exact(rest.split_off(..8).expect(UNEXPECTED));
+    for _ in 0..buckets {
+        for [pair, manifold] in list::<8>(&mut rest).iter().map(|entry| words(entry)) {
+            found(pair, Some(manifold));
+        }
+    }
+    for [pair] in list::<4>(&mut rest).iter().map(|entry| words(entry)) {
+        found(pair, None);
+    }
+    assert!(rest.is_empty(), "{UNEXPECTED}");
+}
+
+/// Whether they name a manifold that is gone or has no contacts. `detect_collisions` leaves such,
+/// and a step would read out of bounds (`a_contact_that_detect_collisions_ended_is_not_solved`).
+pub fn names_a_dead_manifold(picker: &mut Picker, phase: &NarrowPhase) -> bool {
+    let edges = phase.contact_graph().raw_graph().raw_edges();
+    let mut any = false;
+    each_solved(picker, phase, |pair, manifold| {
+        let find = |at: u32| {
+            edges
+                .get(pair as usize)?
+                .weight
+                .solver_manifolds()
+                .get(at as usize)
+        };
+        any |= manifold
+            .is_some_and(|at| find(at).is_none_or(|one| one.data.solver_contacts.is_empty()));
+    });
+    any
+}
+
+/// `solver_graph_valid`, without which the next step builds them anew.
+pub fn are_valid(phase: &mut NarrowPhase) -> &mut bool {
+    NarrowPhase::fields().get_mut(phase)
+}

@@ -1,0 +1,19 @@
+//! What the holds, takes and steps of one world keep between them.
+
+use memory_core::adapter::{Pager, Picker, Section};
+
+use super::engine_caches::EngineCaches;
+use super::tick::shapes::Shapes;
+use super::tracker::Tracker;
+
+#[derive(Default)]
+pub struct State {
+    /// The tick that was last held or taken.
+    pub previous: Vec<Section>,
+    /// What may differ from `previous`.
+    pub tracker: Tracker,
+    pub engine_caches: EngineCaches,
+    pub pager: Pager,
+    pub picker: Picker,
+    pub shapes: Shapes,
+}

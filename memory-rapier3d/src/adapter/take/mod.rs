@@ -1,0 +1,65 @@
+//! Puts a tick back. All that can fail comes first, and changes nothing.
+//!
+//! The present is held too, unless it just was. Pages that the two ticks share are then parts of
+//! the live sets that need no work.
+
+mod patch;
+mod source;
+
+mod live;
+mod shells;
+
+use memory_core::{Error, Held, Staged};
+
+use self::shells::Shells;
+pub use self::source::Source;
+use super::hold::hold;
+use super::internals::sets::has_had_soft_bodies;
+use super::sets::{Sets, parts};
+use super::state::State;
+
+pub fn stage<'a>(
+    mut sets: Sets<'a>,
+    state: &'a mut State,
+    held: &'a Held,
+) -> Result<Staged<'a>, Error> {
+    let source = Source::open(held)?;
+    let mut small = source.small_sets()?;
+    let has_had_soft_bodies = has_had_soft_bodies(&mut state.picker, sets.soft_bodies);
+    let is_empty = sets.bodies.is_empty() && sets.colliders.is_empty();
+    let can_keep_some = !(source.clones_a_phase() || has_had_soft_bodies || is_empty)
+        && (state.tracker.is_current() || hold(parts!(sets), state).is_ok());
+
+    let shells = if can_keep_some && source.hidden.is_some() {
+        None
+    } else {
+        let differing = can_keep_some
+            .then(|| Shells::differing(source, &state.previous, &mut sets, &mut state.shapes));
+        let mut shells = match differing.flatten() {
+            Some(shells) => shells,
+            None => Shells::whole(source, sets.colliders, &mut state.shapes)?,
+        };
+        shells.receive(source, &mut small, &mut sets)?;
+        Some(shells)
+    };
+
+    Ok(Staged::new(move || {
+        state
+            .engine_caches
+            .before_take(&mut sets, has_had_soft_bodies);
+        match shells {
+            Some(shells) => shells.commit(&mut sets),
+            None => live::write(&mut sets, &state.previous, held),
+        }
+        *sets.gravity = small.gravity;
+        *sets.integration_parameters = small.integration_parameters;
+        *sets.impulse_joints = small.impulse_joints;
+        *sets.multibody_joints = small.multibody_joints;
+        *sets.soft_bodies = small.soft_bodies;
+        state
+            .engine_caches
+            .after_take(parts!(sets), source.clones_a_phase());
+        state.tracker.after_take(parts!(sets), source.hidden);
+        held.sections().clone_into(&mut state.previous);
+    }))
+}

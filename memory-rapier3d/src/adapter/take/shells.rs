@@ -1,0 +1,140 @@
+//! Decodes a tick beside the live world, so that a failure changes nothing.
+
+use memory_core::Error;
+use memory_core::adapter::Section;
+
+use super::patch::{Merges, Patch, is_same};
+use super::source::{LargeSets, SmallSets, Source};
+use crate::adapter::internals::dispatcher;
+use crate::adapter::internals::lists::List;
+use crate::adapter::internals::reach::Large;
+use crate::adapter::sets::Sets;
+use crate::adapter::tick::section;
+use crate::adapter::tick::shapes::{self, Shapes};
+use crate::rapier::prelude::*;
+
+/// The large sets of a tick, less what they get from the live ones.
+pub struct Shells {
+    sets: LargeSets,
+    islands: Merges<IslandManager>,
+    broad_phase: Merges<BroadPhaseBvh>,
+    narrow_phase: Merges<NarrowPhase>,
+    bodies: Merges<RigidBodySet>,
+    colliders: Merges<ColliderSet>,
+    keeps_pairs: bool,
+}
+
+impl Shells {
+    /// With nothing left out.
+    pub fn whole(source: Source<'_>, own: &ColliderSet, table: &mut Shapes) -> Result<Self, Error> {
+        let wanted = shapes::of(source.sections("colliders"));
+        let sets = match source.hidden {
+            Some(_) => source.large_sets(&mut shapes::live(wanted))?,
+            None => source.large_sets(&mut table.resolve(wanted, own)?.into_iter())?,
+        };
+        Ok(Self {
+            sets,
+            islands: Merges::none(),
+            broad_phase: Merges::none(),
+            narrow_phase: Merges::none(),
+            bodies: Merges::none(),
+            colliders: Merges::none(),
+            keeps_pairs: false,
+        })
+    }
+
+    /// With only those pages of a tick from bytes that `now` lacks. Whatever is wrong with the tick
+    /// gives `None`, and is left for [`whole`](Self::whole) to name.
+    pub fn differing(
+        source: Source<'_>,
+        now: &[Section],
+        sets: &mut Sets<'_>,
+        table: &mut Shapes,
+    ) -> Option<Self> {
+        fn shell<S: Large>(
+            source: Source<'_>,
+            now: &[Section],
+            left_empty: Option<List>,
+        ) -> Option<(S, Merges<S>)> {
+            let patch = Patch::new(now, source.held.sections(), left_empty, None)?;
+            patch.decode(source.held, &mut std::iter::empty()).ok()
+        }
+        let then = source.held.sections();
+        let (own, theirs) = (section(now, List::Pairs)?, section(then, List::Pairs)?);
+        let keeps_pairs = BroadPhaseBvh::fields().pair_map(sets.broad_phase).is_some()
+            && own.page_count() == theirs.page_count()
+            && own
+                .each_page()
+                .zip(theirs.each_page())
+                .all(|(a, b)| is_same(a, b));
+        let islands = shell(source, now, None)?;
+        let broad_phase = shell(source, now, keeps_pairs.then_some(List::Pairs))?;
+        let narrow_phase = shell(source, now, None)?;
+        let bodies = shell(source, now, None)?;
+        let patch = Patch::new(now, then, None, None)?;
+        let shapes = table
+            .resolve(patch.shapes.iter().copied(), sets.colliders)
+            .ok()?;
+        let colliders = patch.decode(source.held, &mut shapes.into_iter()).ok()?;
+        Some(Self {
+            sets: LargeSets {
+                islands: islands.0,
+                broad_phase: broad_phase.0,
+                narrow_phase: narrow_phase.0,
+                bodies: bodies.0,
+                colliders: colliders.0,
+            },
+            islands: islands.1,
+            broad_phase: broad_phase.1,
+            narrow_phase: narrow_phase.1,
+            bodies: bodies.1,
+            colliders: colliders.1,
+            keeps_pairs,
+        })
+    }
+
+    /// Moves the live lists into the shells, or `back` again.
+    fn exchange(&mut self, live: &mut Sets<'_>, back: bool) {
+        macro_rules! exchange {
+            ($($set:ident),*) => {$(
+                match back {
+                    false => self.$set.apply(live.$set, &mut self.sets.$set),
+                    true => self.$set.apply(&mut self.sets.$set, live.$set),
+                }
+            )*};
+        }
+        exchange!(islands, broad_phase, narrow_phase, bodies, colliders);
+        let maps = [&mut *live.broad_phase, &mut self.sets.broad_phase]
+            .map(|set| BroadPhaseBvh::fields().pair_map(set));
+        if let (true, [Some(live), Some(shell)]) = (self.keeps_pairs, maps) {
+            std::mem::swap(live, shell);
+        }
+    }
+
+    /// Has `source` check the world as it would be, and leaves `live` as it was.
+    pub fn receive(
+        &mut self,
+        source: Source<'_>,
+        small: &mut SmallSets,
+        live: &mut Sets<'_>,
+    ) -> Result<(), Error> {
+        /// Gives the lists back, even after a panic.
+        struct Lent<'a, 'b>(&'a mut Shells, &'a mut Sets<'b>);
+        impl Drop for Lent<'_, '_> {
+            fn drop(&mut self) {
+                self.0.exchange(self.1, true);
+            }
+        }
+        self.exchange(live, false);
+        source.receive(small, &Lent(self, live).0.sets)
+    }
+
+    pub fn commit(mut self, live: &mut Sets<'_>) {
+        self.exchange(live, false);
+        *live.islands = self.sets.islands;
+        *live.broad_phase = self.sets.broad_phase;
+        dispatcher::replace(live.narrow_phase, self.sets.narrow_phase);
+        *live.bodies = self.sets.bodies;
+        *live.colliders = self.sets.colliders;
+    }
+}

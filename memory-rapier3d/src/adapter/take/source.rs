@@ -1,0 +1,180 @@
+//! A tick that this build may decode, and the sets that come of it.
+
+use std::sync::LazyLock;
+
+use memory_core::adapter::{Reader, Section};
+use memory_core::{Error, Held};
+use serde::de::DeserializeOwned;
+
+use crate::KIND;
+use crate::adapter::decode::Supplier;
+use crate::adapter::hold::hold;
+use crate::adapter::internals::{pending, validate};
+use crate::adapter::sets::{Parts, parts};
+use crate::adapter::state::State;
+use crate::adapter::tick::hidden::Hidden;
+use crate::adapter::tick::{engine, of_set};
+use crate::rapier::prelude::*;
+
+/// The sets that grow with the world.
+pub struct LargeSets {
+    pub islands: IslandManager,
+    pub broad_phase: BroadPhaseBvh,
+    pub narrow_phase: NarrowPhase,
+    pub bodies: RigidBodySet,
+    pub colliders: ColliderSet,
+}
+
+/// The rest, which is always decoded whole.
+pub struct SmallSets {
+    pub gravity: Vector,
+    pub integration_parameters: IntegrationParameters,
+    pub impulse_joints: ImpulseJointSet,
+    pub multibody_joints: MultibodyJointSet,
+    pub soft_bodies: SoftBodySet,
+}
+
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub held: &'a Held,
+    /// `None` for a tick from portable bytes.
+    pub hidden: Option<&'a Hidden>,
+}
+
+/// Every world has the same sections. Later holds take their names over from the tick before,
+/// and lists are found by their places among them.
+fn expect_names(sections: &[Section]) -> Result<(), Error> {
+    static EMPTY: LazyLock<Held> = LazyLock::new(|| {
+        let world = PhysicsWorld::new();
+        hold(parts!(world), &mut State::default())
+            .expect("an empty world can be held")
+            .0
+    });
+    let [own, theirs] = [EMPTY.sections(), sections].map(|all| all.iter().map(Section::name));
+    match own.eq(theirs) {
+        true => Ok(()),
+        false => Err(Error::Decode(
+            "its sections are not those of a world".into(),
+        )),
+    }
+}
+
+impl<'a> Source<'a> {
+    pub fn open(held: &'a Held) -> Result<Self, Error> {
+        held.expect_kind(KIND)?;
+        let hidden = held.live::<Hidden>();
+        match held.received() {
+            Some(received) => {
+                received.expect_engine(engine::to_compare_with(held))?;
+                expect_names(held.sections())?;
+            }
+            None if hidden.is_some() => {}
+            None => {
+                let cause = "it was not held by this adapter; open a plain image with `World::from_trusted_image`";
+                return Err(Error::Decode(cause.into()));
+            }
+        }
+        Ok(Self { held, hidden })
+    }
+
+    /// Whether a clone stands in for the broad or the narrow phase.
+    pub fn clones_a_phase(&self) -> bool {
+        (self.hidden)
+            .is_some_and(|hidden| hidden.broad_phase.is_some() || hidden.narrow_phase.is_some())
+    }
+
+    pub fn sections(&self, set: &str) -> &'a [Section] {
+        of_set(self.held.sections(), set)
+    }
+
+    pub fn read<T: DeserializeOwned>(&self, set: &str) -> Result<T, Error> {
+        Reader::new(self.held, self.sections(set), Supplier::default()).read_last()
+    }
+
+    /// The clone beside the image if there is one, or else what the image has.
+    fn either<T: DeserializeOwned + Clone>(
+        &self,
+        set: &str,
+        clone: fn(&Hidden) -> Option<&T>,
+    ) -> Result<T, Error> {
+        match self.hidden.and_then(clone) {
+            Some(clone) => Ok(clone.clone()),
+            None => self.read(set),
+        }
+    }
+
+    pub fn small_sets(&self) -> Result<SmallSets, Error> {
+        let (gravity, integration_parameters) = self.read("settings")?;
+        Ok(SmallSets {
+            gravity,
+            integration_parameters,
+            impulse_joints: self
+                .either("impulse_joints", |hidden| Some(&hidden.joints.as_ref()?.0))?,
+            multibody_joints: self.either("multibody_joints", |hidden| {
+                Some(&hidden.joints.as_ref()?.1)
+            })?,
+            soft_bodies: self.either("soft_bodies", |hidden| hidden.soft_bodies.as_deref())?,
+        })
+    }
+
+    /// Each collider gets the next of `shapes`.
+    pub fn large_sets(
+        &self,
+        shapes: &mut dyn Iterator<Item = SharedShape>,
+    ) -> Result<LargeSets, Error> {
+        Ok(LargeSets {
+            islands: self.read("islands")?,
+            broad_phase: self.either("broad_phase", |hidden| hidden.broad_phase.as_deref())?,
+            narrow_phase: self.either("narrow_phase", |hidden| hidden.narrow_phase.as_deref())?,
+            bodies: self.read("bodies")?,
+            colliders: Reader::new(self.held, self.sections("colliders"), Supplier::of(shapes))
+                .read_last()?,
+        })
+    }
+
+    /// Checks the sets of a tick from bytes, and queues its pending joint edits.
+    pub fn receive(&self, small: &mut SmallSets, large: &LargeSets) -> Result<(), Error> {
+        let Some(received) = self.held.received() else {
+            return Ok(());
+        };
+        validate::world(Parts {
+            gravity: &small.gravity,
+            integration_parameters: &small.integration_parameters,
+            islands: &large.islands,
+            broad_phase: &large.broad_phase,
+            narrow_phase: &large.narrow_phase,
+            bodies: &large.bodies,
+            colliders: &large.colliders,
+            impulse_joints: &small.impulse_joints,
+            multibody_joints: &small.multibody_joints,
+            soft_bodies: &small.soft_bodies,
+        })?;
+        pending::unpack(
+            received.bytes(),
+            &mut small.impulse_joints,
+            &mut small.multibody_joints,
+        )
+    }
+
+    /// A new world, with the next of `shapes` on each collider.
+    pub fn world(
+        &self,
+        shapes: &mut dyn Iterator<Item = SharedShape>,
+    ) -> Result<PhysicsWorld, Error> {
+        let (mut small, large) = (self.small_sets()?, self.large_sets(shapes)?);
+        self.receive(&mut small, &large)?;
+        Ok(PhysicsWorld {
+            gravity: small.gravity,
+            integration_parameters: small.integration_parameters,
+            islands: large.islands,
+            broad_phase: large.broad_phase,
+            narrow_phase: large.narrow_phase,
+            bodies: large.bodies,
+            colliders: large.colliders,
+            impulse_joints: small.impulse_joints,
+            multibody_joints: small.multibody_joints,
+            soft_bodies: small.soft_bodies,
+            ..PhysicsWorld::new()
+        })
+    }
+}

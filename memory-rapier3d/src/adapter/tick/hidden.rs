@@ -1,0 +1,112 @@
+//! The state that Rapier's bytes lose. Within one process, clones carry it beside the image.
+
+use std::sync::Arc;
+
+use memory_core::Error;
+use memory_core::adapter::{Engine, Live, Picker};
+
+use super::engine;
+use super::watched::Watched;
+use crate::adapter::internals::sets::has_had_joints;
+use crate::adapter::internals::{broad_phase, pending};
+use crate::adapter::sets::Parts;
+use crate::rapier::prelude::*;
+
+/// Each set that is here stands in for its sections of the image.
+#[derive(Default)]
+pub struct Hidden {
+    /// For `island_events`, `modified_joints`, `all_joints_modified` and `island_chain_events`
+    /// (`a_rope_tied_between_steps_keeps_its_island`).
+    pub joints: Option<Box<(ImpulseJointSet, MultibodyJointSet)>>,
+    /// For the warm starts and pending edits of soft bodies (`a_landing_cloth_goes_back`).
+    pub soft_bodies: Option<Box<SoftBodySet>>,
+    /// For the contacts of soft bodies, and the workspaces of a custom dispatcher.
+    pub narrow_phase: Option<Box<NarrowPhase>>,
+    /// For `deferred_optimize_pending`.
+    pub broad_phase: Option<Box<BroadPhaseBvh>>,
+    /// What spares a look at every record after a take. Without it the next hold encodes them all.
+    pub watched: Option<Arc<Watched>>,
+    /// Why bytes cannot carry this tick, and the way out.
+    obstacle: Option<(&'static str, &'static str)>,
+}
+
+impl Hidden {
+    pub fn of(
+        parts: Parts<'_>,
+        may_be_unsettled: bool,
+        joints_edited: bool,
+    ) -> Result<Self, Error> {
+        let mut hidden = Self::default();
+        if may_be_unsettled {
+            const REMEDY: &str = "call `World::settle` first, or use the methods of `World` itself";
+            if broad_phase::is_stranded(parts.broad_phase) {
+                return Err(Error::Inexact {
+                    cause: "a step with dt = 0 left the broad phase's tree inside the pipeline"
+                        .into(),
+                    remedy: REMEDY.into(),
+                });
+            }
+            if broad_phase::is_put_off(parts.broad_phase) {
+                hidden.broad_phase = Some(Box::new(parts.broad_phase.clone()));
+                hidden.obstacle = Some((
+                    "`detect_collisions` put off work on the broad phase",
+                    REMEDY,
+                ));
+            }
+        }
+        // Unordered sets wake bodies in an order that depends on their capacity.
+        if joints_edited || !engine::has_ordered_maps() {
+            hidden.joints = Some(Box::new((
+                parts.impulse_joints.clone(),
+                parts.multibody_joints.clone(),
+            )));
+        }
+        if !parts.soft_bodies.is_empty() {
+            hidden.soft_bodies = Some(Box::new(parts.soft_bodies.clone()));
+            hidden.narrow_phase = Some(Box::new(parts.narrow_phase.clone()));
+            hidden.obstacle = Some((
+                "the world has soft bodies, whose solver state Rapier neither serializes nor lets anyone set",
+                "send a tick from before they were added and the inputs since, or use `Held::image` for an inexact copy",
+            ));
+        }
+        Ok(hidden)
+    }
+
+    pub fn keep_custom_workspaces(&mut self, parts: Parts<'_>) {
+        self.narrow_phase = Some(Box::new(parts.narrow_phase.clone()));
+        self.obstacle = Some((
+            "a custom query dispatcher keeps its own workspace in a contact pair",
+            "keep no workspace there, or roll back within one process only",
+        ));
+    }
+}
+
+impl Live for Hidden {
+    fn engine(&self) -> Option<Engine> {
+        Some(engine::this_build().clone())
+    }
+
+    fn pack(&self) -> Result<Vec<u8>, Error> {
+        if let Some((cause, remedy)) = self.obstacle {
+            return Err(Error::NotPortable {
+                cause: cause.into(),
+                remedy: remedy.into(),
+            });
+        }
+        match self.joints.as_deref() {
+            Some((impulse, multibody))
+                if !engine::has_ordered_maps()
+                    && has_had_joints(&mut Picker::default(), impulse, multibody) =>
+            {
+                Err(Error::NotPortable {
+                    cause: "without `enhanced-determinism`, joints wake bodies in an order that \
+                            depends on the capacity of hash sets, which bytes lose"
+                        .into(),
+                    remedy: "turn that feature on".into(),
+                })
+            }
+            Some((impulse, multibody)) => pending::pack(impulse, multibody),
+            None => Ok(Vec::new()),
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! The broad phase's sorted list of pairs, without the sort.
+//!
+//! Rapier sorts its whole map of pairs each time it is serialized, which in a quiet world costs
+//! more than all the rest of a hold. But each collider also has a list of its partners, and one
+//! update changes the map exactly as it changes those lists. So the sorted list follows from the
+//! previous one and the pages of partners that differ.
+//!
+//! A page has the pairs whose first collider is in one run of slots, so a new pair moves nothing
+//! on any other page. The first page has the number of pairs.
+
+use memory_core::adapter::{Page, Section};
+
+use super::per_page;
+use crate::adapter::decode::words::{Id, words};
+use crate::adapter::internals::broad_phase::{Pair, partners};
+use crate::adapter::internals::lists::List;
+use crate::adapter::internals::records::NONE;
+
+const SLOTS_PER_PAGE: usize = per_page(Some(List::Partners));
+
+/// Two handles, the lower index first.
+type Key = [u32; 4];
+
+/// The number of pages, and those that are new, with their places.
+pub type Pages = (usize, Vec<(usize, Page)>);
+
+/// The place of the page for a pair whose first collider has this slot.
+fn place(slot: u32) -> usize {
+    1 + slot as usize / SLOTS_PER_PAGE
+}
+
+/// The pairs on a page.
+pub fn on(page: Option<&Page>) -> &[Pair] {
+    page.map_or(&[], |page| page.bytes().as_chunks().0)
+}
+
+/// Pages for these pairs, where they differ from the `old` ones.
+pub fn cut(mut pairs: &[Pair], old: Option<&Section>) -> Pages {
+    let head = (pairs.len() as u64).to_le_bytes();
+    let (mut bytes, mut count, mut new) = (&head[..], 0, Vec::new());
+    loop {
+        if old
+            .and_then(|old| old.page(count))
+            .is_none_or(|old| old.bytes() != bytes)
+        {
+            new.push((count, Page::new(bytes.to_vec())));
+        }
+        count += 1;
+        if pairs.is_empty() {
+            return (count, new);
+        }
+        let on_page = pairs.partition_point(|pair| place(words::<1>(pair)[0]) <= count);
+        bytes = pairs
+            .split_off(..on_page)
+            .unwrap_or_default()
+            .as_flattened();
+    }
+}
+
+/// What becomes of `pairs` in the one update, number `frame`, that turned the partners `old`
+/// into `new`.
+pub fn after_update(pairs: &Section, old: &Section, new: &Section, frame: u32) -> Pages {
+    let (came, gone) = compare(old, new);
+    let (mut came, mut gone) = (&came[..], &gone[..]);
+    let [mut total] = words(pairs.page(0).map_or(&[], Page::bytes));
+    let (mut count, mut pages) = (pairs.page_count(), Vec::new());
+    let first_place = |keys: &[Key]| Some(place(keys.first()?[0]));
+    while let Some(at) = [came, gone].into_iter().filter_map(first_place).min() {
+        let [came, gone] = [&mut came, &mut gone].map(|keys| {
+            let count = keys.partition_point(|key| place(key[0]) == at);
+            keys.split_off(..count).unwrap_or_default()
+        });
+        pages.extend((count..at).map(|at| (at, Page::new(Vec::new()))));
+        let old = on(pairs.page(at));
+        let new = Page::new(merge(old, came, gone, frame));
+        total = total - old.len() as u32 + on(Some(&new)).len() as u32;
+        pages.push((at, new));
+        count = count.max(at + 1);
+    }
+    if pages.is_empty() {
+        return (count, pages);
+    }
+    while count > 1 {
+        let last = pages.last().filter(|(at, _)| *at == count - 1);
+        if !on(last.map(|(_, page)| page).or(pairs.page(count - 1))).is_empty() {
+            break;
+        }
+        count -= 1;
+        pages.pop_if(|(at, _)| *at == count);
+    }
+    pages.insert(0, (0, Page::new(u64::from(total).to_le_bytes().into())));
+    (count, pages)
+}
+
+fn merge(mut old: &[Pair], came: &[Key], gone: &[Key], frame: u32) -> Vec<u8> {
+    let mut bytes =
+        Vec::with_capacity((old.len() + came.len()).saturating_sub(gone.len()) * size_of::<Pair>());
+    let (mut came, mut gone) = (came.iter().peekable(), gone.iter().peekable());
+    while let Some(&key) = came.peek().into_iter().chain(gone.peek()).min() {
+        let before = old.partition_point(|pair| words(pair) < *key);
+        bytes.extend_from_slice(old.split_off(..before).unwrap_or_default().as_flattened());
+        if came.next_if_eq(&key).is_some() {
+            key.iter()
+                .chain([&frame])
+                .for_each(|word| bytes.extend(word.to_le_bytes()));
+        } else {
+            gone.next();
+            old.split_off_first();
+        }
+    }
+    bytes.extend_from_slice(old.as_flattened());
+    bytes
+}
+
+/// The pairs that came and those that went, each sorted.
+fn compare(old: &Section, new: &Section) -> (Vec<Key>, Vec<Key>) {
+    let (mut came, mut gone) = (Vec::new(), Vec::new());
+    for (place, page) in new.unshared(old).filter(|(place, _)| *place > 0) {
+        let mut old = partners(old.page(place).map_or(&[], Page::bytes));
+        let first = ((place - 1) * SLOTS_PER_PAGE) as u32;
+        for (slot, (generation, now)) in (first..).zip(partners(page.bytes())) {
+            let (old_generation, mut before) = old.next().unwrap_or((NONE, &[]));
+            // A collider that takes a slot over wipes its list and leaves the map alone. Those
+            // pairs go when their other collider's list drops them, or never.
+            if generation != old_generation && generation != NONE {
+                before = &[];
+            }
+            if now == before {
+                continue;
+            }
+            let key = |owner: Id, partner: &[u8; 8]| {
+                let partner: Id = words(partner);
+                let ([a, b], [c, d]) = (owner.min(partner), owner.max(partner));
+                [a, b, c, d]
+            };
+            let (new, old) = exclusive(now, before);
+            came.extend(new.into_iter().map(|one| key([slot, generation], one)));
+            gone.extend(old.into_iter().map(|one| key([slot, old_generation], one)));
+        }
+    }
+    for keys in [&mut came, &mut gone] {
+        keys.sort_unstable();
+        keys.dedup();
+    }
+    (came, gone)
+}
+
+/// What only `a` has, and what only `b` has. Neither has an item twice.
+pub fn exclusive<'a, T: Ord>(a: &'a [T], b: &'a [T]) -> (Vec<&'a T>, Vec<&'a T>) {
+    // Most of a long list stays in its place, and is spared the sort.
+    let displaced = |list: &'a [T], other: &[T]| {
+        let differs = |(at, one): &(usize, &T)| other.get(*at) != Some(one);
+        let displaced = list.iter().enumerate().filter(differs);
+        let mut displaced: Vec<_> = displaced.map(|(_, one)| one).collect();
+        displaced.sort_unstable();
+        displaced
+    };
+    let (a, b) = (displaced(a, b), displaced(b, a));
+    let without = |list: &[&'a T], other: &[&'a T]| {
+        let is_absent = |one: &&T| other.binary_search(one).is_err();
+        list.iter().copied().filter(is_absent).collect()
+    };
+    (without(&a, &b), without(&b, &a))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::cmp::Ordering;
+
+    use super::exclusive;
+
+    /// A number that counts how often it is compared.
+    struct Counted<'a>(u32, &'a Cell<usize>);
+
+    impl Ord for Counted<'_> {
+        fn cmp(&self, other: &Self) -> Ordering {
+            self.1.set(self.1.get() + 1);
+            self.0.cmp(&other.0)
+        }
+    }
+
+    impl PartialOrd for Counted<'_> {
+        fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+            Some(self.cmp(other))
+        }
+    }
+
+    impl PartialEq for Counted<'_> {
+        fn eq(&self, other: &Self) -> bool {
+            self.cmp(other).is_eq()
+        }
+    }
+
+    impl Eq for Counted<'_> {}
+
+    #[test]
+    fn thousands_of_partners_go_without_a_search_for_each() {
+        let comparisons = Cell::new(0);
+        let counted = |number| Counted(number, &comparisons);
+        let before: Vec<_> = (0..8000).map(counted).collect();
+        let now = (4000..8000).rev().chain([9000]);
+        let now: Vec<_> = now.map(counted).collect();
+        let (came, gone) = exclusive(&now, &before);
+        assert!(came.iter().map(|one| one.0).eq([9000]));
+        assert!(gone.iter().map(|one| one.0).eq(0..4000));
+        assert!(comparisons.get() < 50 * 8000, "{comparisons:?}");
+    }
+}

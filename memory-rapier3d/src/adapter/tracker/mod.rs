@@ -1,0 +1,328 @@
+//! What may have changed since the last hold or take, and why nothing else can.
+//!
+//! [`Tracker`] knows whether all that happened was seen. If so, `moved.rs` has the bodies and
+//! colliders that were written, and `graph.rs`, `islands.rs` and `partners.rs` follow those into
+//! Rapier's bookkeeping. Each begins with its argument. `flat.rs` compares the lists that cannot be
+//! followed. Any other list is encoded and compared.
+
+mod marks;
+
+mod flat;
+mod graph;
+mod islands;
+mod partners;
+
+mod moved;
+
+use std::sync::Arc;
+
+use memory_core::adapter::{Change, Section};
+
+use self::marks::Changed;
+use self::moved::{Moved, Unlisted};
+use super::internals::lists::List;
+use super::internals::reach::Large;
+use super::internals::witness::Witness;
+use super::internals::{self, broad_phase, sets};
+use super::report::Cause;
+use super::sets::Parts;
+use super::tick::hidden::Hidden;
+use super::tick::watched::Watched;
+use crate::rapier::prelude::*;
+
+/// How much is known of what happened since the last hold or take.
+#[derive(Clone, Copy)]
+pub enum Known {
+    Nothing(Cause),
+    /// Every step was seen, but any record may have changed.
+    Steps(Cause),
+    /// Only what is marked, and what follows from it, may have changed.
+    Records,
+}
+
+pub struct Tracker {
+    known: Known,
+    /// The large sets are as the last tick has them.
+    is_current: bool,
+    /// How to tell that they still are after a loan. It is kept only once there has been one.
+    unlisted: Option<Unlisted>,
+    is_ever_lent: bool,
+    /// Nothing has happened since records were last marked.
+    is_marked: bool,
+    /// Since then the sets were lent, to someone who did not step or replace them.
+    was_lent: bool,
+    /// They were lent to anyone since the last step, or were taken so.
+    is_exposed: bool,
+    /// The joint sets may have edits pending that serde drops.
+    joints_edited: bool,
+    /// The broad phase's count of updates at the last hold or take.
+    frame: u32,
+    /// The joints' counts of changes when none was last pending, if known.
+    joint_changes: Option<[u32; 2]>,
+    /// As of the last step, hold or take.
+    witness: Option<Witness>,
+    moved: Moved,
+}
+
+impl Default for Tracker {
+    fn default() -> Self {
+        Self {
+            known: Known::Nothing(Cause::First),
+            is_current: false,
+            unlisted: None,
+            is_ever_lent: false,
+            is_marked: false,
+            was_lent: false,
+            is_exposed: true,
+            joints_edited: true,
+            frame: 0,
+            joint_changes: None,
+            witness: None,
+            moved: Moved::default(),
+        }
+    }
+}
+
+/// What one hold may rely on.
+pub struct Since {
+    /// How many times the broad phase was updated, if every step was seen.
+    pub updates: Option<u32>,
+    pub frame: u32,
+    changed: Result<Changed, Cause>,
+    /// What the next hold must watch, or why it cannot skip anything.
+    next: Result<Arc<Watched>, Cause>,
+}
+
+impl Since {
+    pub fn change(&self, list: List) -> Change<'_> {
+        let is_records = matches!(list, List::Bodies | List::Colliders | List::Contacts);
+        match &self.changed {
+            Ok(changed) => changed.of(list).map_or(Change::Unknown, Change::Only),
+            Err(_) if is_records && self.next.is_err() => Change::Most,
+            Err(_) => Change::Unknown,
+        }
+    }
+
+    pub fn full_because(&self) -> Option<Cause> {
+        self.changed.as_ref().err().copied()
+    }
+
+    pub fn watched(&self) -> Option<Arc<Watched>> {
+        self.next.clone().ok()
+    }
+}
+
+/// With half of the world awake there is little to skip. Soft bodies write to bodies and
+/// colliders in ways that are not followed here.
+fn too_busy(parts: Parts<'_>, awake: usize) -> Option<Cause> {
+    match parts.soft_bodies.is_empty() {
+        true => (awake * 2 >= parts.bodies.len().max(parts.colliders.len())).then_some(Cause::Busy),
+        false => Some(Cause::SoftBodies),
+    }
+}
+
+/// Why nothing is known after a tick that has a clone of the narrow phase. A page that is skipped
+/// would not show its custom workspaces again.
+fn cloned_because(hidden: &Hidden) -> Option<Cause> {
+    hidden
+        .narrow_phase
+        .as_ref()
+        .map(|_| match hidden.soft_bodies {
+            Some(_) => Cause::SoftBodies,
+            None => Cause::CustomWorkspace,
+        })
+}
+
+impl Tracker {
+    pub fn is_current(&self) -> bool {
+        self.is_current
+    }
+
+    pub fn is_exposed(&self) -> bool {
+        self.is_exposed
+    }
+
+    pub fn joints_edited(&self) -> bool {
+        self.joints_edited
+    }
+
+    /// Whether any body or collider that is lent goes on a list of edits.
+    pub fn lists_every_edit(&self) -> bool {
+        matches!(self.known, Known::Records) && self.moved.lists_every_edit()
+    }
+
+    pub fn witness(&mut self, parts: Parts<'_>) -> Witness {
+        Witness::of(&mut self.moved.picker, parts)
+    }
+
+    /// Whether these look like the sets of the last step, hold or take, with nothing but edits since.
+    pub fn recognises(&mut self, parts: Parts<'_>) -> bool {
+        Some(self.witness(parts)) == self.witness
+    }
+
+    /// Records a call of Rapier's that inserts, lends, wakes or removes a body or a collider.
+    pub fn edit(&mut self) {
+        (self.is_current, self.is_marked) = (false, false);
+    }
+
+    pub fn edit_joints(&mut self) {
+        self.edit();
+        self.joints_edited = true;
+    }
+
+    pub fn before_removal(&mut self, parts: Parts<'_>, body: RigidBodyHandle) {
+        self.edit_joints();
+        if let Known::Records = self.known {
+            self.moved.before_removal(parts, body);
+        }
+    }
+
+    /// Records any number of such calls, made unseen.
+    pub fn lend(&mut self, parts: Parts<'_>) {
+        let is_current = self.is_current
+            && self.unlisted.is_some()
+            && self.unlisted == self.moved.unlisted(parts);
+        self.edit_joints();
+        (self.is_current, self.was_lent, self.is_ever_lent) = (is_current, true, true);
+    }
+
+    /// Records that anything may happen.
+    pub fn expose(&mut self, reason: Cause) {
+        self.edit_joints();
+        (self.known, self.is_exposed) = (Known::Nothing(reason), true);
+    }
+
+    fn doubt(&mut self, reason: Option<Cause>) {
+        if let (Known::Records, Some(reason)) = (self.known, reason) {
+            self.known = Known::Steps(reason);
+        }
+    }
+
+    fn mark(&mut self, parts: Parts<'_>) {
+        self.doubt(too_busy(parts, parts.islands.num_active_bodies()));
+        if matches!(self.known, Known::Records) && !self.is_marked {
+            self.moved.mark(parts);
+            self.doubt(too_busy(parts, self.moved.count()));
+            if self.was_lent {
+                self.moved.islands.all |= self.moved.removed_a_lent_body(parts.bodies);
+                let is_missed = self.moved.misses_an_edit(parts);
+                self.doubt(is_missed.then_some(Cause::UntrackedEdit));
+            }
+        }
+        (self.is_marked, self.was_lent) = (true, false);
+    }
+
+    /// Forgets everything until [`after_step`](Self::after_step), in case a hook panics.
+    pub fn before_step(&mut self, parts: Parts<'_>) -> Known {
+        self.mark(parts);
+        let picker = &mut self.moved.picker;
+        let joint_changes =
+            sets::joint_changes(picker, parts.impulse_joints, parts.multibody_joints);
+        // A joint that came and went has merged two islands, and has left no place in either.
+        let is_other = self.joint_changes.replace(joint_changes) != Some(joint_changes);
+        self.moved.islands.all |= is_other && joint_changes != [0; 2];
+        if let Known::Records = self.known {
+            let due = internals::islands::due(picker, parts.islands);
+            let is_first = due.anything && parts.islands.count(List::Islands) == 0;
+            self.doubt(due.anything.then_some(if is_first {
+                Cause::First
+            } else {
+                Cause::Settled
+            }));
+            due.split
+                .into_iter()
+                .for_each(|island| self.moved.islands.add_island(island));
+            let wakes = self.moved.wakes_a_sleeper(parts);
+            self.doubt(wakes.then_some(Cause::JointWokeSleeper));
+        }
+        let known = self.known;
+        self.expose(Cause::Interrupted);
+        known
+    }
+
+    pub fn after_step(&mut self, parts: Parts<'_>, known: Known) {
+        (self.known, self.is_exposed) = (known, false);
+        // A tear moves joints at the very end of a step.
+        self.joints_edited = !parts.soft_bodies.is_empty();
+        self.witness = Some(self.witness(parts));
+        self.mark(parts);
+    }
+
+    /// Starts a hold. Nothing is known again until [`after_hold`](Self::after_hold).
+    pub fn before_hold(&mut self, parts: Parts<'_>, previous: &[Section]) -> Since {
+        self.mark(parts);
+        let known = std::mem::replace(&mut self.known, Known::Nothing(Cause::Interrupted));
+        let moved = &mut self.moved;
+        let frame = broad_phase::frame(&mut moved.picker, parts.broad_phase);
+        let updates = frame.wrapping_sub(self.frame);
+        // In several steps a joint can be turned on and off again.
+        moved.islands.all |= updates > 1
+            && sets::has_had_joints(
+                &mut moved.picker,
+                parts.impulse_joints,
+                parts.multibody_joints,
+            );
+        let changed = match known {
+            _ if previous.is_empty() => Err(Cause::First),
+            Known::Nothing(reason) | Known::Steps(reason) => Err(reason),
+            Known::Records => moved
+                .follow(parts, previous, updates)
+                .ok_or(Cause::ReplacedBody),
+        };
+        let next = match too_busy(parts, parts.islands.num_active_bodies()) {
+            Some(reason) => Err(reason),
+            None if changed.is_ok() || moved.survey(parts) => Ok(moved.watched.clone()),
+            None => Err(Cause::ReplacedBody),
+        };
+        Since {
+            updates: (!matches!(known, Known::Nothing(_))).then_some(updates),
+            frame,
+            changed,
+            next,
+        }
+    }
+
+    pub fn after_hold(&mut self, parts: Parts<'_>, since: Since, hidden: &Hidden) {
+        self.restart(parts, since.next, hidden);
+    }
+
+    /// Records a take of a tick with `hidden` beside it, or else of one from bytes.
+    pub fn after_take(&mut self, parts: Parts<'_>, hidden: Option<&Hidden>) {
+        self.joint_changes = None;
+        // Pages from bytes may name shapes that were left out, so the next hold skips none of them.
+        let Some(hidden) = hidden else {
+            self.witness = Some(self.witness(parts));
+            return self.expose(Cause::TakenFromBytes);
+        };
+        self.is_exposed = hidden.broad_phase.is_some();
+        self.joints_edited = hidden.joints.is_some();
+        if !self.joints_edited {
+            let picker = &mut self.moved.picker;
+            self.joint_changes = Some(sets::joint_changes(
+                picker,
+                parts.impulse_joints,
+                parts.multibody_joints,
+            ));
+        }
+        let reason =
+            too_busy(parts, parts.islands.num_active_bodies()).unwrap_or(Cause::ReplacedBody);
+        self.restart(parts, hidden.watched.clone().ok_or(reason), hidden);
+    }
+
+    fn restart(&mut self, parts: Parts<'_>, next: Result<Arc<Watched>, Cause>, hidden: &Hidden) {
+        self.known = match (cloned_because(hidden), next) {
+            (Some(reason), _) => Known::Nothing(reason),
+            (None, Err(reason)) => Known::Steps(reason),
+            (None, Ok(watched)) => {
+                self.moved.watched = watched;
+                Known::Records
+            }
+        };
+        self.frame = broad_phase::frame(&mut self.moved.picker, parts.broad_phase);
+        self.witness = Some(self.witness(parts));
+        self.moved.restart(parts);
+        let is_wanted = self.is_ever_lent && self.lists_every_edit();
+        self.unlisted = is_wanted.then(|| self.moved.unlisted(parts)).flatten();
+        (self.is_current, self.is_marked, self.was_lent) = (true, false, false);
+    }
+}

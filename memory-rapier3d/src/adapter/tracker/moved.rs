@@ -1,0 +1,398 @@
+//! The bodies and colliders that Rapier or the user may have written since the last hold.
+//!
+//! Rapier writes to a body only if it is awake at some moment of a step, is on the list of
+//! modified bodies, is the parent of a modified collider, or is a link of a multibody. A body
+//! that is woken goes on that list, so one that wakes and sleeps within a step is seen too. A
+//! collider changes only with its parent or through its own list. A contact pair changes only with one
+//! of its colliders, or while it is on one of the solver's lists. Rapier's sets list whatever they
+//! lend or insert, and put a slot that they free first on their free list. The exceptions are
+//! [`Watched`].
+//!
+//! What is left is bookkeeping that neighbours change, which the other files here follow.
+
+use std::sync::Arc;
+
+use memory_core::adapter::{Picker, Section};
+
+use super::islands::Suspects;
+use super::marks::{Changed, Marks};
+use super::partners;
+use super::{flat, graph};
+use crate::adapter::internals::graph::Graph;
+use crate::adapter::internals::lists::List;
+use crate::adapter::internals::reach::Large;
+use crate::adapter::internals::records::{NONE, is_flagged, places};
+use crate::adapter::internals::{broad_phase, sets, solver};
+use crate::adapter::sets::Parts;
+use crate::adapter::tick::watched::{Doze, Watched, doze};
+use crate::rapier::prelude::*;
+
+#[derive(Default)]
+pub struct Moved {
+    bodies: Marks,
+    colliders: Marks,
+    /// Those of them that may have gained or lost a pair.
+    relinked: Marks,
+    /// Bodies that were links of a multibody. A step writes their records, and nothing else of theirs.
+    links: Marks,
+    /// No step has begun since the last hold or take.
+    is_fresh: bool,
+    /// By their numbers at the time. One that has moved since is on a page that has changed.
+    solved_pairs: Marks,
+    pub islands: Suspects,
+    /// Half the bodies were awake, and then Rapier visits every pair.
+    all_pairs: bool,
+    /// As of the last hold or take: the records to watch, and the removals from the two sets.
+    pub watched: Arc<Watched>,
+    removals: [u32; 2],
+    graphs: [graph::Found; 2],
+    pub picker: Picker,
+}
+
+/// What waking a body that is awake, removing a record or setting a box leaves behind.
+#[derive(PartialEq)]
+pub struct Unlisted {
+    dozes: Vec<Doze>,
+    counts: [usize; 4],
+}
+
+/// The slots that were freed since `set` had seen `removals`, and perhaps some more.
+fn freed(
+    picker: &mut Picker,
+    set: &impl Large,
+    arena: List,
+    removals: u32,
+) -> impl Iterator<Item = u32> {
+    let (now, first) = sets::removals(picker, set);
+    let count = (now.wrapping_sub(removals) as usize).min(set.count(arena));
+    std::iter::successors(first.filter(|_| count > 0), move |slot| {
+        sets::next_free(picker, set, arena, *slot)
+    })
+    .take(count)
+}
+
+impl Moved {
+    /// Starts anew, from a world that is as the last tick has it.
+    pub fn restart(&mut self, parts: Parts<'_>) {
+        self.bodies.clear();
+        self.colliders.clear();
+        self.relinked.clear();
+        self.links.clear();
+        self.is_fresh = true;
+        self.solved_pairs.clear();
+        self.islands.clear();
+        self.all_pairs = false;
+        let picker = &mut self.picker;
+        self.removals = [
+            sets::removals(picker, parts.bodies).0,
+            sets::removals(picker, parts.colliders).0,
+        ];
+    }
+
+    pub fn count(&self) -> usize {
+        self.bodies.list().len()
+    }
+
+    fn fit(&mut self, parts: Parts<'_>) {
+        self.bodies.fit(parts.bodies.count(List::Bodies));
+        self.colliders.fit(parts.colliders.count(List::Colliders));
+        self.relinked.fit(parts.colliders.count(List::Colliders));
+        self.islands.fit(parts.islands);
+    }
+
+    /// Marks a body with the colliders and islands that it names now.
+    #[inline(always)]
+    fn mark_body(&mut self, bodies: &RigidBodySet, slot: u32, is_edited: bool) {
+        self.bodies.mark(slot);
+        if let Some((body, _)) = bodies.get_unknown_gen(slot) {
+            self.islands.add(places(&mut self.picker, body));
+            for slot in body
+                .colliders()
+                .iter()
+                .map(|collider| collider.into_raw_parts().0)
+            {
+                self.colliders.mark(slot);
+                if is_edited {
+                    self.relinked.mark(slot);
+                }
+            }
+        }
+    }
+
+    pub fn before_removal(&mut self, parts: Parts<'_>, body: RigidBodyHandle) {
+        self.fit(parts);
+        self.mark_body(parts.bodies, body.into_raw_parts().0, true);
+    }
+
+    /// Marks what is on Rapier's own lists of edits, and what is awake.
+    pub fn mark(&mut self, parts: Parts<'_>) {
+        self.fit(parts);
+        let watched = self.watched.clone();
+        let listed = parts
+            .bodies
+            .list::<RigidBodyHandle>(List::ModifiedBodies)
+            .iter();
+        let slots = listed.map(|handle| handle.into_raw_parts().0);
+        for slot in slots.chain(watched.bodies.iter().copied()) {
+            self.mark_body(parts.bodies, slot, true);
+        }
+
+        let lists = [List::ModifiedColliders, List::RemovedColliders];
+        let listed = lists.map(|list| parts.colliders.list::<ColliderHandle>(list));
+        let slots = listed
+            .into_iter()
+            .flatten()
+            .map(|handle| handle.into_raw_parts().0);
+        for slot in slots.chain(watched.colliders.iter().copied()) {
+            self.colliders.mark(slot);
+            self.relinked.mark(slot);
+            let parent = parts
+                .colliders
+                .get_unknown_gen(slot)
+                .and_then(|(collider, _)| collider.parent());
+            // One that is marked and is not listed has named its colliders before.
+            if let Some(parent) = parent.map(|parent| parent.into_raw_parts().0)
+                && !self.bodies.has(parent)
+            {
+                self.mark_body(parts.bodies, parent, true);
+            }
+        }
+
+        self.links.fit(parts.bodies.count(List::Bodies));
+        for link in parts
+            .multibody_joints
+            .multibodies()
+            .flat_map(Multibody::links)
+        {
+            self.links.mark(link.rigid_body_handle().into_raw_parts().0);
+        }
+
+        let edited = self.count();
+        for body in parts.islands.active_bodies() {
+            self.mark_body(parts.bodies, body.into_raw_parts().0, false);
+        }
+        if std::mem::take(&mut self.is_fresh) {
+            self.islands.unmoved = edited..self.count();
+        }
+        broad_phase::moved_leaves(parts.broad_phase).for_each(|slot| self.colliders.mark(slot));
+        self.solved_pairs
+            .fit(parts.narrow_phase.count(List::Contacts));
+        solver::each_solved(&mut self.picker, parts.narrow_phase, |pair, _| {
+            self.solved_pairs.mark(pair)
+        });
+        self.all_pairs |= self.count() * 2 >= parts.bodies.len();
+    }
+
+    /// Whether a body was lent and then removed. Its places may have been any by then.
+    pub fn removed_a_lent_body(&self, bodies: &RigidBodySet) -> bool {
+        let listed = bodies.list::<RigidBodyHandle>(List::ModifiedBodies);
+        let has_removed = sets::removals(&mut Picker::default(), bodies).0 != self.removals[0];
+        has_removed
+            && (!self.watched.bodies.is_empty()
+                || listed.iter().any(|body| !bodies.contains(*body)))
+    }
+
+    /// Whether any body or collider that is lent goes on a list of edits.
+    pub fn lists_every_edit(&self) -> bool {
+        self.watched.bodies.is_empty() && self.watched.colliders.is_empty()
+    }
+
+    /// All that Rapier's calls on the large sets can change without listing an edit, or `None` if
+    /// an edit is listed.
+    pub fn unlisted(&mut self, parts: Parts<'_>) -> Option<Unlisted> {
+        let edits = parts.bodies.count(List::ModifiedBodies)
+            + parts.colliders.count(List::ModifiedColliders);
+        let awake = parts
+            .islands
+            .active_bodies()
+            .map(|body| body.into_raw_parts().0);
+        let slots = awake.chain(self.watched.dozing.iter().map(|(slot, _)| *slot));
+        let bodies = slots.filter_map(|slot| parts.bodies.get_unknown_gen(slot));
+        (edits == 0 && self.lists_every_edit()).then(|| Unlisted {
+            dozes: bodies.map(|(body, _)| doze(body)).collect(),
+            counts: [
+                parts.bodies.len(),
+                parts.colliders.len(),
+                parts.colliders.count(List::RemovedColliders),
+                parts.broad_phase.count(List::SetBoxes),
+            ],
+        })
+    }
+
+    /// Whether an `iter_mut` has dropped an edit from its list. It leaves the set's first record
+    /// first on the list, so any record before that one is new. Only then are the flags worth a look.
+    pub fn misses_an_edit(&mut self, parts: Parts<'_>) -> bool {
+        macro_rules! misses {
+            ($set:ident, $list:ident, $handle:ty) => {{
+                let all = || {
+                    parts
+                        .$set
+                        .iter()
+                        .map(|(handle, record)| (handle.into_raw_parts().0, record))
+                };
+                let first = parts.$set.list::<$handle>(List::$list).first();
+                first.is_some_and(|first| {
+                    let mut before = all().take_while(|(slot, _)| *slot < first.into_raw_parts().0);
+                    before.all(|(_, record)| is_flagged(&mut self.picker, record))
+                }) && all().any(|(slot, record)| {
+                    !self.$set.has(slot) && is_flagged(&mut self.picker, record)
+                })
+            }};
+        }
+        misses!(bodies, ModifiedBodies, RigidBodyHandle)
+            || misses!(colliders, ModifiedColliders, ColliderHandle)
+    }
+
+    /// Whether a joint edit will wake an island before Rapier empties its list of modified
+    /// bodies, so that the list will not name them.
+    pub fn wakes_a_sleeper(&mut self, parts: Parts<'_>) -> bool {
+        let picker = &mut self.picker;
+        let woken = sets::to_wake_up(picker, parts);
+        let first_awake = parts
+            .islands
+            .active_bodies()
+            .next()
+            .and_then(|body| parts.bodies.get(body));
+        let awake = first_awake.map_or(NONE, |body| places(picker, body)[0][0]);
+        // A body that is fixed, or is too new to have a group, wakes nobody else.
+        let mut woken = woken
+            .iter()
+            .filter_map(|[slot, _]| parts.bodies.get_unknown_gen(*slot));
+        woken.any(|(body, _)| {
+            !body.is_fixed() && ![NONE, awake].contains(&places(picker, body)[0][0])
+        })
+    }
+
+    /// The pages that may differ from `previous`, after that many `updates` of the broad phase. It
+    /// gives `None` if bodies and islands disagree.
+    pub fn follow(
+        &mut self,
+        parts: Parts<'_>,
+        previous: &[Section],
+        updates: u32,
+    ) -> Option<Changed> {
+        let (picker, mut changed) = (&mut self.picker, Changed::default());
+        freed(picker, parts.bodies, List::Bodies, self.removals[0])
+            .for_each(|slot| self.bodies.mark(slot));
+        freed(picker, parts.colliders, List::Colliders, self.removals[1])
+            .for_each(|slot| self.colliders.mark(slot));
+        for &(slot, then) in &self.watched.dozing {
+            if parts
+                .bodies
+                .get_unknown_gen(slot)
+                .is_none_or(|(body, _)| doze(body) != then)
+            {
+                self.bodies.mark(slot);
+            }
+        }
+
+        flat::compare(previous, parts, &mut changed);
+        let relinked = match updates {
+            0 | 1 => {
+                let (all, relinked) = (&self.colliders, &mut self.relinked);
+                partners::follow(
+                    previous,
+                    parts.broad_phase,
+                    all,
+                    relinked,
+                    picker,
+                    &mut changed,
+                )?;
+                self.relinked.list()
+            }
+            _ => self.colliders.list(),
+        };
+        let (phase, colliders) = (parts.narrow_phase, self.colliders.list());
+        let mut graphs = [Graph::Contacts, Graph::Sensors]
+            .into_iter()
+            .zip(&mut self.graphs);
+        let follows_pairs = !self.all_pairs
+            && graphs.all(|(graph, found)| {
+                graph::follow(graph, previous, phase, [relinked, colliders], picker, found)
+                    .is_some()
+            });
+        if follows_pairs {
+            for (graph, found) in [Graph::Contacts, Graph::Sensors]
+                .into_iter()
+                .zip(&self.graphs)
+            {
+                for (list, marks) in graph.lists().into_iter().zip([&found.nodes, &found.edges]) {
+                    let solved = self
+                        .solved_pairs
+                        .list()
+                        .iter()
+                        .filter(|_| list == List::Contacts);
+                    changed.only(
+                        list,
+                        phase.count(list),
+                        marks.list().iter().chain(solved).copied(),
+                    );
+                }
+            }
+            let owners = self
+                .graphs
+                .iter()
+                .flat_map(|found| &found.owners)
+                .chain(relinked);
+            changed.only(
+                List::NodePlaces,
+                phase.count(List::NodePlaces),
+                owners.copied(),
+            );
+        }
+        let contacts = follows_pairs.then(|| self.graphs[0].edges.list());
+        (self.islands).follow(
+            previous,
+            parts,
+            &mut self.bodies,
+            contacts,
+            picker,
+            &mut changed,
+        )?;
+
+        let bodies = self.bodies.list().iter().chain(self.links.list()).copied();
+        changed.only(List::Bodies, parts.bodies.count(List::Bodies), bodies);
+        changed.only(
+            List::Colliders,
+            parts.colliders.count(List::Colliders),
+            colliders.iter().copied(),
+        );
+
+        let unmarked = self
+            .watched
+            .dozing
+            .iter()
+            .filter(|(slot, _)| !self.bodies.has(*slot));
+        let dozing = unmarked.copied().collect();
+        self.watch(
+            parts,
+            Watched {
+                dozing,
+                ..Watched::default()
+            },
+        );
+        Some(changed)
+    }
+
+    /// Looks at every record, so that later holds need not. It says whether they can be followed.
+    pub fn survey(&mut self, parts: Parts<'_>) -> bool {
+        self.fit(parts);
+        (0..parts.bodies.count(List::Bodies)).for_each(|slot| self.bodies.mark(slot as u32));
+        (0..parts.colliders.count(List::Colliders))
+            .for_each(|slot| self.colliders.mark(slot as u32));
+        self.watch(parts, Watched::default());
+        self.islands.survey(parts, &self.bodies, &mut self.picker)
+    }
+
+    fn watch(&mut self, parts: Parts<'_>, mut watched: Watched) {
+        watched.add(
+            &mut self.picker,
+            parts,
+            self.bodies.list(),
+            self.colliders.list(),
+        );
+        if watched != *self.watched {
+            self.watched = Arc::new(watched);
+        }
+    }
+}

@@ -62,10 +62,12 @@ fn run() -> Result<(), Box<dyn Error>> {
     }
 
     print!("\n{}", report::tables(&figures));
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compare.svg");
-    std::fs::create_dir_all(env!("CARGO_TARGET_TMPDIR"))?;
-    std::fs::write(&path, chart::svg(&figures))?;
-    eprintln!("The chart is in {}", path.display());
+    if let Some(chart) = chart::svg(&figures) {
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compare.svg");
+        std::fs::create_dir_all(env!("CARGO_TARGET_TMPDIR"))?;
+        std::fs::write(&path, chart)?;
+        eprintln!("The chart is in {}", path.display());
+    }
     Ok(())
 }
 

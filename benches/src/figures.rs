@@ -42,12 +42,13 @@ pub struct Frames {
     pub take: Samples,
     pub frame: Samples,
     pub steps: Samples,
+    /// The frame and its steps.
+    pub whole: Samples,
 }
 
 /// Digests and portable bytes.
 #[derive(Debug, Default)]
 pub struct Travel {
-    pub memcpy: Samples,
     pub digest: Samples,
     pub peer_digest: Samples,
     pub to_bytes: Samples,
@@ -79,6 +80,9 @@ pub struct Figures {
     pub awake: usize,
     pub image: usize,
     pub frames: [Frames; 3],
+    /// Ours through tracked views, and real Box2D, on the scenes that have them.
+    pub view: Option<Frames>,
+    pub box2d: Option<Frames>,
     pub travel: Travel,
     pub heap: Heap,
 }

@@ -2,12 +2,15 @@
 //!
 //! What is in `any/` is compiled twice, as part of [`d2`] and of [`d3`].
 
-#![forbid(unsafe_code)]
+#![cfg_attr(not(feature = "box2d"), forbid(unsafe_code))]
 #![allow(clippy::duplicate_mod)]
 
+#[cfg(feature = "box2d")]
+mod box2d;
 pub mod chart;
 pub mod figures;
 pub mod report;
+pub mod rollback;
 
 /// The scenes of the `tests` package, through a link: `cargo package` accepts no dependency on
 /// an unpublished package.

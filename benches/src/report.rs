@@ -2,7 +2,7 @@
 
 use crate::figures::{Figures, Frames, Samples};
 
-type Column = (&'static str, fn(&Figures) -> String);
+type Column<'a> = (&'static str, &'a dyn Fn(&Figures) -> String);
 
 fn time(samples: &Samples) -> String {
     format!("{:.0}", samples.median())
@@ -24,7 +24,7 @@ fn spread(ratios: &Samples) -> String {
 }
 
 fn ratio(figures: &Figures, peer: usize, part: fn(&Frames) -> &Samples) -> String {
-    spread(&part(&figures.frames[peer]).with(part(&figures.frames[0]), |peer, ours| peer / ours))
+    against(&figures.frames[peer], &figures.frames[0], part)
 }
 
 fn each(figures: &Figures, part: fn(&Frames) -> &Samples) -> String {
@@ -35,11 +35,12 @@ fn each(figures: &Figures, part: fn(&Frames) -> &Samples) -> String {
         .join(" / ")
 }
 
-fn per_body(figures: &Figures, samples: &Samples) -> String {
-    format!("{:.0}", samples.median() * 1e3 / figures.bodies as f64)
+/// How many times as long `slow` takes as `fast`, frame by frame.
+fn against(slow: &Frames, fast: &Frames, part: fn(&Frames) -> &Samples) -> String {
+    spread(&part(slow).with(part(fast), |slow, fast| slow / fast))
 }
 
-fn table(title: &str, rows: &[&Figures], columns: &[Column]) -> String {
+fn table(title: &str, rows: &[&Figures], columns: &[Column<'_>]) -> String {
     if rows.is_empty() {
         return String::new();
     }
@@ -78,34 +79,57 @@ fn table(title: &str, rows: &[&Figures], columns: &[Column]) -> String {
 /// All the tables.
 pub fn tables(all: &[Figures]) -> String {
     let all: Vec<_> = all.iter().collect();
-    let stacks: Vec<_> = all
-        .iter()
-        .copied()
-        .filter(|row| row.name.contains("stacks"))
-        .collect();
+    let those = |wanted: &dyn Fn(&Figures) -> bool| {
+        all.iter()
+            .copied()
+            .filter(|row| wanted(row))
+            .collect::<Vec<_>>()
+    };
+    let over = |figures: &Figures, base: Option<&Figures>, part: fn(&Frames) -> &Samples| {
+        let median = |figures: &Figures| part(&figures.frames[0]).median();
+        base.map_or("-".into(), |base| {
+            format!("{:.2}×", median(figures) / median(base))
+        })
+    };
+    let named = |name: String| all.iter().copied().find(|row| row.name == name);
+    let smallest = |f: &Figures| {
+        named(format!(
+            "{}-1000",
+            f.name
+                .trim_end_matches(|c: char| c == '-' || c.is_ascii_digit())
+        ))
+    };
+    let plain = |f: &Figures| named(f.name.replace("characters", "sleepy"));
+    fn view(figures: &Figures) -> &Frames {
+        figures.view.as_ref().expect("a row with a view")
+    }
+    fn box2d(figures: &Figures) -> &Frames {
+        figures.box2d.as_ref().expect("a row with Box2D")
+    }
     let tables = [
         table(
             "Times faster than the peer: median (quartiles)",
             &all,
             &[
-                ("Frame, bincode", |f| spread(&f.frame_ratio(1))),
-                ("Frame, clone", |f| spread(&f.frame_ratio(2))),
-                ("Hold, bincode", |f| ratio(f, 1, |frames| &frames.hold)),
-                ("Hold, clone", |f| ratio(f, 2, |frames| &frames.hold)),
-                ("Take, bincode", |f| ratio(f, 1, |frames| &frames.take)),
-                ("Take, clone", |f| ratio(f, 2, |frames| &frames.take)),
+                ("Frame, bincode", &|f| spread(&f.frame_ratio(1))),
+                ("Frame, clone", &|f| spread(&f.frame_ratio(2))),
+                ("Hold, bincode", &|f| ratio(f, 1, |frames| &frames.hold)),
+                ("Hold, clone", &|f| ratio(f, 2, |frames| &frames.hold)),
+                ("Take, bincode", &|f| ratio(f, 1, |frames| &frames.take)),
+                ("Take, clone", &|f| ratio(f, 2, |frames| &frames.take)),
             ],
         ),
         table(
             "Microseconds: ours / bincode / clone",
             &all,
             &[
-                ("Awake", |f| format!("{} of {}", f.awake, f.bodies)),
-                ("Hold", |f| each(f, |frames| &frames.hold)),
-                ("Take", |f| each(f, |frames| &frames.take)),
-                ("Frame", |f| each(f, |frames| &frames.frame)),
-                ("Eight steps", |f| each(f, |frames| &frames.steps)),
-                ("Digest: ours / peers", |f| {
+                ("Awake", &|f| format!("{} of {}", f.awake, f.bodies)),
+                ("Hold", &|f| each(f, |frames| &frames.hold)),
+                ("Take", &|f| each(f, |frames| &frames.take)),
+                ("Frame", &|f| each(f, |frames| &frames.frame)),
+                ("Eight steps", &|f| each(f, |frames| &frames.steps)),
+                ("Frame with its steps", &|f| each(f, |frames| &frames.whole)),
+                ("Digest: ours / peers", &|f| {
                     format!(
                         "{} / {}",
                         time(&f.travel.digest),
@@ -115,29 +139,77 @@ pub fn tables(all: &[Figures]) -> String {
             ],
         ),
         table(
-            "Nanoseconds a body",
-            &stacks,
+            "Our frame, as sleepers are added",
+            &those(&|f| f.name.contains("sleepy")),
             &[
-                ("Hold", |f| per_body(f, &f.frames[0].hold)),
-                ("Take", |f| per_body(f, &f.frames[0].take)),
-                ("memcpy of the image", |f| per_body(f, &f.travel.memcpy)),
+                ("Against 1,000 sleepers", &|f| {
+                    over(f, smallest(f), |frames| &frames.frame)
+                }),
+                ("Against its steps", &|f| {
+                    spread(
+                        &f.frames[0]
+                            .frame
+                            .with(&f.frames[0].steps, |frame, steps| frame / steps),
+                    )
+                }),
+            ],
+        ),
+        table(
+            "Controllers through `World::edit`, against `sleepy`",
+            &those(&|f| f.name.contains("characters")),
+            &[
+                ("Hold", &|f| over(f, plain(f), |frames| &frames.hold)),
+                ("Take", &|f| over(f, plain(f), |frames| &frames.take)),
+            ],
+        ),
+        table(
+            "Tracked views, against a `World`",
+            &those(&|f| f.view.is_some()),
+            &[
+                ("Hold", &|f| {
+                    against(view(f), &f.frames[0], |frames| &frames.hold)
+                }),
+                ("Take", &|f| {
+                    against(view(f), &f.frames[0], |frames| &frames.take)
+                }),
+                ("Steps", &|f| {
+                    against(view(f), &f.frames[0], |frames| &frames.steps)
+                }),
+            ],
+        ),
+        table(
+            "Times faster than Box2D",
+            &those(&|f| f.box2d.is_some()),
+            &[
+                ("Frame", &|f| {
+                    against(box2d(f), &f.frames[0], |frames| &frames.frame)
+                }),
+                ("Hold", &|f| {
+                    against(box2d(f), &f.frames[0], |frames| &frames.hold)
+                }),
+                ("Take", &|f| {
+                    against(box2d(f), &f.frames[0], |frames| &frames.take)
+                }),
+                ("Its frame and its steps, µs", &|f| {
+                    format!("{} and {}", time(&box2d(f).frame), time(&box2d(f).steps))
+                }),
             ],
         ),
         table(
             "Memory: ours / bincode / clone",
             &all,
             &[
-                ("Image", |f| size(f.heap.image as f64)),
-                ("Heap of 16 ticks, in images", |f| {
+                ("Image", &|f| size(f.heap.image as f64)),
+                ("Heap of 16 ticks, in images", &|f| {
                     f.heap
                         .kept
                         .map(|kept| format!("{:.2}", kept as f64 / f.heap.image as f64))
                         .join(" / ")
                 }),
-                ("Our buffers, in images", |f| {
+                ("Our buffers, in images", &|f| {
                     format!("{:.2}", f.heap.buffers[0] as f64 / f.heap.image as f64)
                 }),
-                ("Largest allocation in a hold", |f| {
+                ("Largest allocation in a hold", &|f| {
                     f.heap.largest.map(|bytes| size(bytes as f64)).join(" / ")
                 }),
             ],
@@ -146,7 +218,7 @@ pub fn tables(all: &[Figures]) -> String {
             "Portable bytes: size, and microseconds to write / read",
             &all,
             &[
-                ("Whole", |f| {
+                ("Whole", &|f| {
                     format!(
                         "{}, {} / {}",
                         size(f.travel.bytes_size.median()),
@@ -154,14 +226,14 @@ pub fn tables(all: &[Figures]) -> String {
                         time(&f.travel.from_bytes)
                     )
                 }),
-                ("bincode, then LZ4", |f| {
+                ("bincode, then LZ4", &|f| {
                     format!(
                         "{}, {}",
                         size(f.travel.peer_size.median()),
                         time(&f.travel.peer_bytes)
                     )
                 }),
-                ("Delta", |f| {
+                ("Delta", &|f| {
                     format!(
                         "{}, {} / {}",
                         size(f.travel.delta_size.median()),
@@ -169,10 +241,10 @@ pub fn tables(all: &[Figures]) -> String {
                         time(&f.travel.from_delta)
                     )
                 }),
-                ("Delta of image", |f| {
+                ("Delta of image", &|f| {
                     format!("1/{:.0}", f.image as f64 / f.travel.delta_size.median())
                 }),
-                ("Times faster than bincode's hold", |f| {
+                ("Times faster than bincode's hold", &|f| {
                     format!(
                         "{:.2}×",
                         f.frames[1].hold.median() / f.travel.delta.median()

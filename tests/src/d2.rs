@@ -1,5 +1,7 @@
 //! The scenes in 2D, and what they need that differs between the dimensions.
 
+#[path = "any/controllers.rs"]
+pub mod controllers;
 #[path = "any/forgery.rs"]
 pub mod forgery;
 #[path = "any/game.rs"]
@@ -58,4 +60,21 @@ pub fn heightfield() -> ColliderBuilder {
 /// Calls the setters of a body whose arguments differ between the dimensions.
 fn set_rare(body: &mut RigidBody, yes: bool, wake: bool) {
     body.set_enabled_translations(yes, true, wake);
+}
+
+/// Drives `chassis` on two rays. Rapier has no vehicle in 2D, so these are plain springs.
+fn drive_vehicle(world: &mut PhysicsWorld, chassis: RigidBodyHandle) {
+    let dt = world.integration_parameters.dt;
+    let queries = controllers::queries(world, chassis);
+    for x in [0.8, -0.8] {
+        let hub = queries.bodies[chassis].position() * Vector::new(x, -0.1);
+        if let Some((_, gap)) = queries
+            .as_ref()
+            .cast_ray(&Ray::new(hub, -Vector::Y), 0.45, true)
+        {
+            let body = &mut queries.bodies[chassis];
+            let lift = 60.0 * (0.45 - gap) - 4.0 * body.velocity_at_point(hub).y;
+            body.apply_impulse_at_point(Vector::new(0.3, lift) * dt, hub, true);
+        }
+    }
 }

@@ -1,5 +1,7 @@
 //! The scenes in 3D, and what they need that differs between the dimensions.
 
+#[path = "any/controllers.rs"]
+pub mod controllers;
 #[path = "any/forgery.rs"]
 pub mod forgery;
 #[path = "any/game.rs"]
@@ -64,4 +66,22 @@ pub fn heightfield() -> ColliderBuilder {
 fn set_rare(body: &mut RigidBody, yes: bool, wake: bool) {
     body.set_enabled_translations(yes, true, yes, wake);
     body.enable_gyroscopic_forces(yes);
+}
+
+/// Drives `chassis` on four rays. Its wheels keep nothing that moves it, so each tick has new ones.
+fn drive_vehicle(world: &mut PhysicsWorld, chassis: RigidBodyHandle) {
+    use adapter::rapier::control::{DynamicRayCastVehicleController, WheelTuning};
+
+    let mut car = DynamicRayCastVehicleController::new(chassis);
+    for (x, z) in [(0.8, 0.5), (0.8, -0.5), (-0.8, 0.5), (-0.8, -0.5)] {
+        let tuning = WheelTuning {
+            suspension_stiffness: 100.0,
+            suspension_damping: 10.0,
+            ..WheelTuning::default()
+        };
+        let wheel = car.add_wheel(at(x, -0.1, z), -Vector::Y, Vector::Z, 0.3, 0.15, &tuning);
+        wheel.engine_force = 0.2;
+    }
+    let dt = world.integration_parameters.dt;
+    car.update_vehicle(dt, controllers::queries(world, chassis));
 }

@@ -1,44 +1,35 @@
-//! The three ways to roll back, each as a careful user would write it.
+//! The ways to roll Rapier back, each as a careful user would write it.
 
 use std::any::Any;
 
 use super::dim::adapter::rapier::prelude::*;
 use super::dim::adapter::{History, World};
-use super::dim::game::Game;
+use super::dim::game::{Apart, Game};
 use super::dim::scenes::Scene;
+use crate::rollback::{KEPT, Rollback};
 
-/// How many held ticks stay alive.
-pub const KEPT: usize = 16;
-
-/// A world, and the last [`KEPT`] ticks of it.
-pub trait Contender {
-    /// Makes the edits of `tick`, and steps.
-    fn play(&mut self, scene: Scene, tick: u64);
-    /// Keeps the present as `tick`, and lets go of what that replaces.
-    fn hold(&mut self, tick: u64);
-    /// Goes back to `tick`.
-    fn take(&mut self, tick: u64);
+/// One whose world is Rapier's.
+pub trait Contender: Rollback {
     /// The world.
     fn world(&self) -> &PhysicsWorld;
+    /// Drops Rapier's own caches, as [`into_parts`](Self::into_parts) would.
+    fn forget(&mut self);
     /// The bare world and the kept ticks, once all else is dropped.
     fn into_parts(self: Box<Self>) -> (PhysicsWorld, Box<dyn Any>);
 }
 
 /// Ours, then the bincode peer, then the clone peer, each with its own copy of `world`.
-pub fn all(world: &PhysicsWorld) -> [Box<dyn Contender>; 3] {
-    let ours = Ours {
-        world: copy(world).into(),
-        ring: History::new(KEPT),
-    };
-    let bincode = Bincode {
-        world: copy(world),
-        ring: Default::default(),
-    };
-    let cloning = Cloning {
-        world: copy(world),
-        ring: Default::default(),
-    };
-    [Box::new(ours), Box::new(bincode), Box::new(cloning)]
+pub fn all(scene: Scene, world: &PhysicsWorld) -> [Box<dyn Contender>; 3] {
+    [
+        Way::<World, _>::boxed(scene, world, History::new(KEPT)),
+        Way::<PhysicsWorld, [Vec<u8>; KEPT]>::boxed(scene, world, Default::default()),
+        Way::<PhysicsWorld, [Option<Sets>; KEPT]>::boxed(scene, world, Default::default()),
+    ]
+}
+
+/// Ours with the sets kept apart, and a new tracked view for each call.
+pub fn view(scene: Scene, world: &PhysicsWorld) -> Box<dyn Contender> {
+    Way::<Apart, _>::boxed(scene, world, History::new(KEPT))
 }
 
 /// A clone of every set, beside fresh pipelines.
@@ -46,19 +37,23 @@ pub fn copy(world: &PhysicsWorld) -> PhysicsWorld {
     Sets::of(world).into_world()
 }
 
-struct Ours {
-    world: World,
-    ring: History,
+struct Way<W, R> {
+    scene: Scene,
+    world: W,
+    ring: R,
 }
 
-struct Bincode {
-    world: PhysicsWorld,
-    ring: [Vec<u8>; KEPT],
+impl<W: Game + From<PhysicsWorld> + 'static, R: Ring<W> + 'static> Way<W, R> {
+    fn boxed(scene: Scene, world: &PhysicsWorld, ring: R) -> Box<dyn Contender> {
+        let world = copy(world).into();
+        Box::new(Self { scene, world, ring })
+    }
 }
 
-struct Cloning {
-    world: PhysicsWorld,
-    ring: [Option<Sets>; KEPT],
+/// The kept ticks of a `W`.
+trait Ring<W> {
+    fn keep(&mut self, tick: u64, world: &mut W);
+    fn restore(&self, tick: u64, world: &mut W);
 }
 
 macro_rules! sets {
@@ -97,60 +92,80 @@ sets!(
     soft_bodies: SoftBodySet
 );
 
-macro_rules! plays_its_world {
-    () => {
-        fn play(&mut self, scene: Scene, tick: u64) {
-            scene.play(&mut self.world, tick);
-        }
-
-        fn world(&self) -> &PhysicsWorld {
-            &self.world
-        }
-
-        fn into_parts(mut self: Box<Self>) -> (PhysicsWorld, Box<dyn Any>) {
-            (std::mem::take(self.world.raw()), Box::new(self.ring))
-        }
-    };
-}
-
-impl Contender for Ours {
-    plays_its_world!();
+impl<W: Game, R: Ring<W>> Rollback for Way<W, R> {
+    fn play(&mut self, tick: u64) {
+        self.scene.play(&mut self.world, tick);
+    }
 
     fn hold(&mut self, tick: u64) {
-        self.ring.hold(tick, &self.world).expect("hold");
+        self.ring.keep(tick, &mut self.world);
     }
 
     fn take(&mut self, tick: u64) {
-        self.ring.take(tick, &mut self.world).expect("take");
+        self.ring.restore(tick, &mut self.world);
+    }
+
+    fn awake(&self) -> usize {
+        self.world.physics().islands.num_active_bodies()
     }
 }
 
-impl Contender for Bincode {
-    plays_its_world!();
+impl<W: Game, R: Ring<W> + 'static> Contender for Way<W, R> {
+    fn world(&self) -> &PhysicsWorld {
+        self.world.physics()
+    }
 
-    fn hold(&mut self, tick: u64) {
-        let buffer = &mut self.ring[tick as usize % KEPT];
+    fn forget(&mut self) {
+        self.world.raw();
+    }
+
+    fn into_parts(mut self: Box<Self>) -> (PhysicsWorld, Box<dyn Any>) {
+        (std::mem::take(self.world.raw()), Box::new(self.ring))
+    }
+}
+
+impl Ring<World> for History {
+    fn keep(&mut self, tick: u64, world: &mut World) {
+        self.hold(tick, world).expect("hold");
+    }
+
+    fn restore(&self, tick: u64, world: &mut World) {
+        self.take(tick, world).expect("take");
+    }
+}
+
+impl Ring<Apart> for History {
+    fn keep(&mut self, tick: u64, sets: &mut Apart) {
+        self.hold(tick, &sets.view()).expect("hold");
+    }
+
+    fn restore(&self, tick: u64, sets: &mut Apart) {
+        self.take(tick, &mut sets.view()).expect("take");
+    }
+}
+
+impl Ring<PhysicsWorld> for [Vec<u8>; KEPT] {
+    fn keep(&mut self, tick: u64, world: &mut PhysicsWorld) {
+        let buffer = &mut self[tick as usize % KEPT];
         buffer.clear();
-        bincode::serialize_into(buffer, &self.world).expect("serialize");
+        bincode::serialize_into(buffer, &*world).expect("serialize");
     }
 
-    fn take(&mut self, tick: u64) {
-        self.world = bincode::deserialize(&self.ring[tick as usize % KEPT]).expect("deserialize");
+    fn restore(&self, tick: u64, world: &mut PhysicsWorld) {
+        *world = bincode::deserialize(&self[tick as usize % KEPT]).expect("deserialize");
     }
 }
 
-impl Contender for Cloning {
-    plays_its_world!();
-
-    fn hold(&mut self, tick: u64) {
-        let slot = &mut self.ring[tick as usize % KEPT];
+impl Ring<PhysicsWorld> for [Option<Sets>; KEPT] {
+    fn keep(&mut self, tick: u64, world: &mut PhysicsWorld) {
+        let slot = &mut self[tick as usize % KEPT];
         // Dropping first lets the clone reuse the memory.
         *slot = None;
-        *slot = Some(Sets::of(&self.world));
+        *slot = Some(Sets::of(world));
     }
 
-    fn take(&mut self, tick: u64) {
-        self.world = self.ring[tick as usize % KEPT]
+    fn restore(&self, tick: u64, world: &mut PhysicsWorld) {
+        *world = self[tick as usize % KEPT]
             .clone()
             .expect("kept")
             .into_world();

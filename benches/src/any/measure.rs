@@ -1,20 +1,13 @@
 //! Plays a scene as a game would, and times it.
 
-use std::hint::black_box;
-use std::time::{Duration, Instant};
-
-use super::contenders::{self, Contender, KEPT};
+use super::contenders;
 use super::dim::adapter::rapier::prelude::*;
 use super::dim::adapter::{Held, History, Memory, World};
 use super::dim::game::{image, motion};
 use super::dim::scenes::{self, Scene, WARM_UP};
-use crate::figures::{Figures, Frames, Heap, Samples, Travel};
+use crate::figures::{Figures, Heap, Samples, Travel};
+use crate::rollback::{KEPT, Rollback, fill, frame, race, timed};
 
-/// The holds of a rollback frame.
-const HOLDS: u64 = 8;
-/// Frames are played until this time is up, within [`FRAMES`].
-const BUDGET: Duration = Duration::from_secs(3);
-const FRAMES: std::ops::Range<usize> = 15..200;
 /// The ticks over which digests and portable bytes are timed.
 const TICKS: u64 = 12;
 
@@ -28,71 +21,51 @@ fn scene(name: &str) -> Scene {
     found.expect("the name is one of `scenes`")
 }
 
-/// The result of `work`, and the microseconds that it took.
-fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
-    let start = Instant::now();
-    let result = black_box(work());
-    (result, start.elapsed().as_secs_f64() * 1e6)
-}
-
-/// Fills the ring, and returns the last tick in it.
-fn fill(contender: &mut dyn Contender, scene: Scene) -> u64 {
-    let last = WARM_UP + KEPT as u64;
-    for tick in WARM_UP..last {
-        contender.play(scene, tick);
-        contender.hold(tick + 1);
+/// Real Box2D on the same scene, if there is such a peer for it.
+fn box2d(scene: Scene) -> Option<Box<dyn Rollback>> {
+    match scene {
+        #[cfg(feature = "box2d")]
+        Scene::Stacks(_) | Scene::Sleepy(_) if DIM == 2 => {
+            let twin = crate::scenes::d2::scenes::Scene::ALL
+                .into_iter()
+                .find(|twin| twin.name() == scene.name())?;
+            Some(Box::new(crate::box2d::Box2d::warm(&twin.build())))
+        }
+        _ => None,
     }
-    last
-}
-
-/// Goes back seven ticks from `now` and plays eight. Returns the time of the take, of the holds,
-/// and of the steps.
-fn frame(contender: &mut dyn Contender, scene: Scene, now: u64) -> [f64; 3] {
-    let from = now + 1 - HOLDS;
-    let mut times = [timed(|| contender.take(from)).1, 0.0, 0.0];
-    for tick in from..=now {
-        times[2] += timed(|| contender.play(scene, tick)).1;
-        times[1] += timed(|| contender.hold(tick + 1)).1;
-    }
-    times
 }
 
 /// All the times of one scene. `progress` is told each finished frame.
 pub fn times(name: &str, progress: &dyn Fn(usize)) -> Figures {
     let scene = scene(name);
     let world = scene.warm();
-    let mut all = contenders::all(&world);
-    let [mut now, ..] = all
-        .each_mut()
-        .map(|contender| fill(&mut **contender, scene));
-    let mut frames: [Frames; 3] = Default::default();
-    let start = Instant::now();
-    // The first frames, in which allocators settle, are not counted.
-    for count in 0..FRAMES.end + 3 {
-        if count >= FRAMES.start + 3 && start.elapsed() > BUDGET {
-            break;
-        }
-        for who in [0, 1, 2].map(|turn| (turn + count) % 3) {
-            let [take, holds, steps] = frame(&mut *all[who], scene, now);
-            if count >= 3 {
-                frames[who].take.push(take);
-                frames[who].hold.push(holds / HOLDS as f64);
-                frames[who].frame.push(take + holds);
-                frames[who].steps.push(steps);
-            }
-        }
-        now += 1;
-        progress(count);
-    }
-    let [ours, peer, _] = all.each_ref().map(|contender| motion(contender.world()));
-    assert!(ours == peer, "the contenders played different games");
-    drop(all);
+    let mut all = Vec::from(contenders::all(scene, &world));
+    let has_view = matches!(
+        scene,
+        Scene::Sleepy(scenes::CUBES) | Scene::SleepyEdited(scenes::CUBES) | Scene::Characters
+    );
+    all.extend(has_view.then(|| contenders::view(scene, &world)));
+    let mut box2d = box2d(scene);
+    let mut racers: Vec<&mut dyn Rollback> = all.iter_mut().map(|one| &mut **one as _).collect();
+    racers.extend(box2d.iter_mut().map(|one| &mut **one as &mut dyn Rollback));
+    let mut frames = race(&mut racers, WARM_UP, progress).into_iter();
+    let is_same = all
+        .iter()
+        .all(|one| motion(one.world()) == motion(all[0].world()));
+    let is_alike = box2d
+        .as_ref()
+        .is_none_or(|peer| peer.awake() == all[0].awake());
+    assert!(is_same && is_alike, "the contenders played different games");
+    drop((all, box2d));
+    let mut next = || frames.next().expect("frames for each contender");
     Figures {
         name: format!("{DIM}d/{name}"),
         bodies: world.bodies.len() - 1,
         awake: world.islands.num_active_bodies(),
         image: image(&world).len(),
-        frames,
+        frames: [(); 3].map(|()| next()),
+        view: has_view.then(next),
+        box2d: frames.next(),
         travel: travel(scene, &world),
         heap: Default::default(),
     }
@@ -102,7 +75,6 @@ fn travel(scene: Scene, start: &PhysicsWorld) -> Travel {
     let mut travel = Travel::default();
     let mut world = World::from(contenders::copy(start));
     let mut history = History::new(KEPT);
-    let mut ring = vec![image(start); KEPT];
     let mut buffer = Vec::new();
     let mut base = world.hold().expect("hold");
     base.digest();
@@ -135,15 +107,9 @@ fn travel(scene: Scene, start: &PhysicsWorld) -> Travel {
             let (packed, compress) = timed(|| lz4_flex::compress(&buffer));
             travel.peer_bytes.push(serialize + compress);
             travel.peer_size.push(packed.len() as f64);
-            let slot = &mut ring[tick as usize % KEPT];
-            slot.resize(buffer.len(), 0);
-            travel
-                .memcpy
-                .push(timed(|| slot.copy_from_slice(&buffer)).1);
         }
         base = held;
     }
-    black_box(ring);
     travel
 }
 
@@ -153,21 +119,22 @@ pub fn heap(name: &str, live: &dyn Fn() -> usize, largest: &dyn Fn() -> usize) -
     let scene = scene(name);
     let world = scene.warm();
     let mut heap = Heap::default();
-    for (who, mut contender) in contenders::all(&world).into_iter().enumerate() {
-        let mut now = fill(&mut *contender, scene);
+    for (who, mut contender) in contenders::all(scene, &world).into_iter().enumerate() {
+        let mut now = fill(&mut *contender, WARM_UP);
         for _ in 0..2 {
-            frame(&mut *contender, scene, now);
+            frame(&mut *contender, now);
             now += 1;
         }
         let mut requests = Samples::default();
         for tick in now..now + KEPT as u64 {
-            contender.play(scene, tick);
+            contender.play(tick);
             largest();
             contender.hold(tick + 1);
             requests.push(largest() as f64);
         }
         heap.largest[who] = requests.quantile(1.0) as usize;
         heap.image = image(contender.world()).len();
+        contender.forget();
         let with_all = live();
         let (_world, ticks) = contender.into_parts();
         let with_ticks = live();

@@ -8,6 +8,7 @@ use memory_core::codec;
 
 use super::adapter::rapier::prelude::*;
 use super::adapter::{self, Cache, Error, Held, Memory, Sets, View, World};
+use super::game::image;
 use super::scenes::{block, dynamic, ground, hull, mesh};
 use super::{at, heightfield, hinge};
 
@@ -21,6 +22,8 @@ pub struct Forgery {
     /// The pending joint edits.
     pub pending: Vec<u8>,
     engine: Option<Engine>,
+    /// For each page of each section, how many bytes and shapes it had.
+    cuts: Vec<Vec<[usize; 2]>>,
 }
 
 struct Bytes(Vec<u8>);
@@ -81,7 +84,10 @@ impl Forgery {
             (section.name().to_owned(), bytes.collect())
         };
         let shapes = world.colliders.iter().map(|(_, one)| one.shared_shape());
+        let cut = |page: &Page| [page.bytes().len(), page.shared().count()];
+        let cuts = |section: &Section| section.pages().iter().map(cut).collect();
         Ok(Self {
+            cuts: held.sections().iter().map(cuts).collect(),
             sections: held.sections().iter().map(section).collect(),
             shapes: shapes.map(codec::encode).collect::<Result<_, _>>()?,
             pending: held.received().map_or(&[][..], |it| it.bytes()).to_vec(),
@@ -101,15 +107,26 @@ impl Forgery {
         sections.chain(&mut self.shapes).chain([&mut self.pending])
     }
 
-    /// The tick, as its receiver reads it.
+    /// The tick, as its receiver reads it. A section that has kept its length keeps its pages, so
+    /// that a receiver with the honest tick decodes only the forged ones.
     pub fn received(&self) -> Held {
-        let section = |(name, bytes): &(String, Vec<u8>)| {
-            let has_shapes = name == "colliders.colliders.items";
-            let shapes = self.shapes.iter().filter(|_| has_shapes);
-            let shapes = shapes.map(|bytes| Shared::new(Bytes(bytes.clone())));
-            Section::new(&**name, vec![Page::with_shared(bytes.clone(), shapes)])
+        let mut shapes = self
+            .shapes
+            .iter()
+            .map(|bytes| Shared::new(Bytes(bytes.clone())));
+        let section = |((name, bytes), cuts): (&(String, Vec<u8>), &Vec<[usize; 2]>)| {
+            let [len, shape_count] = [0, 1].map(|part| cuts.iter().map(|cut| cut[part]).sum());
+            let (mut rest, whole) = (&bytes[..], vec![[bytes.len(), shape_count]]);
+            let pages =
+                if len == bytes.len() { cuts } else { &whole }
+                    .iter()
+                    .map(|[len, count]| {
+                        let bytes = rest.split_off(..*len).expect("the cuts add up");
+                        Page::with_shared(bytes.to_vec(), shapes.by_ref().take(*count))
+                    });
+            Section::new(&**name, pages.collect())
         };
-        let sections = self.sections.iter().map(section).collect();
+        let sections = self.sections.iter().zip(&self.cuts).map(section).collect();
         let held = Held::from_sections(adapter::KIND, sections, Some(Arc::new(self.clone())));
         let bytes = held.to_bytes().expect("any bytes can be written");
         Held::from_bytes(&bytes).expect("the envelope is sound")
@@ -125,9 +142,9 @@ pub fn try_everything(forged: &Held, honest: &Held) -> Result<(), Error> {
     );
     let mut world = World::new();
     world.take(honest).expect("the honest tick is sound");
-    let before = world.motion_digest();
+    let before = image(&world);
     if let Err(error) = world.take(forged) {
-        assert_eq!(world.motion_digest(), before);
+        assert!(image(&world) == before, "a refusal changed the world");
         return Err(error);
     }
     // The second hold skips records, and the take after it leaves some in place.

@@ -3,22 +3,65 @@
 use std::ops::DerefMut;
 use std::sync::Mutex;
 
-use super::adapter::World;
 use super::adapter::rapier::prelude::*;
+use super::adapter::{Cache, View, World};
+
+/// Sets that their owner keeps, and steps through a tracked [`View`].
+#[derive(Default)]
+pub struct Apart(pub PhysicsWorld, pub Cache);
+
+impl Apart {
+    /// A new tracked view.
+    pub fn view(&mut self) -> View<'_> {
+        View::tracked((&mut self.0).into(), &mut self.1)
+    }
+
+    /// Says that anything may happen, or may have.
+    fn expose(&mut self) {
+        View::new((&mut self.0).into(), &mut self.1);
+    }
+}
+
+impl From<PhysicsWorld> for Apart {
+    fn from(world: PhysicsWorld) -> Self {
+        Self(world, Cache::default())
+    }
+}
 
 /// Plain Rapier that starts each step with no caches, which is what a [`World`] must equal.
 pub struct Oracle(pub PhysicsWorld);
 
 impl Oracle {
-    fn forget(&mut self) {
+    fn forget(&mut self, will_step: bool) {
         let world = &mut self.0;
         (world.physics_pipeline, world.ccd_solver) = Default::default();
+        let mut bytes = bincode::serialize(&world.narrow_phase).expect("plain numbers");
+        let has_ended = will_step && unlist_ended_contacts(&world.narrow_phase, &mut bytes);
         // Serde would lose the contacts of soft bodies.
-        if world.soft_bodies.is_empty() {
-            let bytes = bincode::serialize(&world.narrow_phase).expect("plain numbers");
-            world.narrow_phase = bincode::deserialize(&bytes).expect("its own bytes");
+        match world.soft_bodies.is_empty() {
+            true => world.narrow_phase = bincode::deserialize(&bytes).expect("its own bytes"),
+            false => assert!(!has_ended, "plain Rapier cannot be kept within bounds here"),
         }
     }
+}
+
+/// After `detect_collisions` the solver's lists can name a contact that has ended, and a step then
+/// reads out of bounds. If so, this clears the flag that follows them in the `bytes` of `phase`, and
+/// says whether it was set.
+fn unlist_ended_contacts(phase: &NarrowPhase, bytes: &mut [u8]) -> bool {
+    type Lists = (Vec<[u32; 3]>, Vec<u128>, Vec<u16>, Vec<Vec<[u32; 2]>>);
+    let graphs = bincode::serialized_size(&(phase.contact_graph(), phase.intersection_graph()));
+    let mut rest = &bytes[graphs.expect("plain numbers") as usize..];
+    let (.., solved): Lists = bincode::deserialize_from(&mut rest).expect("its own bytes");
+    let pairs: Vec<_> = phase.contact_pairs().collect();
+    let has_ended = |[pair, at]: &[u32; 2]| {
+        let manifold = pairs
+            .get(*pair as usize)
+            .and_then(|pair| pair.solver_manifolds().get(*at as usize));
+        manifold.is_none_or(|manifold| manifold.data.num_active_contacts() == 0)
+    };
+    let flag = bytes.len() - rest.len();
+    solved.iter().flatten().any(has_ended) && std::mem::take(&mut bytes[flag]) == 1
 }
 
 macro_rules! game {
@@ -30,6 +73,10 @@ macro_rules! game {
             fn physics(&self) -> &PhysicsWorld;
             /// The world, to change behind its wrapper's back.
             fn raw(&mut self) -> &mut PhysicsWorld;
+            /// Lends the world as [`World::edit`] does.
+            fn lend(&mut self, work: &mut dyn FnMut(&mut PhysicsWorld)) {
+                work(self.raw());
+            }
             $(fn $method(&mut self, $($name: $type),*) $(-> $result)?;)*
         }
 
@@ -39,6 +86,9 @@ macro_rules! game {
             }
             fn raw(&mut self) -> &mut PhysicsWorld {
                 self.deref_mut()
+            }
+            fn lend(&mut self, work: &mut dyn FnMut(&mut PhysicsWorld)) {
+                self.edit(work);
             }
             $(fn $method(&mut self, $($name: $type),*) $(-> $result)? {
                 World::$method(self, $($name),*)
@@ -57,22 +107,45 @@ macro_rules! game {
             })*
         }
 
+        impl Game for Apart {
+            fn physics(&self) -> &PhysicsWorld {
+                &self.0
+            }
+            fn raw(&mut self) -> &mut PhysicsWorld {
+                self.expose();
+                &mut self.0
+            }
+            fn lend(&mut self, work: &mut dyn FnMut(&mut PhysicsWorld)) {
+                work(&mut self.0);
+            }
+            $(fn $method(&mut self, $($name: $type),*) $(-> $result)? {
+                game!(@apart self, $method, $($name),*)
+            })*
+        }
+
         impl Game for Oracle {
             fn physics(&self) -> &PhysicsWorld {
                 &self.0
             }
             fn raw(&mut self) -> &mut PhysicsWorld {
-                self.forget();
+                self.forget(false);
                 &mut self.0
             }
             $(fn $method(&mut self, $($name: $type),*) $(-> $result)? {
                 if stringify!($method).starts_with("step") {
-                    self.forget();
+                    self.forget(true);
                 }
                 Game::$method(&mut self.0, $($name),*)
             })*
         }
     };
+    (@apart $this:ident, step, ) => { $this.view().step() };
+    (@apart $this:ident, step_with_events, $($name:ident),*) => { $this.view().step_with_events($($name),*) };
+    (@apart $this:ident, detect_collisions, $($name:ident),*) => {{
+        $this.raw().detect_collisions($($name),*);
+        $this.expose();
+    }};
+    (@apart $this:ident, $method:ident, $($name:ident),*) => { Game::$method(&mut $this.0, $($name),*) };
     (@plain $this:ident, $method:ident, $($name:ident),*) => { PhysicsWorld::$method($this, $($name),*) };
     (@plain $this:ident, $method:ident $set:ident.$plain:ident, $($name:ident),*) => { $this.$set.$plain($($name),*) };
 }

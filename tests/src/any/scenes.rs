@@ -2,7 +2,7 @@
 
 use super::adapter::rapier::prelude::*;
 use super::game::Game;
-use super::{at, grid_point, hinge, place, rim_point, spin};
+use super::{at, controllers, grid_point, hinge, place, rim_point, spin};
 
 /// How many steps a scene is played before it is measured.
 pub const WARM_UP: u64 = 120;
@@ -12,10 +12,12 @@ pub const WARM_UP: u64 = 120;
 pub enum Scene {
     /// That many cubes, in columns of five, that cannot sleep.
     Stacks(usize),
-    /// 4,750 such cubes asleep, and 250 balls rolling beside them.
-    Sleepy,
+    /// That many such cubes asleep, and 250 balls rolling beside them.
+    Sleepy(usize),
     /// The same with a motor, and ten everyday calls a tick.
-    SleepyEdited,
+    SleepyEdited(usize),
+    /// [`CUBES`] asleep and the balls, with four characters that push crates, and a vehicle.
+    Characters,
     /// A mesh of 100,352 triangles, and 200 bodies that share one 32-point hull.
     Level,
     /// 1,000 bodies and 20 ragdolls in a turning drum. Five bodies are replaced each tick.
@@ -24,12 +26,17 @@ pub enum Scene {
 
 impl Scene {
     /// Every scene of the benchmark.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 12] = [
         Self::Stacks(100),
         Self::Stacks(1000),
         Self::Stacks(10_000),
-        Self::Sleepy,
-        Self::SleepyEdited,
+        Self::Sleepy(1000),
+        Self::Sleepy(CUBES),
+        Self::Characters,
+        Self::Sleepy(20_000),
+        Self::SleepyEdited(1000),
+        Self::SleepyEdited(CUBES),
+        Self::SleepyEdited(20_000),
         Self::Level,
         Self::Churn,
     ];
@@ -38,8 +45,11 @@ impl Scene {
     pub fn name(self) -> String {
         match self {
             Self::Stacks(cubes) => format!("stacks-{cubes}"),
-            Self::Sleepy => "sleepy".into(),
-            Self::SleepyEdited => "sleepy-edited".into(),
+            Self::Sleepy(CUBES) => "sleepy".into(),
+            Self::Sleepy(cubes) => format!("sleepy-{cubes}"),
+            Self::SleepyEdited(CUBES) => "sleepy-edited".into(),
+            Self::SleepyEdited(cubes) => format!("sleepy-edited-{cubes}"),
+            Self::Characters => "characters".into(),
             Self::Level => "level".into(),
             Self::Churn => "churn".into(),
         }
@@ -49,8 +59,9 @@ impl Scene {
     pub fn build(self) -> PhysicsWorld {
         match self {
             Self::Stacks(cubes) => stacks(cubes),
-            Self::Sleepy => sleepy(CUBES, BALLS),
-            Self::SleepyEdited => with_motor(sleepy(CUBES, BALLS)),
+            Self::Sleepy(cubes) => sleepy(cubes, BALLS),
+            Self::SleepyEdited(cubes) => with_motor(sleepy(cubes, BALLS)),
+            Self::Characters => controllers::add(sleepy(CUBES, BALLS)),
             Self::Level => level(224, 200),
             Self::Churn => churn(LOOSE, 20),
         }
@@ -66,7 +77,8 @@ impl Scene {
     /// Makes the edits of `tick`, and steps.
     pub fn play(self, game: &mut impl Game, tick: u64) {
         match self {
-            Self::SleepyEdited => ten_calls(game, tick as usize),
+            Self::SleepyEdited(cubes) => ten_calls(game, cubes, tick as usize),
+            Self::Characters => game.lend(&mut controllers::drive),
             Self::Churn => replace_five(game, LOOSE, tick as usize),
             _ => {}
         }
@@ -74,7 +86,8 @@ impl Scene {
     }
 }
 
-const CUBES: usize = 4750;
+/// The sleepers of the scenes whose names give no number.
+pub const CUBES: usize = 4750;
 const BALLS: usize = 250;
 const LOOSE: usize = 1000;
 
@@ -90,8 +103,13 @@ pub fn dynamic(position: Vector) -> RigidBodyBuilder {
 
 /// A world with a fixed ground whose top is at `y = 0`. The ground has slot 0.
 pub fn ground() -> PhysicsWorld {
+    ground_to(0.0)
+}
+
+/// The same, reaching at least to `x`.
+fn ground_to(x: Real) -> PhysicsWorld {
     let mut world = PhysicsWorld::new();
-    let half = if DIM == 2 { 6500.0 } else { 600.0 };
+    let half = x.max(if DIM == 2 { 6500.0 } else { 600.0 });
     world.insert(
         RigidBodyBuilder::fixed().translation(at(0.0, -1.0, 0.0)),
         block(half, 1.0, half),
@@ -109,7 +127,7 @@ pub fn body_in(world: &PhysicsWorld, slot: usize) -> RigidBodyHandle {
 }
 
 fn columns(cubes: usize, can_sleep: bool) -> PhysicsWorld {
-    let mut world = ground();
+    let mut world = ground_to(place(cubes / 5, cubes / 5, 3.0).x + 100.0);
     for cube in 0..cubes {
         let position = place(cube / 5, cubes / 5, 3.0) + Vector::Y * (0.5 + (cube % 5) as Real);
         world.insert(dynamic(position).can_sleep(can_sleep), block(0.5, 0.5, 0.5));
@@ -151,8 +169,8 @@ fn with_motor(mut world: PhysicsWorld) -> PhysicsWorld {
 
 /// Four impulses, an edit of a sleeper and one of its collider, one of a moving collider, a
 /// removal, an insertion, and a new speed for the motor.
-fn ten_calls(game: &mut impl Game, tick: usize) {
-    let ball = |game: &dyn Game, index: usize| body_in(game.physics(), 1 + CUBES + index % BALLS);
+fn ten_calls(game: &mut impl Game, cubes: usize, tick: usize) {
+    let ball = |game: &dyn Game, index: usize| body_in(game.physics(), 1 + cubes + index % BALLS);
     let collider =
         |game: &dyn Game, body: RigidBodyHandle| game.physics().bodies[body].colliders()[0];
     for index in 0..4 {
@@ -161,9 +179,9 @@ fn ten_calls(game: &mut impl Game, tick: usize) {
             .expect("live")
             .apply_impulse(at(0.0, 0.05, 0.0), true);
     }
-    let sleeper = body_in(game.physics(), 1 + tick * 977 % CUBES);
+    let sleeper = body_in(game.physics(), 1 + tick * 977 % cubes);
     game.body_mut(sleeper).expect("live").user_data = tick as u128;
-    let handle = collider(game, body_in(game.physics(), 1 + tick * 1409 % CUBES));
+    let handle = collider(game, body_in(game.physics(), 1 + tick * 1409 % cubes));
     game.collider_mut(handle).expect("live").user_data = tick as u128;
     let handle = collider(game, ball(game, tick * 7));
     game.collider_mut(handle)

@@ -20,6 +20,7 @@ macro_rules! dimension {
             mod reuse;
             mod rows;
             mod sharing;
+            mod tracking;
             mod traps;
             mod view;
         }

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::common::adapter::{Cache, Sets, View};
 use super::common::*;
+use super::dim::game::Apart;
 
 /// Plays `tick` and a step `ticks` times: on plain Rapier, which must go astray, and on a world
 /// and a view, which must keep to the oracle.
@@ -15,7 +16,7 @@ fn assert_no_stale_cache(
 ) {
     let (mut oracle, mut plain) = (Oracle(build()), build());
     let (mut world, mut apart, mut cache) = (World::from(build()), build(), Cache::default());
-    let mut plain_strays = false;
+    let (mut plain_strays, mut tracked) = (false, Apart::from(build()));
     for now in 0..ticks {
         View::new(Sets::from(&mut apart), &mut cache);
         let games: [&mut dyn Game; 4] = [&mut oracle, &mut plain, &mut world, &mut apart];
@@ -25,6 +26,18 @@ fn assert_no_stale_cache(
         });
         assert!(world == truth, "the world parts at tick {now}");
         assert!(apart == truth, "the view parts at tick {now}");
+        // Every third step is made behind its back.
+        tracked.view();
+        let game: &mut dyn Game = if now % 3 == 2 {
+            &mut tracked.0
+        } else {
+            &mut tracked
+        };
+        tick(game, now);
+        assert!(
+            step_and_see(game) == truth,
+            "the tracked view parts at tick {now}"
+        );
         plain_strays |= plain != truth;
     }
     assert!(
@@ -146,7 +159,7 @@ fn one_pipeline_serves_two_views() {
         for ((apart, cache), oracle) in sides.iter_mut().zip(&mut oracles) {
             let mut sets = Sets::from(&mut *apart);
             sets.physics_pipeline = &mut shared;
-            View::new(sets, cache).step();
+            View::tracked(sets, cache).step();
             oracle.step();
             assert!(motion(apart) == motion(&oracle.0));
         }
@@ -287,4 +300,31 @@ fn a_borrower_can_still_read_the_last_steps_report() {
     let mut world = World::from(welded());
     world.step();
     assert_eq!(world.raw().physics_pipeline.counters.cd.ncontact_pairs, 2);
+}
+
+#[test]
+fn a_contact_that_detect_collisions_ended_is_not_solved() {
+    let mut world = World::from(ground());
+    let (cube, _) = world.insert(
+        dynamic(at(0.0, 0.5, 0.0)).can_sleep(false),
+        block(0.5, 0.5, 0.5),
+    );
+    steps(&mut world, 20);
+    // Out of reach of the ground, but still its pair.
+    let body = world.body_mut(cube).unwrap();
+    body.set_translation(at(0.0, 0.535, 0.0), false);
+    body.set_linvel(at(1.0, -3.0, 0.0), false);
+    world.detect_collisions(&(), &());
+    assert!(
+        world
+            .contact_pairs()
+            .map(ContactPair::has_any_active_contact)
+            .eq([false])
+    );
+    let mut copy = taken(&world.hold().unwrap());
+    for world in [&mut world, &mut copy] {
+        world.step();
+        let speed = world.bodies[cube].linvel();
+        assert!(speed.x == 1.0 && speed.y < -3.0, "{speed}");
+    }
 }

@@ -1,19 +1,26 @@
-//! Random games with random holds and takes. `MEMORY_SEEDS=500` makes it long, and
-//! `MEMORY_FIRST_SEED` says where to start.
+//! Random games with random holds and takes. `MEMORY_SEEDS=500` makes it long, `MEMORY_FIRST_SEED`
+//! says where to start, and `MEMORY_TICKS` how long a game is.
 
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fastrand::Rng;
 
+use super::common::adapter::HoldReport;
 use super::common::*;
-use super::dim::game::Seen;
+use super::dim::game::{Apart, Seen};
+use super::dim::place;
+
+fn number(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().expect(name))
+}
 
 /// Three busy spells and three quiet ones: a cache can go stale long after the edit.
-const TICKS: u64 = 380;
+fn length() -> u64 {
+    number("MEMORY_TICKS", 380)
+}
 
 fn seeds() -> std::ops::Range<u64> {
-    let number =
-        |name, default| std::env::var(name).map_or(default, |text| text.parse().expect(name));
     let first = number("MEMORY_FIRST_SEED", 0);
     first..first + number("MEMORY_SEEDS", 8)
 }
@@ -27,15 +34,114 @@ fn script(seed: u64) -> Script {
     }
 }
 
-fn hold(world: &World, context: &str) -> Held {
-    let held = world
-        .hold()
+/// Every fifth game is played among enough sleepers to fill several pages of each list.
+fn is_sleepy(script: Script) -> bool {
+    script.seed % 5 == 1
+}
+
+fn start(script: Script) -> PhysicsWorld {
+    let mut world = script.start();
+    for cube in (0..300).filter(|_| is_sleepy(script)) {
+        let position = place(cube / 2, 150, 1.06) + at(130.0, 0.5 + (cube % 2) as Real, 0.0);
+        world.insert(dynamic(position), block(0.5, 0.5, 0.5));
+    }
+    if is_sleepy(script) {
+        let mut oracle = Oracle(world);
+        steps(&mut oracle, 45);
+        world = oracle.0;
+    }
+    world
+}
+
+/// A world under test: a `World`, or sets with tracked views.
+trait Subject: Game + From<PhysicsWorld> {
+    fn try_hold(&mut self) -> Result<(Held, Option<HoldReport>), Error>;
+    fn try_take(&mut self, held: &Held) -> Result<(), Error>;
+    /// Makes one edit, in any of the ways that keep track of it.
+    fn apply(&mut self, script: Script, edit: u64) {
+        script.edit(self, edit);
+    }
+}
+
+impl Subject for World {
+    fn try_hold(&mut self) -> Result<(Held, Option<HoldReport>), Error> {
+        Ok((self.hold()?, self.last_hold()))
+    }
+
+    fn try_take(&mut self, held: &Held) -> Result<(), Error> {
+        self.take(held)
+    }
+
+    fn apply(&mut self, script: Script, edit: u64) {
+        match edit % 3 {
+            0 => self.edit(|world| script.edit(world, edit)),
+            _ => script.edit(self, edit),
+        }
+    }
+}
+
+impl Subject for Apart {
+    fn try_hold(&mut self) -> Result<(Held, Option<HoldReport>), Error> {
+        Ok((self.view().hold()?, self.1.last_hold()))
+    }
+
+    fn try_take(&mut self, held: &Held) -> Result<(), Error> {
+        self.view().take(held)
+    }
+}
+
+/// How often the slow and the fast way were used.
+#[derive(Debug, Default)]
+struct Paths {
+    holds: [u64; 2],
+    takes: [u64; 2],
+    takes_from_bytes: [u64; 2],
+    /// Those of the slow holds.
+    causes: BTreeMap<String, u64>,
+}
+
+fn hold(world: &mut impl Subject, paths: &mut Paths, context: &str) -> Held {
+    let (held, report) = world
+        .try_hold()
         .unwrap_or_else(|error| panic!("{context}: {error}"));
     assert!(
-        held.image().unwrap() == image(world),
+        held.image().unwrap() == image(world.physics()),
         "{context}: the image is not bincode's"
     );
+    let cause = report.unwrap().full_because;
+    paths.holds[usize::from(cause.is_none())] += 1;
+    if let Some(name) = cause.map(|cause| format!("{cause:?}")) {
+        *paths
+            .causes
+            .entry(
+                name.chars()
+                    .skip("Reason(".len())
+                    .take_while(char::is_ascii_alphabetic)
+                    .collect(),
+            )
+            .or_default() += 1;
+    }
     held
+}
+
+/// Takes `held`, which was `bytes`. A take that decodes everything moves the ground.
+fn take(world: &mut impl Subject, held: &Held, bytes: &[u8], paths: &mut Paths, context: &str) {
+    let address =
+        |world: &PhysicsWorld| Some(std::ptr::from_ref(world.bodies.get_unknown_gen(0)?.0));
+    let before = address(world.physics());
+    world
+        .try_take(held)
+        .unwrap_or_else(|error| panic!("{context}: {error}"));
+    assert!(
+        !bytes_are_stable() || image(world.physics()) == bytes,
+        "{context}: the take left other bytes"
+    );
+    let counts = if held.received().is_some() {
+        &mut paths.takes_from_bytes
+    } else {
+        &mut paths.takes
+    };
+    counts[usize::from(address(world.physics()) == before)] += 1;
 }
 
 /// Only a wild script has edits that Rapier cannot bear.
@@ -48,9 +154,9 @@ fn unless_rapier_panics<T>(script: Script, play: impl FnOnce() -> T) -> Option<T
 
 /// What the oracle shows at each tick until it panics, and whether any body woke after sleeping.
 fn oracle(script: Script) -> (Vec<Seen>, bool) {
-    let mut world = Oracle(script.start());
+    let mut world = Oracle(start(script));
     let mut woke = false;
-    let seen = (0..TICKS).map_while(|tick| {
+    let seen = (0..length()).map_while(|tick| {
         let bodies = world.0.bodies.iter();
         let asleep = bodies.filter(|(_, body)| body.is_sleeping());
         let asleep: Vec<_> = asleep.map(|(handle, _)| handle).collect();
@@ -73,9 +179,15 @@ fn assert_same(seen: &Seen, truth: &Seen, context: &str) {
 }
 
 /// Holds, plays a wrong future in some world, and takes the hold back into that world.
-fn go_astray(world: &mut World, script: Script, rng: &mut Rng, context: &str) {
-    let mut held = hold(world, context);
-    let digest = held.digest();
+fn go_astray<S: Subject>(
+    world: &mut S,
+    script: Script,
+    rng: &mut Rng,
+    paths: &mut Paths,
+    context: &str,
+) {
+    let mut held = hold(world, paths, context);
+    let (digest, bytes) = (held.digest(), image(world.physics()));
     if rng.u32(..3) == 0 {
         match held.to_bytes() {
             Ok(bytes) => held = Held::from_bytes(&bytes).unwrap(),
@@ -86,38 +198,40 @@ fn go_astray(world: &mut World, script: Script, rng: &mut Rng, context: &str) {
         }
     }
     let wrong = script.other(rng.u64(..1000));
-    match rng.u32(..6) {
-        0 => *world = World::new(),
+    match rng.u32(..8) {
+        0 => *world = PhysicsWorld::new().into(),
         1 => *world = scenes::churn(20, 1).into(),
         _ => {}
     }
     // Rapier may panic in the wrong future too, and the take must then mend even that.
     let is_whole = (0..rng.u64(..6)).all(|tick| {
         let played = unless_rapier_panics(script, || {
-            wrong.edit_all(world, tick);
+            wrong
+                .edits(tick)
+                .into_iter()
+                .for_each(|edit| world.apply(wrong, edit));
             world.step();
         });
-        played.map(|()| hold(world, context)).is_some()
+        played.map(|()| hold(world, paths, context)).is_some()
     });
     if is_whole && rng.bool() {
         unless_rapier_panics(script, || wrong.edit_all(world, 9));
     }
-    world
-        .take(&held)
-        .unwrap_or_else(|error| panic!("{context}: {error}"));
+    take(world, &held, &bytes, paths, context);
     if rng.bool() && bytes_are_stable() {
-        assert_eq!(hold(world, context).digest(), digest, "{context}");
+        assert_eq!(hold(world, paths, context).digest(), digest, "{context}");
     }
 }
 
 /// Plays three worlds beside the oracle. One never holds, one is a fresh copy of itself at each
 /// step, and one goes astray and comes back at random.
-fn play_beside(truth: &[Seen], script: Script) {
+fn play_beside<S: Subject>(truth: &[Seen], script: Script, paths: &mut Paths) {
     let rng = &mut Rng::with_seed(script.seed);
-    let [mut steady, mut copied, mut world] = [(); 3].map(|()| World::from(script.start()));
+    let [mut steady, mut world] = [(); 2].map(|()| S::from(start(script)));
+    let mut copied = World::from(start(script));
     for (tick, truth) in (0..).zip(truth) {
         let context = format!("seed {}, tick {tick}", script.seed);
-        script.edit_all(&mut steady, tick);
+        (script.edits(tick).into_iter()).for_each(|edit| steady.apply(script, edit));
         let seen = step_and_see(&mut steady);
         assert_same(&seen, truth, &format!("{context}, never held"));
 
@@ -127,18 +241,18 @@ fn play_beside(truth: &[Seen], script: Script) {
         assert_same(&seen, truth, &format!("{context}, copied"));
 
         for edit in script.edits(tick) {
-            script.edit(&mut world, edit);
+            world.apply(script, edit);
             match rng.u32(..8) {
-                0 => go_astray(&mut world, script, rng, &context),
-                1 => drop(hold(&world, &context)),
+                0 => go_astray(&mut world, script, rng, paths, &context),
+                1 => drop(hold(&mut world, paths, &context)),
                 _ => {}
             }
         }
         assert_same(&step_and_see(&mut world), truth, &context);
         match rng.u32(..12) {
-            0 => go_astray(&mut world, script, rng, &context),
+            0 => go_astray(&mut world, script, rng, paths, &context),
             1 | 2 => {}
-            _ => drop(hold(&world, &context)),
+            _ => drop(hold(&mut world, paths, &context)),
         }
     }
 }
@@ -146,20 +260,31 @@ fn play_beside(truth: &[Seen], script: Script) {
 #[test]
 fn random_games_survive_random_mispredictions() {
     let (mut woke, mut events, mut ticks, mut cut_short) = (false, 0, 0, 0);
+    let mut paths = Paths::default();
     for seed in seeds() {
         let (truth, any_woke) = oracle(script(seed));
-        play_beside(&truth, script(seed));
+        match seed % 7 {
+            3 | 6 => play_beside::<Apart>(&truth, script(seed), &mut paths),
+            _ => play_beside::<World>(&truth, script(seed), &mut paths),
+        }
         woke |= any_woke;
         events += truth.iter().map(|seen| seen.events.len()).sum::<usize>();
         ticks += truth.len() as u64;
-        cut_short += usize::from(truth.len() < TICKS as usize);
+        cut_short += usize::from(truth.len() < length() as usize);
     }
     let games = seeds().count() as u64;
     println!("{DIM}D: {ticks} ticks of {games} games; Rapier's own panics cut {cut_short} short");
+    println!("{DIM}D: slow and fast {paths:?}");
     assert!(
-        woke && events > 0 && ticks * 2 > games * TICKS,
+        woke && events > 0 && ticks * 2 > games * length(),
         "the scripts are too tame or too short to prove anything"
     );
+    for [slow, fast] in [paths.holds, paths.takes, paths.takes_from_bytes] {
+        assert!(
+            2 * fast > slow,
+            "the fast paths were hardly used: {paths:?}"
+        );
+    }
 }
 
 #[test]
@@ -206,11 +331,13 @@ fn a_crowd_of_jointed_bodies_goes_back_at_every_tick() {
     let (mut world, plain) = twins(|| scenes::churn(100, 20));
     let mut oracle = Oracle(plain);
     for tick in 0..70 {
-        let held = hold(&world, "churn");
+        let paths = &mut Paths::default();
+        let held = hold(&mut world, paths, "churn");
+        let bytes = image(&world);
         scenes::replace_five(&mut world, 100, tick + 1000);
         world.step();
-        hold(&world, "churn");
-        world.take(&held).unwrap();
+        hold(&mut world, paths, "churn");
+        take(&mut world, &held, &bytes, paths, "churn");
         if tick % 20 < 10 {
             scenes::replace_five(&mut world, 100, tick);
             scenes::replace_five(&mut oracle, 100, tick);

@@ -73,7 +73,7 @@ fn splices(plan: &impl Plan, marks: &Marks, old: Option<&Page>) -> Option<Arc<Sp
         old.at == at && old.address == plan.address(item)
     };
     if list.len() == marks.len() && list.iter().zip(marks).all(is_same) {
-        return old.and_then(|old| old.0.splices.clone());
+        return old.and_then(|old| old.data().splices.clone());
     }
     let new = marks.iter().enumerate().filter_map(|(index, &(item, at))| {
         let address = plan.address(item);

@@ -10,6 +10,7 @@
 //! The digest depends on where pages end, so an adapter must cut equal states equally.
 
 mod beside;
+mod fresh;
 mod hash;
 mod items;
 mod page;

@@ -13,23 +13,43 @@ pub(crate) type Ends = [u32; MAX_RECORDS];
 
 /// An immutable run of an image's bytes. A clone costs a reference count.
 #[derive(Clone)]
-pub struct Page(pub(crate) Arc<PageData>);
+pub struct Page {
+    batch: Arc<Batch>,
+    index: usize,
+}
+
+/// Pages that are allocated and freed together.
+struct Batch {
+    bytes: Bytes,
+    pages: Pages,
+}
+
+enum Pages {
+    One(PageData),
+    Many(Box<[PageData]>),
+}
+
+pub(super) enum Bytes {
+    Own(Box<[u8]>),
+    Slab(Slab),
+}
 
 pub(crate) struct PageData {
-    bytes: Bytes,
+    /// Where it is in the bytes of its batch.
+    pub(super) span: Range<usize>,
     pub splices: Option<Arc<Splices>>,
-    pub hash: OnceLock<Hash>,
     pub ends: Ends,
+    hash: OnceLock<Hash>,
 }
 
-pub(crate) enum Bytes {
-    Own(Box<[u8]>),
-    Slab(Slab, Range<usize>),
-}
-
-impl From<Vec<u8>> for Bytes {
-    fn from(bytes: Vec<u8>) -> Self {
-        Self::Own(bytes.into())
+impl PageData {
+    pub(super) fn new(span: Range<usize>, ends: Ends, splices: Option<Arc<Splices>>) -> Self {
+        Self {
+            span,
+            splices,
+            ends,
+            hash: OnceLock::new(),
+        }
     }
 }
 
@@ -83,32 +103,57 @@ impl Page {
         Self::from_parts(bytes, Ends::default(), Splices::new(list.collect()))
     }
 
-    pub(crate) fn from_parts(
-        bytes: impl Into<Bytes>,
-        ends: Ends,
-        splices: Option<Arc<Splices>>,
-    ) -> Self {
-        let (bytes, hash) = (bytes.into(), OnceLock::new());
-        Self(Arc::new(PageData {
-            bytes,
-            splices,
-            hash,
-            ends,
-        }))
+    pub(crate) fn from_parts(bytes: Vec<u8>, ends: Ends, splices: Option<Arc<Splices>>) -> Self {
+        let page = PageData::new(0..bytes.len(), ends, splices);
+        Self::alone(Bytes::Own(bytes.into()), page)
+    }
+
+    pub(super) fn alone(bytes: Bytes, page: PageData) -> Self {
+        let pages = Pages::One(page);
+        let batch = Arc::new(Batch { bytes, pages });
+        Self { batch, index: 0 }
+    }
+
+    pub(super) fn batch(bytes: Bytes, pages: Box<[PageData]>) -> impl Iterator<Item = Self> {
+        let (count, pages) = (pages.len(), Pages::Many(pages));
+        let batches = std::iter::repeat_n(Arc::new(Batch { bytes, pages }), count);
+        (batches.enumerate()).map(|(index, batch)| Self { batch, index })
+    }
+
+    #[inline]
+    pub(crate) fn data(&self) -> &PageData {
+        match &self.batch.pages {
+            Pages::One(page) => page,
+            Pages::Many(pages) => &pages[self.index],
+        }
+    }
+
+    #[inline]
+    fn batch_bytes(&self) -> &[u8] {
+        match &self.batch.bytes {
+            Bytes::Own(bytes) => bytes,
+            Bytes::Slab(slab) => slab,
+        }
     }
 
     /// Its own bytes, without those of its shared parts.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
-        match &self.0.bytes {
-            Bytes::Own(bytes) => bytes,
-            Bytes::Slab(slab, span) => &slab[span.clone()],
-        }
+        &self.batch_bytes()[self.data().span.clone()]
     }
 
     /// Whether it keeps much more than its own bytes alive.
     pub(super) fn has_neighbours(&self) -> bool {
-        matches!(&self.0.bytes, Bytes::Slab(slab, span) if slab.len() > span.len() + span.len() / 8)
+        let own = self.data().span.len();
+        self.batch_bytes().len() > own + own / 8
+    }
+
+    /// Reads a little of all that a hold will compare, to bring it into the cache.
+    #[inline]
+    pub(super) fn touch(&self) -> usize {
+        let addresses = self.splices().iter().step_by(2).map(|one| one.address);
+        let first = self.bytes().first().map_or(0, |byte| usize::from(*byte));
+        addresses.fold(first, usize::wrapping_add)
     }
 
     /// Its shared parts, in order.
@@ -120,18 +165,21 @@ impl Page {
     /// Whether both are the same page in memory. Pages that are not may still be equal.
     #[inline]
     pub fn is(&self, other: &Page) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+        Arc::ptr_eq(&self.batch, &other.batch) && self.index == other.index
     }
 
     #[inline]
     pub(crate) fn splices(&self) -> &[Splice] {
-        self.0.splices.as_ref().map_or(&[], |splices| &splices.list)
+        self.data()
+            .splices
+            .as_ref()
+            .map_or(&[], |splices| &splices.list)
     }
 
     pub(crate) fn hash(&self) -> Hash {
-        *self.0.hash.get_or_init(|| {
+        *self.data().hash.get_or_init(|| {
             let own = Hash::of(self.bytes());
-            let Some(splices) = &self.0.splices else {
+            let Some(splices) = &self.data().splices else {
                 return own;
             };
             let shared = splices.hash();
@@ -149,8 +197,10 @@ impl Page {
     /// The bytes of record number `index`.
     #[inline]
     pub fn record(&self, index: usize) -> Option<&[u8]> {
-        let end = *self.0.ends.get(index).filter(|end| **end != 0)?;
-        let start = index.checked_sub(1).map_or(0, |last| self.0.ends[last]);
+        let end = *self.data().ends.get(index).filter(|end| **end != 0)?;
+        let start = index
+            .checked_sub(1)
+            .map_or(0, |last| self.data().ends[last]);
         self.bytes().get(start as usize..end as usize)
     }
 
@@ -158,7 +208,7 @@ impl Page {
     #[inline]
     pub fn records(&self) -> impl Iterator<Item = (&[u8], Option<(&Shared, usize)>)> {
         let (bytes, mut splices, mut start) = (self.bytes(), self.splices(), 0);
-        let ends = self.0.ends.iter().take_while(|end| **end != 0);
+        let ends = self.data().ends.iter().take_while(|end| **end != 0);
         ends.map(move |end| {
             let span = std::mem::replace(&mut start, *end as usize)..*end as usize;
             let own = splices.first().filter(|splice| splice.at < span.end);

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::fresh::Fresh;
 use super::items::{Items, Marks, Typed};
-use super::page::Bytes;
-use super::slab::Slabs;
-use super::{Change, Cut, Ends, MAX_RECORDS, Page, Plan, Section, Splices, Visit, walk};
+use super::page::PageData;
+use super::{Change, Cut, Ends, MAX_RECORDS, Page, Plan, Section, Visit, walk};
 use crate::Error;
 use crate::codec::encoder::{Buffer, ROOM};
 
-/// A page of this size gets a recycled buffer.
-const LARGE: usize = 48 * 1024;
+/// A batch in the scratch buffer is ended once it has this many bytes.
+const BATCH: usize = 96 * 1024;
 
 /// Cuts serde values into pages, sharing those that the previous tick has too. Keep one for the
 /// life of a memory: it owns the buffers.
@@ -23,25 +23,17 @@ pub struct Pager {
     /// The scalars met since the last list.
     loose: Buffer,
     marks: Marks,
-    /// The pages of the present list that are not the old ones, with their places.
-    new: Vec<(usize, New)>,
-    slabs: Slabs,
+    fresh: Fresh,
     /// For each section, how much of a slab it last needed.
     needs: Vec<usize>,
-}
-
-enum New {
-    Done(Page),
-    /// It waits for its slab to be full.
-    InSlab(Range<usize>, Ends, Option<Arc<Splices>>),
 }
 
 impl Pager {
     /// Starts a tick. `previous` are the sections of an earlier one, or none.
     pub fn draft<'a>(&'a mut self, previous: &'a [Section]) -> Draft<'a> {
-        self.slabs.age();
+        self.fresh.start();
+        self.scratch.clear();
         self.loose.clear();
-        self.new.clear();
         Draft {
             pager: self,
             previous,
@@ -81,8 +73,7 @@ impl<P: Plan> Visit for Planned<'_, '_, P> {
         self.0.path.push(name);
         if self.1.defers(&self.0.path[1..]) {
             self.0.deferred = Some(self.0.sections.len());
-            self.0
-                .push(self.0.old().map_or(0, Section::page_count), None);
+            self.0.push(self.0.old().map_or(0, Section::page_count));
         } else {
             walk(self, value)?;
         }
@@ -168,35 +159,27 @@ impl<'a> Draft<'a> {
     fn close(&mut self) {
         if self.pager.loose.len() > 0 {
             self.head();
-            self.push(1, None);
+            self.push(1);
         }
     }
 
     fn head(&mut self) {
         let bytes = self.pager.loose.written();
         if self.old_page(0).is_none_or(|old| old.bytes() != bytes) {
-            self.pager
-                .new
-                .push((0, New::Done(Page::new(bytes.to_vec()))));
+            self.pager.fresh.add(0, Page::new(bytes.to_vec()));
         }
         self.pager.loose.clear();
     }
 
     /// Adds a section of `count` pages: the new ones, and the old ones between them.
-    fn push(&mut self, count: usize, slab: Option<Vec<u8>>) {
-        let (at, old) = (self.sections.len(), self.old());
-        let slab = slab.map(|bytes| self.pager.slabs.lend(at, bytes));
-        let new = self.pager.new.drain(..).map(|(place, new)| match new {
-            New::Done(page) => (place, page),
-            New::InSlab(span, ends, splices) => {
-                let bytes = Bytes::Slab(slab.clone().unwrap_or_default(), span);
-                (place, Page::from_parts(bytes, ends, splices))
+    fn push(&mut self, count: usize) {
+        let section = match self.old() {
+            Some(old) => self.pager.fresh.finish(old, count),
+            None => {
+                (self.pager.fresh).finish(&Section::new(self.path.join("."), Vec::new()), count)
             }
-        });
-        self.sections.push(match old {
-            Some(old) => old.changed(count, new),
-            None => Section::new(self.path.join("."), Vec::new()).changed(count, new),
-        });
+        };
+        self.sections.push(section);
     }
 
     /// What the plan says of those pages of items that the previous tick has too.
@@ -227,31 +210,33 @@ impl<'a> Draft<'a> {
             self.pager.needs.resize(at + 1, 0);
         }
         let mut slab = matches!(list.cut.change, Change::Most)
-            .then(|| Buffer::over(self.pager.slabs.borrow(at, self.pager.needs[at])));
+            .then(|| Buffer::over(self.pager.fresh.slabs.borrow(at, self.pager.needs[at])));
+        let mut restless = self.old().map_or(&[][..], Section::last_changed);
+        // One by one, each would be waited for.
+        let old_pages = restless.iter().filter_map(|place| self.old_page(*place));
+        std::hint::black_box(old_pages.map(Page::touch).fold(0, usize::wrapping_add));
         let (mut index, mut need) = (0, 0);
         while index < count {
-            let unchanged = known
-                .get(index..)
-                .unwrap_or_default()
-                .iter()
-                .take_while(|changed| !**changed);
-            let skipped = if list.verify { 0 } else { unchanged.count() };
+            // A page that changed last time is looked at, so that it can leave its batch.
+            let next = restless.first().map_or(count, |place| place - 1);
+            let unchanged = known.get(index..next.min(known.len())).unwrap_or_default();
+            let skipped = match list.verify {
+                true => 0,
+                false => unchanged.iter().take_while(|changed| !**changed).count(),
+            };
             if skipped > 0 {
                 items.skip(skipped * per_page);
                 index += skipped;
                 continue;
             }
             let numbers = index * per_page..list.len.min((index + 1) * per_page);
-            let start = slab.as_ref().map_or(0, Buffer::len);
-            let (is_new, reached) = self.page(
-                items,
-                numbers,
-                1 + index,
-                per_page <= MAX_RECORDS,
-                slab.as_mut(),
-            )?;
+            let is_restless = next == index;
+            restless = &restless[usize::from(is_restless)..];
+            let (has_ends, slab) = (per_page <= MAX_RECORDS, slab.as_mut());
+            let (is_new, span) =
+                self.page(items, numbers, 1 + index, has_ends, is_restless, slab)?;
             if known.get(index) != Some(&false) {
-                self.encoded += reached - start;
+                self.encoded += span.len();
             } else if is_new {
                 return Err(Error::Inexact {
                     cause: format!(
@@ -261,66 +246,75 @@ impl<'a> Draft<'a> {
                     remedy: "this is a bug in the adapter; please report it".into(),
                 });
             }
-            (index, need) = (index + 1, need.max(reached + ROOM));
+            (index, need) = (index + 1, need.max(span.end + ROOM));
         }
-        let slab = slab.map(|slab| {
-            self.pager.needs[at] = need;
-            slab.into_room(need + need / 16)
-        });
-        self.push(1 + count, slab);
+        let Pager {
+            scratch,
+            fresh,
+            needs,
+            ..
+        } = &mut *self.pager;
+        match slab {
+            Some(slab) => {
+                needs[at] = need;
+                fresh.end_batch_in(at, slab.into_room(need + need / 16));
+            }
+            None => fresh.end_batch(at, scratch.written()),
+        }
+        scratch.clear();
+        self.push(1 + count);
         Ok(())
     }
 
-    /// Encodes the page at `place`. Returns whether it differs from the old one, and how far it
-    /// reached into its buffer.
+    /// Encodes the page at `place`. Returns whether it differs from the old one, and where it was
+    /// in its buffer.
     fn page(
         &mut self,
         items: &mut dyn Items,
         numbers: Range<usize>,
         place: usize,
         has_ends: bool,
+        is_restless: bool,
         slab: Option<&mut Buffer>,
-    ) -> Result<(bool, usize), Error> {
+    ) -> Result<(bool, Range<usize>), Error> {
         let (at, old) = (self.sections.len(), self.old_page(place));
+        let has_past = self.old().is_some();
         let Pager {
             scratch,
             marks,
-            new,
-            slabs,
+            fresh,
             ..
         } = &mut *self.pager;
-        let in_slab = slab.is_some();
+        if scratch.len() >= BATCH {
+            fresh.end_batch(at, scratch.written());
+            scratch.clear();
+        }
+        let suits_batch = is_restless || slab.is_some();
         let out = slab.unwrap_or(scratch);
-        let (start, mut ends) = (if in_slab { out.len() } else { 0 }, Ends::default());
-        out.truncate(start);
+        let (start, mut ends) = (out.len(), Ends::default());
         marks.clear();
         items.encode(numbers, out, has_ends.then_some(&mut ends), marks)?;
-        let (bytes, reached) = (&out.written()[start..], out.len());
-        let splices = items.splices(marks, old);
-        let address = |splices: &Option<Arc<Splices>>| splices.as_ref().map(Arc::as_ptr);
+        let (span, splices) = (start..out.len(), items.splices(marks, old));
+        let address = |splices: &Option<Arc<_>>| splices.as_ref().map(Arc::as_ptr);
         // The ends of a received page are whatever its sender said.
         let same = old.filter(|old| {
-            old.bytes() == bytes
-                && address(&old.0.splices) == address(&splices)
-                && (!has_ends || old.0.ends == ends)
+            old.bytes() == &out.written()[start..]
+                && address(&old.data().splices) == address(&splices)
+                && (!has_ends || old.data().ends == ends)
         });
-        if same.is_none() && in_slab {
-            new.push((place, New::InSlab(start..reached, ends, splices)));
-            return Ok((true, reached));
+        let page = PageData::new(span.clone(), ends, splices);
+        if same.is_none() && (has_past || suits_batch) {
+            fresh.note_change(place);
         }
-        // A page that lasts moves out of its slab, which it would otherwise keep alive.
-        if same.is_none_or(Page::has_neighbours) {
-            let bytes = if bytes.len() < LARGE {
-                Bytes::Own(bytes.into())
-            } else {
-                let mut own = slabs.borrow(at, bytes.len());
-                own[..bytes.len()].copy_from_slice(bytes);
-                Bytes::Slab(slabs.lend(at, own), 0..bytes.len())
-            };
-            new.push((place, New::Done(Page::from_parts(bytes, ends, splices))));
+        if same.is_none() && suits_batch {
+            fresh.add_to_batch(place, page);
+        } else {
+            if same.is_none_or(Page::has_neighbours) {
+                fresh.add_alone(at, place, page, out.written());
+            }
+            out.truncate(start);
         }
-        out.truncate(start);
-        Ok((same.is_none(), reached))
+        Ok((same.is_none(), span))
     }
 }
 

@@ -24,8 +24,7 @@ pub enum Change<'a> {
     /// Any may. Each is encoded and compared.
     #[default]
     Unknown,
-    /// As `Unknown`, but most do, so they are encoded straight into one buffer. The next tick
-    /// should not use [`Only`](Self::Only): a page that it skips keeps all of that buffer alive.
+    /// As `Unknown`, but most do, so they are encoded straight into the buffer that keeps them.
     Most,
     /// Only those that are `true` here, or past the end of it, may. The others are not even
     /// looked at.

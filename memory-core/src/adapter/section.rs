@@ -21,6 +21,8 @@ struct SectionData {
     /// The pages of a long section that was made from another. All but the last are full.
     bundles: Vec<Arc<[Page]>>,
     count: usize,
+    /// The places at which the pager found it to differ from the section before.
+    changed: Box<[usize]>,
     hash: OnceLock<Hash>,
 }
 
@@ -32,6 +34,7 @@ impl Section {
             count: pages.len(),
             row: pages.into(),
             bundles: Vec::new(),
+            changed: Box::default(),
             hash: OnceLock::new(),
         }))
     }
@@ -130,8 +133,18 @@ impl Section {
     /// A section of `count` pages: the `new` ones, which come in the order of their places, and
     /// these elsewhere. It panics if neither has a page for some place.
     pub fn changed(&self, count: usize, new: impl Iterator<Item = (usize, Page)>) -> Self {
+        self.next(count, new, &[])
+    }
+
+    /// The same, remembering the places at which it `changed`.
+    pub(super) fn next(
+        &self,
+        count: usize,
+        new: impl Iterator<Item = (usize, Page)>,
+        changed: &[usize],
+    ) -> Self {
         let mut new = new.peekable();
-        if new.peek().is_none() && count == self.0.count {
+        if new.peek().is_none() && count == self.0.count && self.0.changed.is_empty() {
             return self.clone();
         }
         let places = |at: usize| at * BUNDLE..count.min((at + 1) * BUNDLE);
@@ -140,23 +153,31 @@ impl Section {
             let old = || self.page(place).expect("a page for each place").clone();
             new.map_or_else(old, |(_, page)| page)
         };
+        let (mut row, mut bundles) = (OnceLock::new(), Vec::new());
         if count <= BUNDLE {
-            return self.with_pages(places(0).map(|place| page(&mut new, place)).collect());
+            row = Vec::from_iter(places(0).map(|place| page(&mut new, place))).into();
+        } else {
+            bundles.extend((0..count.div_ceil(BUNDLE)).map(|at| {
+                let is_untouched = new.peek().is_none_or(|(next, _)| *next >= places(at).end);
+                match self.0.bundles.get(at) {
+                    Some(old) if is_untouched && old.len() == places(at).len() => old.clone(),
+                    _ => places(at).map(|place| page(&mut new, place)).collect(),
+                }
+            }));
         }
-        let bundles = (0..count.div_ceil(BUNDLE)).map(|at| {
-            let is_untouched = new.peek().is_none_or(|(next, _)| *next >= places(at).end);
-            match self.0.bundles.get(at) {
-                Some(old) if is_untouched && old.len() == places(at).len() => old.clone(),
-                _ => places(at).map(|place| page(&mut new, place)).collect(),
-            }
-        });
         Self(Arc::new(SectionData {
             name: self.0.name.clone(),
-            row: OnceLock::new(),
-            bundles: bundles.collect(),
+            row,
+            bundles,
             count,
+            changed: changed.into(),
             hash: OnceLock::new(),
         }))
+    }
+
+    /// The places of the pages that changed last, in order. No other is in a batch.
+    pub(super) fn last_changed(&self) -> &[usize] {
+        &self.0.changed
     }
 
     #[inline]

@@ -21,7 +21,7 @@ fn records(ends: &Ends, len: usize) -> impl Iterator<Item = std::ops::Range<usiz
 /// Appends `len` bytes: each record of `base` where the record of that number starts under
 /// `ends`, cut short or padded with zeros. So a record that grew moves none of the others.
 pub(super) fn line_up(base: &Page, ends: &Ends, len: usize, out: &mut Vec<u8>) {
-    let mut old = records(&base.0.ends, base.bytes().len());
+    let mut old = records(&base.data().ends, base.bytes().len());
     for span in records(ends, len) {
         let old = &base.bytes()[old.next().unwrap_or_default()];
         out.extend_from_slice(&old[..old.len().min(span.len())]);

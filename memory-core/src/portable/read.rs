@@ -190,7 +190,7 @@ impl Reader<'_> {
             _ => return Err(corrupt("a page is of no known form, or patches none")),
         };
         let splices = if how & tag::SAME_SHARED != 0 {
-            old.and_then(|old| old.0.splices.clone())
+            old.and_then(|old| old.data().splices.clone())
         } else {
             let (mut list, mut at) = (Vec::new(), 0usize);
             for _ in 0..self.count(2 * size_of::<Splice>())? {

@@ -101,8 +101,13 @@ impl Writer<'_> {
     }
 
     fn page(&mut self, page: &Page, old: Option<&Page>) -> Result<(), Error> {
-        let (bytes, ends) = (page.bytes(), &page.0.ends);
-        let shared_hash = |page: &Page| page.0.splices.as_ref().map(|splices| splices.hash().value);
+        let (bytes, ends) = (page.bytes(), &page.data().ends);
+        let shared_hash = |page: &Page| {
+            page.data()
+                .splices
+                .as_ref()
+                .map(|splices| splices.hash().value)
+        };
         let same_shared =
             !page.hash().opaque && old.is_some_and(|old| shared_hash(old) == shared_hash(page));
         let how = if old.is_some() {
@@ -122,7 +127,7 @@ impl Writer<'_> {
         }
         match old {
             None => self.data.raw(bytes),
-            Some(old) if old.0.ends == *ends && old.bytes().len() == bytes.len() => {
+            Some(old) if old.data().ends == *ends && old.bytes().len() == bytes.len() => {
                 patch::write(bytes, old.bytes(), &mut self.structure, &mut self.data);
             }
             Some(old) => {

@@ -56,6 +56,20 @@ pub fn partners(mut bytes: &[u8]) -> impl Iterator<Item = (u32, &[[u8; 8]])> {
     })
 }
 
+/// Makes the items from slot `first` on as such bytes have them, in the room that they have.
+pub fn write_partners(broad_phase: &mut BroadPhaseBvh, first: usize, bytes: &[u8]) {
+    let handle = |bytes: &[u8; 8]| {
+        let [slot, generation] = words(bytes);
+        ColliderHandle::from_raw_parts(slot, generation)
+    };
+    let all = broad_phase.list_mut::<(u32, Vec<ColliderHandle>)>(List::Partners);
+    for (own, (generation, list)) in all[first..].iter_mut().zip(partners(bytes)) {
+        own.0 = generation;
+        own.1.clear();
+        own.1.extend(list.iter().map(handle));
+    }
+}
+
 /// The slots of the colliders for which the next update may look for pairs, unasked.
 pub fn moved_leaves(broad_phase: &BroadPhaseBvh) -> impl Iterator<Item = u32> {
     let set = broad_phase.list::<ColliderHandle>(List::SetBoxes).iter();

@@ -124,5 +124,31 @@ pub fn contact_writer(phase: &mut NarrowPhase) -> impl FnMut(usize, &[u8]) -> bo
         phase.list_mut(List::Contacts)
     }
     let edges = edges(phase, |phase| phase.contact_graph().raw_graph().raw_edges());
-    move |at, bytes| overwrite::edge(&mut edges[at], |edge| &mut edge.weight, bytes)
+    let mut touched = 0;
+    move |at, bytes| {
+        // Manifolds lie all over the heap. One by one, each would be waited for.
+        if at >= touched {
+            touched = edges.len().min(at + 16);
+            let pairs = edges[at..touched].iter().map(|edge| touch(&edge.weight));
+            std::hint::black_box(pairs.fold(0, |all, one| all ^ one));
+        }
+        overwrite::edge(&mut edges[at], |edge| &mut edge.weight, bytes)
+    }
+}
+
+/// Reads a little of each part of a pair, to bring it into the cache.
+#[inline]
+fn touch(pair: &ContactPair) -> u32 {
+    let PairContacts::Rigid(rigid) = &pair.contacts else {
+        return 0;
+    };
+    rigid.manifolds.first().map_or(0, |manifold| {
+        let (points, data) = (&manifold.points, &manifold.data);
+        (manifold.subshape1 ^ data.user_data)
+            ^ points.first().map_or(0, |point| point.fid1.0)
+            ^ points
+                .last()
+                .map_or(0, |point| point.data.impulse.to_bits())
+            ^ (data.solver_contacts.first()).map_or(0, |contact| contact.dist.to_bits())
+    })
 }

@@ -287,6 +287,12 @@ fn every_private_name_still_fits() {
             .map(|(_, all)| all.len())
             .eq([1, 2])
     );
+    check!("write_partners", {
+        let mut copy = broad.clone();
+        let second = broad_phase::encode_partners(picker, broad, 1..2).to_vec();
+        broad_phase::write_partners(&mut copy, 0, &second);
+        broad_phase::encode_partners(picker, &copy, 0..1) == second
+    });
     check!(
         "moved_leaves",
         broad_phase::moved_leaves(broad).all(|slot| slot < 5)

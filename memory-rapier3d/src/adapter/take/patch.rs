@@ -19,8 +19,12 @@ use crate::adapter::internals::reach::Large;
 use crate::adapter::tick::{length, of_set, per_page};
 use crate::rapier::prelude::SharedShape;
 
-/// Makes a live record of a list as these bytes say, and tells whether it could.
-pub type Writer<'a> = (List, &'a mut dyn FnMut(usize, &[u8]) -> bool);
+/// A way to make the live items of a list as some bytes say, given the number of the first.
+pub enum Writer<'a> {
+    /// One at a time. It tells whether it could.
+    Records(List, &'a mut dyn FnMut(usize, &[u8]) -> bool),
+    Pages(List, &'a mut dyn FnMut(usize, &[u8])),
+}
 
 pub struct Patch<'a, S> {
     chunks: Vec<Cow<'a, [u8]>>,
@@ -62,7 +66,9 @@ impl<'a, S: Large> Patch<'a, S> {
             match lists.next() {
                 Some((number, (path, true))) => {
                     let list = List::at(path);
-                    let writer = writer.as_mut().filter(|(own, _)| Some(*own) == list);
+                    let writer = writer.as_mut().filter(
+                        |(Writer::Records(own, _) | Writer::Pages(own, _))| Some(*own) == list,
+                    );
                     patch.list(number, per_page(list), now, then, writer)?;
                 }
                 Some((_, (path, false))) if left_empty.is_some_and(|list| list.path() == path) => {
@@ -102,19 +108,26 @@ impl<'a, S: Large> Patch<'a, S> {
             Some(last) if last.end == items.start => last.end = items.end,
             _ => runs.push(items),
         };
+        // How many records in a row differed.
+        let mut differing = 0;
         for (place, page) in then.unshared(now).filter(|(place, _)| *place > 0) {
             let items = (place - 1) * per_page..len.min(place * per_page);
             if items.start >= keep {
                 break;
             }
             let own = now.page(place)?;
-            if let Some((_, write)) = &mut writer {
+            if let Some(Writer::Pages(_, write)) = &mut writer {
+                write(items.start, page.bytes());
+            } else if let Some(Writer::Records(_, write)) = &mut writer {
                 for ((index, (bytes, shape)), (own, own_shape)) in
                     items.zip(page.records()).zip(own.records())
                 {
                     let has_its_shape =
                         shape.map(|shape| shape.1) == own_shape.map(|shape| shape.1);
-                    if !(has_its_shape && (bytes == own || write(index, bytes))) {
+                    // Where everything moved, fetching the present's bytes would only cost time.
+                    let is_same = (differing < 4 || index % per_page == 0) && bytes == own;
+                    differing = if is_same { 0 } else { differing + 1 };
+                    if !(has_its_shape && (is_same || write(index, bytes))) {
                         self.chunks.push(bytes.into());
                         self.shapes.extend(shape.map(|shape| shape.0));
                         add(index..index + 1);

@@ -133,34 +133,37 @@ fn compare(old: &Section, new: &Section) -> (Vec<Key>, Vec<Key>) {
                 let ([a, b], [c, d]) = (owner.min(partner), owner.max(partner));
                 [a, b, c, d]
             };
-            let (new, old) = exclusive(now, before);
-            came.extend(new.into_iter().map(|one| key([slot, generation], one)));
-            gone.extend(old.into_iter().map(|one| key([slot, old_generation], one)));
+            for_each_absent(now, before, |one| came.push(key([slot, generation], one)));
+            for_each_absent(before, now, |one| {
+                gone.push(key([slot, old_generation], one))
+            });
         }
     }
     for keys in [&mut came, &mut gone] {
-        keys.sort_unstable();
+        keys.sort_unstable_by_key(|key| {
+            key.iter()
+                .fold(0, |all, word| all << 32 | u128::from(*word))
+        });
         keys.dedup();
     }
     (came, gone)
 }
 
-/// What only `a` has, and what only `b` has. Neither has an item twice.
-pub fn exclusive<'a, T: Ord>(a: &'a [T], b: &'a [T]) -> (Vec<&'a T>, Vec<&'a T>) {
-    // Most of a long list stays in its place, and is spared the sort.
-    let displaced = |list: &'a [T], other: &[T]| {
-        let differs = |(at, one): &(usize, &T)| other.get(*at) != Some(one);
-        let displaced = list.iter().enumerate().filter(differs);
-        let mut displaced: Vec<_> = displaced.map(|(_, one)| one).collect();
-        displaced.sort_unstable();
-        displaced
+/// Visits what `list` has and `other` lacks. Neither has an item twice.
+pub fn for_each_absent<'a, T: Ord>(list: &'a [T], other: &'a [T], visit: impl FnMut(&'a T)) {
+    // Most of a list stays in its place, and is spared the search.
+    let displaced = |list: &'a [T], other: &'a [T]| {
+        let differs = move |(at, one): &(usize, &T)| other.get(*at) != Some(one);
+        list.iter().enumerate().filter(differs).map(|(_, one)| one)
     };
-    let (a, b) = (displaced(a, b), displaced(b, a));
-    let without = |list: &[&'a T], other: &[&'a T]| {
-        let is_absent = |one: &&T| other.binary_search(one).is_err();
-        list.iter().copied().filter(is_absent).collect()
-    };
-    (without(&a, &b), without(&b, &a))
+    let own = displaced(list, other);
+    if other.len() <= 32 {
+        return own.filter(|one| !other.contains(one)).for_each(visit);
+    }
+    let mut theirs: Vec<_> = displaced(other, list).collect();
+    theirs.sort_unstable();
+    own.filter(|one| theirs.binary_search(one).is_err())
+        .for_each(visit);
 }
 
 #[cfg(test)]
@@ -168,7 +171,7 @@ mod tests {
     use std::cell::Cell;
     use std::cmp::Ordering;
 
-    use super::exclusive;
+    use super::for_each_absent;
 
     /// A number that counts how often it is compared.
     struct Counted<'a>(u32, &'a Cell<usize>);
@@ -201,9 +204,10 @@ mod tests {
         let before: Vec<_> = (0..8000).map(counted).collect();
         let now = (4000..8000).rev().chain([9000]);
         let now: Vec<_> = now.map(counted).collect();
-        let (came, gone) = exclusive(&now, &before);
-        assert!(came.iter().map(|one| one.0).eq([9000]));
-        assert!(gone.iter().map(|one| one.0).eq(0..4000));
+        let (mut came, mut gone) = (Vec::new(), Vec::new());
+        for_each_absent(&now, &before, |one| came.push(one.0));
+        for_each_absent(&before, &now, |one| gone.push(one.0));
+        assert!(came == [9000] && gone.into_iter().eq(0..4000));
         assert!(comparisons.get() < 50 * 8000, "{comparisons:?}");
     }
 }

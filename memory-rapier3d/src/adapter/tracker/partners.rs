@@ -10,7 +10,7 @@ use crate::adapter::decode::words::words;
 use crate::adapter::internals::broad_phase::{encode_partners, partners};
 use crate::adapter::internals::lists::List;
 use crate::adapter::internals::reach::Large;
-use crate::adapter::tick::pairs::exclusive;
+use crate::adapter::tick::pairs::for_each_absent;
 use crate::adapter::tick::{Stored, per_page};
 use crate::rapier::prelude::BroadPhaseBvh;
 
@@ -48,11 +48,14 @@ pub fn follow(
             let (old_generation, then) = then.next().unwrap_or((generation, &[]));
             if colliders.has(slot) && (old_generation, then) != (generation, now) {
                 relinked.mark(slot);
-                let (came, gone) = match old_generation == generation {
-                    true => exclusive(now, then),
-                    false => (now.iter().collect(), then.iter().collect()),
-                };
-                slots.extend(came.into_iter().chain(gone).map(|one| words::<1>(one)[0]));
+                for (list, other) in [(now, then), (then, now)] {
+                    let other = if old_generation == generation {
+                        other
+                    } else {
+                        &[]
+                    };
+                    for_each_absent(list, other, |one| slots.push(words::<1>(one)[0]));
+                }
             }
         }
     }

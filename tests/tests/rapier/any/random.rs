@@ -279,7 +279,11 @@ fn random_games_survive_random_mispredictions() {
         woke && events > 0 && ticks * 2 > games * length(),
         "the scripts are too tame or too short to prove anything"
     );
-    for [slow, fast] in [paths.holds, paths.takes, paths.takes_from_bytes] {
+    // How many games have soft bodies, or wake everything, varies much from batch to batch.
+    let by_design = ["Busy", "SoftBodies"].map(|cause| paths.causes.get(cause).unwrap_or(&0));
+    let [slow, fast] = paths.holds;
+    let holds = [slow - by_design.into_iter().sum::<u64>(), fast];
+    for [slow, fast] in [holds, paths.takes, paths.takes_from_bytes] {
         assert!(
             2 * fast > slow,
             "the fast paths were hardly used: {paths:?}"

@@ -12,8 +12,8 @@ pub mod figures;
 pub mod report;
 pub mod rollback;
 
-/// The scenes of the `tests` package, through a link: `cargo package` accepts no dependency on
-/// an unpublished package.
+/// The scenes of the `tests` package. `build.rs` says how they get here.
+#[cfg_attr(without_links, path = "../../tests/src")]
 pub mod scenes {
     pub mod d2;
     pub mod d3;

@@ -26,7 +26,7 @@
 
 use std::fmt;
 
-use crate::adapter::{Page, Section};
+use crate::store::{Page, Section};
 use crate::{Error, Held, Memory, Tick};
 
 /// How many ticks a mispredicted future lasts.
@@ -293,7 +293,7 @@ impl<'a, S: Scenario> Run<'a, S> {
 
 /// `held` without its last byte: a take fails on it as late as it can.
 fn cut_short(held: &Held) -> Held {
-    let mut parts = crate::held::Parts::clone(&held.0);
+    let mut parts = crate::held::HeldData::clone(&held.0);
     parts.hash = Default::default();
     if let Some((_, row)) = parts.rows.last_mut() {
         *row = cut_short(row);

@@ -1,9 +1,10 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
 
-use crate::adapter::Section;
+use crate::join::join;
+use crate::store::Section;
 use crate::tree::{Key, Tree};
 use crate::{Error, Held};
 
@@ -59,6 +60,12 @@ impl Difference {
             right: short(right.to_string()),
         }
     }
+}
+
+/// The difference of something that only the left side has, or only the right.
+pub fn one_sided(subject: &str, field: &str, is_left: bool) -> Difference {
+    let word = |is_present| if is_present { "present" } else { ABSENT };
+    Difference::new(subject, field, word(is_left), word(!is_left))
 }
 
 /// Compares two ticks of one kind at a path of row ids, or returns `None` if it cannot.
@@ -123,12 +130,11 @@ impl Diff {
                     own = differing_bytes(left.sections(), right.sections());
                 }
             }
-            let ids = left.rows().chain(right.rows()).map(|(id, _)| id);
-            for id in ids.collect::<BTreeSet<_>>() {
-                match (left.row(id), right.row(id)) {
-                    (Some(left), Some(right)) => both.push((id, left, right)),
-                    (left, right) => {
-                        let [left, right] = [left, right].map(|row| row.map_or(ABSENT, Held::kind));
+            for (id, rows) in join([left, right].map(Held::rows)) {
+                match rows {
+                    [Some(left), Some(right)] => both.push((id, left, right)),
+                    rows => {
+                        let [left, right] = rows.map(|row| row.map_or(ABSENT, Held::kind));
                         let row = vec![id.to_owned()];
                         own.push(Difference {
                             row,
@@ -137,15 +143,8 @@ impl Diff {
                     }
                 }
             }
-            let notes = [left, right].map(|held| held.notes().collect::<BTreeMap<_, _>>());
-            for name in notes
-                .iter()
-                .flat_map(BTreeMap::keys)
-                .collect::<BTreeSet<_>>()
-            {
-                let [left, right] = notes
-                    .each_ref()
-                    .map(|notes| *notes.get(name).unwrap_or(&ABSENT));
+            for (name, notes) in join([left, right].map(Held::notes)) {
+                let [left, right] = notes.map(|note| note.unwrap_or(ABSENT));
                 let difference = Difference::new("note", name, left, right);
                 // An `explain` that calls the row's own `diff` has listed it already.
                 if left != right && !own.contains(&difference) {

@@ -24,6 +24,7 @@ pub enum Error {
         /// The id of the row.
         id: String,
         /// What went wrong in it.
+        #[source]
         cause: Box<Error>,
     },
     /// The tick is not in the [`History`](crate::History).

@@ -6,8 +6,11 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::adapter::{Engine, Hash, Hasher, Live, Page, Received, Section, Shared};
+use crate::store::{Engine, Hash, Hasher, Live, Page, Received, Section, Shared};
 use crate::{Error, codec};
+
+/// The kind of a held table, whose image is made of its rows' images.
+pub(crate) const TABLE_KIND: &str = "rows";
 
 /// How [`Held::new`] cuts an image. Digests depend on it, so it is part of the format.
 const PLAIN_PAGE: usize = 4096;
@@ -18,10 +21,11 @@ const PLAIN_PAGE: usize = 4096;
 /// It has a kind, an image (the engine's own serialized bytes), small notes, and for a
 /// [`Rows`](crate::Rows) table one `Held` a row.
 #[derive(Clone)]
-pub struct Held(pub(crate) Arc<Parts>);
+#[doc(alias = "snapshot")]
+pub struct Held(pub(crate) Arc<HeldData>);
 
 #[derive(Clone, Default)]
-pub(crate) struct Parts {
+pub(crate) struct HeldData {
     pub kind: Cow<'static, str>,
     /// JSON texts, by name.
     pub notes: BTreeMap<String, String>,
@@ -68,11 +72,11 @@ impl Held {
         sections: Vec<Section>,
         live: Option<Arc<dyn Live>>,
     ) -> Self {
-        Self(Arc::new(Parts {
+        Self(Arc::new(HeldData {
             kind: kind.into(),
             sections,
             beside: live.map_or(Beside::Nothing, Beside::Live),
-            ..Parts::default()
+            ..HeldData::default()
         }))
     }
 
@@ -132,7 +136,7 @@ impl Held {
     /// fit in [`max_decompressed`](crate::portable::ReadOptions::max_decompressed).
     pub fn image(&self) -> Result<Vec<u8>, Error> {
         self.expect_joinable()?;
-        if self.kind() == crate::rows::KIND {
+        if self.kind() == TABLE_KIND {
             let mut image = (self.0.rows.len() as u64).to_le_bytes().to_vec();
             for (id, row) in self.rows() {
                 let row = row.image().map_err(|error| error.in_row(id))?;
@@ -188,7 +192,7 @@ impl Held {
     {
         let refuse = |error| Error::Encode(format!("JSON cannot carry note `{name}`: {error}"));
         let json = crate::note::text_of(note).map_err(refuse)?;
-        let mut parts = Parts::clone(&self.0);
+        let mut parts = HeldData::clone(&self.0);
         parts.notes.insert(name.to_owned(), json);
         parts.hash = OnceLock::new();
         Ok(Self(Arc::new(parts)))

@@ -1,9 +1,6 @@
 use std::collections::VecDeque;
 
-use crate::{Error, Held, Memory};
-
-/// The number of a step of the game.
-pub type Tick = u64;
+use crate::{Error, Held, Memory, Tick};
 
 /// The last few held ticks, by number.
 ///
@@ -26,6 +23,7 @@ impl History {
     }
 
     /// Holds `memory` as `tick`. If that fails, the history is as it was.
+    #[doc(alias("snapshot", "save"))]
     pub fn hold<M: Memory + ?Sized>(&mut self, tick: Tick, memory: &M) -> Result<Held, Error> {
         let held = memory.hold()?;
         self.insert(tick, held.clone());
@@ -43,6 +41,7 @@ impl History {
     }
 
     /// Takes `tick` back into `memory`. The history does not change.
+    #[doc(alias("restore", "load", "rollback"))]
     pub fn take<M: Memory + ?Sized>(&self, tick: Tick, memory: &mut M) -> Result<(), Error> {
         memory.take(self.get(tick).ok_or(Error::TickNotKept { tick })?)
     }

@@ -1,50 +1,45 @@
-//! The engine-free half of rewind-memory: the [`Memory`] trait and what stands on it.
-//!
-//! A game holds its state before every tick. When a late input arrives, it takes an earlier
-//! tick back and plays on from there.
-//!
-//! ```
-//! use memory_core::{History, Rows, Value};
-//!
-//! let mut game = Rows::new();
-//! game.insert("score", Value::new(0u32));
-//! let mut history = History::new(8);
-//!
-//! history.hold(0, &game)?;
-//! *game.value_mut::<u32>("score").unwrap() += 10;
-//! history.take(0, &mut game)?;
-//! assert_eq!(game.value::<u32>("score"), Some(&0));
-//! # Ok::<(), memory_core::Error>(())
-//! ```
-//!
-//! | To | Use |
-//! |---|---|
-//! | keep a tick | [`Held`], and [`History`] for the last few |
-//! | roll several things back at once | [`Rows`], with [`Value`] for any serde type |
-//! | send or store a tick | [`Held::to_bytes`], [`Held::delta_from`], [`portable`] |
-//! | find a desync | [`Held::digest`], [`Memory::diff`] |
-//! | support another engine | [`adapter`], [`codec`], [`conformance`] |
-
+// The `tests` package compiles the manual's snippets, since some of them use other crates.
+#![cfg_attr(not(doctest), doc = concat!(include_str!("../docs/links.md"), include_str!("../README.md")))]
 #![forbid(unsafe_code)]
 
-pub mod adapter;
-pub mod codec;
-pub mod conformance;
-mod diff;
+// Each group imports only from itself and those above it.
 mod error;
+mod join;
+mod number;
+mod tick;
+
+pub mod codec;
+
+mod note;
+mod store;
+mod tree;
+
 mod held;
+
+mod diff;
+mod paging;
+pub mod portable;
+
+pub mod conformance;
 mod history;
 mod memory;
-mod note;
-pub mod portable;
+mod row;
 mod rows;
-mod tree;
 mod value;
+
+pub mod adapter;
+#[doc(hidden)]
+pub mod family;
 
 pub use diff::{Diff, Difference};
 pub use error::Error;
 pub use held::Held;
-pub use history::{History, Tick};
+pub use history::History;
 pub use memory::{Memory, Staged};
-pub use rows::{Row, Rows};
+pub use row::Row;
+pub use rows::Rows;
+pub use tick::Tick;
 pub use value::Value;
+
+#[cfg(all(doc, not(doctest)))]
+pub mod manual;

@@ -16,9 +16,11 @@ use crate::{Diff, Error, Held};
 /// 6. **A [`Held`] never changes**, whatever happens to the memory afterwards.
 pub trait Memory {
     /// Hands out the present state.
+    #[doc(alias("snapshot", "save"))]
     fn hold(&self) -> Result<Held, Error>;
 
     /// Goes back to `held`, reusing what it can of `self`.
+    #[doc(alias("restore", "load", "rollback"))]
     fn take(&mut self, held: &Held) -> Result<(), Error>;
 
     /// Does the part of [`take`](Self::take) that can fail, so that several memories can go

@@ -3,20 +3,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::adapter::Live;
-use crate::held::{Beside, Parts};
-use crate::{Diff, Error, Held, Memory, Staged, Value};
-
-pub(crate) const KIND: &str = "rows";
-
-/// A [`Memory`] that can sit in [`Rows`], which must be able to build one that is missing.
-pub trait Row: Memory + Send + Sync + Sized + 'static {
-    /// The [`Held::kind`] of what this type holds.
-    fn kind() -> String;
-
-    /// A new memory in the state `held`.
-    fn build(held: &Held) -> Result<Self, Error>;
-}
+use crate::held::{Beside, HeldData, TABLE_KIND};
+use crate::store::Live;
+use crate::{Diff, Error, Held, Memory, Row, Staged, Value};
 
 trait AnyRow: Memory + Any + Send + Sync {}
 
@@ -204,7 +193,7 @@ impl Rows {
         held: &'a Held,
         outer: &[&Kinds],
     ) -> Result<Staged<'a>, Error> {
-        held.expect_kind(KIND)?;
+        held.expect_kind(TABLE_KIND)?;
         let mut built = self.build_missing(held, outer)?;
         let Self { slots, len, kinds } = self;
         slots.retain(|_, slot| slot.is_some());
@@ -262,7 +251,7 @@ impl Entry {
     /// `of` is the type that was held, if that was in this process.
     fn build(held: &Held, of: Option<Type>, known: &[&Kinds]) -> Result<Self, Error> {
         let kind = held.kind().to_owned();
-        if kind == KIND {
+        if kind == TABLE_KIND {
             let mut table = Rows::new();
             table.stage_within(held, known)?.commit();
             return Ok(Self {
@@ -294,13 +283,13 @@ impl Memory for Rows {
             let row = own.memory.hold().map_err(|error| error.in_row(id))?;
             Ok((id.to_owned(), row))
         });
-        Ok(Held(Arc::new(Parts {
-            kind: KIND.into(),
+        Ok(Held(Arc::new(HeldData {
+            kind: TABLE_KIND.into(),
             rows: rows.collect::<Result<_, Error>>()?,
             beside: Beside::Live(Arc::new(Types(
                 self.entries().map(|(_, own)| own.of).collect(),
             ))),
-            ..Parts::default()
+            ..HeldData::default()
         })))
     }
 
@@ -322,7 +311,7 @@ impl Memory for Rows {
 
 impl Row for Rows {
     fn kind() -> String {
-        KIND.to_owned()
+        TABLE_KIND.to_owned()
     }
 
     fn build(held: &Held) -> Result<Self, Error> {

@@ -7,8 +7,8 @@ use std::fmt;
 use serde::ser::{self, Serialize};
 
 use crate::Error;
-use crate::adapter::Hasher;
 use crate::codec::is_hashed;
+use crate::store::Hasher;
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Tree {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::adapter::Live;
 use crate::held::plain_sections;
+use crate::store::Live;
 use crate::{Diff, Error, Held, Memory, Row, Staged, codec};
 
 /// Any serde type as a [`Memory`]: scores, id maps, vehicle controllers.

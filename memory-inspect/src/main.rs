@@ -1,5 +1,4 @@
-//! Describes, verifies and compares files of portable bytes. `docs/inspect.md` is its manual.
-
+#![doc = concat!(include_str!("../docs/links.md"), include_str!("../README.md"))]
 #![forbid(unsafe_code)]
 
 mod arguments;

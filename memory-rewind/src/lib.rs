@@ -1,44 +1,5 @@
-//! Rewind cores over any [`Memory`]. They know no engine, no socket and no clock: the game
-//! drives them.
-//!
-//! | For | Use |
-//! |---|---|
-//! | peers that exchange an input a tick, or a client that predicts | [`InputLoop`] |
-//! | a server that never waits, and its clients' copies | [`Timeline`] |
-//! | a GGRS session | `answer_ggrs`, with the feature `ggrs` |
-//! | sounds and particles that fire once | [`Step::emit`], or [`Effects`] in a core of your own |
-//! | hiding a correction from view | [`Smoother`] |
-//!
-//! ```
-//! use memory_rewind::{InputLoop, InputOptions, InputRules, Participant, Step, Value};
-//!
-//! struct Sum;
-//!
-//! impl InputRules for Sum {
-//!     type World = Value<u32>;
-//!     type Input = u32;
-//!     type Effect = ();
-//!
-//!     fn step(
-//!         &mut self,
-//!         world: &mut Value<u32>,
-//!         _dt: f32,
-//!         inputs: &[(Participant, u32)],
-//!         _step: &mut Step<()>,
-//!     ) {
-//!         **world += inputs.iter().map(|(_, input)| input).sum::<u32>();
-//!     }
-//! }
-//!
-//! let mut game = InputLoop::new(Value::new(0), Sum, [0], InputOptions::default())?;
-//! game.advance(0)?;
-//! game.advance(1)?;
-//! game.supply(0, 0, 5)?; // Late. It is also the guess for the ticks after it.
-//! game.advance(2)?;
-//! assert_eq!(**game.world(), 15);
-//! # Ok::<(), memory_rewind::Error>(())
-//! ```
-
+// The `tests` package compiles the manual's snippets, since some of them use other crates.
+#![cfg_attr(not(doctest), doc = concat!(include_str!("../docs/links.md"), include_str!("../README.md")))]
 #![forbid(unsafe_code)]
 
 mod effects;
@@ -60,7 +21,8 @@ pub use ggrs;
 pub use ggrs_requests::answer_ggrs;
 pub use input::{InputLoop, InputOptions, InputRules};
 pub use memory_core::{
-    self, Diff, Error as MemoryError, Held, History, Memory, Row, Rows, Tick, Value,
+    self, Diff, Difference, Error as MemoryError, Held, History, Memory, Row, Rows, Staged, Tick,
+    Value, conformance, portable,
 };
 pub use past::Counts;
 pub use settings::Settings;

@@ -1,42 +1,5 @@
-//! Game state that synchronizes itself between a server and its clients, and rolls back with the
-//! physics.
-//!
-//! It knows no transport and no entity system: it makes and applies packets of bytes, which the
-//! game must deliver whole, once and in order. `docs/sync.md` is the manual.
-//!
-//! ```
-//! use memory_sync::{Client, ClientId, Entity, Server, Settings, Synced};
-//!
-//! #[derive(Default, Synced)]
-//! #[sync(server)]
-//! struct Torch {
-//!     #[sync(counterpart = Flame)]
-//!     lit: bool,
-//! }
-//!
-//! #[derive(Default, Synced)]
-//! #[sync(client)]
-//! struct Flame {
-//!     #[sync]
-//!     lit: bool,
-//! }
-//!
-//! let mut server = Server::<Torch>::new(Settings::default())?;
-//! let mut client = Client::<Flame>::new(Settings::default())?;
-//! Torch { lit: false }.attach(&mut server, Entity(7))?;
-//! for packet in server.join(ClientId(1))? {
-//!     client.receive(&packet)?;
-//! }
-//!
-//! server.edit::<Torch>(Entity(7))?.set_lit(true)?;
-//! for (_to, packet) in server.flush() {
-//!     client.receive(&packet)?;
-//! }
-//! client.begin_frame(0).into_result()?;
-//! assert!(client.get::<Flame>(Entity(7)).unwrap().lit());
-//! # Ok::<(), memory_sync::Error>(())
-//! ```
-
+// The `tests` package compiles the manual's snippets, since some of them use other crates.
+#![cfg_attr(not(doctest), doc = concat!(include_str!("../docs/links.md"), include_str!("../README.md")))]
 #![forbid(unsafe_code)]
 
 mod attribute;
@@ -71,7 +34,8 @@ pub use client::Client;
 pub use error::Error;
 pub use ids::{ClientId, Entity, Sender};
 pub use memory_core::{
-    self, Error as MemoryError, Held, History, Memory, Row, Rows, Tick, Value, conformance,
+    self, Diff, Difference, Error as MemoryError, Held, History, Memory, Row, Rows, Staged, Tick,
+    Value, conformance, portable,
 };
 pub use memory_sync_derive::{Synced, function};
 pub use report::{Change, Report};

@@ -7,7 +7,7 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
 
-use super::cold;
+use super::cold::cold;
 use crate::Error;
 
 /// How many more list items than bytes one input may claim, in all of its lists together.
@@ -529,4 +529,15 @@ impl<'de, S: Supply> de::VariantAccess<'de> for &mut Decoder<'de, S> {
         self.supply.begins_struct(self.unread(), fields);
         self.fields(fields.len(), visitor)
     }
+}
+
+/// Decodes all of `bytes`, following at most `max_depth` levels.
+pub(crate) fn decode_within<'de, T: serde::Deserialize<'de>>(
+    bytes: &'de [u8],
+    max_depth: usize,
+) -> Result<T, Error> {
+    let mut decoder = Decoder::new(bytes, Vec::new(), max_depth, ());
+    let value = T::deserialize(&mut decoder)?;
+    decoder.finish()?;
+    Ok(value)
 }

@@ -11,7 +11,7 @@ use std::{fmt, mem};
 
 use serde::ser::{self, Serialize};
 
-use super::cold;
+use super::cold::cold;
 use super::writer::NO_LENGTH;
 use crate::Error;
 

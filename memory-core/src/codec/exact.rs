@@ -3,9 +3,10 @@
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::blame::blame;
+use super::decoder::decode_within;
 use super::fingerprint::Fingerprint;
 use super::outline::Outline;
-use super::{decode_within, encode_sorted};
+use super::output::{Order, Output};
 use crate::Error;
 
 /// A set of two has two orders, so this many copies all have the same one once in 2^32 times.
@@ -19,7 +20,9 @@ pub(crate) fn encode_exact_within<T: Serialize + DeserializeOwned>(
         let copies = || decode_within::<T>(bytes, max_depth).ok();
         copies().is_some_and(|copy| is_same(value, &copy) || is_shuffled(value, &copy, copies))
     };
-    let bytes = encode_sorted(value).ok().filter(comes_back);
+    let bytes = (Output::of(value, Order::ByBytes).ok())
+        .map(|output| output.bytes)
+        .filter(comes_back);
     bytes.ok_or_else(|| blame(value, max_depth))
 }
 

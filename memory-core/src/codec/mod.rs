@@ -13,6 +13,7 @@
 //! ```
 
 mod blame;
+mod cold;
 pub(crate) mod decoder;
 pub(crate) mod encoder;
 mod exact;
@@ -24,7 +25,7 @@ mod writer;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::Error;
-use decoder::Decoder;
+pub(crate) use decoder::decode_within;
 pub(crate) use exact::encode_exact_within;
 use output::{Order, Output};
 pub(crate) use writer::is_hashed;
@@ -82,19 +83,3 @@ pub(crate) fn encode_without_gaps<T: Serialize + ?Sized>(value: &T) -> Result<Ve
 pub fn decode<'de, T: Deserialize<'de>>(bytes: &'de [u8]) -> Result<T, Error> {
     decode_within(bytes, MAX_DEPTH)
 }
-
-pub(crate) fn decode_within<'de, T: Deserialize<'de>>(
-    bytes: &'de [u8],
-    max_depth: usize,
-) -> Result<T, Error> {
-    let mut decoder = Decoder::new(bytes, Vec::new(), max_depth, ());
-    let value = T::deserialize(&mut decoder)?;
-    decoder.finish()?;
-    Ok(value)
-}
-
-/// Marks a path as unlikely. Without it the compiler gives each `?` even odds, concludes that the
-/// tenth field of a struct is hardly ever reached, and stops inlining there.
-#[cold]
-#[inline]
-fn cold() {}

@@ -4,7 +4,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::ReadOptions;
 use super::wire::{In, Out, corrupt};
-use crate::adapter::Engine;
+use crate::store::Engine;
 use crate::{Error, Held};
 
 const MAGIC: &[u8; 8] = b"REWINDMM";

@@ -1,6 +1,6 @@
 //! Held ticks as bytes for a file or a packet: whole, or as a delta from an earlier tick.
 //!
-//! `docs/format.md` specifies the bytes. Their hash stops accidents, not a forger, and engines
+//! [The format](crate::manual::format) specifies the bytes. Their hash stops accidents, not a forger, and engines
 //! trust what they load: give both sides a key for bytes that pass through untrusted hands.
 //!
 //! ```
@@ -76,23 +76,4 @@ impl Held {
     ) -> Result<Self, Error> {
         read::read(delta, Some(base), options)
     }
-}
-
-/// What follows in the structure stream, for a page.
-mod tag {
-    /// A run of pages is as in the base.
-    pub const SAME: usize = 0;
-    /// The page's bytes are in the data stream.
-    pub const WHOLE: usize = 1;
-    /// The page is a patch on the base's page in the same place.
-    pub const PATCH: usize = 2;
-    /// Added to either: the page's shared parts are those of the base's page.
-    pub const SAME_SHARED: usize = 4;
-}
-
-/// Where the content of a shared part is.
-mod origin {
-    pub const INLINE: usize = 0;
-    pub const BASE: usize = 1;
-    pub const LEFT_OUT: usize = 2;
 }

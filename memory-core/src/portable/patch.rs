@@ -2,7 +2,7 @@
 
 use super::wire::{In, Out};
 use crate::Error;
-use crate::adapter::{Ends, Page};
+use crate::store::{Ends, Page};
 
 /// The bytes that one mask covers: 64 words of 8.
 const BLOCK: usize = 512;

@@ -4,10 +4,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::wire::{In, corrupt};
-use super::{ReadOptions, envelope, origin, patch, tag};
-use crate::adapter::{Ends, Engine, MAX_RECORDS, Page, Received, Section, Shared, Splice, Splices};
-use crate::held::{Beside, Parts};
+use super::wire::{In, corrupt, origin, tag};
+use super::{ReadOptions, envelope, patch};
+use crate::held::{Beside, HeldData};
+use crate::store::{Ends, Engine, MAX_RECORDS, Page, Received, Section, Shared, Splice, Splices};
 use crate::{Error, Held};
 
 /// What a row, section, page, note or shared part is charged beyond its own bytes.
@@ -34,7 +34,7 @@ pub(super) fn read(
         }
         _ => {}
     }
-    let mut reader = Reader {
+    let mut reader = Unpacker {
         structure: In(&structure),
         data: In(&data),
         budget: options.max_decompressed,
@@ -55,7 +55,7 @@ pub(super) fn read(
     Ok(held)
 }
 
-struct Reader<'a> {
+struct Unpacker<'a> {
     structure: In<'a>,
     data: In<'a>,
     budget: usize,
@@ -65,7 +65,7 @@ struct Reader<'a> {
     options: &'a ReadOptions,
 }
 
-impl Reader<'_> {
+impl Unpacker<'_> {
     fn charge(&mut self, bytes: usize) -> Result<(), Error> {
         let left = self.budget.checked_sub(bytes);
         self.budget = left.ok_or_else(|| self.options.too_large())?;
@@ -139,7 +139,7 @@ impl Reader<'_> {
             max_depth,
             max_decompressed,
         };
-        Ok(Held(Arc::new(Parts {
+        Ok(Held(Arc::new(HeldData {
             kind: kind.into(),
             notes,
             sections,

@@ -1,7 +1,8 @@
 //! Numbers, texts and engine identities, as the portable format spells them.
 
 use crate::Error;
-use crate::adapter::Engine;
+use crate::number::{BadNumber, read_number, write_number};
+use crate::store::Engine;
 
 pub(super) fn corrupt(reason: &str) -> Error {
     Error::Corrupt(reason.to_owned())
@@ -11,13 +12,8 @@ pub(super) fn corrupt(reason: &str) -> Error {
 pub(super) struct Out(pub Vec<u8>);
 
 impl Out {
-    /// Seven bits a byte, lowest first.
-    pub fn number(&mut self, mut number: usize) {
-        while number >= 0x80 {
-            self.0.push(number as u8 | 0x80);
-            number >>= 7;
-        }
-        self.0.push(number as u8);
+    pub fn number(&mut self, number: usize) {
+        write_number(&mut self.0, number as u64);
     }
 
     pub fn raw(&mut self, bytes: &[u8]) {
@@ -56,18 +52,11 @@ pub(super) struct In<'a>(pub &'a [u8]);
 
 impl<'a> In<'a> {
     pub fn number(&mut self) -> Result<usize, Error> {
-        let mut number = 0u64;
-        // Nine bytes hold 63 bits, which is more than any length.
-        for shift in (0..63).step_by(7) {
-            let [byte] = self.array()?;
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return number
-                    .try_into()
-                    .map_err(|_| corrupt("a number is too large"));
-            }
+        match read_number(&mut self.0).map(usize::try_from) {
+            Ok(Ok(number)) => Ok(number),
+            Err(BadNumber::EndsEarly) => Err(corrupt("they end early")),
+            _ => Err(corrupt("a number is too large")),
         }
-        Err(corrupt("a number is too large"))
     }
 
     pub fn raw(&mut self, len: usize) -> Result<&'a [u8], Error> {
@@ -120,4 +109,23 @@ impl<'a> In<'a> {
             Err(corrupt("some are left over"))
         }
     }
+}
+
+/// What follows in the structure stream, for a page.
+pub(super) mod tag {
+    /// A run of pages is as in the base.
+    pub const SAME: usize = 0;
+    /// The page's bytes are in the data stream.
+    pub const WHOLE: usize = 1;
+    /// The page is a patch on the base's page in the same place.
+    pub const PATCH: usize = 2;
+    /// Added to either: the page's shared parts are those of the base's page.
+    pub const SAME_SHARED: usize = 4;
+}
+
+/// Where the content of a shared part is.
+pub(super) mod origin {
+    pub const INLINE: usize = 0;
+    pub const BASE: usize = 1;
+    pub const LEFT_OUT: usize = 2;
 }

@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::wire::Out;
-use super::{WriteOptions, envelope, origin, patch, tag};
-use crate::adapter::{Page, Section, Shared};
+use super::wire::{Out, origin, tag};
+use super::{WriteOptions, envelope, patch};
 use crate::held::Beside;
+use crate::store::{Page, Section, Shared};
 use crate::{Error, Held};
 
 pub(super) fn write(
@@ -13,7 +13,7 @@ pub(super) fn write(
     base: Option<&Held>,
     options: &WriteOptions,
 ) -> Result<Vec<u8>, Error> {
-    let mut writer = Writer {
+    let mut writer = Packer {
         structure: Out::default(),
         data: Out::default(),
         lined_up: Vec::new(),
@@ -27,7 +27,7 @@ pub(super) fn write(
     Ok(envelope::seal(held, base, streams, options.key.as_ref()))
 }
 
-struct Writer<'a> {
+struct Packer<'a> {
     structure: Out,
     data: Out,
     lined_up: Vec<u8>,
@@ -46,7 +46,7 @@ fn is_same(page: &Page, old: Option<&Page>) -> bool {
     !hash.opaque && old.is_some_and(|old| page.is(old) || old.hash().value == hash.value)
 }
 
-impl Writer<'_> {
+impl Packer<'_> {
     fn held(&mut self, held: &Held, base: Option<&Held>) -> Result<(), Error> {
         match &held.0.beside {
             Beside::Nothing => self.structure.blob(&[]),

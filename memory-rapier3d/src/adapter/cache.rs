@@ -9,7 +9,7 @@ use super::internals::lists::List;
 use super::internals::reach::Large;
 use super::internals::witness::{Seals, Witness};
 use super::report::{Cause, HoldReport};
-use super::sets::{Parts, Sets, parts};
+use super::sets::{SetRefs, Sets, set_refs};
 use super::state::State;
 use super::{hold, take};
 use crate::rapier::prelude::{EventHandler, PhysicsHooks, PhysicsWorld};
@@ -42,9 +42,9 @@ impl Cache {
             .0
     }
 
-    pub(super) fn hold(&self, parts: Parts<'_>) -> Result<Held, Error> {
+    pub(super) fn hold(&self, refs: SetRefs<'_>) -> Result<Held, Error> {
         let (state, last) = &mut *self.lock();
-        let (held, report) = hold::hold(parts, state)?;
+        let (held, report) = hold::hold(refs, state)?;
         *last = Some(report);
         Ok(held)
     }
@@ -67,7 +67,7 @@ impl Cache {
 
     /// The same, once the work that Rapier has put off is finished.
     pub(super) fn settle(&mut self, sets: &mut Sets<'_>, reason: Cause) {
-        if self.state_mut().engine_caches.has_run(parts!(sets)) {
+        if self.state_mut().engine_caches.has_run(set_refs!(sets)) {
             broad_phase::settle(sets.broad_phase, sets.physics_pipeline);
         }
         self.expose(sets, reason);
@@ -80,7 +80,7 @@ impl Cache {
         let state = self.state_mut();
         state.engine_caches.before_lending(sets);
         Loan {
-            witness: state.tracker.witness(parts!(sets)),
+            witness: state.tracker.witness(set_refs!(sets)),
             seals: Seals::set(sets, self.loans),
             cache: self,
             world,
@@ -89,25 +89,25 @@ impl Cache {
 
     /// Goes on with sets that their owner has had since the last view.
     pub(super) fn resume(&mut self, sets: &mut Sets<'_>) {
-        match self.state_mut().tracker.recognises(parts!(sets)) {
+        match self.state_mut().tracker.recognises(set_refs!(sets)) {
             true => {
                 self.state_mut().engine_caches.before_lending(sets);
-                self.after_loan(parts!(sets));
+                self.after_loan(set_refs!(sets));
             }
             false => self.settle(sets, Cause::UntrackedEdit),
         }
     }
 
-    fn after_loan(&mut self, parts: Parts<'_>) {
+    fn after_loan(&mut self, refs: SetRefs<'_>) {
         let state = self.state_mut();
         let lent_no_body =
-            state.tracker.lists_every_edit() && parts.bodies.count(List::ModifiedBodies) == 0;
+            state.tracker.lists_every_edit() && refs.bodies.count(List::ModifiedBodies) == 0;
         (state.engine_caches).note_loan(if lent_no_body {
             Access::Listed
         } else {
             Access::Bodies
         });
-        state.tracker.lend(parts);
+        state.tracker.lend(refs);
     }
 
     pub(super) fn step(
@@ -117,9 +117,9 @@ impl Cache {
         events: &dyn EventHandler,
     ) {
         let state = self.state_mut();
-        let known = state.tracker.before_step(parts!(sets));
+        let known = state.tracker.before_step(set_refs!(sets));
         state.engine_caches.step(sets, hooks, events);
-        state.tracker.after_step(parts!(sets), known);
+        state.tracker.after_step(set_refs!(sets), known);
         if sets.integration_parameters.dt <= 0.0 {
             self.settle(sets, Cause::Settled);
         }
@@ -139,9 +139,10 @@ impl Drop for Loan<'_> {
         let is_sealed = self.seals.lift(sets);
         if std::thread::panicking() {
             self.cache.expose(sets, Cause::Interrupted);
-        } else if is_sealed && self.cache.state_mut().tracker.witness(parts!(sets)) == self.witness
+        } else if is_sealed
+            && self.cache.state_mut().tracker.witness(set_refs!(sets)) == self.witness
         {
-            self.cache.after_loan(parts!(sets));
+            self.cache.after_loan(set_refs!(sets));
         } else {
             self.cache.settle(sets, Cause::UntrackedEdit);
         }

@@ -1,7 +1,8 @@
 //! Finding a desync: a checksum of the motion, and the differences between two ticks.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
+use memory_core::family::{join, one_sided};
 use memory_core::{Diff, Difference, Error, Held, codec};
 use serde::Serialize;
 
@@ -99,7 +100,7 @@ impl Found {
     }
 
     /// Compares the things that both sides have under one key, and lists the others.
-    fn things<K: Ord + Copy, T: Serialize>(
+    fn things<K: Ord, T: Serialize>(
         &mut self,
         sides: [BTreeMap<K, T>; 2],
         subject: impl Fn(K) -> String,
@@ -107,20 +108,12 @@ impl Found {
         weight: impl Fn(&T, &T) -> Real,
         rank: impl Fn(&T, &str) -> Rank,
     ) -> Result<(), Error> {
-        for key in sides
-            .iter()
-            .flat_map(BTreeMap::keys)
-            .collect::<BTreeSet<_>>()
-        {
-            match sides.each_ref().map(|side| side.get(key)) {
+        for (key, pair) in join(sides) {
+            match &pair {
                 [Some(a), Some(b)] => {
-                    self.values(&subject(*key), [a, b], weight(a, b), |field| rank(a, field))?
+                    self.values(&subject(key), [a, b], weight(a, b), |field| rank(a, field))?
                 }
-                sides => {
-                    let [a, b] = sides.map(|side| side.map_or("absent", |_| "present"));
-                    self.0
-                        .push((absence, 0.0, Difference::new(&subject(*key), "", a, b)));
-                }
+                [a, _] => (self.0).push((absence, 0.0, one_sided(&subject(key), "", a.is_some()))),
             }
         }
         Ok(())

@@ -21,7 +21,7 @@ use super::internals::lists::List;
 use super::internals::reach::Large;
 use super::internals::sets::{has_had_joints, without_caches};
 use super::internals::{broad_phase, dispatcher, solver};
-use super::sets::{Parts, Sets, parts, sets};
+use super::sets::{SetRefs, Sets, set_refs, sets};
 use crate::rapier::prelude::*;
 
 /// The most that the user could change since the last step.
@@ -109,7 +109,7 @@ impl EngineCaches {
         {
             self.drop_body_table(sets);
         }
-        let may_follow_detection = access == Access::Everything || !self.has_run(parts!(sets));
+        let may_follow_detection = access == Access::Everything || !self.has_run(set_refs!(sets));
         if may_follow_detection
             && solver::names_a_dead_manifold(&mut self.picker, sets.narrow_phase)
         {
@@ -144,8 +144,8 @@ impl EngineCaches {
     }
 
     /// A set that a take cloned instead of decoding has brought its caches along.
-    pub fn after_take(&mut self, parts: Parts<'_>, cloned_a_phase: bool) {
-        self.decoded = (!cloned_a_phase).then(|| self.moment(parts));
+    pub fn after_take(&mut self, refs: SetRefs<'_>, cloned_a_phase: bool) {
+        self.decoded = (!cloned_a_phase).then(|| self.moment(refs));
         self.emptied = self.decoded;
         self.access = match cloned_a_phase {
             true => Access::Everything,
@@ -155,14 +155,14 @@ impl EngineCaches {
 
     /// Whether Rapier has run since the sets were decoded. If not, it has put off no work, and
     /// looking for some would run its code on what may be forged bytes.
-    pub fn has_run(&mut self, parts: Parts<'_>) -> bool {
-        Some(self.moment(parts)) != self.decoded
+    pub fn has_run(&mut self, refs: SetRefs<'_>) -> bool {
+        Some(self.moment(refs)) != self.decoded
     }
 
-    fn moment(&mut self, parts: Parts<'_>) -> Moment {
-        let pairs = parts.narrow_phase.contact_graph().raw_graph().raw_edges();
+    fn moment(&mut self, refs: SetRefs<'_>) -> Moment {
+        let pairs = refs.narrow_phase.contact_graph().raw_graph().raw_edges();
         Moment {
-            frame: broad_phase::frame(&mut self.picker, parts.broad_phase),
+            frame: broad_phase::frame(&mut self.picker, refs.broad_phase),
             pairs_address: pairs.as_ptr().addr(),
         }
     }
@@ -172,7 +172,7 @@ impl EngineCaches {
     /// With soft bodies that would lose their contacts, and is not needed: their ticks have a clone
     /// of the narrow phase, table and all.
     fn drop_body_table(&mut self, sets: &mut Sets<'_>) {
-        let now = Some(self.moment(parts!(sets)));
+        let now = Some(self.moment(set_refs!(sets)));
         if self.emptied == now || !sets.soft_bodies.is_empty() {
             return;
         }

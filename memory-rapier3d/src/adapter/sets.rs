@@ -23,7 +23,7 @@ pub struct Sets<'a> {
 
 /// What a hold reads.
 #[derive(Clone, Copy)]
-pub(super) struct Parts<'a> {
+pub(super) struct SetRefs<'a> {
     pub gravity: &'a Vector,
     pub integration_parameters: &'a IntegrationParameters,
     pub islands: &'a IslandManager,
@@ -36,10 +36,10 @@ pub(super) struct Parts<'a> {
     pub soft_bodies: &'a SoftBodySet,
 }
 
-/// The [`Parts`] of a `PhysicsWorld` or of [`Sets`].
-macro_rules! parts {
+/// The [`SetRefs`] of a `PhysicsWorld` or of [`Sets`].
+macro_rules! set_refs {
     ($from:expr) => {
-        $crate::adapter::sets::Parts {
+        $crate::adapter::sets::SetRefs {
             gravity: &$from.gravity,
             integration_parameters: &$from.integration_parameters,
             islands: &$from.islands,
@@ -53,7 +53,7 @@ macro_rules! parts {
         }
     };
 }
-pub(super) use parts;
+pub(super) use set_refs;
 
 macro_rules! sets {
     ($from:expr) => {

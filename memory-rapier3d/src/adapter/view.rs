@@ -5,7 +5,7 @@ use memory_core::{Diff, Error, Held, Memory, Staged};
 use super::cache::Cache;
 use super::diff::diff;
 use super::report::Cause;
-use super::sets::{Sets, parts, sets};
+use super::sets::{Sets, set_refs, sets};
 use crate::rapier::prelude::*;
 
 /// Rapier's sets, kept apart by their owner, as a [`Memory`].
@@ -18,7 +18,7 @@ use crate::rapier::prelude::*;
 /// which would otherwise give a world that went back another future than one that did not.
 /// Stepping with [`View::step`] does it by itself.
 ///
-/// See `docs/guide.md` for an example.
+/// The guide, on the front page of `memory-rapier3d`, has an example.
 pub struct View<'a> {
     sets: Sets<'a>,
     cache: &'a mut Cache,
@@ -62,7 +62,7 @@ impl<'a> View<'a> {
 
 impl Memory for View<'_> {
     fn hold(&self) -> Result<Held, Error> {
-        self.cache.hold(parts!(self.sets))
+        self.cache.hold(set_refs!(self.sets))
     }
 
     fn take(&mut self, held: &Held) -> Result<(), Error> {

@@ -11,7 +11,7 @@ use super::engine_caches::Access;
 use super::internals::{broad_phase, dispatcher};
 use super::motion::motion_of;
 use super::report::{Cause, HoldReport};
-use super::sets::{Sets, parts};
+use super::sets::{Sets, set_refs};
 use crate::KIND;
 use crate::rapier::prelude::*;
 
@@ -181,7 +181,7 @@ impl World {
         remove_attached_colliders: bool,
     ) -> Option<RigidBody> {
         let tracker = &mut self.cache.state_mut().tracker;
-        tracker.before_removal(parts!(self.physics), handle);
+        tracker.before_removal(set_refs!(self.physics), handle);
         // A collider that is detached becomes an obstacle.
         self.edited(Access::Colliders)
             .remove_body_with_colliders(handle, remove_attached_colliders)
@@ -244,7 +244,7 @@ impl World {
 
 impl Memory for World {
     fn hold(&self) -> Result<Held, Error> {
-        self.cache.hold(parts!(self.physics))
+        self.cache.hold(set_refs!(self.physics))
     }
 
     fn take(&mut self, held: &Held) -> Result<(), Error> {

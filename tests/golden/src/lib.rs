@@ -1,4 +1,4 @@
-//! Makes the files in `stored/`, and resumes from them. `docs/format.md` says how and when.
+//! Makes the files in `stored/`, and resumes from them. `docs/architecture.md` says how and when.
 
 #![forbid(unsafe_code)]
 #![allow(clippy::duplicate_mod)]

@@ -14,7 +14,7 @@ use super::internals::broad_phase;
 use super::internals::lists::List;
 use super::internals::records::RefuseCustom;
 use super::report::{HoldReport, Reason};
-use super::sets::Parts;
+use super::sets::SetRefs;
 use super::state::State;
 use super::tick::hidden::Hidden;
 use super::tick::{pairs, section};
@@ -22,25 +22,25 @@ use super::tracker::Since;
 use crate::KIND;
 use crate::rapier::prelude::*;
 
-pub fn hold(parts: Parts<'_>, state: &mut State) -> Result<(Held, HoldReport), Error> {
-    let may_be_unsettled = state.tracker.is_exposed() && state.engine_caches.has_run(parts);
-    let mut hidden = Hidden::of(parts, may_be_unsettled, state.tracker.joints_edited())?;
-    let since = state.tracker.before_hold(parts, &state.previous);
+pub fn hold(refs: SetRefs<'_>, state: &mut State) -> Result<(Held, HoldReport), Error> {
+    let may_be_unsettled = state.tracker.is_exposed() && state.engine_caches.has_run(refs);
+    let mut hidden = Hidden::of(refs, may_be_unsettled, state.tracker.joints_edited())?;
+    let since = state.tracker.before_hold(refs, &state.previous);
     hidden.watched = since.watched();
     let (sections, encoded_bytes) =
-        write::<RefuseCustom>(parts, state, &since).or_else(|error| {
+        write::<RefuseCustom>(refs, state, &since).or_else(|error| {
             if !matches!(error, Error::Encode(_)) {
                 return Err(error);
             }
-            hidden.keep_custom_workspaces(parts);
-            write::<()>(parts, state, &since)
+            hidden.keep_custom_workspaces(refs);
+            write::<()>(refs, state, &since)
         })?;
     let report = HoldReport {
         encoded_bytes,
         full_because: since.full_because().map(Reason),
     };
     state.previous.clone_from(&sections);
-    state.tracker.after_hold(parts, since, &hidden);
+    state.tracker.after_hold(refs, since, &hidden);
     state.shapes.release();
     Ok((
         Held::from_sections(KIND, sections, Some(Arc::new(hidden))),
@@ -50,17 +50,17 @@ pub fn hold(parts: Parts<'_>, state: &mut State) -> Result<(Held, HoldReport), E
 
 /// The sections, and how many bytes were encoded for them.
 fn write<F: Filter + Default>(
-    parts: Parts<'_>,
+    refs: SetRefs<'_>,
     state: &mut State,
     since: &Since,
 ) -> Result<(Vec<Section>, usize), Error> {
     let mut draft = state.pager.draft(&state.previous);
     let tracked = || Lists(Some(since));
-    draft.write_whole("settings", &(parts.gravity, parts.integration_parameters))?;
-    draft.write("islands", parts.islands, &tracked())?;
-    draft.write("broad_phase", parts.broad_phase, &tracked())?;
+    draft.write_whole("settings", &(refs.gravity, refs.integration_parameters))?;
+    draft.write("islands", refs.islands, &tracked())?;
+    draft.write("broad_phase", refs.broad_phase, &tracked())?;
     let (count, new) = pairs_of(
-        parts.broad_phase,
+        refs.broad_phase,
         &state.previous,
         draft.sections(),
         since,
@@ -69,19 +69,19 @@ fn write<F: Filter + Default>(
     draft.fill(count, new);
     draft.write(
         "narrow_phase",
-        parts.narrow_phase,
+        refs.narrow_phase,
         &Contacts(tracked(), PhantomData::<F>),
     )?;
-    draft.write("bodies", parts.bodies, &tracked())?;
+    draft.write("bodies", refs.bodies, &tracked())?;
     let plan = Colliders {
         lists: tracked(),
-        colliders: parts.colliders,
+        colliders: refs.colliders,
         shapes: RefCell::new(&mut state.shapes),
     };
-    draft.write("colliders", parts.colliders, &plan)?;
-    draft.write("impulse_joints", parts.impulse_joints, &Lists(None))?;
-    draft.write("multibody_joints", parts.multibody_joints, &Lists(None))?;
-    draft.write("soft_bodies", parts.soft_bodies, &Lists(None))?;
+    draft.write("colliders", refs.colliders, &plan)?;
+    draft.write("impulse_joints", refs.impulse_joints, &Lists(None))?;
+    draft.write("multibody_joints", refs.multibody_joints, &Lists(None))?;
+    draft.write("soft_bodies", refs.soft_bodies, &Lists(None))?;
     let encoded = draft.encoded();
     Ok((draft.finish(), encoded))
 }

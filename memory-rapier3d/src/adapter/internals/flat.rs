@@ -3,18 +3,18 @@
 use super::lists::List;
 use super::reach::Large;
 use crate::adapter::decode::raw::bytes_of;
-use crate::adapter::sets::Parts;
+use crate::adapter::sets::SetRefs;
 use crate::rapier::parry::partitioning::{BvhNodeIndex, BvhNodeWide};
 use crate::rapier::prelude::*;
 
 /// Those whose memory is their bytes on this machine, each with the size of an item.
-pub fn lists(parts: Parts<'_>) -> impl Iterator<Item = (List, usize, &[u8])> {
+pub fn lists(refs: SetRefs<'_>) -> impl Iterator<Item = (List, usize, &[u8])> {
     macro_rules! flat {
         ($set:ident, $list:ident, $item:ty) => {
             (
                 List::$list,
                 size_of::<$item>(),
-                bytes_of(parts.$set.list::<$item>(List::$list)),
+                bytes_of(refs.$set.list::<$item>(List::$list)),
             )
         };
     }

@@ -13,7 +13,7 @@ use super::reach::Large;
 use super::records::NONE;
 use super::{broad_phase, islands, pending, ranks, records, sets, validate};
 use crate::adapter::decode::words::words;
-use crate::adapter::sets::parts;
+use crate::adapter::sets::set_refs;
 use crate::rapier::prelude::*;
 
 /// After three steps: a ground, a ball on it within a sensor, a ball tied to that, an arm, and two
@@ -185,7 +185,7 @@ fn every_private_name_still_fits() {
     );
     check!(
         "to_wake_up",
-        sets::to_wake_up(picker, parts!(world)).len() == 2
+        sets::to_wake_up(picker, set_refs!(world)).len() == 2
     );
     check!(
         "without_caches",
@@ -255,7 +255,7 @@ fn every_private_name_still_fits() {
             && islands::due(picker, &IslandManager::new()).anything
     );
 
-    for (list, _, bytes) in super::flat::lists(parts!(world)) {
+    for (list, _, bytes) in super::flat::lists(set_refs!(world)) {
         check!(
             format!("the memory of {list:?}"),
             match list.set() {
@@ -305,7 +305,7 @@ fn every_private_name_still_fits() {
         "is_stranded, is_put_off",
         !broad_phase::is_stranded(broad) && !broad_phase::is_put_off(broad)
     );
-    check!("validate", validate::world(parts!(world)).is_ok());
+    check!("validate", validate::world(set_refs!(world)).is_ok());
     check!(
         "pending",
         pending::pack(&world.impulse_joints, &world.multibody_joints)

@@ -9,7 +9,7 @@ use super::pick::{UNEXPECTED, exact, items, only, optional, pick};
 use super::reach::Large;
 use crate::adapter::decode::decode;
 use crate::adapter::decode::words::{Id, list, words};
-use crate::adapter::sets::Parts;
+use crate::adapter::sets::SetRefs;
 use crate::rapier::prelude::*;
 
 /// How many records were ever removed from a set of bodies, colliders or soft bodies, and its
@@ -67,8 +67,8 @@ pub fn has_had_joints(
 }
 
 /// The bodies that the next step wakes for the sake of a joint.
-pub fn to_wake_up(picker: &mut Picker, parts: Parts<'_>) -> Vec<Id> {
-    let sets = (parts.impulse_joints, parts.multibody_joints);
+pub fn to_wake_up(picker: &mut Picker, refs: SetRefs<'_>) -> Vec<Id> {
+    let sets = (refs.impulse_joints, refs.multibody_joints);
     let filter = only!("ImpulseJointSet": "to_wake_up", "MultibodyJointSet": "to_wake_up");
     let mut rest = pick(picker, &sets, filter);
     let both = [list::<8>(&mut rest), list(&mut rest)];

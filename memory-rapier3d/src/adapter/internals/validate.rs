@@ -1,6 +1,6 @@
 //! Checks the numbers in a tick from portable bytes by which this crate sizes work or memory, or
 //! that it has Rapier look up. What only a step or a query reads is Rapier's: see
-//! `docs/format.md`.
+//! `memory-core/docs/format.md`.
 
 use memory_core::Error;
 use memory_core::adapter::{Filter, Picker};
@@ -12,7 +12,7 @@ use super::mirror::Arena;
 use super::pick::{only, pick};
 use crate::adapter::decode::decode;
 use crate::adapter::decode::words::Id;
-use crate::adapter::sets::Parts;
+use crate::adapter::sets::SetRefs;
 use crate::rapier::prelude::*;
 
 /// A `VecMap` of islands, and which of them is awake.
@@ -68,7 +68,7 @@ pub fn bodies(bodies: &RigidBodySet, soft_bodies: &SoftBodySet) -> Result<usize,
     Ok(count)
 }
 
-pub fn world(world: Parts<'_>) -> Result<(), Error> {
+pub fn world(world: SetRefs<'_>) -> Result<(), Error> {
     let body_slots = bodies(world.bodies, world.soft_bodies)?;
     let no_values = only!("Occupied": "generation");
     let (arena, modified, removed): (_, Vec<Id>, Vec<Id>) = open(world.colliders, no_values)?;

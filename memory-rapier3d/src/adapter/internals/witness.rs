@@ -5,7 +5,7 @@ use memory_core::adapter::Picker;
 use super::broad_phase;
 use super::lists::List;
 use super::reach::Large;
-use crate::adapter::sets::{Parts, Sets};
+use crate::adapter::sets::{SetRefs, Sets};
 use crate::rapier::prelude::*;
 
 /// What no insertion, removal or edit of a record changes, unless it makes a set grow. A step
@@ -14,19 +14,19 @@ use crate::rapier::prelude::*;
 pub struct Witness(u32, [[usize; 2]; 9]);
 
 impl Witness {
-    pub fn of(picker: &mut Picker, parts: Parts<'_>) -> Self {
+    pub fn of(picker: &mut Picker, refs: SetRefs<'_>) -> Self {
         let lists = [
-            parts.islands.extent(List::Groups),
-            parts.islands.extent(List::Islands),
-            parts.broad_phase.extent(List::Partners),
-            parts.narrow_phase.extent(List::ContactNodes),
-            parts.narrow_phase.extent(List::Contacts),
-            parts.narrow_phase.extent(List::SensorNodes),
-            parts.narrow_phase.extent(List::Sensors),
-            parts.bodies.extent(List::Bodies),
-            parts.colliders.extent(List::Colliders),
+            refs.islands.extent(List::Groups),
+            refs.islands.extent(List::Islands),
+            refs.broad_phase.extent(List::Partners),
+            refs.narrow_phase.extent(List::ContactNodes),
+            refs.narrow_phase.extent(List::Contacts),
+            refs.narrow_phase.extent(List::SensorNodes),
+            refs.narrow_phase.extent(List::Sensors),
+            refs.bodies.extent(List::Bodies),
+            refs.colliders.extent(List::Colliders),
         ];
-        Self(broad_phase::frame(picker, parts.broad_phase), lists)
+        Self(broad_phase::frame(picker, refs.broad_phase), lists)
     }
 }
 

@@ -15,7 +15,7 @@ use self::shells::Shells;
 pub use self::source::Source;
 use super::hold::hold;
 use super::internals::sets::has_had_soft_bodies;
-use super::sets::{Sets, parts};
+use super::sets::{Sets, set_refs};
 use super::state::State;
 
 pub fn stage<'a>(
@@ -28,7 +28,7 @@ pub fn stage<'a>(
     let has_had_soft_bodies = has_had_soft_bodies(&mut state.picker, sets.soft_bodies);
     let is_empty = sets.bodies.is_empty() && sets.colliders.is_empty();
     let can_keep_some = !(source.clones_a_phase() || has_had_soft_bodies || is_empty)
-        && (state.tracker.is_current() || hold(parts!(sets), state).is_ok());
+        && (state.tracker.is_current() || hold(set_refs!(sets), state).is_ok());
 
     let shells = if can_keep_some && source.hidden.is_some() {
         None
@@ -58,8 +58,8 @@ pub fn stage<'a>(
         *sets.soft_bodies = small.soft_bodies;
         state
             .engine_caches
-            .after_take(parts!(sets), source.clones_a_phase());
-        state.tracker.after_take(parts!(sets), source.hidden);
+            .after_take(set_refs!(sets), source.clones_a_phase());
+        state.tracker.after_take(set_refs!(sets), source.hidden);
         held.sections().clone_into(&mut state.previous);
     }))
 }

@@ -10,7 +10,7 @@ use crate::KIND;
 use crate::adapter::decode::Supplier;
 use crate::adapter::hold::hold;
 use crate::adapter::internals::{pending, validate};
-use crate::adapter::sets::{Parts, parts};
+use crate::adapter::sets::{SetRefs, set_refs};
 use crate::adapter::state::State;
 use crate::adapter::tick::hidden::Hidden;
 use crate::adapter::tick::{engine, of_set};
@@ -46,7 +46,7 @@ pub struct Source<'a> {
 fn expect_names(sections: &[Section]) -> Result<(), Error> {
     static EMPTY: LazyLock<Held> = LazyLock::new(|| {
         let world = PhysicsWorld::new();
-        hold(parts!(world), &mut State::default())
+        hold(set_refs!(world), &mut State::default())
             .expect("an empty world can be held")
             .0
     });
@@ -137,7 +137,7 @@ impl<'a> Source<'a> {
         let Some(received) = self.held.received() else {
             return Ok(());
         };
-        validate::world(Parts {
+        validate::world(SetRefs {
             gravity: &small.gravity,
             integration_parameters: &small.integration_parameters,
             islands: &large.islands,

@@ -9,7 +9,7 @@ use super::engine;
 use super::watched::Watched;
 use crate::adapter::internals::sets::has_had_joints;
 use crate::adapter::internals::{broad_phase, pending};
-use crate::adapter::sets::Parts;
+use crate::adapter::sets::SetRefs;
 use crate::rapier::prelude::*;
 
 /// Each set that is here stands in for its sections of the image.
@@ -32,22 +32,22 @@ pub struct Hidden {
 
 impl Hidden {
     pub fn of(
-        parts: Parts<'_>,
+        refs: SetRefs<'_>,
         may_be_unsettled: bool,
         joints_edited: bool,
     ) -> Result<Self, Error> {
         let mut hidden = Self::default();
         if may_be_unsettled {
             const REMEDY: &str = "call `World::settle` first, or use the methods of `World` itself";
-            if broad_phase::is_stranded(parts.broad_phase) {
+            if broad_phase::is_stranded(refs.broad_phase) {
                 return Err(Error::Inexact {
                     cause: "a step with dt = 0 left the broad phase's tree inside the pipeline"
                         .into(),
                     remedy: REMEDY.into(),
                 });
             }
-            if broad_phase::is_put_off(parts.broad_phase) {
-                hidden.broad_phase = Some(Box::new(parts.broad_phase.clone()));
+            if broad_phase::is_put_off(refs.broad_phase) {
+                hidden.broad_phase = Some(Box::new(refs.broad_phase.clone()));
                 hidden.obstacle = Some((
                     "`detect_collisions` put off work on the broad phase",
                     REMEDY,
@@ -57,13 +57,13 @@ impl Hidden {
         // Unordered sets wake bodies in an order that depends on their capacity.
         if joints_edited || !engine::has_ordered_maps() {
             hidden.joints = Some(Box::new((
-                parts.impulse_joints.clone(),
-                parts.multibody_joints.clone(),
+                refs.impulse_joints.clone(),
+                refs.multibody_joints.clone(),
             )));
         }
-        if !parts.soft_bodies.is_empty() {
-            hidden.soft_bodies = Some(Box::new(parts.soft_bodies.clone()));
-            hidden.narrow_phase = Some(Box::new(parts.narrow_phase.clone()));
+        if !refs.soft_bodies.is_empty() {
+            hidden.soft_bodies = Some(Box::new(refs.soft_bodies.clone()));
+            hidden.narrow_phase = Some(Box::new(refs.narrow_phase.clone()));
             hidden.obstacle = Some((
                 "the world has soft bodies, whose solver state Rapier neither serializes nor lets anyone set",
                 "send a tick from before they were added and the inputs since, or use `Held::image` for an inexact copy",
@@ -72,8 +72,8 @@ impl Hidden {
         Ok(hidden)
     }
 
-    pub fn keep_custom_workspaces(&mut self, parts: Parts<'_>) {
-        self.narrow_phase = Some(Box::new(parts.narrow_phase.clone()));
+    pub fn keep_custom_workspaces(&mut self, refs: SetRefs<'_>) {
+        self.narrow_phase = Some(Box::new(refs.narrow_phase.clone()));
         self.obstacle = Some((
             "a custom query dispatcher keeps its own workspace in a contact pair",
             "keep no workspace there, or roll back within one process only",

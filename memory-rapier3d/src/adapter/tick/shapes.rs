@@ -1,10 +1,9 @@
 //! Shapes stay out of the pages: a tick refers to each by its `Arc`.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use memory_core::adapter::{Content, Page, Section, Shared, SharedTable};
-use memory_core::{Error, codec};
+use memory_core::{Error, codec, family};
 
 use crate::rapier::prelude::*;
 
@@ -22,13 +21,14 @@ impl Content for HeldShape {
     }
 
     fn fingerprint(&self) -> Vec<u8> {
-        codec::encode(&self.0.compute_local_aabb()).unwrap_or_default()
+        let bounds = self.0.compute_local_aabb();
+        family::fingerprint(bounds.mins, bounds.maxs)
     }
 }
 
 #[inline]
 pub fn address(shape: &SharedShape) -> usize {
-    Arc::as_ptr(&shape.0).addr()
+    family::address(&shape.0)
 }
 
 /// The shapes in `sections`, one for each collider, in order.

@@ -3,7 +3,7 @@
 use memory_core::adapter::Picker;
 
 use crate::adapter::internals::records::{NONE, is_flagged, places};
-use crate::adapter::sets::Parts;
+use crate::adapter::sets::SetRefs;
 use crate::rapier::prelude::*;
 
 /// Each by its slot. Most worlds have none.
@@ -34,12 +34,12 @@ impl Watched {
     pub fn add(
         &mut self,
         picker: &mut Picker,
-        parts: Parts<'_>,
+        refs: SetRefs<'_>,
         bodies: &[u32],
         colliders: &[u32],
     ) {
         for &slot in bodies {
-            let Some((body, _)) = parts.bodies.get_unknown_gen(slot) else {
+            let Some((body, _)) = refs.bodies.get_unknown_gen(slot) else {
                 continue;
             };
             if is_flagged(picker, body) {
@@ -50,7 +50,7 @@ impl Watched {
             }
         }
         self.colliders.extend(colliders.iter().filter(|slot| {
-            let collider = parts.colliders.get_unknown_gen(**slot);
+            let collider = refs.colliders.get_unknown_gen(**slot);
             collider.is_some_and(|(collider, _)| is_flagged(picker, collider))
         }));
     }

@@ -8,21 +8,21 @@ use memory_core::adapter::Section;
 use super::marks::Changed;
 use crate::adapter::internals::flat;
 use crate::adapter::internals::lists::List;
-use crate::adapter::sets::Parts;
+use crate::adapter::sets::SetRefs;
 use crate::adapter::tick::{Stored, per_page};
 
-pub fn compare(previous: &[Section], parts: Parts<'_>, changed: &mut Changed) {
+pub fn compare(previous: &[Section], refs: SetRefs<'_>, changed: &mut Changed) {
     let old = |list| {
         Stored::of(previous, list)
             .into_iter()
             .flat_map(|old| old.pages())
     };
-    for (list, size, bytes) in flat::lists(parts) {
+    for (list, size, bytes) in flat::lists(refs) {
         let pages = bytes.chunks(size * per_page(Some(list))).zip(old(list));
         changed.set(list, pages.map(|(now, then)| now != then).collect());
     }
     let list = List::TreeLeaves;
-    let pages = flat::leaves(parts.broad_phase)
+    let pages = flat::leaves(refs.broad_phase)
         .chunks(per_page(Some(list)))
         .zip(old(list));
     changed.set(

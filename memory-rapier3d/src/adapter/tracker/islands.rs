@@ -18,7 +18,7 @@ use crate::adapter::internals::islands::{self, BOTH, Island};
 use crate::adapter::internals::lists::List;
 use crate::adapter::internals::reach::Large;
 use crate::adapter::internals::records::{NONE, Places, occupant, places, places_in};
-use crate::adapter::sets::Parts;
+use crate::adapter::sets::SetRefs;
 use crate::adapter::tick::{Stored, per_page};
 use crate::rapier::prelude::*;
 
@@ -122,17 +122,17 @@ impl Suspects {
     pub fn follow(
         &mut self,
         previous: &[Section],
-        parts: Parts<'_>,
+        refs: SetRefs<'_>,
         bodies: &mut Marks,
         contacts: Option<&[u32]>,
         picker: &mut Picker,
         changed: &mut Changed,
     ) -> Option<()> {
-        self.fit(parts.islands);
+        self.fit(refs.islands);
         let contacts = contacts.filter(|_| !self.all);
         match contacts {
-            Some(contacts) => self.add_linked(previous, parts.islands, contacts, picker)?,
-            None => self.add_all(parts.islands),
+            Some(contacts) => self.add_linked(previous, refs.islands, contacts, picker)?,
+            None => self.add_all(refs.islands),
         }
         let old_bodies = Stored::of(previous, List::Bodies)?;
         let old = [
@@ -148,13 +148,13 @@ impl Suspects {
                 {
                     self.add(places_in(body));
                 }
-                if let Some((body, _)) = parts.bodies.get_unknown_gen(slot) {
+                if let Some((body, _)) = refs.bodies.get_unknown_gen(slot) {
                     self.add(places(picker, body));
                 }
             }
             done = bodies.list().len();
             for (which, list) in BOTH.into_iter().enumerate() {
-                while let Some((page, now)) = self.next_page(which, parts.islands, picker) {
+                while let Some((page, now)) = self.next_page(which, refs.islands, picker) {
                     let then = old[which].page(page);
                     if then == now {
                         continue;
@@ -176,28 +176,28 @@ impl Suspects {
             }
         }
         for (list, differing) in BOTH.into_iter().zip(differing) {
-            changed.only(list, parts.islands.count(list), differing);
+            changed.only(list, refs.islands.count(list), differing);
         }
         if let Some(contacts) = contacts {
-            let len = parts.islands.count(List::ContactPlaces);
+            let len = refs.islands.count(List::ContactPlaces);
             changed.only(
                 List::ContactPlaces,
                 len,
                 contacts.iter().copied().chain(relinked),
             );
         }
-        self.agree(parts.bodies, bodies, picker).then_some(())
+        self.agree(refs.bodies, bodies, picker).then_some(())
     }
 
     /// Whether every body and every list agree. All the `bodies` must be marked.
-    pub fn survey(&mut self, parts: Parts<'_>, bodies: &Marks, picker: &mut Picker) -> bool {
+    pub fn survey(&mut self, refs: SetRefs<'_>, bodies: &Marks, picker: &mut Picker) -> bool {
         self.clear();
-        self.fit(parts.islands);
-        self.add_all(parts.islands);
+        self.fit(refs.islands);
+        self.add_all(refs.islands);
         for which in 0..2 {
-            while self.next_page(which, parts.islands, picker).is_some() {}
+            while self.next_page(which, refs.islands, picker).is_some() {}
         }
-        self.agree(parts.bodies, bodies, picker)
+        self.agree(refs.bodies, bodies, picker)
     }
 
     /// Whether each marked body is on the encoded pages just where its own places say.

@@ -25,7 +25,7 @@ use super::internals::reach::Large;
 use super::internals::witness::Witness;
 use super::internals::{self, broad_phase, sets};
 use super::report::Cause;
-use super::sets::Parts;
+use super::sets::SetRefs;
 use super::tick::hidden::Hidden;
 use super::tick::watched::Watched;
 use crate::rapier::prelude::*;
@@ -114,9 +114,9 @@ impl Since {
 
 /// With half of the world awake there is little to skip. Soft bodies write to bodies and
 /// colliders in ways that are not followed here.
-fn too_busy(parts: Parts<'_>, awake: usize) -> Option<Cause> {
-    match parts.soft_bodies.is_empty() {
-        true => (awake * 2 >= parts.bodies.len().max(parts.colliders.len())).then_some(Cause::Busy),
+fn too_busy(refs: SetRefs<'_>, awake: usize) -> Option<Cause> {
+    match refs.soft_bodies.is_empty() {
+        true => (awake * 2 >= refs.bodies.len().max(refs.colliders.len())).then_some(Cause::Busy),
         false => Some(Cause::SoftBodies),
     }
 }
@@ -151,13 +151,13 @@ impl Tracker {
         matches!(self.known, Known::Records) && self.moved.lists_every_edit()
     }
 
-    pub fn witness(&mut self, parts: Parts<'_>) -> Witness {
-        Witness::of(&mut self.moved.picker, parts)
+    pub fn witness(&mut self, refs: SetRefs<'_>) -> Witness {
+        Witness::of(&mut self.moved.picker, refs)
     }
 
     /// Whether these look like the sets of the last step, hold or take, with nothing but edits since.
-    pub fn recognises(&mut self, parts: Parts<'_>) -> bool {
-        Some(self.witness(parts)) == self.witness
+    pub fn recognises(&mut self, refs: SetRefs<'_>) -> bool {
+        Some(self.witness(refs)) == self.witness
     }
 
     /// Records a call of Rapier's that inserts, lends, wakes or removes a body or a collider.
@@ -170,18 +170,18 @@ impl Tracker {
         self.joints_edited = true;
     }
 
-    pub fn before_removal(&mut self, parts: Parts<'_>, body: RigidBodyHandle) {
+    pub fn before_removal(&mut self, refs: SetRefs<'_>, body: RigidBodyHandle) {
         self.edit_joints();
         if let Known::Records = self.known {
-            self.moved.before_removal(parts, body);
+            self.moved.before_removal(refs, body);
         }
     }
 
     /// Records any number of such calls, made unseen.
-    pub fn lend(&mut self, parts: Parts<'_>) {
+    pub fn lend(&mut self, refs: SetRefs<'_>) {
         let is_current = self.is_current
             && self.unlisted.is_some()
-            && self.unlisted == self.moved.unlisted(parts);
+            && self.unlisted == self.moved.unlisted(refs);
         self.edit_joints();
         (self.is_current, self.was_lent, self.is_ever_lent) = (is_current, true, true);
     }
@@ -198,14 +198,14 @@ impl Tracker {
         }
     }
 
-    fn mark(&mut self, parts: Parts<'_>) {
-        self.doubt(too_busy(parts, parts.islands.num_active_bodies()));
+    fn mark(&mut self, refs: SetRefs<'_>) {
+        self.doubt(too_busy(refs, refs.islands.num_active_bodies()));
         if matches!(self.known, Known::Records) && !self.is_marked {
-            self.moved.mark(parts);
-            self.doubt(too_busy(parts, self.moved.count()));
+            self.moved.mark(refs);
+            self.doubt(too_busy(refs, self.moved.count()));
             if self.was_lent {
-                self.moved.islands.all |= self.moved.removed_a_lent_body(parts.bodies);
-                let is_missed = self.moved.misses_an_edit(parts);
+                self.moved.islands.all |= self.moved.removed_a_lent_body(refs.bodies);
+                let is_missed = self.moved.misses_an_edit(refs);
                 self.doubt(is_missed.then_some(Cause::UntrackedEdit));
             }
         }
@@ -213,17 +213,16 @@ impl Tracker {
     }
 
     /// Forgets everything until [`after_step`](Self::after_step), in case a hook panics.
-    pub fn before_step(&mut self, parts: Parts<'_>) -> Known {
-        self.mark(parts);
+    pub fn before_step(&mut self, refs: SetRefs<'_>) -> Known {
+        self.mark(refs);
         let picker = &mut self.moved.picker;
-        let joint_changes =
-            sets::joint_changes(picker, parts.impulse_joints, parts.multibody_joints);
+        let joint_changes = sets::joint_changes(picker, refs.impulse_joints, refs.multibody_joints);
         // A joint that came and went has merged two islands, and has left no place in either.
         let is_other = self.joint_changes.replace(joint_changes) != Some(joint_changes);
         self.moved.islands.all |= is_other && joint_changes != [0; 2];
         if let Known::Records = self.known {
-            let due = internals::islands::due(picker, parts.islands);
-            let is_first = due.anything && parts.islands.count(List::Islands) == 0;
+            let due = internals::islands::due(picker, refs.islands);
+            let is_first = due.anything && refs.islands.count(List::Islands) == 0;
             self.doubt(due.anything.then_some(if is_first {
                 Cause::First
             } else {
@@ -232,7 +231,7 @@ impl Tracker {
             due.split
                 .into_iter()
                 .for_each(|island| self.moved.islands.add_island(island));
-            let wakes = self.moved.wakes_a_sleeper(parts);
+            let wakes = self.moved.wakes_a_sleeper(refs);
             self.doubt(wakes.then_some(Cause::JointWokeSleeper));
         }
         let known = self.known;
@@ -240,38 +239,38 @@ impl Tracker {
         known
     }
 
-    pub fn after_step(&mut self, parts: Parts<'_>, known: Known) {
+    pub fn after_step(&mut self, refs: SetRefs<'_>, known: Known) {
         (self.known, self.is_exposed) = (known, false);
         // A tear moves joints at the very end of a step.
-        self.joints_edited = !parts.soft_bodies.is_empty();
-        self.witness = Some(self.witness(parts));
-        self.mark(parts);
+        self.joints_edited = !refs.soft_bodies.is_empty();
+        self.witness = Some(self.witness(refs));
+        self.mark(refs);
     }
 
     /// Starts a hold. Nothing is known again until [`after_hold`](Self::after_hold).
-    pub fn before_hold(&mut self, parts: Parts<'_>, previous: &[Section]) -> Since {
-        self.mark(parts);
+    pub fn before_hold(&mut self, refs: SetRefs<'_>, previous: &[Section]) -> Since {
+        self.mark(refs);
         let known = std::mem::replace(&mut self.known, Known::Nothing(Cause::Interrupted));
         let moved = &mut self.moved;
-        let frame = broad_phase::frame(&mut moved.picker, parts.broad_phase);
+        let frame = broad_phase::frame(&mut moved.picker, refs.broad_phase);
         let updates = frame.wrapping_sub(self.frame);
         // In several steps a joint can be turned on and off again.
         moved.islands.all |= updates > 1
             && sets::has_had_joints(
                 &mut moved.picker,
-                parts.impulse_joints,
-                parts.multibody_joints,
+                refs.impulse_joints,
+                refs.multibody_joints,
             );
         let changed = match known {
             _ if previous.is_empty() => Err(Cause::First),
             Known::Nothing(reason) | Known::Steps(reason) => Err(reason),
             Known::Records => moved
-                .follow(parts, previous, updates)
+                .follow(refs, previous, updates)
                 .ok_or(Cause::ReplacedBody),
         };
-        let next = match too_busy(parts, parts.islands.num_active_bodies()) {
+        let next = match too_busy(refs, refs.islands.num_active_bodies()) {
             Some(reason) => Err(reason),
-            None if changed.is_ok() || moved.survey(parts) => Ok(moved.watched.clone()),
+            None if changed.is_ok() || moved.survey(refs) => Ok(moved.watched.clone()),
             None => Err(Cause::ReplacedBody),
         };
         Since {
@@ -282,16 +281,16 @@ impl Tracker {
         }
     }
 
-    pub fn after_hold(&mut self, parts: Parts<'_>, since: Since, hidden: &Hidden) {
-        self.restart(parts, since.next, hidden);
+    pub fn after_hold(&mut self, refs: SetRefs<'_>, since: Since, hidden: &Hidden) {
+        self.restart(refs, since.next, hidden);
     }
 
     /// Records a take of a tick with `hidden` beside it, or else of one from bytes.
-    pub fn after_take(&mut self, parts: Parts<'_>, hidden: Option<&Hidden>) {
+    pub fn after_take(&mut self, refs: SetRefs<'_>, hidden: Option<&Hidden>) {
         self.joint_changes = None;
         // Pages from bytes may name shapes that were left out, so the next hold skips none of them.
         let Some(hidden) = hidden else {
-            self.witness = Some(self.witness(parts));
+            self.witness = Some(self.witness(refs));
             return self.expose(Cause::TakenFromBytes);
         };
         self.is_exposed = hidden.broad_phase.is_some();
@@ -300,16 +299,16 @@ impl Tracker {
             let picker = &mut self.moved.picker;
             self.joint_changes = Some(sets::joint_changes(
                 picker,
-                parts.impulse_joints,
-                parts.multibody_joints,
+                refs.impulse_joints,
+                refs.multibody_joints,
             ));
         }
         let reason =
-            too_busy(parts, parts.islands.num_active_bodies()).unwrap_or(Cause::ReplacedBody);
-        self.restart(parts, hidden.watched.clone().ok_or(reason), hidden);
+            too_busy(refs, refs.islands.num_active_bodies()).unwrap_or(Cause::ReplacedBody);
+        self.restart(refs, hidden.watched.clone().ok_or(reason), hidden);
     }
 
-    fn restart(&mut self, parts: Parts<'_>, next: Result<Arc<Watched>, Cause>, hidden: &Hidden) {
+    fn restart(&mut self, refs: SetRefs<'_>, next: Result<Arc<Watched>, Cause>, hidden: &Hidden) {
         self.known = match (cloned_because(hidden), next) {
             (Some(reason), _) => Known::Nothing(reason),
             (None, Err(reason)) => Known::Steps(reason),
@@ -318,11 +317,11 @@ impl Tracker {
                 Known::Records
             }
         };
-        self.frame = broad_phase::frame(&mut self.moved.picker, parts.broad_phase);
-        self.witness = Some(self.witness(parts));
-        self.moved.restart(parts);
+        self.frame = broad_phase::frame(&mut self.moved.picker, refs.broad_phase);
+        self.witness = Some(self.witness(refs));
+        self.moved.restart(refs);
         let is_wanted = self.is_ever_lent && self.lists_every_edit();
-        self.unlisted = is_wanted.then(|| self.moved.unlisted(parts)).flatten();
+        self.unlisted = is_wanted.then(|| self.moved.unlisted(refs)).flatten();
         (self.is_current, self.is_marked, self.was_lent) = (true, false, false);
     }
 }

@@ -23,7 +23,7 @@ use crate::adapter::internals::lists::List;
 use crate::adapter::internals::reach::Large;
 use crate::adapter::internals::records::{NONE, is_flagged, places};
 use crate::adapter::internals::{broad_phase, sets, solver};
-use crate::adapter::sets::Parts;
+use crate::adapter::sets::SetRefs;
 use crate::adapter::tick::watched::{Doze, Watched, doze};
 use crate::rapier::prelude::*;
 
@@ -73,7 +73,7 @@ fn freed(
 
 impl Moved {
     /// Starts anew, from a world that is as the last tick has it.
-    pub fn restart(&mut self, parts: Parts<'_>) {
+    pub fn restart(&mut self, refs: SetRefs<'_>) {
         self.bodies.clear();
         self.colliders.clear();
         self.relinked.clear();
@@ -84,8 +84,8 @@ impl Moved {
         self.all_pairs = false;
         let picker = &mut self.picker;
         self.removals = [
-            sets::removals(picker, parts.bodies).0,
-            sets::removals(picker, parts.colliders).0,
+            sets::removals(picker, refs.bodies).0,
+            sets::removals(picker, refs.colliders).0,
         ];
     }
 
@@ -93,11 +93,11 @@ impl Moved {
         self.bodies.list().len()
     }
 
-    fn fit(&mut self, parts: Parts<'_>) {
-        self.bodies.fit(parts.bodies.count(List::Bodies));
-        self.colliders.fit(parts.colliders.count(List::Colliders));
-        self.relinked.fit(parts.colliders.count(List::Colliders));
-        self.islands.fit(parts.islands);
+    fn fit(&mut self, refs: SetRefs<'_>) {
+        self.bodies.fit(refs.bodies.count(List::Bodies));
+        self.colliders.fit(refs.colliders.count(List::Colliders));
+        self.relinked.fit(refs.colliders.count(List::Colliders));
+        self.islands.fit(refs.islands);
     }
 
     /// Marks a body with the colliders and islands that it names now.
@@ -119,26 +119,26 @@ impl Moved {
         }
     }
 
-    pub fn before_removal(&mut self, parts: Parts<'_>, body: RigidBodyHandle) {
-        self.fit(parts);
-        self.mark_body(parts.bodies, body.into_raw_parts().0, true);
+    pub fn before_removal(&mut self, refs: SetRefs<'_>, body: RigidBodyHandle) {
+        self.fit(refs);
+        self.mark_body(refs.bodies, body.into_raw_parts().0, true);
     }
 
     /// Marks what is on Rapier's own lists of edits, and what is awake.
-    pub fn mark(&mut self, parts: Parts<'_>) {
-        self.fit(parts);
+    pub fn mark(&mut self, refs: SetRefs<'_>) {
+        self.fit(refs);
         let watched = self.watched.clone();
-        let listed = parts
+        let listed = refs
             .bodies
             .list::<RigidBodyHandle>(List::ModifiedBodies)
             .iter();
         let slots = listed.map(|handle| handle.into_raw_parts().0);
         for slot in slots.chain(watched.bodies.iter().copied()) {
-            self.mark_body(parts.bodies, slot, true);
+            self.mark_body(refs.bodies, slot, true);
         }
 
         let lists = [List::ModifiedColliders, List::RemovedColliders];
-        let listed = lists.map(|list| parts.colliders.list::<ColliderHandle>(list));
+        let listed = lists.map(|list| refs.colliders.list::<ColliderHandle>(list));
         let slots = listed
             .into_iter()
             .flatten()
@@ -146,7 +146,7 @@ impl Moved {
         for slot in slots.chain(watched.colliders.iter().copied()) {
             self.colliders.mark(slot);
             self.relinked.mark(slot);
-            let parent = parts
+            let parent = refs
                 .colliders
                 .get_unknown_gen(slot)
                 .and_then(|(collider, _)| collider.parent());
@@ -154,12 +154,12 @@ impl Moved {
             if let Some(parent) = parent.map(|parent| parent.into_raw_parts().0)
                 && !self.bodies.has(parent)
             {
-                self.mark_body(parts.bodies, parent, true);
+                self.mark_body(refs.bodies, parent, true);
             }
         }
 
-        self.links.fit(parts.bodies.count(List::Bodies));
-        for link in parts
+        self.links.fit(refs.bodies.count(List::Bodies));
+        for link in refs
             .multibody_joints
             .multibodies()
             .flat_map(Multibody::links)
@@ -168,19 +168,19 @@ impl Moved {
         }
 
         let edited = self.count();
-        for body in parts.islands.active_bodies() {
-            self.mark_body(parts.bodies, body.into_raw_parts().0, false);
+        for body in refs.islands.active_bodies() {
+            self.mark_body(refs.bodies, body.into_raw_parts().0, false);
         }
         if std::mem::take(&mut self.is_fresh) {
             self.islands.unmoved = edited..self.count();
         }
-        broad_phase::moved_leaves(parts.broad_phase).for_each(|slot| self.colliders.mark(slot));
+        broad_phase::moved_leaves(refs.broad_phase).for_each(|slot| self.colliders.mark(slot));
         self.solved_pairs
-            .fit(parts.narrow_phase.count(List::Contacts));
-        solver::each_solved(&mut self.picker, parts.narrow_phase, |pair, _| {
+            .fit(refs.narrow_phase.count(List::Contacts));
+        solver::each_solved(&mut self.picker, refs.narrow_phase, |pair, _| {
             self.solved_pairs.mark(pair)
         });
-        self.all_pairs |= self.count() * 2 >= parts.bodies.len();
+        self.all_pairs |= self.count() * 2 >= refs.bodies.len();
     }
 
     /// Whether a body was lent and then removed. Its places may have been any by then.
@@ -199,38 +199,37 @@ impl Moved {
 
     /// All that Rapier's calls on the large sets can change without listing an edit, or `None` if
     /// an edit is listed.
-    pub fn unlisted(&mut self, parts: Parts<'_>) -> Option<Unlisted> {
-        let edits = parts.bodies.count(List::ModifiedBodies)
-            + parts.colliders.count(List::ModifiedColliders);
-        let awake = parts
+    pub fn unlisted(&mut self, refs: SetRefs<'_>) -> Option<Unlisted> {
+        let edits =
+            refs.bodies.count(List::ModifiedBodies) + refs.colliders.count(List::ModifiedColliders);
+        let awake = refs
             .islands
             .active_bodies()
             .map(|body| body.into_raw_parts().0);
         let slots = awake.chain(self.watched.dozing.iter().map(|(slot, _)| *slot));
-        let bodies = slots.filter_map(|slot| parts.bodies.get_unknown_gen(slot));
+        let bodies = slots.filter_map(|slot| refs.bodies.get_unknown_gen(slot));
         (edits == 0 && self.lists_every_edit()).then(|| Unlisted {
             dozes: bodies.map(|(body, _)| doze(body)).collect(),
             counts: [
-                parts.bodies.len(),
-                parts.colliders.len(),
-                parts.colliders.count(List::RemovedColliders),
-                parts.broad_phase.count(List::SetBoxes),
+                refs.bodies.len(),
+                refs.colliders.len(),
+                refs.colliders.count(List::RemovedColliders),
+                refs.broad_phase.count(List::SetBoxes),
             ],
         })
     }
 
     /// Whether an `iter_mut` has dropped an edit from its list. It leaves the set's first record
     /// first on the list, so any record before that one is new. Only then are the flags worth a look.
-    pub fn misses_an_edit(&mut self, parts: Parts<'_>) -> bool {
+    pub fn misses_an_edit(&mut self, refs: SetRefs<'_>) -> bool {
         macro_rules! misses {
             ($set:ident, $list:ident, $handle:ty) => {{
                 let all = || {
-                    parts
-                        .$set
+                    refs.$set
                         .iter()
                         .map(|(handle, record)| (handle.into_raw_parts().0, record))
                 };
-                let first = parts.$set.list::<$handle>(List::$list).first();
+                let first = refs.$set.list::<$handle>(List::$list).first();
                 first.is_some_and(|first| {
                     let mut before = all().take_while(|(slot, _)| *slot < first.into_raw_parts().0);
                     before.all(|(_, record)| is_flagged(&mut self.picker, record))
@@ -245,19 +244,19 @@ impl Moved {
 
     /// Whether a joint edit will wake an island before Rapier empties its list of modified
     /// bodies, so that the list will not name them.
-    pub fn wakes_a_sleeper(&mut self, parts: Parts<'_>) -> bool {
+    pub fn wakes_a_sleeper(&mut self, refs: SetRefs<'_>) -> bool {
         let picker = &mut self.picker;
-        let woken = sets::to_wake_up(picker, parts);
-        let first_awake = parts
+        let woken = sets::to_wake_up(picker, refs);
+        let first_awake = refs
             .islands
             .active_bodies()
             .next()
-            .and_then(|body| parts.bodies.get(body));
+            .and_then(|body| refs.bodies.get(body));
         let awake = first_awake.map_or(NONE, |body| places(picker, body)[0][0]);
         // A body that is fixed, or is too new to have a group, wakes nobody else.
         let mut woken = woken
             .iter()
-            .filter_map(|[slot, _]| parts.bodies.get_unknown_gen(*slot));
+            .filter_map(|[slot, _]| refs.bodies.get_unknown_gen(*slot));
         woken.any(|(body, _)| {
             !body.is_fixed() && ![NONE, awake].contains(&places(picker, body)[0][0])
         })
@@ -267,17 +266,17 @@ impl Moved {
     /// gives `None` if bodies and islands disagree.
     pub fn follow(
         &mut self,
-        parts: Parts<'_>,
+        refs: SetRefs<'_>,
         previous: &[Section],
         updates: u32,
     ) -> Option<Changed> {
         let (picker, mut changed) = (&mut self.picker, Changed::default());
-        freed(picker, parts.bodies, List::Bodies, self.removals[0])
+        freed(picker, refs.bodies, List::Bodies, self.removals[0])
             .for_each(|slot| self.bodies.mark(slot));
-        freed(picker, parts.colliders, List::Colliders, self.removals[1])
+        freed(picker, refs.colliders, List::Colliders, self.removals[1])
             .for_each(|slot| self.colliders.mark(slot));
         for &(slot, then) in &self.watched.dozing {
-            if parts
+            if refs
                 .bodies
                 .get_unknown_gen(slot)
                 .is_none_or(|(body, _)| doze(body) != then)
@@ -286,13 +285,13 @@ impl Moved {
             }
         }
 
-        flat::compare(previous, parts, &mut changed);
+        flat::compare(previous, refs, &mut changed);
         let relinked = match updates {
             0 | 1 => {
                 let (all, relinked) = (&self.colliders, &mut self.relinked);
                 partners::follow(
                     previous,
-                    parts.broad_phase,
+                    refs.broad_phase,
                     all,
                     relinked,
                     picker,
@@ -302,7 +301,7 @@ impl Moved {
             }
             _ => self.colliders.list(),
         };
-        let (phase, colliders) = (parts.narrow_phase, self.colliders.list());
+        let (phase, colliders) = (refs.narrow_phase, self.colliders.list());
         let mut graphs = [Graph::Contacts, Graph::Sensors]
             .into_iter()
             .zip(&mut self.graphs);
@@ -343,7 +342,7 @@ impl Moved {
         let contacts = follows_pairs.then(|| self.graphs[0].edges.list());
         (self.islands).follow(
             previous,
-            parts,
+            refs,
             &mut self.bodies,
             contacts,
             picker,
@@ -351,10 +350,10 @@ impl Moved {
         )?;
 
         let bodies = self.bodies.list().iter().chain(self.links.list()).copied();
-        changed.only(List::Bodies, parts.bodies.count(List::Bodies), bodies);
+        changed.only(List::Bodies, refs.bodies.count(List::Bodies), bodies);
         changed.only(
             List::Colliders,
-            parts.colliders.count(List::Colliders),
+            refs.colliders.count(List::Colliders),
             colliders.iter().copied(),
         );
 
@@ -365,7 +364,7 @@ impl Moved {
             .filter(|(slot, _)| !self.bodies.has(*slot));
         let dozing = unmarked.copied().collect();
         self.watch(
-            parts,
+            refs,
             Watched {
                 dozing,
                 ..Watched::default()
@@ -375,19 +374,19 @@ impl Moved {
     }
 
     /// Looks at every record, so that later holds need not. It says whether they can be followed.
-    pub fn survey(&mut self, parts: Parts<'_>) -> bool {
-        self.fit(parts);
-        (0..parts.bodies.count(List::Bodies)).for_each(|slot| self.bodies.mark(slot as u32));
-        (0..parts.colliders.count(List::Colliders))
+    pub fn survey(&mut self, refs: SetRefs<'_>) -> bool {
+        self.fit(refs);
+        (0..refs.bodies.count(List::Bodies)).for_each(|slot| self.bodies.mark(slot as u32));
+        (0..refs.colliders.count(List::Colliders))
             .for_each(|slot| self.colliders.mark(slot as u32));
-        self.watch(parts, Watched::default());
-        self.islands.survey(parts, &self.bodies, &mut self.picker)
+        self.watch(refs, Watched::default());
+        self.islands.survey(refs, &self.bodies, &mut self.picker)
     }
 
-    fn watch(&mut self, parts: Parts<'_>, mut watched: Watched) {
+    fn watch(&mut self, refs: SetRefs<'_>, mut watched: Watched) {
         watched.add(
             &mut self.picker,
-            parts,
+            refs,
             self.bodies.list(),
             self.colliders.list(),
         );

@@ -1,4 +1,4 @@
-//! Stored ticks keep opening, and scenes keep their digests. `docs/format.md` says when the files
+//! Stored ticks keep opening, and scenes keep their digests. `docs/architecture.md` says when the files
 //! may be made again, and how.
 
 use memory_core::portable::Header;

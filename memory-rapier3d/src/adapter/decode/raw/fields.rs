@@ -13,7 +13,7 @@ use memory_core::Error;
 use memory_core::adapter::{Visit, walk};
 use serde::Serialize;
 
-use super::offset_in;
+use super::locate::offset_in;
 use crate::rapier::parry::utils::hashmap::HashMap;
 use crate::rapier::prelude::*;
 

@@ -8,18 +8,18 @@
 //! | [`bytes_of`] shows a list of plain numbers as it lies | A hold would encode the whole tree to compare it | `compare`, on `sleepy-20000` |
 //!
 //! Each writes a valid value of the right type, whatever the input. What Rapier makes of an index
-//! that is wrong is the same as when it is decoded: see `docs/format.md`.
+//! that is wrong is the same as when it is decoded: see `memory-core/docs/format.md`.
 
 #![allow(unsafe_code)]
 
 mod fields;
+mod locate;
 mod twin;
 
-use std::any::TypeId;
 use std::mem::{ManuallyDrop, transmute_copy};
-use std::ptr;
 
 pub use fields::{Exchange, Fields, ListTypes, PairMap};
+pub use locate::is;
 pub use twin::{Leaf, Twin, with_twin};
 
 use crate::layout::Points;
@@ -40,12 +40,6 @@ impl NoLifetimes for SolverContacts {}
 impl NoLifetimes for MassProperties {}
 impl NoLifetimes for RigidBodyPosition {}
 impl NoLifetimes for RigidBodyVelocity<Real> {}
-
-/// Whether `T` is `U`, lifetimes aside. Unlike `TypeId::of`, this accepts a `T` that is not `'static`.
-#[inline(always)]
-pub fn is<T: ?Sized, U: 'static>() -> bool {
-    typeid::of::<T>() == TypeId::of::<U>()
-}
 
 /// What `make` gives, if `T` is `U`. For any other `T`, `make` is not called.
 #[inline(always)]
@@ -73,13 +67,6 @@ const _: () = assert!(size_of::<BvhNodeWide>() == 4 * (DIM * size_of::<Real>() +
 pub fn bytes_of<T: NoPadding>(items: &[T]) -> &[u8] {
     // SAFETY: each of its bytes is initialized, and none changes while it is borrowed.
     unsafe { std::slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items)) }
-}
-
-/// Where `field` lies within `owner`, if it does.
-#[inline(always)]
-fn offset_in<T: ?Sized>(owner: *const u8, size: usize, field: &T) -> Option<usize> {
-    let offset = ptr::from_ref(field).addr().wrapping_sub(owner.addr());
-    (offset <= size.checked_sub(size_of_val(field))?).then_some(offset)
 }
 
 #[cfg(test)]

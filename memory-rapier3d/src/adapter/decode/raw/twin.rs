@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr;
 
-use super::{is, offset_in};
+use super::locate::{is, offset_in};
 use crate::rapier::prelude::*;
 
 mod sealed {

@@ -4,10 +4,18 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::Event;
+use crate::adapter::decode::words::Id;
 use crate::adapter::internals::mirror::{Arena, Edge, Graph, Queues, body, recast};
 use crate::adapter::internals::records::NONE;
 use crate::rapier::prelude::*;
+
+/// One of Rapier's `island_events`.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    pub joint: Id,
+    /// The bodies that the joint links, or `None` if it is unlinked.
+    pub bodies: Option<[Id; 2]>,
+}
 
 /// `ImpulseJointSet`.
 #[derive(Serialize, Deserialize)]

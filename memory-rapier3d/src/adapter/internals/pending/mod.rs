@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::adapter::decode::words::Id;
 use crate::rapier::prelude::*;
+use impulse::Event;
 
 pub const REMEDY: &str = "hold straight after a step, before the edits of the next tick";
 
@@ -27,13 +28,6 @@ struct Pending {
     all_modified: bool,
     /// The multibodies' `island_chain_events`.
     chains: Vec<Id>,
-}
-
-#[derive(PartialEq, Serialize, Deserialize)]
-struct Event {
-    joint: Id,
-    /// The bodies that the joint links, or `None` if it is unlinked.
-    bodies: Option<[Id; 2]>,
 }
 
 /// The text of the last field of that name in a `Debug` output, up to `end`.

@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::fresh::Fresh;
 use super::items::{Items, Marks, Typed};
-use super::page::PageData;
-use super::{Change, Cut, Ends, MAX_RECORDS, Page, Plan, Section, Visit, walk};
+use super::{Change, Cut, Plan, Visit, walk};
 use crate::Error;
 use crate::codec::encoder::{Buffer, ROOM};
+use crate::store::{Ends, MAX_RECORDS, Page, PageData, Section};
 
 /// A batch in the scratch buffer is ended once it has this many bytes.
 const BATCH: usize = 96 * 1024;

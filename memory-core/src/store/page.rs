@@ -29,21 +29,21 @@ enum Pages {
     Many(Box<[PageData]>),
 }
 
-pub(super) enum Bytes {
+pub(crate) enum Bytes {
     Own(Box<[u8]>),
     Slab(Slab),
 }
 
 pub(crate) struct PageData {
     /// Where it is in the bytes of its batch.
-    pub(super) span: Range<usize>,
+    pub(crate) span: Range<usize>,
     pub splices: Option<Arc<Splices>>,
     pub ends: Ends,
     hash: OnceLock<Hash>,
 }
 
 impl PageData {
-    pub(super) fn new(span: Range<usize>, ends: Ends, splices: Option<Arc<Splices>>) -> Self {
+    pub(crate) fn new(span: Range<usize>, ends: Ends, splices: Option<Arc<Splices>>) -> Self {
         Self {
             span,
             splices,
@@ -108,13 +108,13 @@ impl Page {
         Self::alone(Bytes::Own(bytes.into()), page)
     }
 
-    pub(super) fn alone(bytes: Bytes, page: PageData) -> Self {
+    pub(crate) fn alone(bytes: Bytes, page: PageData) -> Self {
         let pages = Pages::One(page);
         let batch = Arc::new(Batch { bytes, pages });
         Self { batch, index: 0 }
     }
 
-    pub(super) fn batch(bytes: Bytes, pages: Box<[PageData]>) -> impl Iterator<Item = Self> {
+    pub(crate) fn batch(bytes: Bytes, pages: Box<[PageData]>) -> impl Iterator<Item = Self> {
         let (count, pages) = (pages.len(), Pages::Many(pages));
         let batches = std::iter::repeat_n(Arc::new(Batch { bytes, pages }), count);
         (batches.enumerate()).map(|(index, batch)| Self { batch, index })
@@ -143,14 +143,14 @@ impl Page {
     }
 
     /// Whether it keeps much more than its own bytes alive.
-    pub(super) fn has_neighbours(&self) -> bool {
+    pub(crate) fn has_neighbours(&self) -> bool {
         let own = self.data().span.len();
         self.batch_bytes().len() > own + own / 8
     }
 
     /// Reads a little of all that a hold will compare, to bring it into the cache.
     #[inline]
-    pub(super) fn touch(&self) -> usize {
+    pub(crate) fn touch(&self) -> usize {
         let addresses = self.splices().iter().step_by(2).map(|one| one.address);
         let first = self.bytes().first().map_or(0, |byte| usize::from(*byte));
         addresses.fold(first, usize::wrapping_add)
@@ -190,7 +190,7 @@ impl Page {
     }
 }
 
-/// For the pages of a [`Pager`](super::Pager) that know where their records end. They are no part
+/// For the pages of a [`Pager`](crate::adapter::Pager) that know where their records end. They are no part
 /// of the API.
 #[doc(hidden)]
 impl Page {

@@ -137,7 +137,7 @@ impl Section {
     }
 
     /// The same, remembering the places at which it `changed`.
-    pub(super) fn next(
+    pub(crate) fn next(
         &self,
         count: usize,
         new: impl Iterator<Item = (usize, Page)>,
@@ -176,7 +176,7 @@ impl Section {
     }
 
     /// The places of the pages that changed last, in order. No other is in a batch.
-    pub(super) fn last_changed(&self) -> &[usize] {
+    pub(crate) fn last_changed(&self) -> &[usize] {
         &self.0.changed
     }
 

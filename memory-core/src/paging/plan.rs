@@ -1,4 +1,5 @@
-use super::{Filter, Shared};
+use crate::codec::encoder::Filter;
+use crate::store::Shared;
 
 /// How one list is cut into pages.
 #[derive(Clone, Copy, Debug)]

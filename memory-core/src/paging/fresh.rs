@@ -4,9 +4,7 @@
 //! pages that keep changing are stored as one batch. A page would keep all its batch alive, so one
 //! that lasts into the next tick is copied out.
 
-use super::page::{Bytes, PageData};
-use super::slab::Slabs;
-use super::{Page, Section};
+use crate::store::{Bytes, Page, PageData, Section, Slabs};
 
 /// From this size on, bytes get a recycled buffer.
 const LARGE: usize = 48 * 1024;

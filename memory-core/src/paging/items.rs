@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Ends, Filter, MAX_RECORDS, Page, Plan, Splice, Splices};
+use super::Plan;
 use crate::Error;
-use crate::codec::encoder::Buffer;
+use crate::codec::encoder::{Buffer, Filter};
+use crate::store::{Ends, MAX_RECORDS, Page, Splice, Splices};
 
 /// The item, and the offset in the page, of each shared part.
 pub(super) type Marks = Vec<(usize, usize)>;

@@ -2,14 +2,16 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Filter, Section, Supply};
-use crate::codec::{decoder::Decoder, encoder::Buffer};
+use crate::codec::decoder::{Decoder, Supply};
+use crate::codec::encoder::{Buffer, Filter};
+use crate::store::Section;
 use crate::{Error, Held};
 
 /// Decodes values from sections, without joining their pages.
 ///
 /// A page may end only between two values, before an item of a list, or after its last, as those
-/// of a [`Pager`](super::Pager) do. The bytes of shared parts are not among them: a [`Supply`] hands those fields in.
+/// of a [`Pager`](super::Pager) do. The bytes of shared parts are not among them: a [`Supply`]
+/// hands those fields in.
 pub struct Reader<'a, S>(Decoder<'a, S>);
 
 impl<'a, S: Supply> Reader<'a, S> {

@@ -10,7 +10,7 @@ const PATIENCE: u8 = 24;
 pub(crate) type Slab = Arc<Vec<u8>>;
 
 #[derive(Default)]
-pub(super) struct Slabs(Vec<Lent>);
+pub(crate) struct Slabs(Vec<Lent>);
 
 struct Lent {
     slab: Slab,

@@ -1,0 +1,2 @@
+/// The number of a step of the game.
+pub type Tick = u64;

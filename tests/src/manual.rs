@@ -1,0 +1,28 @@
+//! Compiles and runs the snippets of the manual.
+
+#[doc = include_str!("../../README.md")]
+mod readme {}
+
+#[doc = include_str!("../../memory-core/README.md")]
+mod core {}
+
+#[doc = include_str!("../../memory-core/docs/adapters.md")]
+mod adapters {}
+
+#[doc = include_str!("../../memory-core/docs/format.md")]
+mod format {}
+
+#[doc = include_str!("../../memory-rapier2d/README.md")]
+mod rapier2d {}
+
+#[doc = include_str!("../../memory-rapier3d/README.md")]
+mod rapier3d {}
+
+#[doc = include_str!("../../memory-rewind/README.md")]
+mod rewind {}
+
+#[doc = include_str!("../../memory-hitscan/README.md")]
+mod hitscan {}
+
+#[doc = include_str!("../../memory-sync/README.md")]
+mod sync {}

@@ -3,9 +3,9 @@
 #![no_main]
 
 #[allow(dead_code)]
-#[path = "../../tests/sync/game.rs"]
+#[path = "../../memory-sync/tests/sync/game.rs"]
 mod game;
-#[path = "../../tests/sync/fuzzing/harness.rs"]
+#[path = "../../memory-sync/tests/sync/fuzzing/harness.rs"]
 mod harness;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| harness::feed(input));

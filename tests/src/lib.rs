@@ -1,4 +1,4 @@
-//! Scenes and helpers for the tests, examples and benchmarks.
+//! Scenes and helpers for the tests and benchmarks.
 //!
 //! What is in `any/` is compiled twice, as part of [`d2`] and of [`d3`]. It is written in three
 //! dimensions, and the plane drops `z`.
@@ -8,7 +8,6 @@
 
 pub mod d2;
 pub mod d3;
-pub mod netplay;
 
 #[cfg(doctest)]
 mod manual;

@@ -1,9 +1,9 @@
 use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::time::Duration;
 
+use crate::netplay::arena::{self, Change, Push};
 use memory_rewind::ggrs::*;
 use memory_rewind::{Held, Rows, answer_ggrs};
-use memory_tests::netplay::arena::{self, Change, Push};
 
 use crate::{digest, on_time, play_tick, script};
 

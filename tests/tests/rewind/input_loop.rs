@@ -1,10 +1,23 @@
+use crate::netplay::arena::{self, Arena, Push, Thud};
+use crate::netplay::link::Link;
 use memory_rewind::*;
-use memory_tests::netplay::arena::{self, Arena, Push};
-use memory_tests::netplay::link::Link;
 
 use crate::{ROUGH, digest, on_time, play_tick, script, standing};
 
 const END: u64 = 120;
+
+impl InputRules for Arena {
+    type World = Rows;
+    type Input = Push;
+    type Effect = Thud;
+
+    fn step(&mut self, game: &mut Rows, _dt: f32, inputs: &[Thud], run: &mut Step<Thud>) {
+        for (player, how) in inputs {
+            TimelineRules::answer(self, game, *player, how, run);
+        }
+        arena::step(game);
+    }
+}
 
 fn peer(players: u64, options: InputOptions) -> InputLoop<Arena> {
     InputLoop::new(arena::new(0..players), Arena, 0..players, options).unwrap()

@@ -4,9 +4,17 @@ mod ggrs;
 mod input_loop;
 mod timeline;
 
+/// The game of the example.
+#[path = "../../../examples/netplay"]
+mod netplay {
+    pub mod arena;
+    pub mod link;
+    pub mod protocol;
+}
+
 use memory_rewind::{Effect, EffectStatus, Memory, Rows, Tick};
-use memory_tests::netplay::arena::{self, Push, Thud};
-use memory_tests::netplay::link::Weather;
+use netplay::arena::{self, Push, Thud};
+use netplay::link::Weather;
 
 const ROUGH: Weather = Weather {
     lag: 2,

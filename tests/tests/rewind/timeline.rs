@@ -1,9 +1,9 @@
 use std::collections::BTreeMap;
 
+use crate::netplay::arena::{self, Change, Push};
+use crate::netplay::link::{Link, Weather};
+use crate::netplay::protocol::{Client, Server};
 use memory_rewind::*;
-use memory_tests::netplay::arena::{self, Change, Push};
-use memory_tests::netplay::link::{Link, Weather};
-use memory_tests::netplay::protocol::{Client, Server};
 
 use crate::{ROUGH, digest, standing};
 

@@ -1,5 +1,7 @@
 //! `cargo run --release --example tavern [SETTINGS.json]`: an evening with a server and two
 //! clients over loopback, one of which comes late. It fails if any side ends up different.
+//!
+//! In a project of your own, this folder needs `memory-sync`, and `serde` with its `derive` feature.
 
 mod game;
 mod link;

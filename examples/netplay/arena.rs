@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use memory_rapier3d::{World, rapier::prelude::*};
-use memory_rewind::{InputRules, Participant, Rows, Step, TimelineRules, Value};
+use memory_rewind::{Participant, Rows, Step, TimelineRules, Value};
 use serde::{Deserialize, Serialize};
 
 /// An impulse along the ground.
@@ -95,7 +95,7 @@ pub fn random_push(rng: &mut fastrand::Rng) -> Push {
     [rng.i8(-4..=4), rng.i8(-5..=3)]
 }
 
-/// The rules, for both cores. Each push is an effect too.
+/// The rules. Each push is an effect too.
 #[derive(Debug)]
 pub struct Arena;
 
@@ -118,19 +118,6 @@ impl TimelineRules for Arena {
     }
 
     fn step(&mut self, game: &mut Rows, _: &mut Step<Thud>) {
-        step(game);
-    }
-}
-
-impl InputRules for Arena {
-    type World = Rows;
-    type Input = Push;
-    type Effect = Thud;
-
-    fn step(&mut self, game: &mut Rows, _dt: f32, inputs: &[Thud], run: &mut Step<Thud>) {
-        for (player, how) in inputs {
-            self.answer(game, *player, how, run);
-        }
         step(game);
     }
 }

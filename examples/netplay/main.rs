@@ -1,5 +1,13 @@
 //! A server and two clients push balls about over loopback UDP, with added lag and loss. The
 //! second client joins late. It fails unless all three end on the same digest.
+//!
+//! `cargo run --release --example netplay -- --help` lists its flags. In a project of your own,
+//! this folder needs `memory-rapier3d`, `memory-rewind`, `bincode@1`, `fastrand`, and `serde` with
+//! its `derive` feature.
+
+mod arena;
+mod link;
+mod protocol;
 
 use std::error::Error;
 use std::io::ErrorKind;
@@ -7,10 +15,10 @@ use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::process::ExitCode;
 use std::time::Duration;
 
+use arena::{self, Arena, Change};
+use link::{Link, Weather};
 use memory_rewind::{EffectStatus, Memory, Settings, Timeline};
-use memory_tests::netplay::arena::{self, Arena, Change};
-use memory_tests::netplay::link::{Link, Weather};
-use memory_tests::netplay::protocol::{Client, Server};
+use protocol::{Client, Server};
 use serde::{Serialize, de::DeserializeOwned};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;

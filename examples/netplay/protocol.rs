@@ -1,3 +1,6 @@
+//! A complete server and client on a `Timeline`, for a link that loses, repeats and reorders
+//! packets.
+//!
 //! Each side sends a packet a frame, which repeats all that the other has not acknowledged.
 
 use std::collections::BTreeMap;

@@ -1,11 +1,12 @@
 //! A target strafes, and a shooter with 100 ms of lag aims at the head that it sees.
 //!
-//! `cargo run --release --example hitscan [PICTURE.svg]`
+//! `cargo run --release --example hitscan [PICTURE.svg]`. In a project of your own, this needs only
+//! `memory-hitscan`.
 
 use std::collections::VecDeque;
 use std::error::Error;
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use memory_hitscan::{
@@ -106,9 +107,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let path = match std::env::args_os().nth(1) {
         Some(path) => PathBuf::from(path),
         None => {
-            let target = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("target");
-            std::fs::create_dir_all(&target)?;
-            target.join("hitscan.svg")
+            std::fs::create_dir_all("target")?;
+            PathBuf::from("target/hitscan.svg")
         }
     };
     std::fs::write(&path, picture).map_err(|error| format!("{}: {error}", path.display()))?;

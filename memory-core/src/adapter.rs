@@ -8,6 +8,8 @@
 //! pages point to. State that the image lacks goes beside it, as a [`Live`].
 //!
 //! The digest depends on where pages end, so an adapter must cut equal states equally.
+//!
+//! [Writing an adapter](crate::manual::adapters) has a whole example.
 
 pub use crate::store::{Content, Engine, Live, Page, Received, Section, Shared, SharedTable};
 pub use crate::tree::layout_of;

@@ -152,8 +152,11 @@ impl Held {
 
     /// A checksum of the kind, the image, the notes and the rows.
     ///
-    /// Equal states give equal digests on every platform, however they were reached. Only what
-    /// is not shared with an already digested tick is hashed. It is not cryptographic.
+    /// Equal bytes give equal digests on every platform. But an engine's bytes can record its
+    /// history: two Rapier worlds that move alike have different digests if they were given
+    /// different calls. The Rapier adapters' `motion_digest` compares the motion alone.
+    ///
+    /// Only what is not shared with an already digested tick is hashed. It is not cryptographic.
     pub fn digest(&self) -> u128 {
         self.hash().value
     }

@@ -14,6 +14,11 @@ use crate::{Diff, Error, Held};
 /// 4. **Hold after take gives the same bytes.**
 /// 5. **A failed call loses nothing.** The receiver is as it was, and usable.
 /// 6. **A [`Held`] never changes**, whatever happens to the memory afterwards.
+///
+/// In this family, a `memory-sync` client that has joined a server is the one exception. What the
+/// server has said does not roll back, so from the first frame after a take the client shows the
+/// server's latest values. Law 4 holds for it only until that frame, and its replay can differ
+/// from the first run.
 pub trait Memory {
     /// Hands out the present state.
     #[doc(alias("snapshot", "save"))]

@@ -15,8 +15,8 @@ use crate::{Diff, Error, Held, Memory, Row, Staged, codec};
 /// [`codec::encode_exact`] does. The bytes carry no names, so it refuses `flatten`, `tag`,
 /// `untagged`, a field that `skip_serializing_if` leaves out, and a variant after a skipped one.
 ///
-/// A `#[serde(skip)]` field does not roll back, and the iteration order of a `HashMap` is as
-/// arbitrary after a take as before.
+/// A `#[serde(skip)]` field does not roll back. A `HashMap` or `HashSet` comes back with the same
+/// entries in another order, so use a `BTreeMap` or `BTreeSet` for what a step iterates over.
 ///
 /// The kind is the type's name without its modules, as in `value<Vec<Player>>`. Stored bytes
 /// carry it, so they outlive a move of the type but not a new name; [`Held::decode`] opens

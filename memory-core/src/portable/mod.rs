@@ -1,7 +1,8 @@
 //! Held ticks as bytes for a file or a packet: whole, or as a delta from an earlier tick.
 //!
-//! [The format](crate::manual::format) specifies the bytes. Their hash stops accidents, not a forger, and engines
-//! trust what they load: give both sides a key for bytes that pass through untrusted hands.
+//! [The format](crate::manual::format) specifies the bytes. Their hash stops accidents, not a
+//! forger, and engines trust what they load: give both sides a key for bytes that pass through
+//! untrusted hands.
 //!
 //! ```
 //! use memory_core::portable::{ReadOptions, WriteOptions};
@@ -53,6 +54,9 @@ impl Held {
     }
 
     /// What a receiver that has `base` needs to rebuild this tick, without loss.
+    ///
+    /// It is for joins, files and repairs. It has every byte that changed, an engine's contacts
+    /// included, so it is too large to send each tick: send inputs for that.
     pub fn delta_from(&self, base: &Held) -> Result<Vec<u8>, Error> {
         self.delta_from_with(base, &WriteOptions::default())
     }

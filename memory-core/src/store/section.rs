@@ -27,7 +27,11 @@ struct SectionData {
 }
 
 impl Section {
-    /// A section of these pages. The name is for people, and is no part of the image.
+    /// A section of these pages.
+    ///
+    /// The name is in neither the image nor the digest, but it travels in portable bytes, and an
+    /// adapter may find its sections by it, as Rapier's do. Such an adapter must keep its names
+    /// for stored ticks to open.
     pub fn new(name: impl Into<Arc<str>>, pages: Vec<Page>) -> Self {
         Self(Arc::new(SectionData {
             name: name.into(),

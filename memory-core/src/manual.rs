@@ -1,1 +1,7 @@
-//! Further pages of the manual.
+//! Further pages of the manual, which begins on [the front page](crate).
+
+#[doc = concat!(include_str!("../docs/links.md"), include_str!("../docs/adapters.md"))]
+pub mod adapters {}
+
+#[doc = concat!(include_str!("../docs/links.md"), include_str!("../docs/format.md"))]
+pub mod format {}

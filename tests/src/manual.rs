@@ -18,6 +18,15 @@ mod rapier2d {}
 #[doc = include_str!("../../memory-rapier3d/README.md")]
 mod rapier3d {}
 
+#[doc = include_str!("../../memory-rapier3d/docs/fast-path.md")]
+mod fast_path {}
+
+#[doc = include_str!("../../memory-rapier3d/docs/guarantees.md")]
+mod guarantees {}
+
+#[doc = include_str!("../../memory-rapier3d/docs/recipes.md")]
+mod recipes {}
+
 #[doc = include_str!("../../memory-rewind/README.md")]
 mod rewind {}
 
@@ -26,3 +35,6 @@ mod hitscan {}
 
 #[doc = include_str!("../../memory-sync/README.md")]
 mod sync {}
+
+#[doc = include_str!("../../memory-inspect/README.md")]
+mod inspect {}

@@ -1,8 +1,8 @@
 //! Names the ticks, targets and parts in which two histories differ.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use memory_core::family::{join, one_sided};
 use serde::Serialize;
 
 use crate::frame::{Frame, Member};
@@ -83,20 +83,11 @@ impl Comparison {
         noun: &str,
         compare: impl Fn(&mut Self, &str, [T; 2]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let mut pairs: BTreeMap<K, [Option<T>; 2]> = BTreeMap::new();
-        for (side, items) in sides.into_iter().enumerate() {
-            for (key, item) in items {
-                pairs.entry(key).or_default()[side] = Some(item);
-            }
-        }
-        for (key, pair) in pairs {
+        for (key, pair) in join(sides) {
             let subject = format!("{noun} {key}");
             match pair {
                 [Some(left), Some(right)] => compare(self, &subject, [left, right])?,
-                lone => {
-                    let [left, right] = lone.map(|item| item.map_or("absent", |_| "present"));
-                    self.0.push(Difference::new(&subject, "", left, right));
-                }
+                [left, _] => self.0.push(one_sided(&subject, "", left.is_some())),
             }
         }
         Ok(())

@@ -1,10 +1,10 @@
 //! A checked shape with its bounds, stored once for all the parts and ticks that use it.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use memory_core::adapter::{Content, Shared, SharedTable};
 use memory_core::codec;
+use memory_core::family::{address, fingerprint};
 use parry3d::bounding_volume::Aabb;
 use parry3d::math::Matrix;
 use parry3d::shape::{Shape, TypedShape};
@@ -100,7 +100,7 @@ impl Content for Stored {
 
     fn fingerprint(&self) -> Vec<u8> {
         let bounds = self.shape.compute_local_aabb();
-        codec::encode(&(bounds.mins, bounds.maxs)).unwrap_or_default()
+        fingerprint(bounds.mins, bounds.maxs)
     }
 }
 
@@ -114,7 +114,7 @@ pub(crate) struct Solid {
 impl Solid {
     /// Checks and measures `shape`, unless `known` has done so already.
     pub fn new(shape: &SharedShape, known: &mut SharedTable) -> Result<Self, Flaw> {
-        let shared = known.share(address(shape), || Stored::new(shape.clone()));
+        let shared = known.share(address(&shape.0), || Stored::new(shape.clone()));
         let stored: &Stored = shared.get().expect("the table has nothing else");
         Ok(Self {
             shape: shape.clone(),
@@ -136,13 +136,9 @@ impl Solid {
     /// they are shared even if the game makes them anew each tick.
     #[inline]
     pub fn is(&self, shape: &SharedShape) -> bool {
-        address(&self.shape) == address(shape)
+        address(&self.shape.0) == address(&shape.0)
             || bits(shape).is_some_and(|other| Some(other) == bits(&self.shape))
     }
-}
-
-fn address(shape: &SharedShape) -> usize {
-    Arc::as_ptr(&shape.0).addr()
 }
 
 fn bits(shape: &SharedShape) -> Option<(u8, [[u32; 3]; 3])> {

@@ -1,6 +1,7 @@
-//! What numbers must be for parry to work on them without overflow or panic.
+//! What arguments must be. Numbers are limited so that parry works on them without overflow or
+//! panic.
 
-use crate::{HitscanError, Pose, Vector};
+use crate::{HitscanError, Pose, Time, Vector};
 
 /// What is wrong with a value, worded to follow its name.
 pub(crate) type Flaw = &'static str;
@@ -45,6 +46,24 @@ pub(crate) fn pose(pose: &Pose) -> Result<(), Flaw> {
 pub(crate) fn direction(direction: Vector) -> Result<(), Flaw> {
     require(direction.is_finite(), "is not finite")?;
     require(direction != Vector::ZERO, "is zero")
+}
+
+/// Gives the same time with a fraction below 1, so that times compare field by field.
+pub(crate) fn time(time: Time) -> Result<Time, Flaw> {
+    let within = (0.0..=1.0).contains(&time.fraction);
+    require(within, "has a fraction that is NaN or outside 0 to 1")?;
+    Ok(match time.tick.checked_add(1) {
+        Some(next) if time.fraction == 1.0 => next.into(),
+        _ => time,
+    })
+}
+
+/// The least of the keys that come more than once.
+pub(crate) fn repeated<K: Ord + Copy>(keys: impl Iterator<Item = K>) -> Option<K> {
+    let mut keys: Vec<K> = keys.collect();
+    keys.sort_unstable();
+    let pair = keys.windows(2).find(|pair| pair[0] == pair[1]);
+    pair.map(|pair| pair[0])
 }
 
 /// Blames the argument `name` for a flaw.

@@ -5,9 +5,7 @@ use std::sync::Arc;
 use memory_core::family::{join, one_sided};
 use serde::Serialize;
 
-use crate::frame::{Frame, Member};
-use crate::hitscan::State;
-use crate::solid::Solid;
+use crate::record::{Frame, Member, Solid, State};
 use crate::{Diff, Difference, Error, Pose};
 
 #[derive(Serialize)]

@@ -1,13 +1,12 @@
 use std::borrow::Borrow;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 
 use memory_core::adapter::SharedTable;
 
-use crate::frame::{Frame, Given, Member, Roster};
-use crate::scenery::{Fixture, Level};
-use crate::span::Span;
+use crate::query::Span;
+use crate::record::{Fixture, Frame, Given, Level, State};
 use crate::{HitscanError, Part, Reach, Scenery, Target, Tick, Time, View};
 
 /// The targets of the last few ticks, and the scenery around them.
@@ -18,44 +17,6 @@ pub struct Hitscan {
     pub(crate) state: State,
     /// The shapes that have been checked. Only a cache.
     shapes: SharedTable,
-}
-
-/// All that a hold keeps.
-#[derive(Clone)]
-pub(crate) struct State {
-    pub capacity: usize,
-    pub level: Arc<Level>,
-    /// In ascending order of tick.
-    pub frames: VecDeque<Arc<Frame>>,
-}
-
-/// How many ticks are searched for a target before a table of all of them is built.
-const SEARCHED_TICKS: usize = 128;
-
-impl State {
-    /// The life that `member`, which is one of `roster`, was in when it was last recorded.
-    pub fn last_life(&self, member: &Member, roster: &Arc<Roster>) -> Option<u32> {
-        let mut recent = self.frames.iter().rev().take(SEARCHED_TICKS);
-        let last = recent.find_map(|frame| {
-            let same = Arc::ptr_eq(&frame.roster, roster);
-            same.then_some(member)
-                .or_else(|| frame.roster.find(member.id))
-        });
-        last.map(|last| last.life).or_else(|| {
-            let lives = self.frames.back()?.lives.get_or_init(|| self.lives());
-            lives.get(&member.id).copied()
-        })
-    }
-
-    fn lives(&self) -> BTreeMap<u64, u32> {
-        let mut rosters: Vec<_> = self.frames.iter().map(|frame| &frame.roster).collect();
-        rosters.dedup_by(|a, b| Arc::ptr_eq(a, b));
-        let mut lives = BTreeMap::new();
-        for member in rosters.iter().flat_map(|roster| &*roster.members) {
-            lives.insert(member.id, member.life);
-        }
-        lives
-    }
 }
 
 impl Hitscan {

@@ -2,38 +2,43 @@
 #![cfg_attr(not(doctest), doc = concat!(include_str!("../docs/links.md"), include_str!("../README.md")))]
 #![forbid(unsafe_code)]
 
+// Each group imports only from itself and those above it.
 mod check;
-mod diff;
 mod error;
-mod form;
-mod frame;
 mod hit;
+mod time;
+
+mod latency;
+mod options;
+mod reach;
+mod scenery;
+mod target;
+
+mod geometry;
+
+mod narrow;
+mod record;
+
+mod diff;
+mod image;
+mod query;
+
 mod hitscan;
 mod memory;
-mod narrow;
-mod options;
 #[cfg(feature = "rapier")]
 mod rapier;
-mod region;
-mod scenery;
-mod solid;
-mod span;
-mod tag;
-mod target;
-mod time;
-mod tree;
-mod view;
 
 pub use error::HitscanError;
 pub use hit::{Hit, Struck};
 pub use hitscan::Hitscan;
 pub use options::Options;
+pub use query::View;
 #[cfg(feature = "rapier")]
 pub use rapier::ColliderPart;
+pub use reach::Reach;
 pub use scenery::Scenery;
 pub use target::{Part, Target};
-pub use time::{Reach, Time};
-pub use view::View;
+pub use time::Time;
 
 pub use memory_core::{
     self, Diff, Difference, Error, Error as MemoryError, Held, History, Memory, Row, Rows, Staged,

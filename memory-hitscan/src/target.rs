@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 
-use crate::{Pose, SharedShape};
+use crate::check::Flaw;
+use crate::{HitscanError, Pose, SharedShape, Struck};
 
 /// Something that can be shot and is rewound, as it stands at one tick.
 ///
@@ -51,6 +52,19 @@ impl<P> Target<P> {
     #[must_use]
     pub fn groups(self, groups: u32) -> Self {
         Self { groups, ..self }
+    }
+
+    pub(crate) fn struck(&self, part: &str) -> Struck {
+        Struck::Part {
+            target: self.id,
+            life: self.life,
+            name: part.to_owned().into(),
+        }
+    }
+
+    pub(crate) fn blame(&self, part: &str, name: &'static str, flaw: Flaw) -> HitscanError {
+        let of = self.struck(part);
+        HitscanError::Unusable { of, name, flaw }
     }
 }
 

@@ -5,9 +5,11 @@ use parry3d::query::{
 };
 use parry3d::shape::{Ball, Capsule, Shape, TypedShape};
 
-use super::{Cast, Impact, Line, flat, hull, sweep};
+use super::impact::{Cast, Impact};
+use super::line::Line;
+use super::{flat, hull, sweep};
 use crate::check::FAR;
-use crate::form::unround;
+use crate::geometry::unround;
 use crate::{Pose, Vector};
 
 /// Sweeps a sphere of `radius`, which may be 0. The normal is in the frame of the world.

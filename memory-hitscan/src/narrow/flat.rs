@@ -5,7 +5,8 @@
 use glamx::DVec3;
 use parry3d::shape::Triangle;
 
-use super::{Impact, Line};
+use super::impact::Impact;
+use super::line::Line;
 use crate::Vector;
 
 /// Where `point` is for one who looks along the line, which is then at x = y = 0. Its z is the

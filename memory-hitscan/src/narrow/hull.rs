@@ -6,8 +6,9 @@
 use glamx::DVec3;
 use parry3d::shape::ConvexPolyhedron;
 
+use super::impact::Impact;
+use super::line::Line;
 use super::sweep::on_triangle;
-use super::{Impact, Line};
 use crate::Vector;
 use crate::check::FAR;
 

@@ -3,7 +3,7 @@
 use glamx::{DQuat, DVec3};
 use parry3d::query::Ray;
 
-use crate::region::Beam;
+use crate::geometry::Beam;
 use crate::{Pose, Vector};
 
 /// The most that [`Line::skin`] gives, however large the coordinates.

@@ -7,8 +7,8 @@ use glamx::DVec3;
 use parry3d::bounding_volume::Aabb;
 use parry3d::shape::{Cuboid, Shape, TypedShape};
 
-use super::Line;
-use crate::region::{Beam, Region, grown, slack};
+use super::line::Line;
+use crate::geometry::{Beam, Region, grown, slack};
 use crate::{Pose, Vector};
 
 /// How many cells of a grid a ray looks at in one go, and the most goes that it takes.

@@ -3,7 +3,8 @@
 use glamx::DVec3;
 use parry3d::query::Unsupported;
 
-use super::{Cast, Impact, Line};
+use super::impact::{Cast, Impact};
+use super::line::Line;
 use crate::Vector;
 
 /// How far from a surface a point may be, besides its rounding, and still lie on it.

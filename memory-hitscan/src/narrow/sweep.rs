@@ -6,7 +6,8 @@
 use glamx::DVec3;
 use parry3d::shape::{Shape, TypedShape};
 
-use super::{Impact, Line};
+use super::impact::Impact;
+use super::line::Line;
 use crate::Vector;
 use crate::check::FAR;
 

@@ -8,14 +8,14 @@ use std::borrow::Cow;
 use parry3d::math::IVector;
 use parry3d::shape::{
     Ball, Capsule, Cone, ConvexPolyhedron, Cuboid, Cylinder, HalfSpace, HeightField,
-    HeightFieldCellStatus, Polyline, RoundShape, Segment, Shape, TriMesh, Triangle, TypedShape,
-    Voxels,
+    HeightFieldCellStatus, Polyline, Segment, Shape, TriMesh, Triangle, TypedShape, Voxels,
 };
 use parry3d::utils::Array2;
 use serde::{Deserialize, Serialize};
 
+use super::pose::Packed;
+use super::round::{round, unround};
 use crate::check::{self, Flaw, require};
-use crate::frame::Packed;
 use crate::{SharedShape, Vector};
 
 /// The smallest side of a voxel or a height field. parry divides by it to find a cell.
@@ -203,28 +203,6 @@ impl<'a> Form<'a> {
             Self::Custom => return Err("is of a custom type"),
         })
     }
-}
-
-/// The inner shape and the border of one of parry's round shapes.
-pub(crate) fn unround(shape: &dyn Shape) -> Option<(&dyn Shape, f32)> {
-    Some(match shape.as_typed_shape() {
-        TypedShape::RoundCuboid(s) => (&s.inner_shape, s.border_radius),
-        TypedShape::RoundTriangle(s) => (&s.inner_shape, s.border_radius),
-        TypedShape::RoundCylinder(s) => (&s.inner_shape, s.border_radius),
-        TypedShape::RoundCone(s) => (&s.inner_shape, s.border_radius),
-        TypedShape::RoundConvexPolyhedron(s) => (&s.inner_shape, s.border_radius),
-        _ => return None,
-    })
-}
-
-fn round<S: Clone>(inner: &S, border_radius: f32) -> SharedShape
-where
-    RoundShape<S>: Shape,
-{
-    SharedShape::new(RoundShape {
-        inner_shape: inner.clone(),
-        border_radius,
-    })
 }
 
 /// The filled voxels, in an order that does not depend on how they were edited.

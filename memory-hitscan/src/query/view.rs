@@ -2,13 +2,11 @@ use std::fmt;
 
 use parry3d::shape::Shape;
 
+use super::span::Span;
 use crate::check::{self, argument};
-use crate::frame::Member;
-use crate::hitscan::State;
-use crate::narrow::{self, Impact, Line, Shot, Sight, rigid};
-use crate::region::{Region, grown, slack};
-use crate::solid::Bounds;
-use crate::span::Span;
+use crate::geometry::{Bounds, Region, grown, rigid, slack};
+use crate::narrow::{self, Impact, Line, Shot, Sight};
+use crate::record::{Member, State};
 use crate::{Hit, HitscanError, Options, Part, Pose, Struck, Target, Time, Vector};
 
 /// The world at one time, from [`Hitscan::at`](crate::Hitscan::at).

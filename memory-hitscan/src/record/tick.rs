@@ -5,94 +5,13 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use memory_core::adapter::{Page, SharedTable};
-use serde::{Deserialize, Serialize};
 
-use crate::region::LANES;
-use crate::solid::Solid;
-use crate::span::Index;
-use crate::{HitscanError, Pose, Rotation, SharedShape, Struck, Target, Tick, Vector, check};
-
-/// A pose without padding: the translation, then the rotation.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Packed([f32; 3], [f32; 4]);
-
-impl Packed {
-    #[inline]
-    pub fn of(pose: &Pose) -> Self {
-        Self(pose.translation.to_array(), pose.rotation.to_array())
-    }
-
-    #[inline]
-    pub fn get(&self) -> Pose {
-        Pose::from_parts(Vector::from_array(self.0), Rotation::from_array(self.1))
-    }
-}
-
-/// A part without its pose.
-pub(crate) struct Limb {
-    pub name: Cow<'static, str>,
-    pub solid: Solid,
-}
-
-/// A target without its poses.
-pub(crate) struct Member {
-    pub id: u64,
-    pub life: u32,
-    pub groups: u32,
-    pub teleported: bool,
-    /// Where its poses start in the frame's, and its blocks in an index. [`Roster::new`] sets them.
-    pub first: usize,
-    pub first_block: usize,
-    /// Shared with other ticks, and with neighbours that are built alike.
-    pub limbs: Arc<[Limb]>,
-}
-
-impl Member {
-    pub fn struck(&self, limb: usize) -> Struck {
-        Struck::Part {
-            target: self.id,
-            life: self.life,
-            name: self.limbs[limb].name.clone(),
-        }
-    }
-
-    fn is(&self, other: &Self) -> bool {
-        let marks = |member: &Self| (member.id, member.life, member.groups, member.teleported);
-        marks(self) == marks(other) && Arc::ptr_eq(&self.limbs, &other.limbs)
-    }
-}
-
-/// The targets of a tick. Ticks share it for as long as only poses change.
-pub(crate) struct Roster {
-    /// In ascending order of id.
-    pub members: Arc<[Member]>,
-    /// How many poses and blocks all of them take.
-    pub poses: usize,
-    pub blocks: usize,
-    pub page: OnceLock<Page>,
-}
-
-impl Roster {
-    pub fn new(mut members: Vec<Member>) -> Arc<Self> {
-        let (mut poses, mut blocks) = (0, 0);
-        for member in &mut members {
-            (member.first, member.first_block) = (poses, blocks);
-            poses += member.limbs.len();
-            blocks += member.limbs.len().div_ceil(LANES);
-        }
-        Arc::new(Self {
-            members: members.into(),
-            poses,
-            blocks,
-            page: OnceLock::new(),
-        })
-    }
-
-    pub fn find(&self, id: u64) -> Option<&Member> {
-        let at = self.members.binary_search_by_key(&id, |member| member.id);
-        at.ok().map(|at| &self.members[at])
-    }
-}
+use super::index::Index;
+use super::shape::Solid;
+use super::target::{Limb, Member, Roster};
+use crate::check::{self, repeated};
+use crate::geometry::Packed;
+use crate::{HitscanError, Pose, SharedShape, Target, Tick};
 
 pub(crate) struct Frame {
     pub tick: Tick,
@@ -178,21 +97,6 @@ impl Frame {
     }
 }
 
-impl<P> Target<P> {
-    fn struck(&self, part: &str) -> Struck {
-        Struck::Part {
-            target: self.id,
-            life: self.life,
-            name: part.to_owned().into(),
-        }
-    }
-
-    pub(crate) fn blame(&self, part: &str, name: &'static str, flaw: check::Flaw) -> HitscanError {
-        let of = self.struck(part);
-        HitscanError::Unusable { of, name, flaw }
-    }
-}
-
 type Named<'a> = (&'a Cow<'static, str>, &'a SharedShape);
 
 fn are_alike(limbs: &[Limb], given: &[Named<'_>]) -> bool {
@@ -217,12 +121,4 @@ fn new_limbs<P>(
         Ok(Limb { name, solid })
     });
     limbs.collect()
-}
-
-/// The least of the keys that come more than once.
-pub(crate) fn repeated<K: Ord + Copy>(keys: impl Iterator<Item = K>) -> Option<K> {
-    let mut keys: Vec<K> = keys.collect();
-    keys.sort_unstable();
-    let pair = keys.windows(2).find(|pair| pair[0] == pair[1]);
-    pair.map(|pair| pair[0])
 }

@@ -1,64 +1,15 @@
 //! A checked shape with its bounds, stored once for all the parts and ticks that use it.
 
-use std::collections::HashMap;
-
 use memory_core::adapter::{Content, Shared, SharedTable};
 use memory_core::codec;
 use memory_core::family::{address, fingerprint};
-use parry3d::bounding_volume::Aabb;
-use parry3d::math::Matrix;
-use parry3d::shape::{Shape, TypedShape};
+use parry3d::shape::TypedShape;
 use serde::Deserialize;
 
-use crate::check::{self, Flaw};
-use crate::form::Form;
-use crate::tag::ShapeTag;
-use crate::{Error, Pose, SharedShape, Vector};
-
-/// A sphere and a box around a shape, in its own frame. For a half-space they span the world.
-#[derive(Clone, Copy)]
-pub(crate) struct Bounds {
-    pub center: Vector,
-    pub radius: f32,
-    /// The half extents of the box, which has the same centre.
-    pub half: Vector,
-    /// The length of `center`: the lever by which a turn swings the sphere.
-    pub offset: f32,
-}
-
-impl Bounds {
-    pub fn of(shape: &dyn Shape) -> Result<Self, Flaw> {
-        Form::of(shape).check()?;
-        let (sphere, aabb) = (
-            shape.compute_local_bounding_sphere(),
-            shape.compute_local_aabb(),
-        );
-        let (center, radius, offset) = (sphere.center, sphere.radius, sphere.center.length());
-        if offset + radius < check::FAR {
-            let half = (aabb.maxs - center).max(center - aabb.mins);
-            return Ok(Self {
-                center,
-                radius,
-                half,
-                offset,
-            });
-        }
-        Ok(Self {
-            center: Vector::ZERO,
-            radius: check::FAR,
-            half: Vector::splat(check::FAR),
-            offset: 0.0,
-        })
-    }
-
-    /// A box around the shape at `pose`.
-    #[inline]
-    pub fn at(&self, pose: &Pose) -> Aabb {
-        let turn = Matrix::from_quat(pose.rotation);
-        let half = (turn.abs() * self.half).min(Vector::splat(self.radius));
-        Aabb::from_half_extents(pose.translation + turn * self.center, half)
-    }
-}
+use super::tag::ShapeTag;
+use crate::check::Flaw;
+use crate::geometry::{Bounds, Form};
+use crate::{Error, SharedShape, Vector};
 
 /// What stands for a shape in an image.
 #[derive(Deserialize)]
@@ -151,27 +102,4 @@ fn bits(shape: &SharedShape) -> Option<(u8, [[u32; 3]; 3])> {
     };
     let numbers = [a, b, Vector::splat(radius)];
     Some((kind, numbers.map(|v| v.to_array().map(f32::to_bits))))
-}
-
-/// Numbers shapes by content in the order of their first use, so that bytes do not depend on
-/// which equal shapes happened to be one object.
-#[derive(Default)]
-pub(crate) struct Numbering {
-    numbers: HashMap<u128, u32>,
-    pub shapes: Vec<Shared>,
-}
-
-impl Numbering {
-    pub fn number(&mut self, solid: &Solid) -> u32 {
-        *self.numbers.entry(solid.shared.id()).or_insert_with(|| {
-            self.shapes.push(solid.shared.clone());
-            self.shapes.len() as u32 - 1
-        })
-    }
-}
-
-/// The shape that a [`Numbering`] gave `number`.
-pub(crate) fn numbered(solids: &[Solid], number: u32) -> Result<Solid, Error> {
-    let solid = solids.get(number as usize).cloned();
-    solid.ok_or_else(|| Error::Decode(format!("shape {number} is used but not given")))
 }

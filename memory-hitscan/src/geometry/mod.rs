@@ -1,0 +1,21 @@
+//! Poses, shapes, boxes and the search among boxes. Nothing here knows of targets or ticks.
+
+mod beam;
+mod block;
+mod bounds;
+mod definition;
+mod pose;
+mod region;
+mod round;
+mod rounding;
+mod tree;
+
+pub(crate) use beam::Beam;
+pub(crate) use block::Block;
+pub(crate) use bounds::Bounds;
+pub(crate) use definition::Form;
+pub(crate) use pose::{Packed, rigid};
+pub(crate) use region::{LANES, Region};
+pub(crate) use round::unround;
+pub(crate) use rounding::{grown, slack};
+pub(crate) use tree::Tree;

@@ -5,28 +5,29 @@ use std::sync::Arc;
 use memory_core::family::{join, one_sided};
 use serde::Serialize;
 
-use crate::record::{Frame, Member, Solid, State};
+use crate::record::{HitscanState, RecordedShape, RecordedTarget, RecordedTick};
 use crate::{Diff, Difference, Error, Pose};
 
+// A `Diff` prints the names of the fields of these three.
 #[derive(Serialize)]
-struct Placed {
+struct ComparedShape {
     translation: [f32; 3],
     rotation: [f32; 4],
     shape: String,
 }
 
-impl Placed {
-    fn new(pose: Pose, solid: &Solid) -> Self {
+impl ComparedShape {
+    fn new(pose: Pose, shape: &RecordedShape) -> Self {
         Self {
             translation: pose.translation.to_array(),
             rotation: pose.rotation.to_array(),
-            shape: format!("{:?} {:032x}", solid.shape.shape_type(), solid.shared.id()),
+            shape: format!("{:?} {:032x}", shape.parry.shape_type(), shape.shared.id()),
         }
     }
 }
 
 #[derive(Serialize)]
-struct Marks<'a> {
+struct ComparedTarget<'a> {
     life: u32,
     groups: u32,
     teleported: bool,
@@ -34,36 +35,37 @@ struct Marks<'a> {
 }
 
 #[derive(Serialize)]
-struct Piece {
+struct ComparedScenery {
     groups: u32,
-    placed: Placed,
+    placed: ComparedShape,
 }
 
 #[derive(Default)]
 struct Comparison(Vec<Difference>);
 
 /// The earliest tick comes first, since that is where a desync began.
-pub(crate) fn states(left: &State, right: &State) -> Result<Diff, Error> {
+pub(crate) fn states(left: &HitscanState, right: &HitscanState) -> Result<Diff, Error> {
     let mut all = Comparison::default();
     all.values("capacity", &left.capacity, &right.capacity)?;
-    let fixtures = [left, right].map(|state| state.level.fixtures.iter().map(|own| (own.id, own)));
-    all.pairs(fixtures, "scenery", |all, subject, both| {
-        let [left, right] = both.map(|own| Piece {
+    let scenery = [left, right].map(|state| state.scenery.all.iter().map(|own| (own.id, own)));
+    all.pairs(scenery, "scenery", |all, subject, both| {
+        let [left, right] = both.map(|own| ComparedScenery {
             groups: own.groups,
-            placed: Placed::new(own.pose, &own.solid),
+            placed: ComparedShape::new(own.pose, &own.shape),
         });
         all.values(subject, &left, &right)
     })?;
-    let frames = [left, right].map(|state| state.frames.iter().map(|frame| (frame.tick, frame)));
-    all.pairs(frames, "tick", |all, subject, [left, right]| {
+    let ticks =
+        [left, right].map(|state| state.ticks.iter().map(|recorded| (recorded.tick, recorded)));
+    all.pairs(ticks, "tick", |all, subject, [left, right]| {
         if Arc::ptr_eq(left, right) {
             return Ok(());
         }
-        let members = [left, right].map(|frame| {
-            let members = frame.roster.members.iter();
-            members.map(|member| (member.id, (&**frame, member)))
+        let targets = [left, right].map(|recorded| {
+            let targets = recorded.targets.all.iter();
+            targets.map(|target| (target.id, (&**recorded, target)))
         });
-        all.pairs(members, &format!("{subject}, target"), Comparison::targets)
+        all.pairs(targets, &format!("{subject}, target"), Comparison::targets)
     })?;
     Ok(all.0.into_iter().collect())
 }
@@ -91,17 +93,21 @@ impl Comparison {
         Ok(())
     }
 
-    fn targets(&mut self, subject: &str, both: [(&Frame, &Member); 2]) -> Result<(), Error> {
-        let [left, right] = both.map(|(_, member)| Marks {
-            life: member.life,
-            groups: member.groups,
-            teleported: member.teleported,
-            parts: member.limbs.iter().map(|limb| &*limb.name).collect(),
+    fn targets(
+        &mut self,
+        subject: &str,
+        both: [(&RecordedTick, &RecordedTarget); 2],
+    ) -> Result<(), Error> {
+        let [left, right] = both.map(|(_, target)| ComparedTarget {
+            life: target.life,
+            groups: target.groups,
+            teleported: target.teleported,
+            parts: target.parts.iter().map(|part| &*part.name).collect(),
         });
         self.values(subject, &left, &right)?;
-        let parts = both.map(|(frame, member)| {
-            let parts = member.limbs.iter().zip(frame.poses_of(member));
-            parts.map(|(limb, pose)| (&*limb.name, Placed::new(pose.get(), &limb.solid)))
+        let parts = both.map(|(recorded, target)| {
+            let parts = target.parts.iter().zip(recorded.poses_of(target));
+            parts.map(|(part, pose)| (&*part.name, ComparedShape::new(pose.get(), &part.shape)))
         });
         let noun = format!("{subject}, part");
         self.pairs(parts, &noun, |all, subject, [left, right]| {

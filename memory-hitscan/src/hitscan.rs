@@ -6,7 +6,7 @@ use std::sync::Arc;
 use memory_core::adapter::SharedTable;
 
 use crate::query::Span;
-use crate::record::{Fixture, Frame, Given, Level, State};
+use crate::record::{GivenPart, HitscanState, RecordedScenery, RecordedTick, ScenerySet};
 use crate::{HitscanError, Part, Reach, Scenery, Target, Tick, Time, View};
 
 /// The targets of the last few ticks, and the scenery around them.
@@ -14,7 +14,7 @@ use crate::{HitscanError, Part, Reach, Scenery, Target, Tick, Time, View};
 /// It is a [`Memory`](crate::Memory) and a [`Row`](crate::Row). A hold, like a clone, shares the
 /// recorded ticks.
 pub struct Hitscan {
-    pub(crate) state: State,
+    pub(crate) state: HitscanState,
     /// The shapes that have been checked. Only a cache.
     shapes: SharedTable,
 }
@@ -24,14 +24,14 @@ impl Hitscan {
     ///
     /// Reaching `n` ticks back takes `n + 1`.
     pub fn new(capacity: usize) -> Self {
-        Self::from_state(State {
+        Self::from_state(HitscanState {
             capacity,
-            level: Arc::default(),
-            frames: VecDeque::new(),
+            scenery: Arc::default(),
+            ticks: VecDeque::new(),
         })
     }
 
-    pub(crate) fn from_state(state: State) -> Self {
+    pub(crate) fn from_state(state: HitscanState) -> Self {
         let shapes = SharedTable::default();
         Self { state, shapes }
     }
@@ -56,16 +56,16 @@ impl Hitscan {
         &mut self,
         tick: Tick,
         targets: Vec<&'a Target<P>>,
-        read: impl Fn(&Target<P>, &'a P) -> Result<Option<Given<'a>>, HitscanError>,
+        read: impl Fn(&Target<P>, &'a P) -> Result<Option<GivenPart<'a>>, HitscanError>,
     ) -> Result<(), HitscanError> {
-        let frames = &mut self.state.frames;
-        let earlier = frames.partition_point(|frame| frame.tick < tick);
-        let like = frames.get(earlier.saturating_sub(1)).map(Arc::as_ref);
-        let frame = Frame::record(tick, targets, read, like, &mut self.shapes)?;
-        frames.truncate(earlier);
-        frames.push_back(frame);
-        if frames.len() > self.state.capacity {
-            frames.pop_front();
+        let ticks = &mut self.state.ticks;
+        let earlier = ticks.partition_point(|recorded| recorded.tick < tick);
+        let like = ticks.get(earlier.saturating_sub(1)).map(Arc::as_ref);
+        let recorded = RecordedTick::record(tick, targets, read, like, &mut self.shapes)?;
+        ticks.truncate(earlier);
+        ticks.push_back(recorded);
+        if ticks.len() > self.state.capacity {
+            ticks.pop_front();
         }
         Ok(())
     }
@@ -76,28 +76,28 @@ impl Hitscan {
         scenery: impl IntoIterator<Item = impl Borrow<Scenery>>,
     ) -> Result<(), HitscanError> {
         let scenery = scenery.into_iter();
-        let fixtures = scenery.map(|piece| Fixture::new(piece.borrow(), &mut self.shapes));
-        self.state.level = Level::new(fixtures.collect::<Result<_, _>>()?)?;
+        let pieces = scenery.map(|piece| RecordedScenery::new(piece.borrow(), &mut self.shapes));
+        self.state.scenery = ScenerySet::new(pieces.collect::<Result<_, _>>()?)?;
         Ok(())
     }
 
     /// The scenery, in ascending order of id.
     pub fn scenery(&self) -> impl ExactSizeIterator<Item = Scenery> {
-        let fixtures = self.state.level.fixtures.iter();
-        fixtures.map(|own| Scenery::new(own.id, &own.solid.shape, own.pose).groups(own.groups))
+        let pieces = self.state.scenery.all.iter();
+        pieces.map(|own| Scenery::new(own.id, &own.shape.parry, own.pose).groups(own.groups))
     }
 
     /// The world as it stood at `time`, to ask questions of. It costs a binary search.
     pub fn at(&self, time: impl Into<Time>, reach: Reach) -> Result<View<'_>, HitscanError> {
-        let frames = &self.state.frames;
-        let (first, last) = (frames.front().zip(frames.back())).ok_or(HitscanError::Empty)?;
+        let ticks = &self.state.ticks;
+        let (first, last) = (ticks.front().zip(ticks.back())).ok_or(HitscanError::Empty)?;
         let (time, clamped) = reach.settle(time.into(), first.tick, last.tick)?;
-        let after = frames.partition_point(|frame| frame.tick <= time.tick);
-        let from = &*frames[after - 1];
+        let after = ticks.partition_point(|recorded| recorded.tick <= time.tick);
+        let from = &*ticks[after - 1];
         let (to, fraction) = if time == from.tick.into() {
             (from, 0.0)
         } else {
-            let to = &*frames[after];
+            let to = &*ticks[after];
             let past = (time.tick - from.tick) as f64 + f64::from(time.fraction);
             (to, (past / (to.tick - from.tick) as f64) as f32)
         };
@@ -107,7 +107,7 @@ impl Hitscan {
 
     /// The ticks that are kept, earliest first.
     pub fn ticks(&self) -> impl DoubleEndedIterator<Item = Tick> + ExactSizeIterator {
-        self.state.frames.iter().map(|frame| frame.tick)
+        self.state.ticks.iter().map(|recorded| recorded.tick)
     }
 
     /// How many ticks it keeps at most.
@@ -117,7 +117,7 @@ impl Hitscan {
 
     /// Drops every tick, as for a new round. The scenery stays.
     pub fn clear(&mut self) {
-        self.state.frames.clear();
+        self.state.ticks.clear();
     }
 }
 

@@ -3,26 +3,33 @@
 #![forbid(unsafe_code)]
 
 // Each group imports only from itself and those above it.
+
+// Answers, refusals, and the checks that lead to a refusal.
 mod check;
 mod error;
 mod hit;
 mod time;
 
+// What a game hands in.
 mod latency;
 mod options;
 mod reach;
 mod scenery;
 mod target;
 
+// Shapes, poses and boxes.
 mod geometry;
 
+// The exact test of one shape, and the ticks as they are kept.
 mod narrow;
 mod record;
 
+// What reads the kept ticks.
 mod diff;
 mod image;
 mod query;
 
+// `Hitscan` itself.
 mod hitscan;
 mod memory;
 #[cfg(feature = "rapier")]

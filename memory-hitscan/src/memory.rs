@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::record::State;
+use crate::record::HitscanState;
 use crate::{Diff, Error, Held, Hitscan, Memory, Row, Staged, diff, image};
 
 const KIND: &str = "hitscan";
@@ -45,9 +45,9 @@ impl Row for Hitscan {
 
 impl Hitscan {
     /// The state in `held`. `self` lends what the writer of portable bytes left out.
-    fn open(&self, held: &Held) -> Result<State, Error> {
+    fn open(&self, held: &Held) -> Result<HitscanState, Error> {
         held.expect_kind(KIND)?;
-        match held.live::<State>() {
+        match held.live::<HitscanState>() {
             Some(state) => Ok(state.clone()),
             None => image::read(held, &self.state),
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use crate::HitscanError;
 use crate::check::{self, argument, require};
 
-type Filter<'a> = dyn Fn(u64, &str) -> bool + Send + Sync + 'a;
+type PartFilter<'a> = dyn Fn(u64, &str) -> bool + Send + Sync + 'a;
 
 /// What a query may meet, and how far it goes. The default is everything, at any range.
 #[derive(Clone, Default)]
@@ -12,7 +12,7 @@ type Filter<'a> = dyn Fn(u64, &str) -> bool + Send + Sync + 'a;
 pub struct Options<'a> {
     pub(crate) skip: Vec<u64>,
     groups: Option<u32>,
-    filter: Option<Arc<Filter<'a>>>,
+    filter: Option<Arc<PartFilter<'a>>>,
     range: Option<f32>,
     pub(crate) margin: f32,
     pub(crate) past_lives: bool,

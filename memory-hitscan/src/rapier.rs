@@ -126,16 +126,18 @@ fn is_about_to_follow(collider: &Collider, body: &RigidBody) -> bool {
 /// The flags for the edits since the last step, which Rapier keeps private but serializes.
 fn changes(of: &impl Serialize) -> u32 {
     #[derive(Clone, Copy)]
-    struct Changes;
+    struct OnlyChanges;
 
-    impl Filter for Changes {
+    impl Filter for OnlyChanges {
         #[inline(always)]
         fn omits<T: ?Sized>(self, _: &str, field: &str, _: usize) -> bool {
             field != "changes"
         }
     }
 
-    let flags = Picker::default().pick(of, Changes).and_then(codec::decode);
+    let flags = Picker::default()
+        .pick(of, OnlyChanges)
+        .and_then(codec::decode);
     flags.expect("the pinned Rapier serializes `changes` as 32 bits")
 }
 

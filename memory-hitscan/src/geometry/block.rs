@@ -6,17 +6,17 @@ use super::region::{Corners, Region};
 use super::rounding::slack;
 use crate::Vector;
 
-/// Up to [`LANES`](super::LANES) boxes in one cache line, rounded outwards to a lattice. A search that passes
-/// near a target reads these, and not the poses of two ticks.
+/// Up to [`LANES`](super::LANES) boxes in one cache line, rounded outwards to a lattice. A
+/// search that passes near a target reads these, and not the poses of two ticks.
 #[repr(align(64))]
-pub(crate) struct Block {
+pub(crate) struct BoxBlock {
     origin: Vector,
     step: f32,
     mins: Corners<u8>,
     maxs: Corners<u8>,
 }
 
-impl Block {
+impl BoxBlock {
     /// The block, and the bounds of all of `boxes`, which must not be empty.
     pub fn new(boxes: &[Aabb]) -> (Self, Aabb) {
         let all = boxes.iter().fold(boxes[0], |all, own| all.merged(own));

@@ -4,7 +4,7 @@ use parry3d::bounding_volume::Aabb;
 use parry3d::math::Matrix;
 use parry3d::shape::Shape;
 
-use super::definition::Form;
+use super::definition::ShapeDefinition;
 use crate::check::{self, Flaw};
 use crate::{Pose, Vector};
 
@@ -21,7 +21,7 @@ pub(crate) struct Bounds {
 
 impl Bounds {
     pub fn of(shape: &dyn Shape) -> Result<Self, Flaw> {
-        Form::of(shape).check()?;
+        ShapeDefinition::of(shape).check()?;
         let (sphere, aabb) = (
             shape.compute_local_bounding_sphere(),
             shape.compute_local_aabb(),

@@ -1,7 +1,7 @@
 //! Shapes as they travel: what defines them, without their search trees.
 //!
-//! parry's own serde carries each tree, and trusts it when reading. A form is smaller, is the
-//! same for equal shapes however they were edited, and can be checked before parry sees it.
+//! parry's own serde carries each tree, and trusts it when reading. A definition is smaller, is
+//! the same for equal shapes however they were edited, and can be checked before parry sees it.
 
 use std::borrow::Cow;
 
@@ -13,7 +13,7 @@ use parry3d::shape::{
 use parry3d::utils::Array2;
 use serde::{Deserialize, Serialize};
 
-use super::pose::Packed;
+use super::pose::PackedPose;
 use super::round::{round, unround};
 use crate::check::{self, Flaw, require};
 use crate::{SharedShape, Vector};
@@ -26,7 +26,7 @@ const LAST_VOXEL: u32 = 1 << 22;
 
 /// The order of the variants is part of the format.
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Form<'a> {
+pub(crate) enum ShapeDefinition<'a> {
     Ball(f32),
     Cuboid(Vector),
     Capsule([Vector; 2], f32),
@@ -36,7 +36,7 @@ pub(crate) enum Form<'a> {
     Cylinder([f32; 2]),
     Cone([f32; 2]),
     Hull(Cow<'a, ConvexPolyhedron>),
-    Round(Box<Form<'a>>, f32),
+    Round(Box<ShapeDefinition<'a>>, f32),
     Mesh(Cow<'a, [Vector]>, Cow<'a, [[u32; 3]]>),
     Polyline(Cow<'a, [Vector]>, Cow<'a, [[u32; 2]]>),
     HeightField {
@@ -46,13 +46,13 @@ pub(crate) enum Form<'a> {
         cells: Vec<u8>,
     },
     Voxels(Vector, Vec<[i32; 3]>),
-    Compound(Vec<(Packed, Form<'a>)>),
+    Compound(Vec<(PackedPose, ShapeDefinition<'a>)>),
     /// A type of the game's own, which cannot travel.
     #[serde(skip)]
     Custom,
 }
 
-impl<'a> Form<'a> {
+impl<'a> ShapeDefinition<'a> {
     pub fn of(shape: &'a dyn Shape) -> Self {
         if let Some((inner, border)) = unround(shape) {
             return Self::Round(Box::new(Self::of(inner)), border);
@@ -78,7 +78,7 @@ impl<'a> Form<'a> {
             TypedShape::Voxels(s) => Self::Voxels(s.voxel_size(), filled(s)),
             TypedShape::Compound(s) => {
                 let pieces = s.shapes().iter();
-                let pieces = pieces.map(|(pose, piece)| (Packed::of(pose), Self::of(&**piece)));
+                let pieces = pieces.map(|(pose, piece)| (PackedPose::of(pose), Self::of(&**piece)));
                 Self::Compound(pieces.collect())
             }
             _ => Self::Custom,
@@ -142,7 +142,7 @@ impl<'a> Form<'a> {
         }
     }
 
-    /// The shape of a form that has passed [`check`](Self::check).
+    /// The shape of a definition that has passed [`check`](Self::check).
     pub fn build(self) -> Result<SharedShape, Flaw> {
         Ok(match self {
             Self::Ball(radius) => SharedShape::new(Ball::new(radius)),

@@ -11,11 +11,11 @@ mod rounding;
 mod tree;
 
 pub(crate) use beam::Beam;
-pub(crate) use block::Block;
+pub(crate) use block::BoxBlock;
 pub(crate) use bounds::Bounds;
-pub(crate) use definition::Form;
-pub(crate) use pose::{Packed, rigid};
+pub(crate) use definition::ShapeDefinition;
+pub(crate) use pose::{PackedPose, rigid};
 pub(crate) use region::{LANES, Region};
 pub(crate) use round::unround;
 pub(crate) use rounding::{grown, slack};
-pub(crate) use tree::Tree;
+pub(crate) use tree::BoxTree;

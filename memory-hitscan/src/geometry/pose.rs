@@ -6,9 +6,9 @@ use crate::{Pose, Rotation, Vector};
 
 /// A pose without padding: the translation, then the rotation.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Packed([f32; 3], [f32; 4]);
+pub(crate) struct PackedPose([f32; 3], [f32; 4]);
 
-impl Packed {
+impl PackedPose {
     #[inline]
     pub fn of(pose: &Pose) -> Self {
         Self(pose.translation.to_array(), pose.rotation.to_array())

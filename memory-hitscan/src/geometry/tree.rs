@@ -8,7 +8,7 @@ use parry3d::bounding_volume::{Aabb, BoundingVolume};
 use super::region::{Corners, LANES, Region};
 
 #[derive(Default)]
-struct Node {
+struct BoxNode {
     mins: Corners,
     maxs: Corners,
     /// The number of a box where `leaves` has the lane's bit, and of a node where not.
@@ -19,31 +19,31 @@ struct Node {
 
 /// Finite boxes by number. The root is the last node.
 #[derive(Default)]
-pub(crate) struct Tree(Vec<Node>);
+pub(crate) struct BoxTree(Vec<BoxNode>);
 
-type Item = (usize, Aabb);
+type NumberedBox = (usize, Aabb);
 
-impl Tree {
-    pub fn new(mut items: Vec<Item>) -> Self {
-        let mut tree = Self(Vec::with_capacity(items.len().div_ceil(LANES - 1)));
-        if !items.is_empty() {
-            tree.grow(&mut items);
+impl BoxTree {
+    pub fn new(mut boxes: Vec<NumberedBox>) -> Self {
+        let mut tree = Self(Vec::with_capacity(boxes.len().div_ceil(LANES - 1)));
+        if !boxes.is_empty() {
+            tree.grow(&mut boxes);
         }
         tree
     }
 
-    /// Adds a node for `items` after the nodes below it, and gives their bounds.
-    fn grow(&mut self, items: &mut [Item]) -> Aabb {
+    /// Adds a node for `boxes` after the nodes below it, and gives their bounds.
+    fn grow(&mut self, boxes: &mut [NumberedBox]) -> Aabb {
         // Every child but the last is a full tree.
-        let share = LANES.pow((items.len().max(2) - 1).ilog(LANES));
-        gather(items, share);
-        let (mut node, mut all) = (Node::default(), Aabb::new_invalid());
-        for (lane, items) in items.chunks_mut(share).enumerate() {
-            let (child, bounds) = if let [leaf] = items {
+        let share = LANES.pow((boxes.len().max(2) - 1).ilog(LANES));
+        gather(boxes, share);
+        let (mut node, mut all) = (BoxNode::default(), Aabb::new_invalid());
+        for (lane, boxes) in boxes.chunks_mut(share).enumerate() {
+            let (child, bounds) = if let [leaf] = boxes {
                 node.leaves |= 1 << lane;
                 *leaf
             } else {
-                let bounds = self.grow(items);
+                let bounds = self.grow(boxes);
                 (self.0.len() - 1, bounds)
             };
             for axis in 0..3 {
@@ -65,7 +65,7 @@ impl Tree {
         }
     }
 
-    fn descend(&self, node: &Node, region: &impl Region, visit: &mut impl FnMut(usize)) {
+    fn descend(&self, node: &BoxNode, region: &impl Region, visit: &mut impl FnMut(usize)) {
         region.search_lanes(&node.mins, &node.maxs, node.count.into(), |lane| {
             let child = node.children[lane] as usize;
             if node.leaves & 1 << lane != 0 {
@@ -77,17 +77,17 @@ impl Tree {
     }
 }
 
-/// Orders `items` so that each run of `share` lies close together.
-fn gather(items: &mut [Item], share: usize) {
-    if share == 1 || items.len() <= share {
+/// Orders `boxes` so that each run of `share` lies close together.
+fn gather(boxes: &mut [NumberedBox], share: usize) {
+    if share == 1 || boxes.len() <= share {
         return;
     }
-    let centers = Aabb::from_points(items.iter().map(|(_, bounds)| bounds.center()));
+    let centers = Aabb::from_points(boxes.iter().map(|(_, bounds)| bounds.center()));
     let axis = centers.extents().max_position();
-    let key = |(_, bounds): &Item| bounds.mins[axis] + bounds.maxs[axis];
-    let middle = items.len().div_ceil(share) / 2 * share;
-    items.select_nth_unstable_by(middle, |a, b| key(a).total_cmp(&key(b)));
-    let (low, high) = items.split_at_mut(middle);
+    let key = |(_, bounds): &NumberedBox| bounds.mins[axis] + bounds.maxs[axis];
+    let middle = boxes.len().div_ceil(share) / 2 * share;
+    boxes.select_nth_unstable_by(middle, |a, b| key(a).total_cmp(&key(b)));
+    let (low, high) = boxes.split_at_mut(middle);
     gather(low, share);
     gather(high, share);
 }

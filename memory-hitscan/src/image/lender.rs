@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use memory_core::adapter::{Page, Section, Shared};
 
 use crate::Error;
-use crate::record::Solid;
+use crate::record::RecordedShape;
 
 /// Lends the shared parts of the receiver to the image that it reads.
 pub(super) struct Lender<'a> {
@@ -38,12 +38,12 @@ impl<'a> Lender<'a> {
     }
 
     /// Opens the shapes of a page, in the order of their numbers.
-    pub fn solids<'s>(
+    pub fn shapes<'s>(
         &self,
         shapes: impl Iterator<Item = &'s Shared>,
-    ) -> Result<Vec<Solid>, Error> {
+    ) -> Result<Vec<RecordedShape>, Error> {
         shapes
-            .map(|shape| Solid::open(self.found(shape)?))
+            .map(|shape| RecordedShape::open(self.found(shape)?))
             .collect()
     }
 }

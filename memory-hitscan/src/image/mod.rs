@@ -4,10 +4,10 @@
 //! |---|---|---|---|
 //! | `header` | one | the version, the capacity, the number of ticks | |
 //! | `scenery` | one | the id, groups, pose and shape number of each piece | its shapes |
-//! | `ticks` | two a tick | | its roster, then its shapes |
+//! | `ticks` | two a tick | | its targets, then its shapes |
 //! | | | the tick | its poses |
 //!
-//! Rosters and poses are shared parts rather than bytes. A hold then copies nothing, and a delta
+//! Targets and poses are shared parts rather than bytes. A hold then copies nothing, and a delta
 //! finds a tick in its base although the tick has moved up the list.
 
 mod lender;

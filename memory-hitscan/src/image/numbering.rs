@@ -5,27 +5,27 @@ use std::collections::HashMap;
 use memory_core::adapter::Shared;
 
 use crate::Error;
-use crate::record::Solid;
+use crate::record::RecordedShape;
 
 /// Numbers shapes by content in the order of their first use, so that bytes do not depend on
 /// which equal shapes happened to be one object.
 #[derive(Default)]
-pub(super) struct Numbering {
+pub(super) struct ShapeNumbering {
     numbers: HashMap<u128, u32>,
     pub shapes: Vec<Shared>,
 }
 
-impl Numbering {
-    pub fn number(&mut self, solid: &Solid) -> u32 {
-        *self.numbers.entry(solid.shared.id()).or_insert_with(|| {
-            self.shapes.push(solid.shared.clone());
+impl ShapeNumbering {
+    pub fn number(&mut self, shape: &RecordedShape) -> u32 {
+        *self.numbers.entry(shape.shared.id()).or_insert_with(|| {
+            self.shapes.push(shape.shared.clone());
             self.shapes.len() as u32 - 1
         })
     }
 }
 
-/// The shape that a [`Numbering`] gave `number`.
-pub(super) fn numbered(solids: &[Solid], number: u32) -> Result<Solid, Error> {
-    let solid = solids.get(number as usize).cloned();
-    solid.ok_or_else(|| Error::Decode(format!("shape {number} is used but not given")))
+/// The shape that a [`ShapeNumbering`] gave `number`.
+pub(super) fn numbered(shapes: &[RecordedShape], number: u32) -> Result<RecordedShape, Error> {
+    let shape = shapes.get(number as usize).cloned();
+    shape.ok_or_else(|| Error::Decode(format!("shape {number} is used but not given")))
 }

@@ -8,50 +8,50 @@ use serde::Deserialize;
 
 use super::lender::Lender;
 use super::malformed::{expect, malformed};
-use crate::geometry::Packed;
-use crate::record::{Frame, PosesTag, Roster};
+use crate::geometry::PackedPose;
+use crate::record::{PosesTag, RecordedTick, TargetSet};
 use crate::{Error, Tick, check};
 
 /// The poses of a tick, as a shared part.
 #[derive(Deserialize)]
-#[serde(try_from = "(PosesTag, Vec<Packed>)")]
-struct Poses(Arc<[Packed]>);
+#[serde(try_from = "(PosesTag, Vec<PackedPose>)")]
+struct PosesContent(Arc<[PackedPose]>);
 
-impl TryFrom<(PosesTag, Vec<Packed>)> for Poses {
+impl TryFrom<(PosesTag, Vec<PackedPose>)> for PosesContent {
     type Error = String;
 
-    fn try_from((_, poses): (PosesTag, Vec<Packed>)) -> Result<Self, String> {
+    fn try_from((_, poses): (PosesTag, Vec<PackedPose>)) -> Result<Self, String> {
         let checked = poses.iter().try_for_each(|pose| check::pose(&pose.get()));
         checked.map_err(|flaw| format!("a pose {flaw}"))?;
         Ok(Self(poses.into()))
     }
 }
 
-impl Content for Poses {
+impl Content for PosesContent {
     fn encode(&self) -> Result<Vec<u8>, Error> {
         codec::encode(&(PosesTag::default(), &*self.0))
     }
 }
 
-pub(super) fn write(frame: &Frame) -> Page {
-    let poses = Shared::new(Poses(frame.poses.clone()));
-    let tick = codec::encode(&frame.tick).expect("numbers always encode");
+pub(super) fn write(recorded: &RecordedTick) -> Page {
+    let poses = Shared::new(PosesContent(recorded.poses.clone()));
+    let tick = codec::encode(&recorded.tick).expect("numbers always encode");
     Page::with_shared(tick, [poses])
 }
 
 pub(super) fn read(
     page: &Page,
-    roster: Arc<Roster>,
+    targets: Arc<TargetSet>,
     lender: &Lender<'_>,
-) -> Result<Arc<Frame>, Error> {
+) -> Result<Arc<RecordedTick>, Error> {
     let tick: Tick = codec::decode(page.bytes())?;
     let [poses] = page.shared().collect::<Vec<_>>()[..] else {
         return Err(malformed("a tick lacks its poses"));
     };
-    let Poses(poses) = lender.found(poses)?.open()?;
+    let PosesContent(poses) = lender.found(poses)?.open()?;
     expect(
-        poses.len() == roster.poses,
+        poses.len() == targets.poses,
         "its parts and poses differ in number",
     )?;
-    Ok(Frame::new(tick, roster, poses.clone()))
+    Ok(RecordedTick::new(tick, targets, poses.clone()))
 }

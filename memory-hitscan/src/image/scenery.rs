@@ -7,35 +7,35 @@ use memory_core::codec;
 
 use super::lender::Lender;
 use super::malformed::malformed;
-use super::numbering::{Numbering, numbered};
+use super::numbering::{ShapeNumbering, numbered};
 use crate::Error;
-use crate::geometry::Packed;
-use crate::record::{Fixture, Level};
+use crate::geometry::PackedPose;
+use crate::record::{RecordedScenery, ScenerySet};
 
 /// The id, groups, pose and shape number of a piece of scenery.
-type WrittenScenery = (u64, u32, Packed, u32);
+type WrittenScenery = (u64, u32, PackedPose, u32);
 
-pub(super) fn write(level: &Level) -> Section {
-    let mut numbering = Numbering::default();
-    let pieces = level.fixtures.iter().map(|own| {
-        let shape = numbering.number(&own.solid);
-        (own.id, own.groups, Packed::of(&own.pose), shape)
+pub(super) fn write(scenery: &ScenerySet) -> Section {
+    let mut numbering = ShapeNumbering::default();
+    let pieces = scenery.all.iter().map(|own| {
+        let number = numbering.number(&own.shape);
+        (own.id, own.groups, PackedPose::of(&own.pose), number)
     });
     let written: Vec<WrittenScenery> = pieces.collect();
     let bytes = codec::encode(&written).expect("numbers always encode");
     Section::new("scenery", vec![Page::with_shared(bytes, numbering.shapes)])
 }
 
-pub(super) fn read(page: &Page, lender: &Lender<'_>) -> Result<Arc<Level>, Error> {
-    let solids = lender.solids(page.shared())?;
+pub(super) fn read(page: &Page, lender: &Lender<'_>) -> Result<Arc<ScenerySet>, Error> {
+    let shapes = lender.shapes(page.shared())?;
     let written: Vec<WrittenScenery> = codec::decode(page.bytes())?;
-    let fixtures = written.into_iter().map(|(id, groups, pose, shape)| {
-        Ok(Fixture {
+    let pieces = written.into_iter().map(|(id, groups, pose, number)| {
+        Ok(RecordedScenery {
             id,
             groups,
             pose: pose.get(),
-            solid: numbered(&solids, shape)?,
+            shape: numbered(&shapes, number)?,
         })
     });
-    Level::new(fixtures.collect::<Result<_, Error>>()?).map_err(malformed)
+    ScenerySet::new(pieces.collect::<Result<_, Error>>()?).map_err(malformed)
 }

@@ -9,23 +9,23 @@ use memory_core::codec;
 use super::lender::Lender;
 use super::malformed::{expect, malformed};
 use super::{poses, scenery, targets};
-use crate::record::{Roster, State};
+use crate::record::{HitscanState, TargetSet};
 use crate::{Error, Held};
 
 const VERSION: u32 = 1;
 
-pub(crate) fn write(state: &State) -> Vec<Section> {
-    let header = (VERSION, state.capacity as u64, state.frames.len() as u64);
+pub(crate) fn write(state: &HitscanState) -> Vec<Section> {
+    let header = (VERSION, state.capacity as u64, state.ticks.len() as u64);
     let header = codec::encode(&header).expect("numbers always encode");
     let scenery = state
-        .level
+        .scenery
         .section
-        .get_or_init(|| scenery::write(&state.level));
-    let mut pages = Vec::with_capacity(2 * state.frames.len());
-    for frame in &state.frames {
-        let roster = &frame.roster;
-        pages.push(roster.page.get_or_init(|| targets::write(roster)).clone());
-        pages.push(frame.page.get_or_init(|| poses::write(frame)).clone());
+        .get_or_init(|| scenery::write(&state.scenery));
+    let mut pages = Vec::with_capacity(2 * state.ticks.len());
+    for recorded in &state.ticks {
+        let targets = &recorded.targets;
+        pages.push(targets.page.get_or_init(|| targets::write(targets)).clone());
+        pages.push(recorded.page.get_or_init(|| poses::write(recorded)).clone());
     }
     vec![
         Section::new("header", vec![Page::new(header)]),
@@ -36,7 +36,7 @@ pub(crate) fn write(state: &State) -> Vec<Section> {
 
 /// Refuses all that recording would have refused. `receiver` lends what the writer of portable
 /// bytes left out.
-pub(crate) fn read(held: &Held, receiver: &State) -> Result<State, Error> {
+pub(crate) fn read(held: &Held, receiver: &HitscanState) -> Result<HitscanState, Error> {
     let own_sections = || write(receiver);
     let lender = Lender::new(&own_sections);
     let pages: Vec<_> = held.sections().iter().map(Section::pages).collect();
@@ -49,46 +49,46 @@ pub(crate) fn read(held: &Held, receiver: &State) -> Result<State, Error> {
             "the hitscan history is in version {found}; this release reads version {VERSION}"
         )));
     }
-    let [[header], [scenery_page], ticks] = pages[..] else {
+    let [[header], [scenery_page], tick_pages] = pages[..] else {
         return Err(malformed("it lacks a header, scenery or ticks"));
     };
     let (_, capacity, count): (u32, u64, u64) = codec::decode(header.bytes())?;
-    let (ticks, rest) = ticks.as_chunks::<2>();
-    let counted = rest.is_empty() && ticks.len() as u64 == count && count <= capacity;
+    let (tick_pages, rest) = tick_pages.as_chunks::<2>();
+    let counted = rest.is_empty() && tick_pages.len() as u64 == count && count <= capacity;
     expect(counted, "its header and its ticks disagree")?;
     if let Some(received) = held.received() {
-        expect_within(ticks, received.max_decompressed(), &lender)?;
+        expect_within(tick_pages, received.max_decompressed(), &lender)?;
     }
-    let mut state = State {
+    let mut state = HitscanState {
         capacity: usize::try_from(capacity).unwrap_or(usize::MAX),
-        level: scenery::read(scenery_page, &lender)?,
-        frames: Default::default(),
+        scenery: scenery::read(scenery_page, &lender)?,
+        ticks: Default::default(),
     };
-    let mut known_sets: HashMap<Vec<u128>, Arc<Roster>> = HashMap::new();
-    for [targets_page, poses_page] in ticks {
+    let mut known_sets: HashMap<Vec<u128>, Arc<TargetSet>> = HashMap::new();
+    for [targets_page, poses_page] in tick_pages {
         let ids: Vec<_> = targets_page.shared().map(Shared::id).collect();
-        let before = state.frames.back();
-        let roster = match known_sets.get(&ids) {
+        let before = state.ticks.back();
+        let targets = match known_sets.get(&ids) {
             Some(known) => known.clone(),
             None => {
-                let before = before.map(|frame| &*frame.roster);
+                let before = before.map(|recorded| &*recorded.targets);
                 targets::read(targets_page, before, &lender)?
             }
         };
-        known_sets.insert(ids, roster.clone());
-        let frame = poses::read(poses_page, roster, &lender)?;
-        let later = before.is_none_or(|before| before.tick < frame.tick);
+        known_sets.insert(ids, targets.clone());
+        let recorded = poses::read(poses_page, targets, &lender)?;
+        let later = before.is_none_or(|before| before.tick < recorded.tick);
         expect(later, "its ticks are out of order")?;
-        state.frames.push_back(frame);
+        state.ticks.push_back(recorded);
     }
     Ok(state)
 }
 
-/// A few bytes can use one large roster or list of poses in a million ticks. Each use may
+/// A few bytes can use one large list of targets or poses in a million ticks. Each use may
 /// cost its whole size: here, in a hold, in a diff or in a query. Shapes cost theirs once.
-fn expect_within(ticks: &[[Page; 2]], limit: usize, lender: &Lender<'_>) -> Result<(), Error> {
+fn expect_within(tick_pages: &[[Page; 2]], limit: usize, lender: &Lender<'_>) -> Result<(), Error> {
     let (name, mut left) = ("max_decompressed", limit);
-    let pages = ticks.as_flattened().iter();
+    let pages = tick_pages.as_flattened().iter();
     for shared in pages.filter_map(|page| page.shared().next()) {
         let size = lender.found(shared)?.size();
         left = left.checked_sub(size).ok_or(Error::Limit { name, limit })?;

@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use super::lender::Lender;
 use super::malformed::{expect, malformed};
-use super::numbering::{Numbering, numbered};
+use super::numbering::{ShapeNumbering, numbered};
 use crate::Error;
 use crate::check::repeated;
-use crate::record::{Limb, Member, Roster, RosterTag, Solid};
+use crate::record::{RecordedPart, RecordedShape, RecordedTarget, TargetSet, TargetsTag};
 
 /// A target as it is written.
 #[derive(Clone, Serialize, Deserialize)]
-struct Entry {
+struct WrittenTarget {
     id: u64,
     life: u32,
     groups: u32,
@@ -25,112 +25,109 @@ struct Entry {
     parts: Vec<(Cow<'static, str>, u32)>,
 }
 
-impl Entry {
-    fn has(&self, limbs: &[Limb], solids: &[Solid]) -> bool {
-        let mut pairs = self.parts.iter().zip(limbs);
-        self.parts.len() == limbs.len()
-            && pairs.all(|((name, shape), limb)| {
-                let solid = solids.get(*shape as usize);
-                *name == limb.name && solid.is_some_and(|solid| solid.is(&limb.solid.shape))
+impl WrittenTarget {
+    fn has(&self, parts: &[RecordedPart], shapes: &[RecordedShape]) -> bool {
+        let mut pairs = self.parts.iter().zip(parts);
+        self.parts.len() == parts.len()
+            && pairs.all(|((name, number), part)| {
+                let shape = shapes.get(*number as usize);
+                *name == part.name && shape.is_some_and(|shape| shape.is(&part.shape.parry))
             })
     }
 
-    fn limbs(&self, solids: &[Solid]) -> Result<Arc<[Limb]>, Error> {
+    fn recorded_parts(&self, shapes: &[RecordedShape]) -> Result<Arc<[RecordedPart]>, Error> {
         let distinct = repeated(self.parts.iter().map(|(name, _)| name)).is_none();
         expect(distinct, "two parts of a target have one name")?;
-        let limbs = self.parts.iter().map(|(name, shape)| {
-            let (name, solid) = (name.clone(), numbered(solids, *shape)?);
-            Ok(Limb { name, solid })
+        let parts = self.parts.iter().map(|(name, number)| {
+            let (name, shape) = (name.clone(), numbered(shapes, *number)?);
+            Ok(RecordedPart { name, shape })
         });
-        limbs.collect()
+        parts.collect()
     }
 }
 
-/// A roster as a shared part. A delta mixes parts that were read with parts of a base that was
-/// held here, so both must be of one type.
+/// The targets of a tick, as a shared part. A delta mixes shared parts that were read with those
+/// of a base that was held here, so both must be of one type.
 #[derive(Deserialize)]
-#[serde(from = "(RosterTag, Vec<Entry>)")]
-enum Entries {
-    Recorded(Arc<[Member]>),
-    Read(Vec<Entry>),
+#[serde(from = "(TargetsTag, Vec<WrittenTarget>)")]
+enum TargetsContent {
+    Recorded(Arc<[RecordedTarget]>),
+    Read(Vec<WrittenTarget>),
 }
 
-impl From<(RosterTag, Vec<Entry>)> for Entries {
-    fn from((_, entries): (RosterTag, Vec<Entry>)) -> Self {
-        Self::Read(entries)
+impl From<(TargetsTag, Vec<WrittenTarget>)> for TargetsContent {
+    fn from((_, written): (TargetsTag, Vec<WrittenTarget>)) -> Self {
+        Self::Read(written)
     }
 }
 
-impl Entries {
-    fn get(&self) -> Cow<'_, [Entry]> {
-        let members = match self {
-            Self::Read(entries) => return entries.into(),
-            Self::Recorded(members) => members,
+impl TargetsContent {
+    fn get(&self) -> Cow<'_, [WrittenTarget]> {
+        let recorded = match self {
+            Self::Read(written) => return written.into(),
+            Self::Recorded(recorded) => recorded,
         };
-        let mut numbering = Numbering::default();
-        let entries = members.iter().map(|member| Entry {
-            id: member.id,
-            life: member.life,
-            groups: member.groups,
-            teleported: member.teleported,
-            parts: (member.limbs.iter())
-                .map(|limb| (limb.name.clone(), numbering.number(&limb.solid)))
+        let mut numbering = ShapeNumbering::default();
+        let written = recorded.iter().map(|own| WrittenTarget {
+            id: own.id,
+            life: own.life,
+            groups: own.groups,
+            teleported: own.teleported,
+            parts: (own.parts.iter())
+                .map(|part| (part.name.clone(), numbering.number(&part.shape)))
                 .collect(),
         });
-        entries.collect()
+        written.collect()
     }
 }
 
-impl Content for Entries {
+impl Content for TargetsContent {
     fn encode(&self) -> Result<Vec<u8>, Error> {
-        codec::encode(&(RosterTag::default(), self.get()))
+        codec::encode(&(TargetsTag::default(), self.get()))
     }
 }
 
-pub(super) fn write(roster: &Roster) -> Page {
-    let mut numbering = Numbering::default();
-    for alike in roster
-        .members
-        .chunk_by(|a, b| Arc::ptr_eq(&a.limbs, &b.limbs))
-    {
-        for limb in &*alike[0].limbs {
-            numbering.number(&limb.solid);
+pub(super) fn write(targets: &TargetSet) -> Page {
+    let mut numbering = ShapeNumbering::default();
+    for alike in targets.all.chunk_by(|a, b| Arc::ptr_eq(&a.parts, &b.parts)) {
+        for part in &*alike[0].parts {
+            numbering.number(&part.shape);
         }
     }
-    let entries = Shared::new(Entries::Recorded(roster.members.clone()));
-    Page::with_shared(Vec::new(), [entries].into_iter().chain(numbering.shapes))
+    let content = Shared::new(TargetsContent::Recorded(targets.all.clone()));
+    Page::with_shared(Vec::new(), [content].into_iter().chain(numbering.shapes))
 }
 
 /// Shares lists of parts with `before`, the targets of the tick before, as recording does.
 pub(super) fn read(
     page: &Page,
-    before: Option<&Roster>,
+    before: Option<&TargetSet>,
     lender: &Lender<'_>,
-) -> Result<Arc<Roster>, Error> {
+) -> Result<Arc<TargetSet>, Error> {
     let mut shared = page.shared();
-    let entries = shared.next().filter(|_| page.bytes().is_empty());
-    let entries = entries.ok_or_else(|| malformed("a tick lacks its targets"))?;
-    let entries = lender.found(entries)?.open::<Entries>()?.get();
-    let solids = lender.solids(shared)?;
-    let ascending = entries.is_sorted_by(|a, b| a.id < b.id);
+    let content = shared.next().filter(|_| page.bytes().is_empty());
+    let content = content.ok_or_else(|| malformed("a tick lacks its targets"))?;
+    let written = lender.found(content)?.open::<TargetsContent>()?.get();
+    let shapes = lender.shapes(shared)?;
+    let ascending = written.is_sorted_by(|a, b| a.id < b.id);
     expect(ascending, "its targets are repeated or out of order")?;
-    let mut members = Vec::<Member>::new();
-    for entry in &*entries {
-        let before = before.and_then(|before| before.find(entry.id));
-        let mut alike = before.into_iter().chain(members.last());
-        let limbs = match alike.find(|member| entry.has(&member.limbs, &solids)) {
-            Some(member) => member.limbs.clone(),
-            None => entry.limbs(&solids)?,
+    let mut recorded = Vec::<RecordedTarget>::new();
+    for target in &*written {
+        let before = before.and_then(|before| before.find(target.id));
+        let mut alike = before.into_iter().chain(recorded.last());
+        let parts = match alike.find(|own| target.has(&own.parts, &shapes)) {
+            Some(own) => own.parts.clone(),
+            None => target.recorded_parts(&shapes)?,
         };
-        members.push(Member {
-            id: entry.id,
-            life: entry.life,
-            groups: entry.groups,
-            teleported: entry.teleported,
+        recorded.push(RecordedTarget {
+            id: target.id,
+            life: target.life,
+            groups: target.groups,
+            teleported: target.teleported,
             first: 0,
             first_block: 0,
-            limbs,
+            parts,
         });
     }
-    Ok(Roster::new(members))
+    Ok(TargetSet::new(recorded))
 }

@@ -5,7 +5,7 @@ use parry3d::query::{
 };
 use parry3d::shape::{Ball, Capsule, Shape, TypedShape};
 
-use super::impact::{Cast, Impact};
+use super::impact::{CastResult, Impact};
 use super::line::Line;
 use super::{flat, hull, sweep};
 use crate::check::FAR;
@@ -13,7 +13,7 @@ use crate::geometry::unround;
 use crate::{Pose, Vector};
 
 /// Sweeps a sphere of `radius`, which may be 0. The normal is in the frame of the world.
-pub(super) fn cast(shape: &dyn Shape, line: &Line, radius: f32) -> Cast {
+pub(super) fn cast(shape: &dyn Shape, line: &Line, radius: f32) -> CastResult {
     Ok(cast_local(shape, line, radius)?.map(|impact| {
         // Not `max`, which may keep a negative zero, and that sorts apart from zero.
         let ahead = impact.rounded() > 0.0;
@@ -25,7 +25,7 @@ pub(super) fn cast(shape: &dyn Shape, line: &Line, radius: f32) -> Cast {
     }))
 }
 
-fn cast_local(shape: &dyn Shape, line: &Line, radius: f32) -> Cast {
+fn cast_local(shape: &dyn Shape, line: &Line, radius: f32) -> CastResult {
     Ok(match shape.as_typed_shape() {
         // As a capsule, because parry's ray test for a ball is less precise.
         TypedShape::Ball(own) => capsule(Vector::ZERO, Vector::ZERO, own.radius + radius, line),
@@ -77,7 +77,7 @@ fn half_space(normal: Vector, line: &Line, radius: f32) -> Option<Impact> {
 }
 
 /// A shape of the game's own type answers for itself.
-fn custom(shape: &dyn Shape, line: &Line, radius: f32) -> Cast {
+fn custom(shape: &dyn Shape, line: &Line, radius: f32) -> CastResult {
     let sphere = shape.compute_local_bounding_sphere();
     let (ray, skipped) = line.near(sphere.center, sphere.radius + radius);
     if radius == 0.0 {

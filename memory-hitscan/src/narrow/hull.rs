@@ -20,7 +20,7 @@ pub(super) fn cast(hull: &ConvexPolyhedron, line: &Line, radius: f32) -> Option<
     let extent = bounds.mins.abs().max(bounds.maxs.abs());
     let (radius, skin) = (f64::from(radius), line.skin(extent));
     let largest = line.origin.abs().max(extent.as_dvec3()).max_element() + radius;
-    let mut search = Search {
+    let mut search = HullSearch {
         points,
         line,
         noise: 1e-9 * f64::from(bounds.extents().max_element()) + 1e-12 * largest,
@@ -39,7 +39,7 @@ pub(super) fn cast(hull: &ConvexPolyhedron, line: &Line, radius: f32) -> Option<
     search.advance(radius).or(graze)
 }
 
-struct Search<'a> {
+struct HullSearch<'a> {
     points: &'a [Vector],
     line: &'a Line,
     /// A gap that counts as none.
@@ -50,7 +50,7 @@ struct Search<'a> {
     impact: Impact,
 }
 
-impl Search<'_> {
+impl HullSearch<'_> {
     /// Moves a sphere on until it touches the hull, or is seen never to.
     fn advance(&mut self, radius: f64) -> Option<Impact> {
         let mut center = self.line.at(self.impact.distance);

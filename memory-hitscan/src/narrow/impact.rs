@@ -16,4 +16,4 @@ impl Impact {
     }
 }
 
-pub(super) type Cast = Result<Option<Impact>, Unsupported>;
+pub(super) type CastResult = Result<Option<Impact>, Unsupported>;

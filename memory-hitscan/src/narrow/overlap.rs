@@ -4,7 +4,7 @@ use parry3d::bounding_volume::BoundingVolume;
 use parry3d::query::{DefaultQueryDispatcher, QueryDispatcher, Unsupported};
 use parry3d::shape::Shape;
 
-use super::pieces::{self, Place};
+use super::pieces::{self, PiecePose};
 use crate::Pose;
 use crate::geometry::{grown, rigid, slack};
 
@@ -19,14 +19,14 @@ pub(crate) fn touches(
         let region = b.compute_aabb(pose);
         let region = grown(region.loosened(margin), slack(pose.translation));
         let mut found = Ok(false);
-        pieces::inside(a, &region, &mut |_, place, piece| {
+        pieces::inside(a, &region, &mut |_, piece_pose, piece| {
             if matches!(found, Ok(true)) {
                 return;
             }
-            let pose = match place {
-                Place::Same => *pose,
-                Place::Posed(own) => rigid(own).inv_mul(pose),
-                Place::Centered(center) => pose.append_translation(-center.as_vec3()),
+            let pose = match piece_pose {
+                PiecePose::Same => *pose,
+                PiecePose::Posed(own) => rigid(own).inv_mul(pose),
+                PiecePose::Centered(center) => pose.append_translation(-center.as_vec3()),
             };
             // A touch outranks a failure, in whichever order they come.
             match touches(piece, b, &pose, margin) {

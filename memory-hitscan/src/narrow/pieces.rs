@@ -16,25 +16,25 @@ const STRIDE: f32 = 4.0;
 const MOST_STRIDES: f32 = 4096.0;
 
 /// Where a piece comes among those of its shape.
-pub(super) type Key = [i32; 3];
+pub(super) type PieceNumber = [i32; 3];
 
 /// Where a piece is in the frame of its shape.
 #[derive(Clone, Copy)]
-pub(super) enum Place<'a> {
+pub(super) enum PiecePose<'a> {
     Same,
     Posed(&'a Pose),
     /// In `f64`, where the faces of neighbouring voxels meet exactly.
     Centered(DVec3),
 }
 
-type Visit<'a> = dyn FnMut(Key, Place<'_>, &dyn Shape) + 'a;
+type PieceVisitor<'a> = dyn FnMut(PieceNumber, PiecePose<'_>, &dyn Shape) + 'a;
 
 pub(super) fn is_pieced(shape: &dyn Shape) -> bool {
     shape.as_composite_shape().is_some() || cell_size(shape).is_some()
 }
 
 /// Visits the pieces that may lie in `region`.
-pub(super) fn inside(shape: &dyn Shape, region: &Aabb, visit: &mut Visit<'_>) {
+pub(super) fn inside(shape: &dyn Shape, region: &Aabb, visit: &mut PieceVisitor<'_>) {
     if cell_size(shape).is_none() {
         search_composite(shape, region, visit);
     } else if let Some(bounds) = grid_bounds(shape) {
@@ -43,7 +43,7 @@ pub(super) fn inside(shape: &dyn Shape, region: &Aabb, visit: &mut Visit<'_>) {
 }
 
 /// Visits the pieces that `beam`, which follows `line`, may reach before it is cut short.
-pub(super) fn along(shape: &dyn Shape, line: &Line, beam: &Beam, visit: &mut Visit<'_>) {
+pub(super) fn along(shape: &dyn Shape, line: &Line, beam: &Beam, visit: &mut PieceVisitor<'_>) {
     let Some(cell) = cell_size(shape) else {
         return search_composite(shape, beam, visit);
     };
@@ -95,19 +95,19 @@ fn blur(bounds: &Aabb) -> f32 {
     slack(bounds.extents()) / 8.0
 }
 
-fn search_composite(shape: &dyn Shape, region: &impl Region, visit: &mut Visit<'_>) {
+fn search_composite(shape: &dyn Shape, region: &impl Region, visit: &mut PieceVisitor<'_>) {
     let Some(composite) = shape.as_composite_shape() else {
         return;
     };
     region.search(composite.bvh(), |number| {
         composite.map_part_at(number, &mut |pose, piece, _| {
-            let place = pose.map_or(Place::Same, Place::Posed);
-            visit([number as i32, 0, 0], place, piece);
+            let pose = pose.map_or(PiecePose::Same, PiecePose::Posed);
+            visit([number as i32, 0, 0], pose, piece);
         });
     });
 }
 
-fn search_grid(shape: &dyn Shape, bounds: &Aabb, region: &Aabb, visit: &mut Visit<'_>) {
+fn search_grid(shape: &dyn Shape, bounds: &Aabb, region: &Aabb, visit: &mut PieceVisitor<'_>) {
     // Beyond the grid, the index of a cell could overflow.
     let Some(region) = bounds.intersection(region) else {
         return;
@@ -116,7 +116,7 @@ fn search_grid(shape: &dyn Shape, bounds: &Aabb, region: &Aabb, visit: &mut Visi
         // The triangles that come with the numbers round a shared corner differently in each cell.
         field.map_elements_in_local_aabb(&region, &mut |number, _| {
             if let Some(triangle) = field.triangle_at_id(number) {
-                visit([number as i32, 0, 0], Place::Same, &triangle);
+                visit([number as i32, 0, 0], PiecePose::Same, &triangle);
             }
         });
     } else if let Some(voxels) = shape.as_voxels() {
@@ -124,7 +124,11 @@ fn search_grid(shape: &dyn Shape, bounds: &Aabb, region: &Aabb, visit: &mut Visi
         for voxel in voxels.voxels_intersecting_local_aabb(&region) {
             if !voxel.state.is_empty() {
                 let center = (voxel.grid_coords.as_dvec3() + 0.5) * size.as_dvec3();
-                visit(voxel.grid_coords.to_array(), Place::Centered(center), &cube);
+                visit(
+                    voxel.grid_coords.to_array(),
+                    PiecePose::Centered(center),
+                    &cube,
+                );
             }
         }
     }

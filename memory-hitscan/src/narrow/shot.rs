@@ -4,9 +4,9 @@ use parry3d::query::Unsupported;
 use parry3d::shape::Shape;
 
 use super::convex;
-use super::impact::{Cast, Impact};
+use super::impact::{CastResult, Impact};
 use super::line::{self, Line};
-use super::pieces::{self, Key, Place};
+use super::pieces::{self, PieceNumber, PiecePose};
 use super::sight::Sight;
 use crate::Pose;
 
@@ -23,15 +23,15 @@ pub(crate) struct Shot<'a> {
 
 impl Shot<'_> {
     /// Where it first meets `shape`, with the normal in the frame of the world.
-    pub fn cast(&self, shape: &dyn Shape, pose: &Pose) -> Cast {
-        self.cast_placed(shape, Place::Posed(pose))
+    pub fn cast(&self, shape: &dyn Shape, pose: &Pose) -> CastResult {
+        self.cast_placed(shape, PiecePose::Posed(pose))
     }
 
-    fn cast_placed(&self, shape: &dyn Shape, place: Place<'_>) -> Cast {
-        let line = match place {
-            Place::Same => self.line,
-            Place::Posed(pose) => self.line.within(pose),
-            Place::Centered(center) => self.line.around(center),
+    fn cast_placed(&self, shape: &dyn Shape, pose: PiecePose<'_>) -> CastResult {
+        let line = match pose {
+            PiecePose::Same => self.line,
+            PiecePose::Posed(pose) => self.line.within(pose),
+            PiecePose::Centered(center) => self.line.around(center),
         };
         if pieces::is_pieced(shape) {
             return Self { line, ..*self }.cast_pieces(shape);
@@ -44,18 +44,18 @@ impl Shot<'_> {
         }
     }
 
-    fn cast_pieces(&self, shape: &dyn Shape) -> Cast {
+    fn cast_pieces(&self, shape: &dyn Shape) -> CastResult {
         let beam = self
             .line
             .beam(self.radius + line::THICKEST_SKIN, self.limit);
-        let mut best: Result<Option<(Impact, Key)>, Unsupported> = Ok(None);
-        pieces::along(shape, &self.line, &beam, &mut |key, place, piece| {
+        let mut best: Result<Option<(Impact, PieceNumber)>, Unsupported> = Ok(None);
+        pieces::along(shape, &self.line, &beam, &mut |number, pose, piece| {
             let Ok(nearest) = &mut best else { return };
             let limit = beam.limit.get();
-            match (Self { limit, ..*self }).cast_placed(piece, place) {
+            match (Self { limit, ..*self }).cast_placed(piece, pose) {
                 Ok(Some(new)) => {
-                    if nearest.is_none_or(|(old, at)| (new.distance, key) < (old.distance, at)) {
-                        *nearest = Some((new, key));
+                    if nearest.is_none_or(|(old, at)| (new.distance, number) < (old.distance, at)) {
+                        *nearest = Some((new, number));
                         beam.limit.set(new.rounded());
                     }
                 }

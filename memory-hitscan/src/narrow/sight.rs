@@ -3,7 +3,7 @@
 use glamx::DVec3;
 use parry3d::query::Unsupported;
 
-use super::impact::{Cast, Impact};
+use super::impact::{CastResult, Impact};
 use super::line::Line;
 use crate::Vector;
 
@@ -40,7 +40,7 @@ impl Sight {
         &self,
         line: &Line,
         entry: Impact,
-        cast: impl Fn(&Line) -> Cast,
+        cast: impl Fn(&Line) -> CastResult,
     ) -> Result<bool, Unsupported> {
         let [from, to] = self.ends;
         if self.ends_on(to, entry) {

@@ -2,13 +2,13 @@
 
 use parry3d::bounding_volume::{Aabb, BoundingVolume};
 
-use crate::geometry::{Bounds, Packed, slack};
+use crate::geometry::{Bounds, PackedPose, slack};
 use crate::{Pose, Vector};
 
 /// The way of one part from a tick to the next.
 pub(crate) struct Motion<'a> {
-    pub(super) from: &'a Packed,
-    pub(super) to: &'a Packed,
+    pub(super) from: &'a PackedPose,
+    pub(super) to: &'a PackedPose,
 }
 
 impl Motion<'_> {

@@ -8,14 +8,14 @@ use parry3d::bounding_volume::{Aabb, BoundingVolume};
 
 use super::motion::Motion;
 use crate::Pose;
-use crate::geometry::{Block, LANES, Region, Tree};
-use crate::record::{Frame, Index, Link, Member};
+use crate::geometry::{BoxBlock, BoxTree, LANES, Region};
+use crate::record::{PoseLink, RecordedTarget, RecordedTick, SpanIndex};
 
-/// The targets of `from`, `fraction` of the way to `to`. At a whole tick both are one frame.
+/// The targets of `from`, `fraction` of the way to `to`. At a whole tick both are the same.
 #[derive(Clone, Copy)]
 pub(crate) struct Span<'a> {
-    pub from: &'a Frame,
-    pub to: &'a Frame,
+    pub from: &'a RecordedTick,
+    pub to: &'a RecordedTick,
     pub fraction: f32,
 }
 
@@ -24,26 +24,26 @@ impl<'a> Span<'a> {
         std::ptr::eq(self.from, self.to)
     }
 
-    fn link(&self, member: &Member) -> Link {
+    fn link(&self, target: &RecordedTarget) -> PoseLink {
         if self.is_still() {
-            return Link::Still;
+            return PoseLink::Still;
         }
-        link_to(member, self.to)
+        link_to(target, self.to)
     }
 
     #[inline]
-    fn motion(&self, member: &Member, link: &Link, limb: usize) -> Motion<'a> {
-        let from = &self.from.poses[member.first + limb];
+    fn motion(&self, target: &RecordedTarget, link: &PoseLink, number: usize) -> Motion<'a> {
+        let from = &self.from.poses[target.first + number];
         let to = match link {
-            Link::Still => from,
-            Link::InPlace => &self.to.poses[member.first + limb],
-            Link::Alike(first) => &self.to.poses[first + limb],
-            Link::ByName(places) => places[limb].map_or(from, |place| &self.to.poses[place]),
+            PoseLink::Still => from,
+            PoseLink::InPlace => &self.to.poses[target.first + number],
+            PoseLink::Alike(first) => &self.to.poses[first + number],
+            PoseLink::ByName(places) => places[number].map_or(from, |place| &self.to.poses[place]),
         };
         Motion { from, to }
     }
 
-    fn index(&self) -> &'a Index {
+    fn index(&self) -> &'a SpanIndex {
         let slot = if self.is_still() {
             &self.to.still
         } else {
@@ -52,58 +52,58 @@ impl<'a> Span<'a> {
         slot.get_or_init(|| self.new_index())
     }
 
-    fn new_index(&self) -> Index {
-        let members = &self.from.roster.members;
-        let links: Vec<_> = members.iter().map(|member| self.link(member)).collect();
-        let mut blocks = Vec::with_capacity(self.from.roster.blocks);
-        let (mut targets, mut parts) = (Vec::with_capacity(members.len()), Vec::new());
-        for (at, (member, link)) in members.iter().zip(&links).enumerate() {
-            parts.clear();
-            parts.extend(
-                member.limbs.iter().enumerate().map(|(number, limb)| {
-                    self.motion(member, link, number).sweep(&limb.solid.bounds)
+    fn new_index(&self) -> SpanIndex {
+        let targets = &self.from.targets.all;
+        let links: Vec<_> = targets.iter().map(|target| self.link(target)).collect();
+        let mut blocks = Vec::with_capacity(self.from.targets.blocks);
+        let (mut target_boxes, mut part_boxes) = (Vec::with_capacity(targets.len()), Vec::new());
+        for (at, (target, link)) in targets.iter().zip(&links).enumerate() {
+            part_boxes.clear();
+            part_boxes.extend(
+                target.parts.iter().enumerate().map(|(number, part)| {
+                    self.motion(target, link, number).sweep(&part.shape.bounds)
                 }),
             );
             let mut all = Aabb::new_invalid();
-            for (block, bounds) in parts.chunks(LANES).map(Block::new) {
+            for (block, bounds) in part_boxes.chunks(LANES).map(BoxBlock::new) {
                 blocks.push(block);
                 all.merge(&bounds);
             }
-            targets.extend((!parts.is_empty()).then_some((at, all)));
+            target_boxes.extend((!part_boxes.is_empty()).then_some((at, all)));
         }
-        let tree = Tree::new(targets);
-        Index {
+        let tree = BoxTree::new(target_boxes);
+        SpanIndex {
             links,
             tree,
             blocks,
         }
     }
 
-    /// The pose of each part of `member`.
-    pub fn poses(self, member: &'a Member) -> impl Iterator<Item = Pose> {
-        let link = self.link(member);
-        (0..member.limbs.len()).map(move |at| self.motion(member, &link, at).pose(self.fraction))
+    /// The pose of each part of `target`.
+    pub fn poses(self, target: &'a RecordedTarget) -> impl Iterator<Item = Pose> {
+        let link = self.link(target);
+        (0..target.parts.len()).map(move |at| self.motion(target, &link, at).pose(self.fraction))
     }
 
-    /// Calls `visit` with the target's place in the roster, the part's place in the target and its
+    /// Calls `visit` with the target's place in the tick, the part's place in the target and its
     /// motion, for each part that `region` may reach.
     pub fn search(
         &self,
         region: &impl Region,
-        admits: impl Fn(&Member) -> bool,
+        admits: impl Fn(&RecordedTarget) -> bool,
         mut visit: impl FnMut(usize, usize, Motion<'a>),
     ) {
         let index = self.index();
         index.tree.search(region, |at| {
-            let member = &self.from.roster.members[at];
-            if !admits(member) {
+            let target = &self.from.targets.all[at];
+            if !admits(target) {
                 return;
             }
-            for (nth, limbs) in member.limbs.chunks(LANES).enumerate() {
-                index.blocks[member.first_block + nth].search(region, limbs.len(), |lane| {
+            for (nth, parts) in target.parts.chunks(LANES).enumerate() {
+                index.blocks[target.first_block + nth].search(region, parts.len(), |lane| {
                     let number = nth * LANES + lane;
-                    let motion = self.motion(member, &index.links[at], number);
-                    let (center, radius) = motion.sphere(&limbs[lane].solid.bounds, self.fraction);
+                    let motion = self.motion(target, &index.links[at], number);
+                    let (center, radius) = motion.sphere(&parts[lane].shape.bounds, self.fraction);
                     if region.meets(center, radius) {
                         visit(at, number, motion);
                     }
@@ -113,33 +113,33 @@ impl<'a> Span<'a> {
     }
 }
 
-/// Finds the poses of `member` in the later frame `to`.
-fn link_to(member: &Member, to: &Frame) -> Link {
-    let next = to.roster.find(member.id);
-    let Some(next) = next.filter(|next| next.life == member.life && !next.teleported) else {
-        return Link::Still;
+/// Finds the poses of `target` in the later tick `to`.
+fn link_to(target: &RecordedTarget, to: &RecordedTick) -> PoseLink {
+    let next = to.targets.find(target.id);
+    let Some(next) = next.filter(|next| next.life == target.life && !next.teleported) else {
+        return PoseLink::Still;
     };
-    if Arc::ptr_eq(&member.limbs, &next.limbs) {
-        let in_place = next.first == member.first;
+    if Arc::ptr_eq(&target.parts, &next.parts) {
+        let in_place = next.first == target.first;
         return if in_place {
-            Link::InPlace
+            PoseLink::InPlace
         } else {
-            Link::Alike(next.first)
+            PoseLink::Alike(next.first)
         };
     }
     let by_name = LazyCell::new(|| {
-        let names = next.limbs.iter().map(|limb| &*limb.name);
+        let names = next.parts.iter().map(|part| &*part.name);
         names.zip(0..).collect::<BTreeMap<_, _>>()
     });
-    let places = member.limbs.iter().enumerate().map(|(at, limb)| {
+    let places = target.parts.iter().enumerate().map(|(at, part)| {
         // Most often it has not moved in the list.
-        let stayed = next.limbs.get(at).is_some_and(|own| own.name == limb.name);
+        let stayed = next.parts.get(at).is_some_and(|own| own.name == part.name);
         let place = if stayed {
             at
         } else {
-            *by_name.get(&*limb.name)?
+            *by_name.get(&*part.name)?
         };
         Some(next.first + place)
     });
-    Link::ByName(places.collect())
+    PoseLink::ByName(places.collect())
 }

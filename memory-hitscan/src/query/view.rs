@@ -1,12 +1,13 @@
 use std::fmt;
 
+use parry3d::query::Unsupported;
 use parry3d::shape::Shape;
 
 use super::span::Span;
 use crate::check::{self, argument};
 use crate::geometry::{Bounds, Region, grown, rigid, slack};
 use crate::narrow::{self, Impact, Line, Shot, Sight};
-use crate::record::{Member, State};
+use crate::record::{HitscanState, RecordedTarget};
 use crate::{Hit, HitscanError, Options, Part, Pose, Struck, Target, Time, Vector};
 
 /// The world at one time, from [`Hitscan::at`](crate::Hitscan::at).
@@ -18,15 +19,16 @@ use crate::{Hit, HitscanError, Options, Part, Pose, Struck, Target, Time, Vector
 /// Of hits at one distance, scenery comes first, then the lower id, then the earlier part.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
-    state: &'a State,
+    state: &'a HitscanState,
     span: Span<'a>,
     time: Time,
     clamped: bool,
 }
 
-/// Where a thing is stored. The order is that of ties.
+/// Where a [`Struck`] is stored: its place in the scenery, or that of its target and its own among
+/// the parts. The order is that of ties.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
+enum StruckPlace {
     Scenery(usize),
     Part(usize, usize),
 }
@@ -50,7 +52,7 @@ fn shot(
 }
 
 impl<'a> View<'a> {
-    pub(crate) fn new(state: &'a State, span: Span<'a>, time: Time, clamped: bool) -> Self {
+    pub(crate) fn new(state: &'a HitscanState, span: Span<'a>, time: Time, clamped: bool) -> Self {
         Self {
             state,
             span,
@@ -115,7 +117,7 @@ impl<'a> View<'a> {
         options: &Options<'_>,
     ) -> Result<Vec<Hit>, HitscanError> {
         let shot = shot(origin.into(), direction.into(), radius, options)?;
-        let blocks = |place| matches!(place, Place::Scenery(_)) && !options.through_scenery;
+        let blocks = |place| matches!(place, StruckPlace::Scenery(_)) && !options.through_scenery;
         let mut found = Vec::new();
         self.cast(&shot, options, |impact, place| {
             found.push((impact, place));
@@ -188,24 +190,24 @@ impl<'a> View<'a> {
 
     /// A target with its parts as they stood, if it was there. A past life is shown too.
     pub fn target(&self, id: u64) -> Option<Target> {
-        let member = self.span.from.roster.find(id);
-        member.map(|member| self.posed(member))
+        let target = self.span.from.targets.find(id);
+        target.map(|target| self.posed(target))
     }
 
     /// As [`target`](Self::target), for all of them in ascending order of id.
     pub fn targets(&self) -> impl ExactSizeIterator<Item = Target> + use<'a> {
-        let (view, members) = (*self, self.span.from.roster.members.iter());
-        members.map(move |member| view.posed(member))
+        let (view, targets) = (*self, self.span.from.targets.all.iter());
+        targets.map(move |target| view.posed(target))
     }
 
-    fn posed(&self, member: &'a Member) -> Target {
-        let parts = member.limbs.iter().zip(self.span.poses(member));
-        let parts = parts.map(|(limb, pose)| Part::new(limb.name.clone(), &limb.solid.shape, pose));
+    fn posed(&self, target: &'a RecordedTarget) -> Target {
+        let parts = target.parts.iter().zip(self.span.poses(target));
+        let parts = parts.map(|(part, pose)| Part::new(part.name.clone(), &part.shape.parry, pose));
         Target {
-            id: member.id,
-            life: member.life,
-            teleported: member.teleported,
-            groups: member.groups,
+            id: target.id,
+            life: target.life,
+            teleported: target.teleported,
+            groups: target.groups,
             parts: parts.collect(),
         }
     }
@@ -214,8 +216,8 @@ impl<'a> View<'a> {
         &self,
         shot: &Shot<'_>,
         options: &Options<'_>,
-    ) -> Result<Option<(Impact, Place)>, HitscanError> {
-        let mut best: Option<(Impact, Place)> = None;
+    ) -> Result<Option<(Impact, StruckPlace)>, HitscanError> {
+        let mut best: Option<(Impact, StruckPlace)> = None;
         self.cast(shot, options, |impact, place| {
             if best.is_none_or(|(old, first)| (impact.rounded(), place) < (old.rounded(), first)) {
                 best = Some((impact, place));
@@ -230,7 +232,7 @@ impl<'a> View<'a> {
         &self,
         shot: &Shot<'_>,
         options: &Options<'_>,
-        mut found: impl FnMut(Impact, Place) -> bool,
+        mut found: impl FnMut(Impact, StruckPlace) -> bool,
     ) -> Result<(), HitscanError> {
         let beam = shot.line.beam(shot.radius + options.margin, shot.limit);
         self.search(&beam, options, |place, shape, pose, margin| {
@@ -253,7 +255,7 @@ impl<'a> View<'a> {
         &self,
         region: &impl Region,
         options: &Options<'_>,
-        mut test: impl FnMut(Place, &dyn Shape, &Pose, f32) -> Result<(), parry3d::query::Unsupported>,
+        mut test: impl FnMut(StruckPlace, &dyn Shape, &Pose, f32) -> Result<(), Unsupported>,
     ) -> Result<(), HitscanError> {
         let mut failed = None;
         let mut test = |place, shape: &dyn Shape, pose: &Pose, margin| {
@@ -261,43 +263,44 @@ impl<'a> View<'a> {
                 failed.get_or_insert(place);
             }
         };
-        let level = &self.state.level;
-        level.tree.search(region, |at| {
-            let own = &level.fixtures[at];
+        let scenery = &self.state.scenery;
+        scenery.tree.search(region, |at| {
+            let own = &scenery.all[at];
             if options.admits_groups(own.groups) {
-                test(Place::Scenery(at), &*own.solid.shape, &own.pose, 0.0);
+                test(StruckPlace::Scenery(at), &*own.shape.parry, &own.pose, 0.0);
             }
         });
-        let admits = |member: &Member| {
-            options.admits_groups(member.groups) && !options.skip.contains(&member.id)
+        let admits = |target: &RecordedTarget| {
+            options.admits_groups(target.groups) && !options.skip.contains(&target.id)
         };
         self.span.search(region, admits, |at, number, motion| {
-            let member = &self.span.from.roster.members[at];
-            let limb = &member.limbs[number];
-            if (options.past_lives || !self.has_respawned(member))
-                && options.admits_part(member.id, &limb.name)
+            let target = &self.span.from.targets.all[at];
+            let part = &target.parts[number];
+            if (options.past_lives || !self.has_respawned(target))
+                && options.admits_part(target.id, &part.name)
             {
-                let (place, pose) = (Place::Part(at, number), motion.pose(self.span.fraction));
-                test(place, &*limb.solid.shape, &pose, options.margin);
+                let place = StruckPlace::Part(at, number);
+                let pose = motion.pose(self.span.fraction);
+                test(place, &*part.shape.parry, &pose, options.margin);
             }
         });
         failed.map_or(Ok(()), |at| Err(HitscanError::Unsupported(self.struck(at))))
     }
 
     /// Whether the target was in another life when it was last recorded.
-    fn has_respawned(&self, member: &Member) -> bool {
-        let last = self.state.last_life(member, &self.span.from.roster);
-        last.is_some_and(|life| life != member.life)
+    fn has_respawned(&self, target: &RecordedTarget) -> bool {
+        let last = self.state.last_life(target, &self.span.from.targets);
+        last.is_some_and(|life| life != target.life)
     }
 
-    fn struck(&self, place: Place) -> Struck {
+    fn struck(&self, place: StruckPlace) -> Struck {
         match place {
-            Place::Scenery(at) => Struck::Scenery(self.state.level.fixtures[at].id),
-            Place::Part(at, limb) => self.span.from.roster.members[at].struck(limb),
+            StruckPlace::Scenery(at) => Struck::Scenery(self.state.scenery.all[at].id),
+            StruckPlace::Part(at, number) => self.span.from.targets.all[at].struck(number),
         }
     }
 
-    fn hit(&self, shot: &Shot<'_>, impact: Impact, place: Place) -> Hit {
+    fn hit(&self, shot: &Shot<'_>, impact: Impact, place: StruckPlace) -> Hit {
         let Impact { distance, normal } = impact;
         let depth = if distance > 0.0 { shot.radius } else { 0.0 };
         Hit {

@@ -9,10 +9,10 @@ mod tag;
 mod target;
 mod tick;
 
-pub(crate) use index::{Index, Link};
-pub(crate) use scenery::{Fixture, Level};
-pub(crate) use shape::Solid;
-pub(crate) use state::State;
-pub(crate) use tag::{PosesTag, RosterTag};
-pub(crate) use target::{Limb, Member, Roster};
-pub(crate) use tick::{Frame, Given};
+pub(crate) use index::{PoseLink, SpanIndex};
+pub(crate) use scenery::{RecordedScenery, ScenerySet};
+pub(crate) use shape::RecordedShape;
+pub(crate) use state::HitscanState;
+pub(crate) use tag::{PosesTag, TargetsTag};
+pub(crate) use target::{RecordedPart, RecordedTarget, TargetSet};
+pub(crate) use tick::{GivenPart, RecordedTick};

@@ -6,30 +6,31 @@ use memory_core::adapter::{Section, SharedTable};
 use parry3d::bounding_volume::Aabb;
 use parry3d::shape::ShapeType;
 
-use super::shape::Solid;
+use super::shape::RecordedShape;
 use crate::check::{self, repeated};
-use crate::geometry::{Tree, grown, rigid};
+use crate::geometry::{BoxTree, grown, rigid};
 use crate::{HitscanError, Pose, Scenery, Struck, Vector};
 
-/// A checked piece of scenery.
-pub(crate) struct Fixture {
+/// A checked piece of [`Scenery`].
+pub(crate) struct RecordedScenery {
     pub id: u64,
     pub groups: u32,
     pub pose: Pose,
-    pub solid: Solid,
+    pub shape: RecordedShape,
 }
 
-impl Fixture {
+impl RecordedScenery {
     pub fn new(piece: &Scenery, shapes: &mut SharedTable) -> Result<Self, HitscanError> {
         let Scenery {
             id, groups, pose, ..
         } = *piece;
-        let solid = Solid::new(&piece.shape, shapes).map_err(|flaw| blame(id, "shape", flaw))?;
+        let shape =
+            RecordedShape::new(&piece.shape, shapes).map_err(|flaw| blame(id, "shape", flaw))?;
         Ok(Self {
             id,
             groups,
             pose,
-            solid,
+            shape,
         })
     }
 }
@@ -41,37 +42,37 @@ fn blame(id: u64, name: &'static str, flaw: check::Flaw) -> HitscanError {
 
 /// All the scenery.
 #[derive(Default)]
-pub(crate) struct Level {
+pub(crate) struct ScenerySet {
     /// In ascending order of id.
-    pub fixtures: Vec<Fixture>,
-    pub tree: Tree,
+    pub all: Vec<RecordedScenery>,
+    pub tree: BoxTree,
     pub section: OnceLock<Section>,
 }
 
-impl Level {
-    pub fn new(mut fixtures: Vec<Fixture>) -> Result<Arc<Self>, HitscanError> {
-        fixtures.sort_unstable_by_key(|fixture| fixture.id);
-        if let Some(id) = repeated(fixtures.iter().map(|fixture| fixture.id)) {
+impl ScenerySet {
+    pub fn new(mut pieces: Vec<RecordedScenery>) -> Result<Arc<Self>, HitscanError> {
+        pieces.sort_unstable_by_key(|piece| piece.id);
+        if let Some(id) = repeated(pieces.iter().map(|piece| piece.id)) {
             return Err(HitscanError::Duplicate(Struck::Scenery(id)));
         }
-        for Fixture { id, pose, .. } in &fixtures {
+        for RecordedScenery { id, pose, .. } in &pieces {
             check::pose(pose).map_err(|flaw| blame(*id, "pose", flaw))?;
         }
-        let boxes = fixtures.iter().map(|fixture| {
-            if fixture.solid.bounds.radius == check::FAR {
+        let boxes = pieces.iter().map(|piece| {
+            if piece.shape.bounds.radius == check::FAR {
                 return Aabb::from_half_extents(Vector::ZERO, Vector::splat(check::FAR));
             }
-            let (Solid { shape, bounds, .. }, pose) = (&fixture.solid, rigid(&fixture.pose));
+            let (RecordedShape { parry, bounds, .. }, pose) = (&piece.shape, rigid(&piece.pose));
             // parry would visit every point of a hull, for each piece that shares it.
-            let posed = match shape.shape_type() {
+            let posed = match parry.shape_type() {
                 ShapeType::ConvexPolyhedron | ShapeType::RoundConvexPolyhedron => bounds.at(&pose),
-                _ => shape.compute_aabb(&pose),
+                _ => parry.compute_aabb(&pose),
             };
             grown(posed, 1e-5 * bounds.offset)
         });
         Ok(Arc::new(Self {
-            tree: Tree::new(boxes.enumerate().collect()),
-            fixtures,
+            tree: BoxTree::new(boxes.enumerate().collect()),
+            all: pieces,
             section: OnceLock::new(),
         }))
     }

@@ -8,29 +8,29 @@ use serde::Deserialize;
 
 use super::tag::ShapeTag;
 use crate::check::Flaw;
-use crate::geometry::{Bounds, Form};
+use crate::geometry::{Bounds, ShapeDefinition};
 use crate::{Error, SharedShape, Vector};
 
 /// What stands for a shape in an image.
 #[derive(Deserialize)]
-#[serde(try_from = "(ShapeTag, Form)")]
-struct Stored {
+#[serde(try_from = "(ShapeTag, ShapeDefinition)")]
+struct ShapeContent {
     shape: SharedShape,
     bounds: Result<Bounds, Flaw>,
 }
 
-impl Stored {
+impl ShapeContent {
     fn new(shape: SharedShape) -> Self {
         let bounds = Bounds::of(&*shape);
         Self { shape, bounds }
     }
 }
 
-impl TryFrom<(ShapeTag, Form<'_>)> for Stored {
+impl TryFrom<(ShapeTag, ShapeDefinition<'_>)> for ShapeContent {
     type Error = String;
 
-    fn try_from((_, form): (ShapeTag, Form<'_>)) -> Result<Self, String> {
-        let shape = form.check().and_then(|()| form.build());
+    fn try_from((_, definition): (ShapeTag, ShapeDefinition<'_>)) -> Result<Self, String> {
+        let shape = definition.check().and_then(|()| definition.build());
         shape.map(Self::new).map_err(blame_shape)
     }
 }
@@ -39,10 +39,10 @@ fn blame_shape(flaw: Flaw) -> String {
     format!("a shape {flaw}")
 }
 
-impl Content for Stored {
+impl Content for ShapeContent {
     fn encode(&self) -> Result<Vec<u8>, Error> {
-        let tagged = (ShapeTag::default(), Form::of(&*self.shape));
-        // Nothing but the custom form refuses to be serialized.
+        let tagged = (ShapeTag::default(), ShapeDefinition::of(&*self.shape));
+        // Nothing but a custom shape refuses to be serialized.
         codec::encode(&tagged).map_err(|_| Error::NotPortable {
             cause: "a part or a piece of scenery has a custom shape".into(),
             remedy: "use one of parry's own shapes".into(),
@@ -55,29 +55,31 @@ impl Content for Stored {
     }
 }
 
+/// A [`SharedShape`] that has passed the checks.
 #[derive(Clone)]
-pub(crate) struct Solid {
-    pub shape: SharedShape,
+pub(crate) struct RecordedShape {
+    /// As the game gave it, or as it was built from an image.
+    pub parry: SharedShape,
     pub bounds: Bounds,
     pub shared: Shared,
 }
 
-impl Solid {
+impl RecordedShape {
     /// Checks and measures `shape`, unless `known` has done so already.
     pub fn new(shape: &SharedShape, known: &mut SharedTable) -> Result<Self, Flaw> {
-        let shared = known.share(address(&shape.0), || Stored::new(shape.clone()));
-        let stored: &Stored = shared.get().expect("the table has nothing else");
+        let shared = known.share(address(&shape.0), || ShapeContent::new(shape.clone()));
+        let content: &ShapeContent = shared.get().expect("the table has nothing else");
         Ok(Self {
-            shape: shape.clone(),
-            bounds: stored.bounds?,
+            parry: shape.clone(),
+            bounds: content.bounds?,
             shared,
         })
     }
 
     pub fn open(shared: &Shared) -> Result<Self, Error> {
-        let Stored { shape, bounds } = shared.open()?;
+        let ShapeContent { shape, bounds } = shared.open()?;
         Ok(Self {
-            shape: shape.clone(),
+            parry: shape.clone(),
             bounds: bounds.map_err(|flaw| Error::Decode(blame_shape(flaw)))?,
             shared: shared.clone(),
         })
@@ -87,8 +89,8 @@ impl Solid {
     /// they are shared even if the game makes them anew each tick.
     #[inline]
     pub fn is(&self, shape: &SharedShape) -> bool {
-        address(&self.shape.0) == address(&shape.0)
-            || bits(shape).is_some_and(|other| Some(other) == bits(&self.shape))
+        address(&self.parry.0) == address(&shape.0)
+            || bits(shape).is_some_and(|other| Some(other) == bits(&self.parry))
     }
 }
 

@@ -8,7 +8,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub(crate) type ShapeTag = Tag<b'S'>;
-pub(crate) type RosterTag = Tag<b'R'>;
+pub(crate) type TargetsTag = Tag<b'R'>;
 pub(crate) type PosesTag = Tag<b'P'>;
 
 /// The bytes `hit`, then `KIND`.

@@ -5,73 +5,74 @@ use std::sync::{Arc, OnceLock};
 
 use memory_core::adapter::Page;
 
-use super::shape::Solid;
+use super::shape::RecordedShape;
 use crate::Struck;
 use crate::geometry::LANES;
 
-/// A part without its pose.
-pub(crate) struct Limb {
+/// A [`Part`](crate::Part) without its pose.
+pub(crate) struct RecordedPart {
     pub name: Cow<'static, str>,
-    pub solid: Solid,
+    pub shape: RecordedShape,
 }
 
-/// A target without its poses.
-pub(crate) struct Member {
+/// A [`Target`](crate::Target) without its poses.
+pub(crate) struct RecordedTarget {
     pub id: u64,
     pub life: u32,
     pub groups: u32,
     pub teleported: bool,
-    /// Where its poses start in the frame's, and its blocks in an index. [`Roster::new`] sets them.
+    /// Where its poses start in the tick's, and its blocks in an index. [`TargetSet::new`] sets
+    /// them.
     pub first: usize,
     pub first_block: usize,
     /// Shared with other ticks, and with neighbours that are built alike.
-    pub limbs: Arc<[Limb]>,
+    pub parts: Arc<[RecordedPart]>,
 }
 
-impl Member {
-    pub fn struck(&self, limb: usize) -> Struck {
+impl RecordedTarget {
+    pub fn struck(&self, number: usize) -> Struck {
         Struck::Part {
             target: self.id,
             life: self.life,
-            name: self.limbs[limb].name.clone(),
+            name: self.parts[number].name.clone(),
         }
     }
 
     #[inline]
     pub(super) fn is(&self, other: &Self) -> bool {
-        let marks = |member: &Self| (member.id, member.life, member.groups, member.teleported);
-        marks(self) == marks(other) && Arc::ptr_eq(&self.limbs, &other.limbs)
+        let fields = |target: &Self| (target.id, target.life, target.groups, target.teleported);
+        fields(self) == fields(other) && Arc::ptr_eq(&self.parts, &other.parts)
     }
 }
 
 /// The targets of a tick. Ticks share it for as long as only poses change.
-pub(crate) struct Roster {
+pub(crate) struct TargetSet {
     /// In ascending order of id.
-    pub members: Arc<[Member]>,
+    pub all: Arc<[RecordedTarget]>,
     /// How many poses and blocks all of them take.
     pub poses: usize,
     pub blocks: usize,
     pub page: OnceLock<Page>,
 }
 
-impl Roster {
-    pub fn new(mut members: Vec<Member>) -> Arc<Self> {
+impl TargetSet {
+    pub fn new(mut targets: Vec<RecordedTarget>) -> Arc<Self> {
         let (mut poses, mut blocks) = (0, 0);
-        for member in &mut members {
-            (member.first, member.first_block) = (poses, blocks);
-            poses += member.limbs.len();
-            blocks += member.limbs.len().div_ceil(LANES);
+        for target in &mut targets {
+            (target.first, target.first_block) = (poses, blocks);
+            poses += target.parts.len();
+            blocks += target.parts.len().div_ceil(LANES);
         }
         Arc::new(Self {
-            members: members.into(),
+            all: targets.into(),
             poses,
             blocks,
             page: OnceLock::new(),
         })
     }
 
-    pub fn find(&self, id: u64) -> Option<&Member> {
-        let at = self.members.binary_search_by_key(&id, |member| member.id);
-        at.ok().map(|at| &self.members[at])
+    pub fn find(&self, id: u64) -> Option<&RecordedTarget> {
+        let at = self.all.binary_search_by_key(&id, |target| target.id);
+        at.ok().map(|at| &self.all[at])
     }
 }

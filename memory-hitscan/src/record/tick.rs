@@ -6,35 +6,36 @@ use std::sync::{Arc, OnceLock};
 
 use memory_core::adapter::{Page, SharedTable};
 
-use super::index::Index;
-use super::shape::Solid;
-use super::target::{Limb, Member, Roster};
+use super::index::SpanIndex;
+use super::shape::RecordedShape;
+use super::target::{RecordedPart, RecordedTarget, TargetSet};
 use crate::check::{self, repeated};
-use crate::geometry::Packed;
+use crate::geometry::PackedPose;
 use crate::{HitscanError, Pose, SharedShape, Target, Tick};
 
-pub(crate) struct Frame {
+/// The targets of one tick with their poses, and what holds and queries cache for it.
+pub(crate) struct RecordedTick {
     pub tick: Tick,
-    pub roster: Arc<Roster>,
-    pub poses: Arc<[Packed]>,
+    pub targets: Arc<TargetSet>,
+    pub poses: Arc<[PackedPose]>,
     pub page: OnceLock<Page>,
     /// For queries at this very tick.
-    pub still: OnceLock<Index>,
-    /// For queries between the frame before and this one. It is kept here because a frame has
+    pub still: OnceLock<SpanIndex>,
+    /// For queries between the tick before and this one. It is kept here because a tick has
     /// one past but, through rollbacks, many futures.
-    pub arrival: OnceLock<Index>,
-    /// The last life of each target, for queries while this is the latest frame.
+    pub arrival: OnceLock<SpanIndex>,
+    /// The last life of each target, for queries while this is the latest tick.
     pub lives: OnceLock<BTreeMap<u64, u32>>,
 }
 
 /// A part as the game hands it in.
-pub(crate) type Given<'a> = (&'a Cow<'static, str>, &'a SharedShape, Pose);
+pub(crate) type GivenPart<'a> = (&'a Cow<'static, str>, &'a SharedShape, Pose);
 
-impl Frame {
-    pub fn new(tick: Tick, roster: Arc<Roster>, poses: Arc<[Packed]>) -> Arc<Self> {
+impl RecordedTick {
+    pub fn new(tick: Tick, targets: Arc<TargetSet>, poses: Arc<[PackedPose]>) -> Arc<Self> {
         Arc::new(Self {
             tick,
-            roster,
+            targets,
             poses,
             page: OnceLock::new(),
             still: OnceLock::new(),
@@ -48,8 +49,8 @@ impl Frame {
     pub fn record<'a, P: 'a>(
         tick: Tick,
         mut targets: Vec<&'a Target<P>>,
-        read: impl Fn(&Target<P>, &'a P) -> Result<Option<Given<'a>>, HitscanError>,
-        like: Option<&Frame>,
+        read: impl Fn(&Target<P>, &'a P) -> Result<Option<GivenPart<'a>>, HitscanError>,
+        like: Option<&RecordedTick>,
         shapes: &mut SharedTable,
     ) -> Result<Arc<Self>, HitscanError> {
         targets.sort_unstable_by_key(|target| target.id);
@@ -57,68 +58,69 @@ impl Frame {
             return Err(HitscanError::DuplicateTarget(id));
         }
         let mut poses = Vec::with_capacity(targets.iter().map(|target| target.parts.len()).sum());
-        let mut members: Vec<Member> = Vec::with_capacity(targets.len());
+        let mut recorded: Vec<RecordedTarget> = Vec::with_capacity(targets.len());
         let mut given = Vec::new();
         for target in targets {
             given.clear();
             for part in &target.parts {
                 if let Some((name, shape, pose)) = read(target, part)? {
                     check::pose(&pose).map_err(|flaw| target.blame(name, "pose", flaw))?;
-                    poses.push(Packed::of(&pose));
+                    poses.push(PackedPose::of(&pose));
                     given.push((name, shape));
                 }
             }
-            let before = like.and_then(|like| like.roster.find(target.id));
-            let mut alike = before.into_iter().chain(members.last());
-            let limbs = match alike.find(|member| are_alike(&member.limbs, &given)) {
-                Some(member) => member.limbs.clone(),
-                None => new_limbs(target, &given, shapes)?,
+            let before = like.and_then(|like| like.targets.find(target.id));
+            let mut alike = before.into_iter().chain(recorded.last());
+            let parts = match alike.find(|own| are_alike(&own.parts, &given)) {
+                Some(own) => own.parts.clone(),
+                None => record_parts(target, &given, shapes)?,
             };
-            members.push(Member {
+            recorded.push(RecordedTarget {
                 id: target.id,
                 life: target.life,
                 groups: target.groups,
                 teleported: target.teleported,
                 first: 0,
                 first_block: 0,
-                limbs,
+                parts,
             });
         }
-        let same = like.map(|like| &like.roster).filter(|roster| {
-            let mut pairs = roster.members.iter().zip(&members);
-            roster.members.len() == members.len() && pairs.all(|(old, new)| old.is(new))
+        let same = like.map(|like| &like.targets).filter(|set| {
+            let mut pairs = set.all.iter().zip(&recorded);
+            set.all.len() == recorded.len() && pairs.all(|(old, new)| old.is(new))
         });
-        let roster = same.cloned().unwrap_or_else(|| Roster::new(members));
-        Ok(Self::new(tick, roster, poses.into()))
+        let set = same.cloned().unwrap_or_else(|| TargetSet::new(recorded));
+        Ok(Self::new(tick, set, poses.into()))
     }
 
-    pub fn poses_of(&self, member: &Member) -> &[Packed] {
-        &self.poses[member.first..][..member.limbs.len()]
+    pub fn poses_of(&self, target: &RecordedTarget) -> &[PackedPose] {
+        &self.poses[target.first..][..target.parts.len()]
     }
 }
 
-type Named<'a> = (&'a Cow<'static, str>, &'a SharedShape);
+type NamedShape<'a> = (&'a Cow<'static, str>, &'a SharedShape);
 
-fn are_alike(limbs: &[Limb], given: &[Named<'_>]) -> bool {
-    let same = |(limb, (name, shape)): (&Limb, &Named<'_>)| {
-        let (own, name): (&str, &str) = (&limb.name, name);
-        (std::ptr::eq(own, name) || own == name) && limb.solid.is(shape)
+fn are_alike(parts: &[RecordedPart], given: &[NamedShape<'_>]) -> bool {
+    let same = |(part, (name, shape)): (&RecordedPart, &NamedShape<'_>)| {
+        let (own, name): (&str, &str) = (&part.name, name);
+        (std::ptr::eq(own, name) || own == name) && part.shape.is(shape)
     };
-    limbs.len() == given.len() && limbs.iter().zip(given).all(same)
+    parts.len() == given.len() && parts.iter().zip(given).all(same)
 }
 
-fn new_limbs<P>(
+fn record_parts<P>(
     target: &Target<P>,
-    given: &[Named<'_>],
+    given: &[NamedShape<'_>],
     shapes: &mut SharedTable,
-) -> Result<Arc<[Limb]>, HitscanError> {
+) -> Result<Arc<[RecordedPart]>, HitscanError> {
     if let Some(name) = repeated(given.iter().map(|(name, _)| *name)) {
         return Err(HitscanError::Duplicate(target.struck(name)));
     }
-    let limbs = given.iter().map(|&(name, shape)| {
-        let solid = Solid::new(shape, shapes).map_err(|flaw| target.blame(name, "shape", flaw))?;
+    let parts = given.iter().map(|&(name, shape)| {
+        let shape =
+            RecordedShape::new(shape, shapes).map_err(|flaw| target.blame(name, "shape", flaw))?;
         let name = name.clone();
-        Ok(Limb { name, solid })
+        Ok(RecordedPart { name, shape })
     });
-    limbs.collect()
+    parts.collect()
 }

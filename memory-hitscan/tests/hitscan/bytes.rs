@@ -106,8 +106,8 @@ fn content_that_recording_could_not_have_made_is_refused() {
         Hitscan::build(&seal(&damaged)).unwrap_err().to_string()
     };
     let rename = |all: &mut Opened| {
-        let roster = &mut all[2][0][1];
-        *roster.iter_mut().find(|byte| **byte == b'z').unwrap() = b'y';
+        let targets = &mut all[2][0][1];
+        *targets.iter_mut().find(|byte| **byte == b'z').unwrap() = b'y';
     };
     let drop_pose = |all: &mut Opened| {
         let poses = &mut all[2][1][1];

@@ -215,6 +215,25 @@ fn a_diff_names_the_tick_the_target_and_the_part() {
     assert_eq!(lines[2..], ["tick 2: absent vs present"]);
 }
 
+#[test]
+fn a_diff_names_the_field_of_a_piece_of_scenery() {
+    let shape = SharedShape::ball(1.0);
+    let piece = |id, x| Scenery::new(id, &shape, Pose::translation(x, 0.0, 0.0));
+    let (mut left, mut right) = (Hitscan::new(1), Hitscan::new(1));
+    left.set_scenery([piece(1, 0.0).groups(1), piece(2, 0.0)])
+        .unwrap();
+    right.set_scenery([piece(1, 0.5).groups(2)]).unwrap();
+    let diff = left.diff(&left.hold().unwrap(), &right.hold().unwrap());
+    let said = diff.unwrap().to_string();
+    let lines: Vec<_> = said.lines().collect();
+    assert_eq!(lines[0], "scenery 1, groups: 1 vs 2");
+    assert!(
+        lines[1].starts_with("scenery 1, placed.translation[0]: 0"),
+        "{said}"
+    );
+    assert_eq!(lines[2..], ["scenery 2: present vs absent"]);
+}
+
 /// A ball that parry does not know to be one.
 #[derive(Clone)]
 struct Orb(Ball);

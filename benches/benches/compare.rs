@@ -1,4 +1,4 @@
-//! `cargo bench --bench compare [-- FILTER...]`: every scene, beside the bincode and clone peers.
+//! `cargo bench --bench compare [-- FILTER...]`: every scene, beside the bincode and clone baselines.
 //!
 //! A filter is a scene (`sleepy`), a dimension (`3d`) or both (`3d/sleepy`).
 

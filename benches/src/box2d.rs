@@ -59,9 +59,9 @@ impl Box2d {
             }
         }
         let (dt, ring) = (model.integration_parameters.dt, Default::default());
-        let mut peer = Self { world, dt, ring };
-        (0..WARM_UP).for_each(|tick| peer.play(tick));
-        peer
+        let mut baseline = Self { world, dt, ring };
+        (0..WARM_UP).for_each(|tick| baseline.play(tick));
+        baseline
     }
 }
 

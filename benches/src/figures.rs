@@ -1,5 +1,5 @@
 //! What is measured. Times are in microseconds and sizes in bytes. Arrays of three are for ours,
-//! the bincode peer and the clone peer.
+//! the bincode baseline and the clone baseline.
 
 #![allow(missing_docs, reason = "the report's headings name each field")]
 
@@ -50,12 +50,12 @@ pub struct Frames {
 #[derive(Debug, Default)]
 pub struct Travel {
     pub digest: Samples,
-    pub peer_digest: Samples,
+    pub baseline_digest: Samples,
     pub to_bytes: Samples,
     pub from_bytes: Samples,
     pub bytes_size: Samples,
-    pub peer_bytes: Samples,
-    pub peer_size: Samples,
+    pub baseline_bytes: Samples,
+    pub baseline_size: Samples,
     pub delta: Samples,
     pub from_delta: Samples,
     pub delta_size: Samples,
@@ -88,19 +88,23 @@ pub struct Figures {
 }
 
 impl Figures {
-    /// How much longer our eight steps take than those of `peer`, if they do.
-    pub fn step_penalty(&self, peer: usize) -> f64 {
+    /// How much longer our eight steps take than those of `baseline`, if they do.
+    pub fn step_penalty(&self, baseline: usize) -> f64 {
         let extra = self.frames[0]
             .steps
-            .with(&self.frames[peer].steps, |ours, peer| ours - peer);
+            .with(&self.frames[baseline].steps, |ours, baseline| {
+                ours - baseline
+            });
         extra.median().max(0.0)
     }
 
-    /// How many times faster each of our frames is than that of `peer`, penalty included.
-    pub fn frame_ratio(&self, peer: usize) -> Samples {
-        let penalty = self.step_penalty(peer);
-        self.frames[peer]
+    /// How many times faster each of our frames is than that of `baseline`, penalty included.
+    pub fn frame_ratio(&self, baseline: usize) -> Samples {
+        let penalty = self.step_penalty(baseline);
+        self.frames[baseline]
             .frame
-            .with(&self.frames[0].frame, |peer, ours| peer / (ours + penalty))
+            .with(&self.frames[0].frame, |baseline, ours| {
+                baseline / (ours + penalty)
+            })
     }
 }

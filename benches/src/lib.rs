@@ -1,4 +1,4 @@
-//! The `compare` benchmark: rewind-memory beside the bincode and clone peers.
+//! The `compare` benchmark: rewind-memory beside the bincode and clone baselines.
 //!
 //! What is in `any/` is compiled twice, as part of [`d2`] and of [`d3`].
 

@@ -23,8 +23,8 @@ fn spread(ratios: &Samples) -> String {
     format!("{median:.digits$}× ({low:.digits$}–{high:.digits$})")
 }
 
-fn ratio(figures: &Figures, peer: usize, part: fn(&Frames) -> &Samples) -> String {
-    against(&figures.frames[peer], &figures.frames[0], part)
+fn ratio(figures: &Figures, baseline: usize, part: fn(&Frames) -> &Samples) -> String {
+    against(&figures.frames[baseline], &figures.frames[0], part)
 }
 
 fn each(figures: &Figures, part: fn(&Frames) -> &Samples) -> String {
@@ -108,7 +108,7 @@ pub fn tables(all: &[Figures]) -> String {
     }
     let tables = [
         table(
-            "Times faster than the peer: median (quartiles)",
+            "Times faster than the baseline: median (quartiles)",
             &all,
             &[
                 ("Frame, bincode", &|f| spread(&f.frame_ratio(1))),
@@ -129,11 +129,11 @@ pub fn tables(all: &[Figures]) -> String {
                 ("Frame", &|f| each(f, |frames| &frames.frame)),
                 ("Eight steps", &|f| each(f, |frames| &frames.steps)),
                 ("Frame with its steps", &|f| each(f, |frames| &frames.whole)),
-                ("Digest: ours / peers", &|f| {
+                ("Digest: ours / baselines", &|f| {
                     format!(
                         "{} / {}",
                         time(&f.travel.digest),
-                        time(&f.travel.peer_digest)
+                        time(&f.travel.baseline_digest)
                     )
                 }),
             ],
@@ -229,8 +229,8 @@ pub fn tables(all: &[Figures]) -> String {
                 ("bincode, then LZ4", &|f| {
                     format!(
                         "{}, {}",
-                        size(f.travel.peer_size.median()),
-                        time(&f.travel.peer_bytes)
+                        size(f.travel.baseline_size.median()),
+                        time(&f.travel.baseline_bytes)
                     )
                 }),
                 ("Delta", &|f| {

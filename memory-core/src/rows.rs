@@ -11,7 +11,7 @@ trait AnyRow: Memory + Any + Send + Sync {}
 
 impl<M: Row> AnyRow for M {}
 
-struct Entry {
+struct TypedRow {
     kind: String,
     of: Type,
     memory: Box<dyn AnyRow>,
@@ -60,7 +60,7 @@ impl Kinds {
 pub struct Rows {
     /// A staged take borrows the rows, so it cannot add or remove keys. It fills and empties slots
     /// instead, and the next one sweeps the empty slots away.
-    slots: BTreeMap<String, Option<Entry>>,
+    slots: BTreeMap<String, Option<TypedRow>>,
     /// How many slots are full.
     len: usize,
     kinds: Kinds,
@@ -80,7 +80,7 @@ impl Rows {
 
     /// Adds a row, in place of any with the same id.
     pub fn insert<M: Row>(&mut self, id: impl Into<String>, memory: M) {
-        let entry = Entry {
+        let entry = TypedRow {
             kind: M::kind(),
             of: Type::of::<M>(),
             memory: Box::new(memory),
@@ -158,11 +158,11 @@ impl Rows {
         self.len == 0
     }
 
-    fn entry(&self, id: &str) -> Option<&Entry> {
+    fn entry(&self, id: &str) -> Option<&TypedRow> {
         self.slots.get(id)?.as_ref()
     }
 
-    fn entries(&self) -> impl Iterator<Item = (&str, &Entry)> {
+    fn entries(&self) -> impl Iterator<Item = (&str, &TypedRow)> {
         (self.slots.iter()).filter_map(|(id, slot)| Some((&**id, slot.as_ref()?)))
     }
 
@@ -171,16 +171,16 @@ impl Rows {
         &self,
         held: &'a Held,
         outer: &[&Kinds],
-    ) -> Result<BTreeMap<&'a str, Entry>, Error> {
+    ) -> Result<BTreeMap<&'a str, TypedRow>, Error> {
         let known = [outer, &[&self.kinds]].concat();
         let types = held.live::<Types>().map_or(&[][..], |types| &types.0);
         let mut built = BTreeMap::new();
         for (at, (id, row)) in held.rows().enumerate() {
             let of = types.get(at).copied();
             let fits =
-                |own: &Entry| own.kind == row.kind() && of.is_none_or(|of| of.id == own.of.id);
+                |own: &TypedRow| own.kind == row.kind() && of.is_none_or(|of| of.id == own.of.id);
             if !self.entry(id).is_some_and(fits) {
-                let new = Entry::build(row, of, &known).map_err(|error| error.in_row(id))?;
+                let new = TypedRow::build(row, of, &known).map_err(|error| error.in_row(id))?;
                 built.insert(id, new);
             }
         }
@@ -235,7 +235,7 @@ impl Rows {
     }
 }
 
-impl Entry {
+impl TypedRow {
     fn table(&mut self) -> Option<&mut Rows> {
         (&mut *self.memory as &mut dyn Any).downcast_mut()
     }

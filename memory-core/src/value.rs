@@ -25,9 +25,9 @@ use crate::{Diff, Error, Held, Memory, Row, Staged, codec};
 pub struct Value<T>(T);
 
 /// Tells two types of the same name apart, within one process.
-struct Origin(TypeId, &'static str);
+struct ValueType(TypeId, &'static str);
 
-impl Live for Origin {}
+impl Live for ValueType {}
 
 impl<T> Value<T> {
     /// Wraps `value`.
@@ -51,7 +51,7 @@ impl<T: Serialize + DeserializeOwned + 'static> Value<T> {
         let value = Self::open(held)?;
         // No hold of ours has checked these bytes. If they give a value that does not come back
         // from its own, `T` does not read what it writes, and they were written for another.
-        if held.live::<Origin>().is_none() {
+        if held.live::<ValueType>().is_none() {
             Self::image_of(&value)?;
         }
         Ok(value)
@@ -66,8 +66,8 @@ impl<T: Serialize + DeserializeOwned + 'static> Value<T> {
         if shares {
             return Err(Error::Decode("a value has no shared parts".into()));
         }
-        match held.live::<Origin>() {
-            Some(Origin(id, name)) if *id != TypeId::of::<T>() => Err(Error::WrongKind {
+        match held.live::<ValueType>() {
+            Some(ValueType(id, name)) if *id != TypeId::of::<T>() => Err(Error::WrongKind {
                 held: (*name).to_owned(),
                 receiver: type_name::<T>().to_owned(),
             }),
@@ -90,7 +90,7 @@ fn kind_of<T>() -> String {
 impl<T: Serialize + DeserializeOwned + 'static> Memory for Value<T> {
     fn hold(&self) -> Result<Held, Error> {
         let sections = plain_sections(&Self::image_of(&self.0)?);
-        let origin = Arc::new(Origin(TypeId::of::<T>(), type_name::<T>()));
+        let origin = Arc::new(ValueType(TypeId::of::<T>(), type_name::<T>()));
         Ok(Held::from_sections(kind_of::<T>(), sections, Some(origin)))
     }
 

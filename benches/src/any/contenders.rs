@@ -18,7 +18,7 @@ pub trait Contender: Rollback {
     fn into_parts(self: Box<Self>) -> (PhysicsWorld, Box<dyn Any>);
 }
 
-/// Ours, then the bincode peer, then the clone peer, each with its own copy of `world`.
+/// Ours, then the bincode baseline, then the clone baseline, each with its own copy of `world`.
 pub fn all(scene: Scene, world: &PhysicsWorld) -> [Box<dyn Contender>; 3] {
     [
         Way::<World, _>::boxed(scene, world, History::new(KEPT)),

@@ -21,7 +21,7 @@ fn scene(name: &str) -> Scene {
     found.expect("the name is one of `scenes`")
 }
 
-/// Real Box2D on the same scene, if there is such a peer for it.
+/// Real Box2D on the same scene, if there is such a baseline for it.
 fn box2d(scene: Scene) -> Option<Box<dyn Rollback>> {
     match scene {
         #[cfg(feature = "box2d")]
@@ -54,7 +54,7 @@ pub fn times(name: &str, progress: &dyn Fn(usize)) -> Figures {
         .all(|one| motion(one.world()) == motion(all[0].world()));
     let is_alike = box2d
         .as_ref()
-        .is_none_or(|peer| peer.awake() == all[0].awake());
+        .is_none_or(|baseline| baseline.awake() == all[0].awake());
     assert!(is_same && is_alike, "the contenders played different games");
     drop((all, box2d));
     let mut next = || frames.next().expect("frames for each contender");
@@ -102,11 +102,11 @@ fn travel(scene: Scene, start: &PhysicsWorld) -> Travel {
             let (_, serialize) =
                 timed(|| bincode::serialize_into(&mut buffer, &*world).expect("serialize"));
             travel
-                .peer_digest
+                .baseline_digest
                 .push(timed(|| xxhash_rust::xxh3::xxh3_128(&buffer)).1);
             let (packed, compress) = timed(|| lz4_flex::compress(&buffer));
-            travel.peer_bytes.push(serialize + compress);
-            travel.peer_size.push(packed.len() as f64);
+            travel.baseline_bytes.push(serialize + compress);
+            travel.baseline_size.push(packed.len() as f64);
         }
         base = held;
     }

@@ -226,7 +226,7 @@ impl<'de, S: Supply> Decoder<'de, S> {
             return Err(self.too_deep());
         }
         self.depth_left -= 1;
-        let _level = Level(self);
+        let _level = DepthGuard(self);
         read(_level.0)
     }
 
@@ -240,9 +240,9 @@ impl<'de, S: Supply> Decoder<'de, S> {
 }
 
 /// Leaves a level on drop, so that the value read inside it is built in place and not moved.
-struct Level<'a, 'de, S>(&'a mut Decoder<'de, S>);
+struct DepthGuard<'a, 'de, S>(&'a mut Decoder<'de, S>);
 
-impl<S> Drop for Level<'_, '_, S> {
+impl<S> Drop for DepthGuard<'_, '_, S> {
     #[inline(always)]
     fn drop(&mut self) {
         self.0.depth_left += 1;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::writer::{Name, Sink, Step};
+use super::writer::{Name, PathStep, Sink};
 
 /// A hash of a value's bytes and of the names of its types, fields and variants. Bytes alone
 /// would not do: `{ a: None, b: Some(5) }` without `a` has those of `{ a: Some(5), b: None }`.
@@ -66,8 +66,8 @@ impl Sink for Fingerprint {
     }
 
     #[inline(always)]
-    fn enter(&mut self, step: Step) {
-        if let Step::Field(name) | Step::Variant(name) = step {
+    fn enter(&mut self, step: PathStep) {
+        if let PathStep::Field(name) | PathStep::Variant(name) = step {
             self.name(name);
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::fingerprint::Fingerprint;
-use super::writer::{Name, Sink, Step};
+use super::writer::{Name, PathStep, Sink};
 
 /// What lies deeper counts as one place, or the paths in a long chain would take quadratic memory.
 pub(super) const MAX_PATH: usize = 256;
@@ -95,17 +95,17 @@ impl Sink for Outline {
         self.add_to_content(name.as_bytes());
     }
 
-    fn enter(&mut self, step: Step) {
+    fn enter(&mut self, step: PathStep) {
         let (outer, from) = (self.here(), self.path());
         let path = match step {
             _ if from.len() > MAX_PATH => from.to_owned(),
-            Step::Field(field) => format!("{from}.{field}"),
-            Step::Index(index) => format!("{from}.{index}"),
-            Step::Item => format!("{from}[]"),
-            Step::Variant(variant) => format!("{from}::{variant}"),
+            PathStep::Field(field) => format!("{from}.{field}"),
+            PathStep::Index(index) => format!("{from}.{index}"),
+            PathStep::Item => format!("{from}[]"),
+            PathStep::Variant(variant) => format!("{from}::{variant}"),
         };
         let place = *self.numbers.entry(path).or_insert_with_key(|path| {
-            if let Step::Field(field) = step {
+            if let PathStep::Field(field) = step {
                 self.places[outer].fields.push(field);
             }
             self.places.push(Place {
@@ -115,7 +115,7 @@ impl Sink for Outline {
             self.places.len() - 1
         });
         self.open.push(place);
-        if !matches!(step, Step::Variant(_)) {
+        if !matches!(step, PathStep::Variant(_)) {
             self.parts.push((self.bytes.len(), place));
         }
     }

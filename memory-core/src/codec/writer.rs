@@ -15,7 +15,7 @@ type Written = Result<(), Failure>;
 
 /// The way from a value to one of its parts.
 #[derive(Clone, Copy)]
-pub(super) enum Step {
+pub(super) enum PathStep {
     Field(Name),
     /// A field of a tuple.
     Index(usize),
@@ -42,7 +42,7 @@ pub(super) trait Sink: Sized {
     /// Gives the name of the type that comes next.
     fn name(&mut self, _name: Name) {}
 
-    fn enter(&mut self, _step: Step) {}
+    fn enter(&mut self, _step: PathStep) {}
 
     /// Undoes the last [`enter`](Self::enter). A part that fails is not left.
     fn leave(&mut self) {}
@@ -59,7 +59,7 @@ pub(super) trait Sink: Sized {
 }
 
 #[inline(always)]
-fn write_part<T: Serialize + ?Sized>(sink: &mut impl Sink, step: Step, value: &T) -> Written {
+fn write_part<T: Serialize + ?Sized>(sink: &mut impl Sink, step: PathStep, value: &T) -> Written {
     sink.enter(step);
     sink.write(value)?;
     sink.leave();
@@ -112,7 +112,7 @@ impl<'a, S: Sink> Writer<'a, S> {
 
     #[inline(always)]
     fn variant(self, owner: Name, index: u32, variant: Name) -> Fields<'a, S> {
-        self.0.enter(Step::Variant(variant));
+        self.0.enter(PathStep::Variant(variant));
         self.0.put(&index.to_le_bytes());
         Fields {
             in_variant: true,
@@ -298,7 +298,7 @@ impl<S: Sink> Items<'_, S> {
     /// Writes an item of a list, or the value of an entry.
     #[inline(always)]
     fn last_of_item<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
-        write_part(self.sink, Step::Item, value)?;
+        write_part(self.sink, PathStep::Item, value)?;
         self.sink.end_item(&mut self.list);
         Ok(())
     }
@@ -321,7 +321,7 @@ impl<S: Sink> Fields<'_, S> {
     #[inline(always)]
     fn unnamed<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
         self.count += 1;
-        write_part(self.sink, Step::Index(self.count - 1), value)
+        write_part(self.sink, PathStep::Index(self.count - 1), value)
     }
 
     #[inline(always)]
@@ -365,7 +365,7 @@ macro_rules! compound {
         compound!($compound for Fields {
             #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, field: Name, value: &T) -> Written {
-                write_part(self.sink, Step::Field(field), value)
+                write_part(self.sink, PathStep::Field(field), value)
             }
 
             fn skip_field(&mut self, field: Name) -> Written {
@@ -385,7 +385,7 @@ compound!(SerializeStructVariant with names);
 compound!(SerializeMap for Items {
     #[inline(always)]
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Written {
-        write_part(self.sink, Step::Item, key)
+        write_part(self.sink, PathStep::Item, key)
     }
 
     #[inline(always)]

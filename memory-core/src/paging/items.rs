@@ -12,7 +12,7 @@ use crate::codec::encoder::{Buffer, Filter};
 use crate::store::{Ends, MAX_RECORDS, Page, Splice, Splices};
 
 /// The item, and the offset in the page, of each shared part.
-pub(super) type Marks = Vec<(usize, usize)>;
+pub(super) type SharedOffsets = Vec<(usize, usize)>;
 
 pub(super) trait Items {
     fn skip(&mut self, count: usize);
@@ -22,10 +22,10 @@ pub(super) trait Items {
         items: Range<usize>,
         out: &mut Buffer,
         ends: Option<&mut Ends>,
-        marks: &mut Marks,
+        marks: &mut SharedOffsets,
     ) -> Result<(), Error>;
     /// The shared parts at `marks`: the list of `old` if they are the same.
-    fn splices(&self, marks: &Marks, old: Option<&Page>) -> Option<Arc<Splices>>;
+    fn splices(&self, marks: &SharedOffsets, old: Option<&Page>) -> Option<Arc<Splices>>;
 }
 
 pub(super) struct Typed<'a, I, P>(pub I, pub &'a P);
@@ -40,7 +40,7 @@ impl<I: Iterator<Item: Serialize>, P: Plan> Items for Typed<'_, I, P> {
         numbers: Range<usize>,
         out: &mut Buffer,
         mut ends: Option<&mut Ends>,
-        marks: &mut Marks,
+        marks: &mut SharedOffsets,
     ) -> Result<(), Error> {
         let (start, filter) = (out.len(), P::Filter::default());
         let items = self.0.by_ref().take(numbers.len());
@@ -63,12 +63,12 @@ impl<I: Iterator<Item: Serialize>, P: Plan> Items for Typed<'_, I, P> {
         Ok(())
     }
 
-    fn splices(&self, marks: &Marks, old: Option<&Page>) -> Option<Arc<Splices>> {
+    fn splices(&self, marks: &SharedOffsets, old: Option<&Page>) -> Option<Arc<Splices>> {
         P::SHARES.then(|| splices(self.1, marks, old)).flatten()
     }
 }
 
-fn splices(plan: &impl Plan, marks: &Marks, old: Option<&Page>) -> Option<Arc<Splices>> {
+fn splices(plan: &impl Plan, marks: &SharedOffsets, old: Option<&Page>) -> Option<Arc<Splices>> {
     let list = old.map_or(&[][..], Page::splices);
     let is_same = |(old, &(item, at)): (&Splice, &(usize, usize))| {
         old.at == at && old.address == plan.address(item)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::fresh::Fresh;
-use super::items::{Items, Marks, Typed};
+use super::items::{Items, SharedOffsets, Typed};
 use super::{Change, Cut, Plan, Visit, walk};
 use crate::Error;
 use crate::codec::encoder::{Buffer, ROOM};
@@ -22,7 +22,7 @@ pub struct Pager {
     scratch: Buffer,
     /// The scalars met since the last list.
     loose: Buffer,
-    marks: Marks,
+    marks: SharedOffsets,
     fresh: Fresh,
     /// For each section, how much of a slab it last needed.
     needs: Vec<usize>,
@@ -46,7 +46,7 @@ impl Pager {
 }
 
 /// Which items to look at.
-struct List<'a> {
+struct ListToCut<'a> {
     len: usize,
     cut: Cut<'a>,
     verify: bool,
@@ -83,7 +83,7 @@ impl<P: Plan> Visit for Planned<'_, '_, P> {
 
     fn list<I: Iterator<Item: Serialize>>(&mut self, items: I, len: usize) -> Result<(), Error> {
         let (cut, verify) = (self.1.cut(&self.0.path[1..]), P::VERIFY);
-        (self.0).items(&mut Typed(items, self.1), &List { len, cut, verify })
+        (self.0).items(&mut Typed(items, self.1), &ListToCut { len, cut, verify })
     }
 
     fn scalar<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
@@ -183,7 +183,7 @@ impl<'a> Draft<'a> {
     }
 
     /// What the plan says of those pages of items that the previous tick has too.
-    fn known<'b>(&self, list: &List<'b>, per_page: usize) -> &'b [bool] {
+    fn known<'b>(&self, list: &ListToCut<'b>, per_page: usize) -> &'b [bool] {
         let (Change::Only(changed), Some(head)) = (list.cut.change, self.old_page(0)) else {
             return &[];
         };
@@ -200,7 +200,7 @@ impl<'a> Draft<'a> {
         &changed[..alike.min(old_count).min(changed.len())]
     }
 
-    fn items(&mut self, items: &mut dyn Items, list: &List<'_>) -> Result<(), Error> {
+    fn items(&mut self, items: &mut dyn Items, list: &ListToCut<'_>) -> Result<(), Error> {
         let (at, per_page) = (self.sections.len(), list.cut.per_page.max(1));
         let count = list.len.div_ceil(per_page);
         let known = self.known(list, per_page);

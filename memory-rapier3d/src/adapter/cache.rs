@@ -10,7 +10,7 @@ use super::internals::reach::Large;
 use super::internals::witness::{Seals, Witness};
 use super::report::{Cause, HoldReport};
 use super::sets::{SetRefs, Sets, set_refs};
-use super::state::State;
+use super::state::AdapterState;
 use super::{hold, take};
 use crate::rapier::prelude::{EventHandler, PhysicsHooks, PhysicsWorld};
 
@@ -20,7 +20,7 @@ use crate::rapier::prelude::{EventHandler, PhysicsHooks, PhysicsWorld};
 #[derive(Default)]
 pub struct Cache {
     /// A panic in a hold poisons nothing: the tracker trusts no mark until a hold has finished.
-    state: Mutex<(State, Option<HoldReport>)>,
+    state: Mutex<(AdapterState, Option<HoldReport>)>,
     loans: u32,
 }
 
@@ -30,11 +30,11 @@ impl Cache {
         self.lock().1
     }
 
-    fn lock(&self) -> MutexGuard<'_, (State, Option<HoldReport>)> {
+    fn lock(&self) -> MutexGuard<'_, (AdapterState, Option<HoldReport>)> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn state_mut(&mut self) -> &mut State {
+    pub(super) fn state_mut(&mut self) -> &mut AdapterState {
         &mut self
             .state
             .get_mut()

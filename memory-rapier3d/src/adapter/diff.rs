@@ -59,12 +59,12 @@ pub fn diff(left: &Held, right: &Held) -> Result<Diff, Error> {
 
 /// A world with one stand-in for all its shapes, which are compared by content and may have
 /// been left out.
-struct Side {
+struct ComparedWorld {
     world: PhysicsWorld,
     shapes: Vec<u128>,
 }
 
-impl Side {
+impl ComparedWorld {
     fn open(held: &Held) -> Result<Self, Error> {
         let source = Source::open(held)?;
         Ok(Self {
@@ -81,9 +81,9 @@ fn name((index, generation): (u32, u32)) -> String {
 }
 
 #[derive(Default)]
-struct Found(Vec<(Rank, Real, Difference)>);
+struct RankedDifferences(Vec<(Rank, Real, Difference)>);
 
-impl Found {
+impl RankedDifferences {
     fn values<T: Serialize>(
         &mut self,
         subject: &str,
@@ -121,9 +121,9 @@ impl Found {
 }
 
 fn diff_worlds(left: &Held, right: &Held) -> Result<Diff, Error> {
-    let sides = [Side::open(left)?, Side::open(right)?];
+    let sides = [ComparedWorld::open(left)?, ComparedWorld::open(right)?];
     let worlds = sides.each_ref().map(|side| &side.world);
-    let mut found = Found::default();
+    let mut found = RankedDifferences::default();
     macro_rules! field {
         ($rank:expr => $($field:ident),*) => {$(
             found.values(stringify!($field), worlds.map(|world| &world.$field), 0.0, |_| $rank)?;

@@ -7,7 +7,7 @@ use super::tick::shapes::Shapes;
 use super::tracker::Tracker;
 
 #[derive(Default)]
-pub struct State {
+pub struct AdapterState {
     /// The tick that was last held or taken.
     pub previous: Vec<Section>,
     /// What may differ from `previous`.

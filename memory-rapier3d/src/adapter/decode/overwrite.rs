@@ -19,7 +19,7 @@ use crate::rapier::prelude::*;
 /// A body or a collider.
 #[inline]
 pub fn record(record: &mut impl Serialize, bytes: &[u8]) -> bool {
-    matches!(write(record, bytes, &Lists::default()), Ok([]))
+    matches!(write(record, bytes, &InnerLists::default()), Ok([]))
 }
 
 /// An edge of the contact graph, given the way to its pair.
@@ -33,9 +33,9 @@ pub fn edge<E: Serialize>(
         return false;
     };
     let mut both = [&mut rigid.manifolds, &mut rigid.solver_clusters].map(mem::take);
-    let lists = Lists {
+    let lists = InnerLists {
         manifolds: Cell::new(both.iter_mut()),
-        ..Lists::default()
+        ..InnerLists::default()
     };
     let is_done = matches!(write(edge, bytes, &lists), Ok([]));
     if let PairContacts::Rigid(rigid) = &mut pair(edge).contacts {
@@ -44,11 +44,11 @@ pub fn edge<E: Serialize>(
     is_done
 }
 
-fn manifolds<'b>(list: &mut Vec<ContactManifold>, bytes: &'b [u8]) -> Rest<'b> {
+fn manifolds<'b>(list: &mut Vec<ContactManifold>, bytes: &'b [u8]) -> Unread<'b> {
     let (len, mut rest) = bytes.split_first_chunk().ok_or(Misfit)?;
     list.resize_with(u64::from_le_bytes(*len) as usize, ContactManifold::new);
     for manifold in list {
-        let lists = Lists::default();
+        let lists = InnerLists::default();
         rest = write(manifold, rest, &lists)?;
         manifold.points.clear();
         (manifold.points).extend(plain::points(&mut lists.points.get()).ok_or(Misfit)?);
@@ -60,16 +60,20 @@ fn manifolds<'b>(list: &mut Vec<ContactManifold>, bytes: &'b [u8]) -> Rest<'b> {
 }
 
 #[inline(always)]
-fn write<'b>(record: &mut impl Serialize, rest: &'b [u8], lists: &Lists<'_, 'b>) -> Rest<'b> {
+fn write<'b>(
+    record: &mut impl Serialize,
+    rest: &'b [u8],
+    lists: &InnerLists<'_, 'b>,
+) -> Unread<'b> {
     with_twin(record, |copy, twin| {
-        let to = &Target { twin, lists };
-        copy.serialize(Writer { rest, to })
+        let to = &Destination { twin, lists };
+        copy.serialize(Overwriter { rest, to })
     })
 }
 
 /// The lists within a record. They are public, so they are written from outside it.
 #[derive(Default)]
-struct Lists<'a, 'b> {
+struct InnerLists<'a, 'b> {
     /// Those of a pair, taken out of it.
     manifolds: Cell<slice::IterMut<'a, Vec<ContactManifold>>>,
     /// Where the bytes of a manifold's begin.
@@ -77,9 +81,9 @@ struct Lists<'a, 'b> {
     contacts: Cell<&'b [u8]>,
 }
 
-struct Target<'t, 'a, 'b> {
+struct Destination<'t, 'a, 'b> {
     twin: Twin<'t>,
-    lists: &'t Lists<'a, 'b>,
+    lists: &'t InnerLists<'a, 'b>,
 }
 
 /// The record differs from the bytes in something that cannot be set.
@@ -107,12 +111,12 @@ fn misfit() -> Misfit {
     Misfit
 }
 
-type Rest<'b> = Result<&'b [u8], Misfit>;
+type Unread<'b> = Result<&'b [u8], Misfit>;
 
 #[derive(Clone, Copy)]
-struct Writer<'t, 'a, 'b> {
+struct Overwriter<'t, 'a, 'b> {
     rest: &'b [u8],
-    to: &'t Target<'t, 'a, 'b>,
+    to: &'t Destination<'t, 'a, 'b>,
 }
 
 #[inline(always)]
@@ -129,7 +133,7 @@ fn optional_body(rest: &mut &[u8]) -> Option<Option<RigidBodyHandle>> {
     Some(Some(RigidBodyHandle::from_raw_parts(slot, generation)))
 }
 
-impl<'b> Writer<'_, '_, 'b> {
+impl<'b> Overwriter<'_, '_, 'b> {
     /// Reads past `bytes`, which must come next.
     #[inline(always)]
     fn past<const N: usize>(self, bytes: [u8; N]) -> Result<Self, Misfit> {
@@ -144,7 +148,7 @@ impl<'b> Writer<'_, '_, 'b> {
         mut self,
         seen: &T,
         read: impl FnOnce(&mut &'b [u8]) -> Option<L>,
-    ) -> Option<Rest<'b>> {
+    ) -> Option<Unread<'b>> {
         let set = self.to.twin.setter(seen)?;
         Some(
             read(&mut self.rest)
@@ -155,7 +159,7 @@ impl<'b> Writer<'_, '_, 'b> {
     }
 
     #[inline(always)]
-    fn value<T: Serialize + ?Sized>(mut self, seen: &T) -> Rest<'b> {
+    fn value<T: Serialize + ?Sized>(mut self, seen: &T) -> Unread<'b> {
         macro_rules! leaves {
             ($($read:expr),*) => {$(
                 if let Some(rest) = self.leaf(seen, $read) {
@@ -198,13 +202,13 @@ type Name = &'static str;
 macro_rules! numbers {
     ($($method:ident $number:ty;)*) => {$(
         #[inline(always)]
-        fn $method(self, number: $number) -> Rest<'b> {
+        fn $method(self, number: $number) -> Unread<'b> {
             Ok(self.past(number.to_le_bytes())?.rest)
         }
     )*};
 }
 
-impl<'b> ser::Serializer for Writer<'_, '_, 'b> {
+impl<'b> ser::Serializer for Overwriter<'_, '_, 'b> {
     type Ok = &'b [u8];
     type Error = Misfit;
     type SerializeSeq = Self;
@@ -222,42 +226,42 @@ impl<'b> ser::Serializer for Writer<'_, '_, 'b> {
     }
 
     #[inline(always)]
-    fn serialize_bool(self, value: bool) -> Rest<'b> {
+    fn serialize_bool(self, value: bool) -> Unread<'b> {
         self.serialize_u8(value.into())
     }
 
     #[inline(always)]
-    fn serialize_none(self) -> Rest<'b> {
+    fn serialize_none(self) -> Unread<'b> {
         self.serialize_u8(0)
     }
 
     #[inline(always)]
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Rest<'b> {
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Unread<'b> {
         self.past([1])?.value(value)
     }
 
     #[inline(always)]
-    fn serialize_unit(self) -> Rest<'b> {
+    fn serialize_unit(self) -> Unread<'b> {
         Ok(self.rest)
     }
 
     #[inline(always)]
-    fn serialize_unit_struct(self, _: Name) -> Rest<'b> {
+    fn serialize_unit_struct(self, _: Name) -> Unread<'b> {
         Ok(self.rest)
     }
 
     #[inline(always)]
-    fn serialize_unit_variant(self, _: Name, index: u32, _: Name) -> Rest<'b> {
+    fn serialize_unit_variant(self, _: Name, index: u32, _: Name) -> Unread<'b> {
         self.serialize_u32(index)
     }
 
     #[inline(always)]
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: Name, value: &T) -> Rest<'b> {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: Name, value: &T) -> Unread<'b> {
         self.value(value)
     }
 
     #[inline(always)]
-    fn serialize_newtype_variant<T>(self, _: Name, index: u32, _: Name, value: &T) -> Rest<'b>
+    fn serialize_newtype_variant<T>(self, _: Name, index: u32, _: Name, value: &T) -> Unread<'b>
     where
         T: Serialize + ?Sized,
     {
@@ -284,15 +288,15 @@ impl<'b> ser::Serializer for Writer<'_, '_, 'b> {
         Ok(self)
     }
 
-    fn serialize_char(self, _: char) -> Rest<'b> {
+    fn serialize_char(self, _: char) -> Unread<'b> {
         Err(Misfit)
     }
 
-    fn serialize_str(self, _: &str) -> Rest<'b> {
+    fn serialize_str(self, _: &str) -> Unread<'b> {
         Err(Misfit)
     }
 
-    fn serialize_bytes(self, _: &[u8]) -> Rest<'b> {
+    fn serialize_bytes(self, _: &[u8]) -> Unread<'b> {
         Err(Misfit)
     }
 
@@ -328,7 +332,7 @@ impl<'b> ser::Serializer for Writer<'_, '_, 'b> {
 
 macro_rules! compounds {
     ($($compound:ident::$method:ident($($name:ty)?);)*) => {$(
-        impl<'b> ser::$compound for Writer<'_, '_, 'b> {
+        impl<'b> ser::$compound for Overwriter<'_, '_, 'b> {
             type Ok = &'b [u8];
             type Error = Misfit;
 
@@ -339,7 +343,7 @@ macro_rules! compounds {
             }
 
             #[inline(always)]
-            fn end(self) -> Rest<'b> {
+            fn end(self) -> Unread<'b> {
                 Ok(self.rest)
             }
         }

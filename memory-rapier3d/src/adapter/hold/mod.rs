@@ -9,30 +9,30 @@ use std::sync::Arc;
 use memory_core::adapter::{Filter, Picker, Section};
 use memory_core::{Error, Held};
 
-use self::plans::{Colliders, Contacts, Lists, VERIFY};
+use self::plans::{Colliders, Contacts, SetPlan, VERIFY};
 use super::internals::broad_phase;
 use super::internals::lists::List;
 use super::internals::records::RefuseCustom;
 use super::report::{HoldReport, Reason};
 use super::sets::SetRefs;
-use super::state::State;
-use super::tick::hidden::Hidden;
+use super::state::AdapterState;
+use super::tick::unserialized::Unserialized;
 use super::tick::{pairs, section};
-use super::tracker::Since;
+use super::tracker::ChangesSinceHold;
 use crate::KIND;
 use crate::rapier::prelude::*;
 
-pub fn hold(refs: SetRefs<'_>, state: &mut State) -> Result<(Held, HoldReport), Error> {
+pub fn hold(refs: SetRefs<'_>, state: &mut AdapterState) -> Result<(Held, HoldReport), Error> {
     let may_be_unsettled = state.tracker.is_exposed() && state.engine_caches.has_run(refs);
-    let mut hidden = Hidden::of(refs, may_be_unsettled, state.tracker.joints_edited())?;
+    let mut unserialized = Unserialized::of(refs, may_be_unsettled, state.tracker.joints_edited())?;
     let since = state.tracker.before_hold(refs, &state.previous);
-    hidden.watched = since.watched();
+    unserialized.watched = since.watched();
     let (sections, encoded_bytes) =
         write::<RefuseCustom>(refs, state, &since).or_else(|error| {
             if !matches!(error, Error::Encode(_)) {
                 return Err(error);
             }
-            hidden.keep_custom_workspaces(refs);
+            unserialized.keep_custom_workspaces(refs);
             write::<()>(refs, state, &since)
         })?;
     let report = HoldReport {
@@ -40,10 +40,10 @@ pub fn hold(refs: SetRefs<'_>, state: &mut State) -> Result<(Held, HoldReport), 
         full_because: since.full_because().map(Reason),
     };
     state.previous.clone_from(&sections);
-    state.tracker.after_hold(refs, since, &hidden);
+    state.tracker.after_hold(refs, since, &unserialized);
     state.shapes.release();
     Ok((
-        Held::from_sections(KIND, sections, Some(Arc::new(hidden))),
+        Held::from_sections(KIND, sections, Some(Arc::new(unserialized))),
         report,
     ))
 }
@@ -51,11 +51,11 @@ pub fn hold(refs: SetRefs<'_>, state: &mut State) -> Result<(Held, HoldReport), 
 /// The sections, and how many bytes were encoded for them.
 fn write<F: Filter + Default>(
     refs: SetRefs<'_>,
-    state: &mut State,
-    since: &Since,
+    state: &mut AdapterState,
+    since: &ChangesSinceHold,
 ) -> Result<(Vec<Section>, usize), Error> {
     let mut draft = state.pager.draft(&state.previous);
-    let tracked = || Lists(Some(since));
+    let tracked = || SetPlan(Some(since));
     draft.write_whole("settings", &(refs.gravity, refs.integration_parameters))?;
     draft.write("islands", refs.islands, &tracked())?;
     draft.write("broad_phase", refs.broad_phase, &tracked())?;
@@ -79,9 +79,9 @@ fn write<F: Filter + Default>(
         shapes: RefCell::new(&mut state.shapes),
     };
     draft.write("colliders", refs.colliders, &plan)?;
-    draft.write("impulse_joints", refs.impulse_joints, &Lists(None))?;
-    draft.write("multibody_joints", refs.multibody_joints, &Lists(None))?;
-    draft.write("soft_bodies", refs.soft_bodies, &Lists(None))?;
+    draft.write("impulse_joints", refs.impulse_joints, &SetPlan(None))?;
+    draft.write("multibody_joints", refs.multibody_joints, &SetPlan(None))?;
+    draft.write("soft_bodies", refs.soft_bodies, &SetPlan(None))?;
     let encoded = draft.encoded();
     Ok((draft.finish(), encoded))
 }
@@ -91,9 +91,9 @@ fn pairs_of(
     broad_phase: &BroadPhaseBvh,
     previous: &[Section],
     present: &[Section],
-    since: &Since,
+    since: &ChangesSinceHold,
     picker: &mut Picker,
-) -> Result<pairs::Pages, Error> {
+) -> Result<pairs::NewPages, Error> {
     let old = section(previous, List::Pairs);
     let mut sorted =
         |old: Option<&Section>| pairs::cut(broad_phase::pairs(picker, broad_phase), old);

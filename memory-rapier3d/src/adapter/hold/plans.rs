@@ -10,15 +10,15 @@ use crate::adapter::internals::lists::List;
 use crate::adapter::tick::engine::has_ordered_maps;
 use crate::adapter::tick::per_page;
 use crate::adapter::tick::shapes::{self, Shapes};
-use crate::adapter::tracker::Since;
+use crate::adapter::tracker::ChangesSinceHold;
 use crate::rapier::prelude::*;
 
 pub const VERIFY: bool = cfg!(feature = "verify");
 
 /// The plan for any set, with what is known of its lists.
-pub struct Lists<'a>(pub Option<&'a Since>);
+pub struct SetPlan<'a>(pub Option<&'a ChangesSinceHold>);
 
-impl Plan for Lists<'_> {
+impl Plan for SetPlan<'_> {
     type Filter = ();
     const VERIFY: bool = VERIFY;
 
@@ -40,7 +40,7 @@ impl Plan for Lists<'_> {
 }
 
 /// The plan for the narrow phase, whose pairs are encoded through the filter `F`.
-pub struct Contacts<'a, F>(pub Lists<'a>, pub PhantomData<F>);
+pub struct Contacts<'a, F>(pub SetPlan<'a>, pub PhantomData<F>);
 
 impl<F: Filter + Default> Plan for Contacts<'_, F> {
     type Filter = F;
@@ -52,7 +52,7 @@ impl<F: Filter + Default> Plan for Contacts<'_, F> {
 }
 
 pub struct Colliders<'a> {
-    pub lists: Lists<'a>,
+    pub lists: SetPlan<'a>,
     pub colliders: &'a ColliderSet,
     pub shapes: RefCell<&'a mut Shapes>,
 }

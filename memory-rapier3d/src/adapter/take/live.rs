@@ -6,7 +6,7 @@
 use memory_core::Held;
 use memory_core::adapter::Section;
 
-use super::patch::{Patch, Writer};
+use super::patch::{InPlace, Patch};
 use crate::adapter::decode::overwrite;
 use crate::adapter::decode::raw::PairMap;
 use crate::adapter::decode::words::words;
@@ -31,7 +31,7 @@ pub fn write(sets: &mut Sets<'_>, now: &[Section], held: &Held) {
     let fields = BroadPhaseBvh::fields();
     let map = fields.pair_map(sets.broad_phase).map(std::mem::take);
     let partners = &mut |first, bytes: &[u8]| write_partners(sets.broad_phase, first, bytes);
-    let writer = Some(Writer::Pages(List::Partners, partners));
+    let writer = Some(InPlace::Pages(List::Partners, partners));
     let patch = Patch::new(now, then, map.as_ref().map(|_| List::Pairs), writer);
     *sets.broad_phase = merged(sets.broad_phase, patch, held);
     if let (Some(map), Some(own)) = (map, fields.pair_map(sets.broad_phase)) {
@@ -44,7 +44,7 @@ pub fn write(sets: &mut Sets<'_>, now: &[Section], held: &Held) {
         now,
         then,
         None,
-        Some(Writer::Records(
+        Some(InPlace::Records(
             List::Contacts,
             &mut contact_writer(sets.narrow_phase),
         )),
@@ -73,7 +73,7 @@ fn write_arena<S: Large, T: serde::Serialize + 'static>(
 ) {
     // The set's own `get_mut` would list each record as edited.
     let arena = S::fields().get_mut::<Arena<T>>(set);
-    let writer = Writer::Records(list, &mut |slot, bytes| {
+    let writer = InPlace::Records(list, &mut |slot, bytes| {
         occupant(bytes).is_some_and(|(generation, bytes)| {
             let record = arena.get_mut(Index::from_raw_parts(slot as u32, generation));
             record.is_some_and(|record| overwrite::record(record, bytes))

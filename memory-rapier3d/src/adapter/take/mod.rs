@@ -16,11 +16,11 @@ pub use self::source::Source;
 use super::hold::hold;
 use super::internals::sets::has_had_soft_bodies;
 use super::sets::{Sets, set_refs};
-use super::state::State;
+use super::state::AdapterState;
 
 pub fn stage<'a>(
     mut sets: Sets<'a>,
-    state: &'a mut State,
+    state: &'a mut AdapterState,
     held: &'a Held,
 ) -> Result<Staged<'a>, Error> {
     let source = Source::open(held)?;
@@ -30,7 +30,7 @@ pub fn stage<'a>(
     let can_keep_some = !(source.clones_a_phase() || has_had_soft_bodies || is_empty)
         && (state.tracker.is_current() || hold(set_refs!(sets), state).is_ok());
 
-    let shells = if can_keep_some && source.hidden.is_some() {
+    let shells = if can_keep_some && source.unserialized.is_some() {
         None
     } else {
         let differing = can_keep_some
@@ -59,7 +59,9 @@ pub fn stage<'a>(
         state
             .engine_caches
             .after_take(set_refs!(sets), source.clones_a_phase());
-        state.tracker.after_take(set_refs!(sets), source.hidden);
+        state
+            .tracker
+            .after_take(set_refs!(sets), source.unserialized);
         held.sections().clone_into(&mut state.previous);
     }))
 }

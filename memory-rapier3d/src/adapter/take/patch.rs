@@ -20,7 +20,7 @@ use crate::adapter::tick::{length, of_set, per_page};
 use crate::rapier::prelude::SharedShape;
 
 /// A way to make the live items of a list as some bytes say, given the number of the first.
-pub enum Writer<'a> {
+pub enum InPlace<'a> {
     /// One at a time. It tells whether it could.
     Records(List, &'a mut dyn FnMut(usize, &[u8]) -> bool),
     Pages(List, &'a mut dyn FnMut(usize, &[u8])),
@@ -54,7 +54,7 @@ impl<'a, S: Large> Patch<'a, S> {
         now: &[Section],
         then: &'a [Section],
         left_empty: Option<List>,
-        mut writer: Option<Writer<'_>>,
+        mut writer: Option<InPlace<'_>>,
     ) -> Option<Self> {
         let mut patch = Self {
             chunks: Vec::with_capacity(64),
@@ -67,7 +67,7 @@ impl<'a, S: Large> Patch<'a, S> {
                 Some((number, (path, true))) => {
                     let list = List::at(path);
                     let writer = writer.as_mut().filter(
-                        |(Writer::Records(own, _) | Writer::Pages(own, _))| Some(*own) == list,
+                        |(InPlace::Records(own, _) | InPlace::Pages(own, _))| Some(*own) == list,
                     );
                     patch.list(number, per_page(list), now, then, writer)?;
                 }
@@ -91,7 +91,7 @@ impl<'a, S: Large> Patch<'a, S> {
         per_page: usize,
         now: &Section,
         then: &'a Section,
-        mut writer: Option<&mut Writer<'_>>,
+        mut writer: Option<&mut InPlace<'_>>,
     ) -> Option<()> {
         let (own_len, len) = (length(now)?, length(then)?);
         if then.page_count() - 1 != len.div_ceil(per_page) {
@@ -116,9 +116,9 @@ impl<'a, S: Large> Patch<'a, S> {
                 break;
             }
             let own = now.page(place)?;
-            if let Some(Writer::Pages(_, write)) = &mut writer {
+            if let Some(InPlace::Pages(_, write)) = &mut writer {
                 write(items.start, page.bytes());
-            } else if let Some(Writer::Records(_, write)) = &mut writer {
+            } else if let Some(InPlace::Records(_, write)) = &mut writer {
                 for ((index, (bytes, shape)), (own, own_shape)) in
                     items.zip(page.records()).zip(own.records())
                 {

@@ -28,7 +28,7 @@ impl Shells {
     /// With nothing left out.
     pub fn whole(source: Source<'_>, own: &ColliderSet, table: &mut Shapes) -> Result<Self, Error> {
         let wanted = shapes::of(source.sections("colliders"));
-        let sets = match source.hidden {
+        let sets = match source.unserialized {
             Some(_) => source.large_sets(&mut shapes::live(wanted))?,
             None => source.large_sets(&mut table.resolve(wanted, own)?.into_iter())?,
         };

@@ -11,8 +11,8 @@ use crate::adapter::decode::Supplier;
 use crate::adapter::hold::hold;
 use crate::adapter::internals::{pending, validate};
 use crate::adapter::sets::{SetRefs, set_refs};
-use crate::adapter::state::State;
-use crate::adapter::tick::hidden::Hidden;
+use crate::adapter::state::AdapterState;
+use crate::adapter::tick::unserialized::Unserialized;
 use crate::adapter::tick::{engine, of_set};
 use crate::rapier::prelude::*;
 
@@ -38,7 +38,7 @@ pub struct SmallSets {
 pub struct Source<'a> {
     pub held: &'a Held,
     /// `None` for a tick from portable bytes.
-    pub hidden: Option<&'a Hidden>,
+    pub unserialized: Option<&'a Unserialized>,
 }
 
 /// Every world has the same sections. Later holds take their names over from the tick before,
@@ -46,7 +46,7 @@ pub struct Source<'a> {
 fn expect_names(sections: &[Section]) -> Result<(), Error> {
     static EMPTY: LazyLock<Held> = LazyLock::new(|| {
         let world = PhysicsWorld::new();
-        hold(set_refs!(world), &mut State::default())
+        hold(set_refs!(world), &mut AdapterState::default())
             .expect("an empty world can be held")
             .0
     });
@@ -62,25 +62,26 @@ fn expect_names(sections: &[Section]) -> Result<(), Error> {
 impl<'a> Source<'a> {
     pub fn open(held: &'a Held) -> Result<Self, Error> {
         held.expect_kind(KIND)?;
-        let hidden = held.live::<Hidden>();
+        let unserialized = held.live::<Unserialized>();
         match held.received() {
             Some(received) => {
                 received.expect_engine(engine::to_compare_with(held))?;
                 expect_names(held.sections())?;
             }
-            None if hidden.is_some() => {}
+            None if unserialized.is_some() => {}
             None => {
                 let cause = "it was not held by this adapter; open a plain image with `World::from_trusted_image`";
                 return Err(Error::Decode(cause.into()));
             }
         }
-        Ok(Self { held, hidden })
+        Ok(Self { held, unserialized })
     }
 
     /// Whether a clone stands in for the broad or the narrow phase.
     pub fn clones_a_phase(&self) -> bool {
-        (self.hidden)
-            .is_some_and(|hidden| hidden.broad_phase.is_some() || hidden.narrow_phase.is_some())
+        (self.unserialized).is_some_and(|unserialized| {
+            unserialized.broad_phase.is_some() || unserialized.narrow_phase.is_some()
+        })
     }
 
     pub fn sections(&self, set: &str) -> &'a [Section] {
@@ -95,9 +96,9 @@ impl<'a> Source<'a> {
     fn either<T: DeserializeOwned + Clone>(
         &self,
         set: &str,
-        clone: fn(&Hidden) -> Option<&T>,
+        clone: fn(&Unserialized) -> Option<&T>,
     ) -> Result<T, Error> {
-        match self.hidden.and_then(clone) {
+        match self.unserialized.and_then(clone) {
             Some(clone) => Ok(clone.clone()),
             None => self.read(set),
         }
@@ -108,12 +109,15 @@ impl<'a> Source<'a> {
         Ok(SmallSets {
             gravity,
             integration_parameters,
-            impulse_joints: self
-                .either("impulse_joints", |hidden| Some(&hidden.joints.as_ref()?.0))?,
-            multibody_joints: self.either("multibody_joints", |hidden| {
-                Some(&hidden.joints.as_ref()?.1)
+            impulse_joints: self.either("impulse_joints", |unserialized| {
+                Some(&unserialized.joints.as_ref()?.0)
             })?,
-            soft_bodies: self.either("soft_bodies", |hidden| hidden.soft_bodies.as_deref())?,
+            multibody_joints: self.either("multibody_joints", |unserialized| {
+                Some(&unserialized.joints.as_ref()?.1)
+            })?,
+            soft_bodies: self.either("soft_bodies", |unserialized| {
+                unserialized.soft_bodies.as_deref()
+            })?,
         })
     }
 
@@ -124,8 +128,12 @@ impl<'a> Source<'a> {
     ) -> Result<LargeSets, Error> {
         Ok(LargeSets {
             islands: self.read("islands")?,
-            broad_phase: self.either("broad_phase", |hidden| hidden.broad_phase.as_deref())?,
-            narrow_phase: self.either("narrow_phase", |hidden| hidden.narrow_phase.as_deref())?,
+            broad_phase: self.either("broad_phase", |unserialized| {
+                unserialized.broad_phase.as_deref()
+            })?,
+            narrow_phase: self.either("narrow_phase", |unserialized| {
+                unserialized.narrow_phase.as_deref()
+            })?,
             bodies: self.read("bodies")?,
             colliders: Reader::new(self.held, self.sections("colliders"), Supplier::of(shapes))
                 .read_last()?,

@@ -1,9 +1,9 @@
 //! What a tick is made of: a section for each of Rapier's lists, and what goes beside them.
 
 pub mod engine;
-pub mod hidden;
 pub mod pairs;
 pub mod shapes;
+pub mod unserialized;
 pub mod watched;
 
 use memory_core::adapter::{Page, Section};
@@ -44,14 +44,14 @@ pub fn length(section: &Section) -> Option<usize> {
 
 /// The items of one list, in a tick that this process held.
 #[derive(Clone, Copy)]
-pub struct Stored<'a> {
+pub struct HeldList<'a> {
     section: &'a Section,
     /// The logarithm of the items a page.
     shift: u32,
     pub len: usize,
 }
 
-impl<'a> Stored<'a> {
+impl<'a> HeldList<'a> {
     pub fn of(all: &'a [Section], list: List) -> Option<Self> {
         let section = section(all, list)?;
         Some(Self {

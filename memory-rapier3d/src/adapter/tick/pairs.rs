@@ -19,10 +19,10 @@ use crate::adapter::internals::records::NONE;
 const SLOTS_PER_PAGE: usize = per_page(Some(List::Partners));
 
 /// Two handles, the lower index first.
-type Key = [u32; 4];
+type PairKey = [u32; 4];
 
 /// The number of pages, and those that are new, with their places.
-pub type Pages = (usize, Vec<(usize, Page)>);
+pub type NewPages = (usize, Vec<(usize, Page)>);
 
 /// The place of the page for a pair whose first collider has this slot.
 fn place(slot: u32) -> usize {
@@ -35,7 +35,7 @@ pub fn on(page: Option<&Page>) -> &[Pair] {
 }
 
 /// Pages for these pairs, where they differ from the `old` ones.
-pub fn cut(mut pairs: &[Pair], old: Option<&Section>) -> Pages {
+pub fn cut(mut pairs: &[Pair], old: Option<&Section>) -> NewPages {
     let head = (pairs.len() as u64).to_le_bytes();
     let (mut bytes, mut count, mut new) = (&head[..], 0, Vec::new());
     loop {
@@ -59,12 +59,12 @@ pub fn cut(mut pairs: &[Pair], old: Option<&Section>) -> Pages {
 
 /// What becomes of `pairs` in the one update, number `frame`, that turned the partners `old`
 /// into `new`.
-pub fn after_update(pairs: &Section, old: &Section, new: &Section, frame: u32) -> Pages {
+pub fn after_update(pairs: &Section, old: &Section, new: &Section, frame: u32) -> NewPages {
     let (came, gone) = compare(old, new);
     let (mut came, mut gone) = (&came[..], &gone[..]);
     let [mut total] = words(pairs.page(0).map_or(&[], Page::bytes));
     let (mut count, mut pages) = (pairs.page_count(), Vec::new());
-    let first_place = |keys: &[Key]| Some(place(keys.first()?[0]));
+    let first_place = |keys: &[PairKey]| Some(place(keys.first()?[0]));
     while let Some(at) = [came, gone].into_iter().filter_map(first_place).min() {
         let [came, gone] = [&mut came, &mut gone].map(|keys| {
             let count = keys.partition_point(|key| place(key[0]) == at);
@@ -92,7 +92,7 @@ pub fn after_update(pairs: &Section, old: &Section, new: &Section, frame: u32) -
     (count, pages)
 }
 
-fn merge(mut old: &[Pair], came: &[Key], gone: &[Key], frame: u32) -> Vec<u8> {
+fn merge(mut old: &[Pair], came: &[PairKey], gone: &[PairKey], frame: u32) -> Vec<u8> {
     let mut bytes =
         Vec::with_capacity((old.len() + came.len()).saturating_sub(gone.len()) * size_of::<Pair>());
     let (mut came, mut gone) = (came.iter().peekable(), gone.iter().peekable());
@@ -113,7 +113,7 @@ fn merge(mut old: &[Pair], came: &[Key], gone: &[Key], frame: u32) -> Vec<u8> {
 }
 
 /// The pairs that came and those that went, each sorted.
-fn compare(old: &Section, new: &Section) -> (Vec<Key>, Vec<Key>) {
+fn compare(old: &Section, new: &Section) -> (Vec<PairKey>, Vec<PairKey>) {
     let (mut came, mut gone) = (Vec::new(), Vec::new());
     for (place, page) in new.unshared(old).filter(|(place, _)| *place > 0) {
         let mut old = partners(old.page(place).map_or(&[], Page::bytes));

@@ -8,20 +8,20 @@ use crate::rapier::prelude::*;
 
 /// Each by its slot. Most worlds have none.
 #[derive(Default, PartialEq)]
-pub struct Watched {
+pub struct WatchList {
     /// Those with the flag of an edit. `iter_mut` empties a list of edits and can leave a flag
     /// set, after which Rapier never lists that record again.
     pub bodies: Vec<u32>,
     pub colliders: Vec<u32>,
     /// Bodies that are not fixed and in no group, such as disabled ones, if waking them would
     /// change them. Rapier lists only those whose group it wakes.
-    pub dozing: Vec<(u32, Doze)>,
+    pub dozing: Vec<(u32, SleepState)>,
 }
 
 /// All that waking writes.
-pub type Doze = (bool, u32);
+pub type SleepState = (bool, u32);
 
-pub fn doze(body: &RigidBody) -> Doze {
+pub fn doze(body: &RigidBody) -> SleepState {
     let activation = body.activation();
     (
         activation.sleeping,
@@ -29,7 +29,7 @@ pub fn doze(body: &RigidBody) -> Doze {
     )
 }
 
-impl Watched {
+impl WatchList {
     /// Adds those of these slots that need watching.
     pub fn add(
         &mut self,

@@ -9,11 +9,11 @@ use super::marks::Changed;
 use crate::adapter::internals::flat;
 use crate::adapter::internals::lists::List;
 use crate::adapter::sets::SetRefs;
-use crate::adapter::tick::{Stored, per_page};
+use crate::adapter::tick::{HeldList, per_page};
 
 pub fn compare(previous: &[Section], refs: SetRefs<'_>, changed: &mut Changed) {
     let old = |list| {
-        Stored::of(previous, list)
+        HeldList::of(previous, list)
             .into_iter()
             .flat_map(|old| old.pages())
     };

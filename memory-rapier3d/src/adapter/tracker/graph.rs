@@ -13,35 +13,35 @@
 
 use memory_core::adapter::{Picker, Section};
 
-use super::marks::Marks;
+use super::marks::PlaceSet;
 use crate::adapter::internals::graph::{Graph, Links, Node, PLACE_BYTES, SENSOR_BYTES};
 use crate::adapter::internals::lists::List;
 use crate::adapter::internals::reach::Large;
 use crate::adapter::internals::records::NONE;
-use crate::adapter::tick::Stored;
+use crate::adapter::tick::HeldList;
 use crate::rapier::prelude::NarrowPhase;
 
 #[derive(Default)]
-pub struct Found {
-    pub nodes: Marks,
-    pub edges: Marks,
+pub struct GraphChanges {
+    pub nodes: PlaceSet,
+    pub edges: PlaceSet,
     /// The slots of the colliders whose node is new or has moved.
     pub owners: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]
-enum Time {
+enum When {
     Then,
     Now,
 }
-const BOTH: [Time; 2] = [Time::Then, Time::Now];
+const BOTH: [When; 2] = [When::Then, When::Now];
 
 /// One graph, as the previous tick has it and as it is.
 struct Versions<'a> {
     graph: Graph,
-    places: Stored<'a>,
-    nodes: Stored<'a>,
-    edges: Stored<'a>,
+    places: HeldList<'a>,
+    nodes: HeldList<'a>,
+    edges: HeldList<'a>,
     phase: &'a NarrowPhase,
     picker: &'a mut Picker,
     /// How many more links may be followed. Those of a forged tick can run in circles.
@@ -50,27 +50,27 @@ struct Versions<'a> {
 
 impl Versions<'_> {
     #[inline(always)]
-    fn node_of(&mut self, time: Time, slot: u32) -> Option<u32> {
+    fn node_of(&mut self, time: When, slot: u32) -> Option<u32> {
         match time {
-            Time::Then => self.graph.node_in(self.places.item(slot, PLACE_BYTES)?),
-            Time::Now => self.graph.node_of(self.picker, self.phase, slot),
+            When::Then => self.graph.node_in(self.places.item(slot, PLACE_BYTES)?),
+            When::Now => self.graph.node_of(self.picker, self.phase, slot),
         }
     }
 
     #[inline(always)]
-    fn node(&mut self, time: Time, at: u32) -> Option<Node> {
+    fn node(&mut self, time: When, at: u32) -> Option<Node> {
         match time {
-            Time::Then => self.nodes.item(at, Node::BYTES).map(Node::read),
-            Time::Now => self.graph.node(self.picker, self.phase, at),
+            When::Then => self.nodes.item(at, Node::BYTES).map(Node::read),
+            When::Now => self.graph.node(self.picker, self.phase, at),
         }
     }
 
     #[inline(always)]
-    fn links(&mut self, time: Time, at: u32) -> Option<Links> {
+    fn links(&mut self, time: When, at: u32) -> Option<Links> {
         match (time, self.graph) {
-            (Time::Then, Graph::Contacts) => self.edges.record(at).map(Links::read),
-            (Time::Then, Graph::Sensors) => self.edges.item(at, SENSOR_BYTES).map(Links::read),
-            (Time::Now, _) => self.graph.links(self.picker, self.phase, at),
+            (When::Then, Graph::Contacts) => self.edges.record(at).map(Links::read),
+            (When::Then, Graph::Sensors) => self.edges.item(at, SENSOR_BYTES).map(Links::read),
+            (When::Now, _) => self.graph.links(self.picker, self.phase, at),
         }
     }
 
@@ -79,7 +79,7 @@ impl Versions<'_> {
     }
 
     #[inline(always)]
-    fn mark_edges(&mut self, time: Time, node: u32, edges: &mut Marks) -> Option<()> {
+    fn mark_edges(&mut self, time: When, node: u32, edges: &mut PlaceSet) -> Option<()> {
         for (side, mut at) in self.node(time, node)?.first.into_iter().enumerate() {
             while at != NONE {
                 self.steps_left = self.steps_left.checked_sub(1)?;
@@ -99,9 +99,9 @@ pub fn follow(
     phase: &NarrowPhase,
     [relinked, moved]: [&[u32]; 2],
     picker: &mut Picker,
-    found: &mut Found,
+    found: &mut GraphChanges,
 ) -> Option<()> {
-    let Found {
+    let GraphChanges {
         nodes,
         edges,
         owners,
@@ -111,8 +111,8 @@ pub fn follow(
     owners.clear();
     let [node_list, edge_list] = graph.lists();
     let (old_nodes, old_edges) = (
-        Stored::of(previous, node_list)?,
-        Stored::of(previous, edge_list)?,
+        HeldList::of(previous, node_list)?,
+        HeldList::of(previous, edge_list)?,
     );
     let node_count = old_nodes.len.max(phase.count(node_list));
     let edge_count = old_edges.len.max(phase.count(edge_list));
@@ -123,7 +123,7 @@ pub fn follow(
     edges.fit(edge_count);
     let mut both = Versions {
         graph,
-        places: Stored::of(previous, List::NodePlaces)?,
+        places: HeldList::of(previous, List::NodePlaces)?,
         nodes: old_nodes,
         edges: old_edges,
         phase,
@@ -148,7 +148,7 @@ pub fn follow(
     }
     for edge in (0..edge_count as u32).rev() {
         let mut ends = |time| Some(both.links(time, edge)?.nodes);
-        if !edges.has(edge) && ends(Time::Then) == ends(Time::Now) {
+        if !edges.has(edge) && ends(When::Then) == ends(When::Now) {
             break;
         }
         edges.mark(edge);
@@ -159,7 +159,7 @@ pub fn follow(
             && then != Some(now)
         {
             owners.push(now[0]);
-            both.mark_edges(Time::Now, node, edges)?;
+            both.mark_edges(When::Now, node, edges)?;
         }
     }
 
@@ -174,8 +174,8 @@ pub fn follow(
     }
 
     for &slot in moved {
-        if let Some(node) = both.node_of(Time::Now, slot) {
-            both.mark_edges(Time::Now, node, edges)?;
+        if let Some(node) = both.node_of(When::Now, slot) {
+            both.mark_edges(When::Now, node, edges)?;
         }
     }
     Some(())

@@ -12,14 +12,14 @@ use std::ops::Range;
 
 use memory_core::adapter::{Picker, Section};
 
-use super::marks::{Changed, Marks};
+use super::marks::{Changed, PlaceSet};
 use crate::adapter::decode::words::words;
 use crate::adapter::internals::islands::{self, BOTH, Island};
 use crate::adapter::internals::lists::List;
 use crate::adapter::internals::reach::Large;
 use crate::adapter::internals::records::{NONE, Places, occupant, places, places_in};
 use crate::adapter::sets::SetRefs;
-use crate::adapter::tick::{Stored, per_page};
+use crate::adapter::tick::{HeldList, per_page};
 use crate::rapier::prelude::*;
 
 const PER_PAGE: usize = per_page(Some(List::Islands));
@@ -28,7 +28,7 @@ const _: () = assert!(PER_PAGE == per_page(Some(List::Groups)));
 #[derive(Default)]
 pub struct Suspects {
     /// The pages of each of the two lists.
-    pages: [Marks; 2],
+    pages: [PlaceSet; 2],
     /// Each of them is suspect.
     pub all: bool,
     /// These of the marked bodies had their places added while they were still the previous tick's.
@@ -64,7 +64,7 @@ impl Suspects {
     }
 
     pub fn clear(&mut self) {
-        self.pages.iter_mut().for_each(Marks::clear);
+        self.pages.iter_mut().for_each(PlaceSet::clear);
         self.spans.iter_mut().for_each(Vec::clear);
         self.bytes.clear();
         (self.all, self.unmoved) = (false, 0..0);
@@ -99,7 +99,7 @@ impl Suspects {
         picker: &mut Picker,
     ) -> Option<()> {
         let (then, now) = (
-            Stored::of(previous, List::ContactPlaces)?,
+            HeldList::of(previous, List::ContactPlaces)?,
             islands::contact_places(islands),
         );
         for &contact in contacts {
@@ -110,7 +110,7 @@ impl Suspects {
             self.add_island(now.get(contact as usize).map_or(NONE, |place| place.0));
         }
         let now = islands::encode(picker, islands, List::JointPlaces, 0..usize::MAX);
-        let joints = Stored::of(previous, List::JointPlaces)?
+        let joints = HeldList::of(previous, List::JointPlaces)?
             .pages()
             .chain([now]);
         (joints.flat_map(islands::of_joints)).for_each(|island| self.add_island(island));
@@ -123,7 +123,7 @@ impl Suspects {
         &mut self,
         previous: &[Section],
         refs: SetRefs<'_>,
-        bodies: &mut Marks,
+        bodies: &mut PlaceSet,
         contacts: Option<&[u32]>,
         picker: &mut Picker,
         changed: &mut Changed,
@@ -134,10 +134,10 @@ impl Suspects {
             Some(contacts) => self.add_linked(previous, refs.islands, contacts, picker)?,
             None => self.add_all(refs.islands),
         }
-        let old_bodies = Stored::of(previous, List::Bodies)?;
+        let old_bodies = HeldList::of(previous, List::Bodies)?;
         let old = [
-            Stored::of(previous, BOTH[0])?,
-            Stored::of(previous, BOTH[1])?,
+            HeldList::of(previous, BOTH[0])?,
+            HeldList::of(previous, BOTH[1])?,
         ];
         let (mut differing, mut relinked) = ([Vec::new(), Vec::new()], Vec::new());
         let mut done = 0;
@@ -190,7 +190,7 @@ impl Suspects {
     }
 
     /// Whether every body and every list agree. All the `bodies` must be marked.
-    pub fn survey(&mut self, refs: SetRefs<'_>, bodies: &Marks, picker: &mut Picker) -> bool {
+    pub fn survey(&mut self, refs: SetRefs<'_>, bodies: &PlaceSet, picker: &mut Picker) -> bool {
         self.clear();
         self.fit(refs.islands);
         self.add_all(refs.islands);
@@ -201,7 +201,7 @@ impl Suspects {
     }
 
     /// Whether each marked body is on the encoded pages just where its own places say.
-    fn agree(&self, set: &RigidBodySet, marked: &Marks, picker: &mut Picker) -> bool {
+    fn agree(&self, set: &RigidBodySet, marked: &PlaceSet, picker: &mut Picker) -> bool {
         let mut claims = [0; 2];
         for (body, _) in marked
             .list()

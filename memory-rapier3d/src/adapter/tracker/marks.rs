@@ -5,12 +5,12 @@ use crate::adapter::tick::per_page;
 
 /// Some places in a list. Adding one and clearing cost nothing that grows with the list.
 #[derive(Default)]
-pub struct Marks {
+pub struct PlaceSet {
     flags: Vec<bool>,
     list: Vec<u32>,
 }
 
-impl Marks {
+impl PlaceSet {
     /// Makes room for a list of `len`. A place beyond all such room is never marked, so a forged
     /// one costs nothing.
     pub fn fit(&mut self, len: usize) {

@@ -26,13 +26,13 @@ use super::internals::witness::Witness;
 use super::internals::{self, broad_phase, sets};
 use super::report::Cause;
 use super::sets::SetRefs;
-use super::tick::hidden::Hidden;
-use super::tick::watched::Watched;
+use super::tick::unserialized::Unserialized;
+use super::tick::watched::WatchList;
 use crate::rapier::prelude::*;
 
 /// How much is known of what happened since the last hold or take.
 #[derive(Clone, Copy)]
-pub enum Known {
+pub enum Coverage {
     Nothing(Cause),
     /// Every step was seen, but any record may have changed.
     Steps(Cause),
@@ -41,7 +41,7 @@ pub enum Known {
 }
 
 pub struct Tracker {
-    known: Known,
+    coverage: Coverage,
     /// The large sets are as the last tick has them.
     is_current: bool,
     /// How to tell that they still are after a loan. It is kept only once there has been one.
@@ -67,7 +67,7 @@ pub struct Tracker {
 impl Default for Tracker {
     fn default() -> Self {
         Self {
-            known: Known::Nothing(Cause::First),
+            coverage: Coverage::Nothing(Cause::First),
             is_current: false,
             unlisted: None,
             is_ever_lent: false,
@@ -84,16 +84,16 @@ impl Default for Tracker {
 }
 
 /// What one hold may rely on.
-pub struct Since {
+pub struct ChangesSinceHold {
     /// How many times the broad phase was updated, if every step was seen.
     pub updates: Option<u32>,
     pub frame: u32,
     changed: Result<Changed, Cause>,
     /// What the next hold must watch, or why it cannot skip anything.
-    next: Result<Arc<Watched>, Cause>,
+    next: Result<Arc<WatchList>, Cause>,
 }
 
-impl Since {
+impl ChangesSinceHold {
     pub fn change(&self, list: List) -> Change<'_> {
         let is_records = matches!(list, List::Bodies | List::Colliders | List::Contacts);
         match &self.changed {
@@ -107,7 +107,7 @@ impl Since {
         self.changed.as_ref().err().copied()
     }
 
-    pub fn watched(&self) -> Option<Arc<Watched>> {
+    pub fn watched(&self) -> Option<Arc<WatchList>> {
         self.next.clone().ok()
     }
 }
@@ -123,11 +123,11 @@ fn too_busy(refs: SetRefs<'_>, awake: usize) -> Option<Cause> {
 
 /// Why nothing is known after a tick that has a clone of the narrow phase. A page that is skipped
 /// would not show its custom workspaces again.
-fn cloned_because(hidden: &Hidden) -> Option<Cause> {
-    hidden
+fn cloned_because(unserialized: &Unserialized) -> Option<Cause> {
+    unserialized
         .narrow_phase
         .as_ref()
-        .map(|_| match hidden.soft_bodies {
+        .map(|_| match unserialized.soft_bodies {
             Some(_) => Cause::SoftBodies,
             None => Cause::CustomWorkspace,
         })
@@ -148,7 +148,7 @@ impl Tracker {
 
     /// Whether any body or collider that is lent goes on a list of edits.
     pub fn lists_every_edit(&self) -> bool {
-        matches!(self.known, Known::Records) && self.moved.lists_every_edit()
+        matches!(self.coverage, Coverage::Records) && self.moved.lists_every_edit()
     }
 
     pub fn witness(&mut self, refs: SetRefs<'_>) -> Witness {
@@ -172,7 +172,7 @@ impl Tracker {
 
     pub fn before_removal(&mut self, refs: SetRefs<'_>, body: RigidBodyHandle) {
         self.edit_joints();
-        if let Known::Records = self.known {
+        if let Coverage::Records = self.coverage {
             self.moved.before_removal(refs, body);
         }
     }
@@ -189,18 +189,18 @@ impl Tracker {
     /// Records that anything may happen.
     pub fn expose(&mut self, reason: Cause) {
         self.edit_joints();
-        (self.known, self.is_exposed) = (Known::Nothing(reason), true);
+        (self.coverage, self.is_exposed) = (Coverage::Nothing(reason), true);
     }
 
     fn doubt(&mut self, reason: Option<Cause>) {
-        if let (Known::Records, Some(reason)) = (self.known, reason) {
-            self.known = Known::Steps(reason);
+        if let (Coverage::Records, Some(reason)) = (self.coverage, reason) {
+            self.coverage = Coverage::Steps(reason);
         }
     }
 
     fn mark(&mut self, refs: SetRefs<'_>) {
         self.doubt(too_busy(refs, refs.islands.num_active_bodies()));
-        if matches!(self.known, Known::Records) && !self.is_marked {
+        if matches!(self.coverage, Coverage::Records) && !self.is_marked {
             self.moved.mark(refs);
             self.doubt(too_busy(refs, self.moved.count()));
             if self.was_lent {
@@ -213,14 +213,14 @@ impl Tracker {
     }
 
     /// Forgets everything until [`after_step`](Self::after_step), in case a hook panics.
-    pub fn before_step(&mut self, refs: SetRefs<'_>) -> Known {
+    pub fn before_step(&mut self, refs: SetRefs<'_>) -> Coverage {
         self.mark(refs);
         let picker = &mut self.moved.picker;
         let joint_changes = sets::joint_changes(picker, refs.impulse_joints, refs.multibody_joints);
         // A joint that came and went has merged two islands, and has left no place in either.
         let is_other = self.joint_changes.replace(joint_changes) != Some(joint_changes);
         self.moved.islands.all |= is_other && joint_changes != [0; 2];
-        if let Known::Records = self.known {
+        if let Coverage::Records = self.coverage {
             let due = internals::islands::due(picker, refs.islands);
             let is_first = due.anything && refs.islands.count(List::Islands) == 0;
             self.doubt(due.anything.then_some(if is_first {
@@ -234,13 +234,13 @@ impl Tracker {
             let wakes = self.moved.wakes_a_sleeper(refs);
             self.doubt(wakes.then_some(Cause::JointWokeSleeper));
         }
-        let known = self.known;
+        let coverage = self.coverage;
         self.expose(Cause::Interrupted);
-        known
+        coverage
     }
 
-    pub fn after_step(&mut self, refs: SetRefs<'_>, known: Known) {
-        (self.known, self.is_exposed) = (known, false);
+    pub fn after_step(&mut self, refs: SetRefs<'_>, coverage: Coverage) {
+        (self.coverage, self.is_exposed) = (coverage, false);
         // A tear moves joints at the very end of a step.
         self.joints_edited = !refs.soft_bodies.is_empty();
         self.witness = Some(self.witness(refs));
@@ -248,9 +248,9 @@ impl Tracker {
     }
 
     /// Starts a hold. Nothing is known again until [`after_hold`](Self::after_hold).
-    pub fn before_hold(&mut self, refs: SetRefs<'_>, previous: &[Section]) -> Since {
+    pub fn before_hold(&mut self, refs: SetRefs<'_>, previous: &[Section]) -> ChangesSinceHold {
         self.mark(refs);
-        let known = std::mem::replace(&mut self.known, Known::Nothing(Cause::Interrupted));
+        let coverage = std::mem::replace(&mut self.coverage, Coverage::Nothing(Cause::Interrupted));
         let moved = &mut self.moved;
         let frame = broad_phase::frame(&mut moved.picker, refs.broad_phase);
         let updates = frame.wrapping_sub(self.frame);
@@ -261,10 +261,10 @@ impl Tracker {
                 refs.impulse_joints,
                 refs.multibody_joints,
             );
-        let changed = match known {
+        let changed = match coverage {
             _ if previous.is_empty() => Err(Cause::First),
-            Known::Nothing(reason) | Known::Steps(reason) => Err(reason),
-            Known::Records => moved
+            Coverage::Nothing(reason) | Coverage::Steps(reason) => Err(reason),
+            Coverage::Records => moved
                 .follow(refs, previous, updates)
                 .ok_or(Cause::ReplacedBody),
         };
@@ -273,28 +273,33 @@ impl Tracker {
             None if changed.is_ok() || moved.survey(refs) => Ok(moved.watched.clone()),
             None => Err(Cause::ReplacedBody),
         };
-        Since {
-            updates: (!matches!(known, Known::Nothing(_))).then_some(updates),
+        ChangesSinceHold {
+            updates: (!matches!(coverage, Coverage::Nothing(_))).then_some(updates),
             frame,
             changed,
             next,
         }
     }
 
-    pub fn after_hold(&mut self, refs: SetRefs<'_>, since: Since, hidden: &Hidden) {
-        self.restart(refs, since.next, hidden);
+    pub fn after_hold(
+        &mut self,
+        refs: SetRefs<'_>,
+        since: ChangesSinceHold,
+        unserialized: &Unserialized,
+    ) {
+        self.restart(refs, since.next, unserialized);
     }
 
-    /// Records a take of a tick with `hidden` beside it, or else of one from bytes.
-    pub fn after_take(&mut self, refs: SetRefs<'_>, hidden: Option<&Hidden>) {
+    /// Records a take of a tick with `unserialized` beside it, or else of one from bytes.
+    pub fn after_take(&mut self, refs: SetRefs<'_>, unserialized: Option<&Unserialized>) {
         self.joint_changes = None;
         // Pages from bytes may name shapes that were left out, so the next hold skips none of them.
-        let Some(hidden) = hidden else {
+        let Some(unserialized) = unserialized else {
             self.witness = Some(self.witness(refs));
             return self.expose(Cause::TakenFromBytes);
         };
-        self.is_exposed = hidden.broad_phase.is_some();
-        self.joints_edited = hidden.joints.is_some();
+        self.is_exposed = unserialized.broad_phase.is_some();
+        self.joints_edited = unserialized.joints.is_some();
         if !self.joints_edited {
             let picker = &mut self.moved.picker;
             self.joint_changes = Some(sets::joint_changes(
@@ -305,16 +310,25 @@ impl Tracker {
         }
         let reason =
             too_busy(refs, refs.islands.num_active_bodies()).unwrap_or(Cause::ReplacedBody);
-        self.restart(refs, hidden.watched.clone().ok_or(reason), hidden);
+        self.restart(
+            refs,
+            unserialized.watched.clone().ok_or(reason),
+            unserialized,
+        );
     }
 
-    fn restart(&mut self, refs: SetRefs<'_>, next: Result<Arc<Watched>, Cause>, hidden: &Hidden) {
-        self.known = match (cloned_because(hidden), next) {
-            (Some(reason), _) => Known::Nothing(reason),
-            (None, Err(reason)) => Known::Steps(reason),
+    fn restart(
+        &mut self,
+        refs: SetRefs<'_>,
+        next: Result<Arc<WatchList>, Cause>,
+        unserialized: &Unserialized,
+    ) {
+        self.coverage = match (cloned_because(unserialized), next) {
+            (Some(reason), _) => Coverage::Nothing(reason),
+            (None, Err(reason)) => Coverage::Steps(reason),
             (None, Ok(watched)) => {
                 self.moved.watched = watched;
-                Known::Records
+                Coverage::Records
             }
         };
         self.frame = broad_phase::frame(&mut self.moved.picker, refs.broad_phase);

@@ -6,7 +6,7 @@
 //! collider changes only with its parent or through its own list. A contact pair changes only with one
 //! of its colliders, or while it is on one of the solver's lists. Rapier's sets list whatever they
 //! lend or insert, and put a slot that they free first on their free list. The exceptions are
-//! [`Watched`].
+//! [`WatchList`].
 //!
 //! What is left is bookkeeping that neighbours change, which the other files here follow.
 
@@ -15,7 +15,7 @@ use std::sync::Arc;
 use memory_core::adapter::{Picker, Section};
 
 use super::islands::Suspects;
-use super::marks::{Changed, Marks};
+use super::marks::{Changed, PlaceSet};
 use super::partners;
 use super::{flat, graph};
 use crate::adapter::internals::graph::Graph;
@@ -24,35 +24,35 @@ use crate::adapter::internals::reach::Large;
 use crate::adapter::internals::records::{NONE, is_flagged, places};
 use crate::adapter::internals::{broad_phase, sets, solver};
 use crate::adapter::sets::SetRefs;
-use crate::adapter::tick::watched::{Doze, Watched, doze};
+use crate::adapter::tick::watched::{SleepState, WatchList, doze};
 use crate::rapier::prelude::*;
 
 #[derive(Default)]
 pub struct Moved {
-    bodies: Marks,
-    colliders: Marks,
+    bodies: PlaceSet,
+    colliders: PlaceSet,
     /// Those of them that may have gained or lost a pair.
-    relinked: Marks,
+    relinked: PlaceSet,
     /// Bodies that were links of a multibody. A step writes their records, and nothing else of theirs.
-    links: Marks,
+    links: PlaceSet,
     /// No step has begun since the last hold or take.
     is_fresh: bool,
     /// By their numbers at the time. One that has moved since is on a page that has changed.
-    solved_pairs: Marks,
+    solved_pairs: PlaceSet,
     pub islands: Suspects,
     /// Half the bodies were awake, and then Rapier visits every pair.
     all_pairs: bool,
     /// As of the last hold or take: the records to watch, and the removals from the two sets.
-    pub watched: Arc<Watched>,
+    pub watched: Arc<WatchList>,
     removals: [u32; 2],
-    graphs: [graph::Found; 2],
+    graphs: [graph::GraphChanges; 2],
     pub picker: Picker,
 }
 
 /// What waking a body that is awake, removing a record or setting a box leaves behind.
 #[derive(PartialEq)]
 pub struct Unlisted {
-    dozes: Vec<Doze>,
+    dozes: Vec<SleepState>,
     counts: [usize; 4],
 }
 
@@ -365,9 +365,9 @@ impl Moved {
         let dozing = unmarked.copied().collect();
         self.watch(
             refs,
-            Watched {
+            WatchList {
                 dozing,
-                ..Watched::default()
+                ..WatchList::default()
             },
         );
         Some(changed)
@@ -379,11 +379,11 @@ impl Moved {
         (0..refs.bodies.count(List::Bodies)).for_each(|slot| self.bodies.mark(slot as u32));
         (0..refs.colliders.count(List::Colliders))
             .for_each(|slot| self.colliders.mark(slot as u32));
-        self.watch(refs, Watched::default());
+        self.watch(refs, WatchList::default());
         self.islands.survey(refs, &self.bodies, &mut self.picker)
     }
 
-    fn watch(&mut self, refs: SetRefs<'_>, mut watched: Watched) {
+    fn watch(&mut self, refs: SetRefs<'_>, mut watched: WatchList) {
         watched.add(
             &mut self.picker,
             refs,

@@ -5,13 +5,13 @@
 
 use memory_core::adapter::{Picker, Section};
 
-use super::marks::{Changed, Marks};
+use super::marks::{Changed, PlaceSet};
 use crate::adapter::decode::words::words;
 use crate::adapter::internals::broad_phase::{encode_partners, partners};
 use crate::adapter::internals::lists::List;
 use crate::adapter::internals::reach::Large;
 use crate::adapter::tick::pairs::for_each_absent;
-use crate::adapter::tick::{Stored, per_page};
+use crate::adapter::tick::{HeldList, per_page};
 use crate::rapier::prelude::BroadPhaseBvh;
 
 const PER_PAGE: usize = per_page(Some(List::Partners));
@@ -20,16 +20,16 @@ const PER_PAGE: usize = per_page(Some(List::Partners));
 pub fn follow(
     previous: &[Section],
     broad_phase: &BroadPhaseBvh,
-    colliders: &Marks,
-    relinked: &mut Marks,
+    colliders: &PlaceSet,
+    relinked: &mut PlaceSet,
     picker: &mut Picker,
     changed: &mut Changed,
 ) -> Option<()> {
     let (old, len) = (
-        Stored::of(previous, List::Partners)?,
+        HeldList::of(previous, List::Partners)?,
         broad_phase.count(List::Partners),
     );
-    let mut pages = Marks::default();
+    let mut pages = PlaceSet::default();
     pages.fit(len.div_ceil(PER_PAGE));
     (colliders.list().iter()).for_each(|slot| pages.mark(slot / PER_PAGE as u32));
     let mut slots = Vec::new();

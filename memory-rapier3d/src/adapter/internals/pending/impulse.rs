@@ -11,7 +11,7 @@ use crate::rapier::prelude::*;
 
 /// One of Rapier's `island_events`.
 #[derive(PartialEq, Serialize, Deserialize)]
-pub struct Event {
+pub struct IslandEvent {
     pub joint: Id,
     /// The bodies that the joint links, or `None` if it is unlinked.
     pub bodies: Option<[Id; 2]>,
@@ -19,14 +19,14 @@ pub struct Event {
 
 /// `ImpulseJointSet`.
 #[derive(Serialize, Deserialize)]
-struct Mirror {
+struct ImpulseSetMirror {
     nodes_by_body: Vec<(u32, u32)>,
     edges_by_joint: Arena<u32>,
     graph: Graph<ImpulseJoint>,
     queues: Queues,
 }
 
-enum Edit {
+enum JointEdit {
     /// The joint, and whether it was enabled when it was inserted.
     Insert(Box<ImpulseJoint>, bool),
     Remove(ImpulseJointHandle),
@@ -36,8 +36,8 @@ fn handle([index, generation]: [u32; 2]) -> ImpulseJointHandle {
     ImpulseJointHandle::from_raw_parts(index, generation)
 }
 
-pub fn requeue(set: &ImpulseJointSet, events: &[Event]) -> Option<ImpulseJointSet> {
-    let mut mirror: Mirror = recast(set)?;
+pub fn requeue(set: &ImpulseJointSet, events: &[IslandEvent]) -> Option<ImpulseJointSet> {
+    let mut mirror: ImpulseSetMirror = recast(set)?;
     if !mirror.graph.is_consistent() {
         return None;
     }
@@ -57,7 +57,7 @@ pub fn requeue(set: &ImpulseJointSet, events: &[Event]) -> Option<ImpulseJointSe
                 previous: links,
                 nodes: [NONE; 2],
             });
-            edits.push(Edit::Remove(handle(event.joint)));
+            edits.push(JointEdit::Remove(handle(event.joint)));
             continue;
         }
         // A joint that is inserted disabled queues no event.
@@ -79,7 +79,7 @@ pub fn requeue(set: &ImpulseJointSet, events: &[Event]) -> Option<ImpulseJointSe
                 .edges_by_joint
                 .uninsert(last.into_raw_parts().into())?;
             let is_announced = last == handle(event.joint);
-            edits.push(Edit::Insert(Box::new(joint), is_announced));
+            edits.push(JointEdit::Insert(Box::new(joint), is_announced));
             if is_announced {
                 break;
             }
@@ -90,8 +90,8 @@ pub fn requeue(set: &ImpulseJointSet, events: &[Event]) -> Option<ImpulseJointSe
     let mut inserted = HashMap::new();
     for edit in edits.into_iter().rev() {
         match edit {
-            Edit::Remove(handle) => drop(set.remove(handle, false)),
-            Edit::Insert(joint, enabled) => {
+            JointEdit::Remove(handle) => drop(set.remove(handle, false)),
+            JointEdit::Insert(joint, enabled) => {
                 let mut data = GenericJoint::default();
                 data.set_enabled(enabled);
                 let new = set.insert(joint.body1(), joint.body2(), data, false);

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::adapter::decode::words::Id;
 use crate::rapier::prelude::*;
-use impulse::Event;
+use impulse::IslandEvent;
 
 pub const REMEDY: &str = "hold straight after a step, before the edits of the next tick";
 
@@ -21,7 +21,7 @@ pub const REMEDY: &str = "hold straight after a step, before the edits of the ne
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 struct Pending {
     /// `island_events`.
-    events: Vec<Event>,
+    events: Vec<IslandEvent>,
     /// `modified_joints`.
     modified: Vec<Id>,
     /// `all_joints_modified`.
@@ -48,11 +48,11 @@ impl Pending {
             .split("handle:")
             .skip(1);
         let events = events.map(|event| match ids(event)[..] {
-            [joint] => Some(Event {
+            [joint] => Some(IslandEvent {
                 joint,
                 bodies: None,
             }),
-            [joint, a, b] => Some(Event {
+            [joint, a, b] => Some(IslandEvent {
                 joint,
                 bodies: Some([a, b]),
             }),

@@ -11,7 +11,7 @@ use crate::rapier::prelude::*;
 
 /// `MultibodyJointSet`.
 #[derive(Serialize, Deserialize)]
-struct Mirror {
+struct MultibodySetMirror {
     multibodies: Arena<Multibody>,
     links_by_body: Vec<(u32, MultibodyLinkId)>,
     graph: Graph<()>,
@@ -22,7 +22,7 @@ struct Mirror {
 /// An insertion adds an edge, and queues the child's multibody, which it removes, and then the
 /// parent's. It first makes a multibody and a node for each body that has none.
 pub fn requeue(target: &MultibodyJointSet, chains: &[Id]) -> Option<MultibodyJointSet> {
-    let mut mirror: Mirror = recast(target)?;
+    let mut mirror: MultibodySetMirror = recast(target)?;
     let (insertions, []) = chains.as_chunks::<2>() else {
         return None;
     };

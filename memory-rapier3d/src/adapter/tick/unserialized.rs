@@ -6,7 +6,7 @@ use memory_core::Error;
 use memory_core::adapter::{Engine, Live, Picker};
 
 use super::engine;
-use super::watched::Watched;
+use super::watched::WatchList;
 use crate::adapter::internals::sets::has_had_joints;
 use crate::adapter::internals::{broad_phase, pending};
 use crate::adapter::sets::SetRefs;
@@ -14,7 +14,7 @@ use crate::rapier::prelude::*;
 
 /// Each set that is here stands in for its sections of the image.
 #[derive(Default)]
-pub struct Hidden {
+pub struct Unserialized {
     /// For `island_events`, `modified_joints`, `all_joints_modified` and `island_chain_events`
     /// (`a_rope_tied_between_steps_keeps_its_island`).
     pub joints: Option<Box<(ImpulseJointSet, MultibodyJointSet)>>,
@@ -25,18 +25,18 @@ pub struct Hidden {
     /// For `deferred_optimize_pending`.
     pub broad_phase: Option<Box<BroadPhaseBvh>>,
     /// What spares a look at every record after a take. Without it the next hold encodes them all.
-    pub watched: Option<Arc<Watched>>,
+    pub watched: Option<Arc<WatchList>>,
     /// Why bytes cannot carry this tick, and the way out.
     obstacle: Option<(&'static str, &'static str)>,
 }
 
-impl Hidden {
+impl Unserialized {
     pub fn of(
         refs: SetRefs<'_>,
         may_be_unsettled: bool,
         joints_edited: bool,
     ) -> Result<Self, Error> {
-        let mut hidden = Self::default();
+        let mut unserialized = Self::default();
         if may_be_unsettled {
             const REMEDY: &str = "call `World::settle` first, or use the methods of `World` itself";
             if broad_phase::is_stranded(refs.broad_phase) {
@@ -47,8 +47,8 @@ impl Hidden {
                 });
             }
             if broad_phase::is_put_off(refs.broad_phase) {
-                hidden.broad_phase = Some(Box::new(refs.broad_phase.clone()));
-                hidden.obstacle = Some((
+                unserialized.broad_phase = Some(Box::new(refs.broad_phase.clone()));
+                unserialized.obstacle = Some((
                     "`detect_collisions` put off work on the broad phase",
                     REMEDY,
                 ));
@@ -56,20 +56,20 @@ impl Hidden {
         }
         // Unordered sets wake bodies in an order that depends on their capacity.
         if joints_edited || !engine::has_ordered_maps() {
-            hidden.joints = Some(Box::new((
+            unserialized.joints = Some(Box::new((
                 refs.impulse_joints.clone(),
                 refs.multibody_joints.clone(),
             )));
         }
         if !refs.soft_bodies.is_empty() {
-            hidden.soft_bodies = Some(Box::new(refs.soft_bodies.clone()));
-            hidden.narrow_phase = Some(Box::new(refs.narrow_phase.clone()));
-            hidden.obstacle = Some((
+            unserialized.soft_bodies = Some(Box::new(refs.soft_bodies.clone()));
+            unserialized.narrow_phase = Some(Box::new(refs.narrow_phase.clone()));
+            unserialized.obstacle = Some((
                 "the world has soft bodies, whose solver state Rapier neither serializes nor lets anyone set",
                 "send a tick from before they were added and the inputs since, or use `Held::image` for an inexact copy",
             ));
         }
-        Ok(hidden)
+        Ok(unserialized)
     }
 
     pub fn keep_custom_workspaces(&mut self, refs: SetRefs<'_>) {
@@ -81,7 +81,7 @@ impl Hidden {
     }
 }
 
-impl Live for Hidden {
+impl Live for Unserialized {
     fn engine(&self) -> Option<Engine> {
         Some(engine::this_build().clone())
     }

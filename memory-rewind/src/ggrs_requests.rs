@@ -3,7 +3,7 @@ use ggrs::{Config, GgrsRequest, InputStatus};
 use crate::{Held, Memory, MemoryError};
 
 /// One input a player, as GGRS hands them out.
-type Inputs<C> = Vec<(<C as Config>::Input, InputStatus)>;
+type GgrsInputs<C> = Vec<(<C as Config>::Input, InputStatus)>;
 
 /// Answers one request of a GGRS session whose `State` is [`Held`].
 ///
@@ -15,7 +15,7 @@ type Inputs<C> = Vec<(<C as Config>::Input, InputStatus)>;
 pub fn answer_ggrs<C, M>(
     request: GgrsRequest<C>,
     world: &mut M,
-) -> Result<Option<Inputs<C>>, MemoryError>
+) -> Result<Option<GgrsInputs<C>>, MemoryError>
 where
     C: Config<State = Held>,
     M: Memory + ?Sized,

@@ -2,15 +2,19 @@
 #![cfg_attr(not(doctest), doc = concat!(include_str!("../docs/links.md"), include_str!("../README.md")))]
 #![forbid(unsafe_code)]
 
-mod effects;
+// Each group imports only from itself and those above it.
 mod error;
+mod ids;
+mod settings;
+
+mod effects;
+mod past;
+mod step;
+
 #[cfg(feature = "ggrs")]
 mod ggrs_requests;
 mod input;
-mod past;
-mod settings;
 mod smoother;
-mod step;
 mod timeline;
 
 pub use effects::{Effect, EffectId, EffectStatus, Effects};
@@ -19,6 +23,7 @@ pub use error::Error;
 pub use ggrs;
 #[cfg(feature = "ggrs")]
 pub use ggrs_requests::answer_ggrs;
+pub use ids::{MessageId, Participant};
 pub use input::{InputLoop, InputOptions, InputRules};
 pub use memory_core::{
     self, Diff, Difference, Error as MemoryError, Held, History, Memory, Row, Rows, Staged, Tick,
@@ -27,7 +32,7 @@ pub use memory_core::{
 pub use past::Counts;
 pub use settings::Settings;
 pub use smoother::Smoother;
-pub use step::{Participant, Step};
+pub use step::Step;
 pub use timeline::{
-    Entry, Event, Landing, MessageId, Stamped, Timeline, TimelineOptions, TimelineRules, Welcome,
+    Entry, Event, Landing, Stamped, Timeline, TimelineOptions, TimelineRules, Welcome,
 };

@@ -1,8 +1,5 @@
 use crate::Tick;
 
-/// Who gives an input or sends a message. The game chooses the numbers.
-pub type Participant = u64;
-
 /// One run of one tick, as the game's rules see it.
 #[derive(Debug)]
 pub struct Step<E> {

@@ -1,18 +1,18 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::track::{Track, Turn};
+use super::track::{JoinOrLeave, ParticipantTrack};
 use crate::{Error, Participant, Tick};
 
 /// Who is in the game at each tick, and the inputs that they supplied.
-pub(super) struct Log<I> {
-    tracks: BTreeMap<Participant, Track<I>>,
+pub(super) struct InputLog<I> {
+    tracks: BTreeMap<Participant, ParticipantTrack<I>>,
     /// From the first to the last tick that left the window with a guess. It is kept here so
     /// that the track of someone who left owing an input can go.
     guessed: Option<Range<Tick>>,
 }
 
-impl<I: Clone + Default> Log<I> {
+impl<I: Clone + Default> InputLog<I> {
     pub fn new() -> Self {
         Self {
             tracks: BTreeMap::new(),
@@ -25,12 +25,13 @@ impl<I: Clone + Default> Log<I> {
         if track.is_present(tick) {
             return Err(Error::AlreadyJoined { participant });
         }
-        track.turn(tick, Turn::Join);
+        track.turn(tick, JoinOrLeave::Join);
         Ok(())
     }
 
     pub fn leave(&mut self, participant: Participant, tick: Tick) -> Result<(), Error> {
-        self.track(participant, tick)?.turn(tick, Turn::Leave);
+        self.track(participant, tick)?
+            .turn(tick, JoinOrLeave::Leave);
         Ok(())
     }
 
@@ -39,7 +40,11 @@ impl<I: Clone + Default> Log<I> {
         Ok(())
     }
 
-    fn track(&mut self, participant: Participant, tick: Tick) -> Result<&mut Track<I>, Error> {
+    fn track(
+        &mut self,
+        participant: Participant,
+        tick: Tick,
+    ) -> Result<&mut ParticipantTrack<I>, Error> {
         let track = self.tracks.get_mut(&participant);
         let track = track.filter(|track| track.is_present(tick));
         track.ok_or(Error::Absent { participant, tick })
@@ -76,7 +81,10 @@ impl<I: Clone + Default> Log<I> {
     }
 
     fn first_owed(&self) -> Option<Tick> {
-        self.tracks.values().filter_map(Track::owed).min()
+        self.tracks
+            .values()
+            .filter_map(ParticipantTrack::owed)
+            .min()
     }
 
     /// Lets the guesses before `tick`, which have been forgotten, stand as if they had been
@@ -103,7 +111,7 @@ mod tests {
 
     #[test]
     fn those_who_left_cost_later_ticks_nothing_even_if_they_owed_an_input() {
-        let mut log = Log::new();
+        let mut log = InputLog::new();
         for tick in 0..100 {
             log.join(tick, tick).unwrap();
             log.supply(tick, tick, 1).unwrap();

@@ -10,7 +10,7 @@ pub use rules::{InputOptions, InputRules};
 
 use crate::past::Past;
 use crate::{Counts, Effect, Error, Held, MemoryError, Participant, Tick};
-use log::Log;
+use log::InputLog;
 
 type Correction<W> = Box<dyn Fn(&mut W) -> Result<(), MemoryError> + Send + Sync>;
 
@@ -29,7 +29,7 @@ pub struct InputLoop<R: InputRules> {
     rules: R,
     options: InputOptions,
     past: Past<R::Effect>,
-    log: Log<R::Input>,
+    log: InputLog<R::Input>,
     /// What each tick of the window last ran with.
     used: BTreeMap<Tick, Vec<(Participant, R::Input)>>,
     /// Made again whenever a replay arrives at their tick, in order.
@@ -53,7 +53,7 @@ impl<R: InputRules> InputLoop<R> {
     ) -> Result<Self, Error> {
         options.validate()?;
         let first = options.first_tick;
-        let mut log = Log::new();
+        let mut log = InputLog::new();
         for participant in participants {
             log.join(participant, first)?;
         }

@@ -2,8 +2,9 @@ use std::collections::BTreeMap;
 
 use crate::Tick;
 
+/// A *turn* in a participant's presence.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Turn {
+pub(super) enum JoinOrLeave {
     Join,
     Leave,
 }
@@ -12,16 +13,16 @@ pub(super) enum Turn {
 ///
 /// No turn erases an input, or a turn of another tick. So two sides that were told the same
 /// things agree, in whatever order they heard them.
-pub(super) struct Track<I> {
+pub(super) struct ParticipantTrack<I> {
     /// The last one at or before a tick says whether the participant is in the game.
-    turns: BTreeMap<Tick, Turn>,
+    turns: BTreeMap<Tick, JoinOrLeave>,
     /// Those from the window on, and the last before it, which guesses start from.
     supplied: BTreeMap<Tick, I>,
     /// The first tick, from the window on, at which the participant is present without an input.
     owed: Option<Tick>,
 }
 
-impl<I> Default for Track<I> {
+impl<I> Default for ParticipantTrack<I> {
     fn default() -> Self {
         Self {
             turns: BTreeMap::new(),
@@ -31,10 +32,10 @@ impl<I> Default for Track<I> {
     }
 }
 
-impl<I> Track<I> {
+impl<I> ParticipantTrack<I> {
     pub fn is_present(&self, tick: Tick) -> bool {
         let last = self.turns.range(..=tick).next_back();
-        last.is_some_and(|(_, turn)| *turn == Turn::Join)
+        last.is_some_and(|(_, turn)| *turn == JoinOrLeave::Join)
     }
 
     pub fn lacks(&self, tick: Tick) -> bool {
@@ -51,7 +52,7 @@ impl<I> Track<I> {
 
     /// The caller has checked that `turn` changes who is present at `tick`. So a turn that is
     /// already on that tick is the opposite one, and the two cancel out.
-    pub fn turn(&mut self, tick: Tick, turn: Turn) {
+    pub fn turn(&mut self, tick: Tick, turn: JoinOrLeave) {
         if self.turns.remove(&tick).is_none() {
             self.turns.insert(tick, turn);
         }
@@ -90,7 +91,7 @@ impl<I> Track<I> {
     /// The tick since which the participant has been present without a break.
     fn stay_began(&self, tick: Tick) -> Option<Tick> {
         let back = self.turns.range(..=tick).rev();
-        let joins = back.take_while(|(_, turn)| **turn == Turn::Join);
+        let joins = back.take_while(|(_, turn)| **turn == JoinOrLeave::Join);
         joins.last().map(|(at, _)| *at)
     }
 

@@ -1,14 +1,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Entry, Event, MessageId, Stamped};
-use crate::{Participant, Tick};
+use super::{Entry, Event, Stamped};
+use crate::{MessageId, Participant, Tick};
 
 /// How many messages came to wait before this one.
 type Arrival = u64;
 
 /// The changes and messages of every tick that may still run.
 pub(super) struct Agenda<M, C> {
-    plans: BTreeMap<Tick, Plan<M, C>>,
+    ticks: BTreeMap<Tick, TickAgenda<M, C>>,
     /// The tick and the arrival of each message that waits: one that has no place in the journal
     /// yet.
     waiting: BTreeMap<Participant, BTreeMap<u64, (Tick, Arrival)>>,
@@ -18,7 +18,7 @@ pub(super) struct Agenda<M, C> {
 }
 
 /// What one tick does before its step. The numbers are indexes into the journal.
-pub(super) struct Plan<M, C> {
+pub(super) struct TickAgenda<M, C> {
     pub changes: Vec<(Option<u64>, C)>,
     /// Whether a change was made "now" here, ahead of the step.
     pub changed_early: bool,
@@ -28,7 +28,7 @@ pub(super) struct Plan<M, C> {
     pub waiting: BTreeMap<Arrival, Stamped<M>>,
 }
 
-impl<M, C> Default for Plan<M, C> {
+impl<M, C> Default for TickAgenda<M, C> {
     fn default() -> Self {
         Self {
             changes: Vec::new(),
@@ -42,19 +42,19 @@ impl<M, C> Default for Plan<M, C> {
 impl<M: Clone, C: Clone> Agenda<M, C> {
     pub fn new() -> Self {
         Self {
-            plans: BTreeMap::new(),
+            ticks: BTreeMap::new(),
             waiting: BTreeMap::new(),
             journaled: BTreeSet::new(),
             arrivals: 0,
         }
     }
 
-    pub fn get_mut(&mut self, tick: Tick) -> Option<&mut Plan<M, C>> {
-        self.plans.get_mut(&tick)
+    pub fn get_mut(&mut self, tick: Tick) -> Option<&mut TickAgenda<M, C>> {
+        self.ticks.get_mut(&tick)
     }
 
-    pub fn plan(&mut self, tick: Tick) -> &mut Plan<M, C> {
-        self.plans.entry(tick).or_default()
+    pub fn at(&mut self, tick: Tick) -> &mut TickAgenda<M, C> {
+        self.ticks.entry(tick).or_default()
     }
 
     pub fn add_waiting(&mut self, message: Stamped<M>) {
@@ -62,33 +62,33 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
         self.arrivals += 1;
         let numbers = self.waiting.entry(message.id.sender).or_default();
         numbers.insert(message.id.number, (tick, arrival));
-        self.plan(tick).waiting.insert(arrival, message);
+        self.at(tick).waiting.insert(arrival, message);
     }
 
     pub fn remove_waiting(&mut self, id: MessageId) -> Option<Stamped<M>> {
         let (tick, arrival) = self.unlist(id)?;
-        let plan = self.plans.get_mut(&tick)?;
-        let message = plan.waiting.remove(&arrival);
-        // Otherwise a message that is moved from one far tick to another leaves a plan on each.
-        if plan.waiting.is_empty() && plan.journaled.is_empty() && plan.changes.is_empty() {
-            self.plans.remove(&tick);
+        let listed = self.ticks.get_mut(&tick)?;
+        let message = listed.waiting.remove(&arrival);
+        // Otherwise a message that is moved from one far tick to another leaves an entry on each.
+        if listed.waiting.is_empty() && listed.journaled.is_empty() && listed.changes.is_empty() {
+            self.ticks.remove(&tick);
         }
         message
     }
 
     pub fn first_waiting(&self, tick: Tick) -> Option<&Stamped<M>> {
-        self.plans.get(&tick)?.waiting.values().next()
+        self.ticks.get(&tick)?.waiting.values().next()
     }
 
     /// Moves the messages that wait on `tick` to its journaled ones. `write` gives their indexes.
     pub fn journal_waiting(&mut self, tick: Tick, mut write: impl FnMut(Event<M, C>) -> u64) {
-        let Some(plan) = self.get_mut(tick) else {
+        let Some(listed) = self.get_mut(tick) else {
             return;
         };
         // Cloned before anything moves, so that a panic in `clone` loses no message.
-        let clones = plan.waiting.values().map(|own| own.message.clone());
+        let clones = listed.waiting.values().map(|own| own.message.clone());
         let clones: Vec<_> = clones.collect();
-        let waiting = std::mem::take(&mut plan.waiting).into_values();
+        let waiting = std::mem::take(&mut listed.waiting).into_values();
         for (Stamped { id, message, .. }, clone) in waiting.zip(clones) {
             self.unlist(id);
             let index = write(Event::Message(id, clone));
@@ -101,21 +101,21 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
         match event {
             Event::Message(id, message) => {
                 self.journaled.insert((id, tick));
-                self.plan(tick).journaled.push((index, id, message));
+                self.at(tick).journaled.push((index, id, message));
             }
-            Event::Change(change) => self.plan(tick).changes.push((Some(index), change)),
+            Event::Change(change) => self.at(tick).changes.push((Some(index), change)),
         }
     }
 
     /// All that has a place in the journal, in its order.
     pub fn entries(&self) -> Vec<Entry<M, C>> {
         let mut entries = Vec::new();
-        for (&tick, plan) in &self.plans {
-            let changes = plan.changes.iter();
+        for (&tick, listed) in &self.ticks {
+            let changes = listed.changes.iter();
             let changes = changes.filter_map(|(index, change)| {
                 index.map(|index| (index, Event::Change(change.clone())))
             });
-            let messages = plan.journaled.iter();
+            let messages = listed.journaled.iter();
             let messages =
                 messages.map(|(index, id, message)| (*index, Event::Message(*id, message.clone())));
             let events = changes.chain(messages);
@@ -126,7 +126,9 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
     }
 
     pub fn waiting(&self) -> impl Iterator<Item = &Stamped<M>> {
-        self.plans.values().flat_map(|plan| plan.waiting.values())
+        self.ticks
+            .values()
+            .flat_map(|listed| listed.waiting.values())
     }
 
     pub fn waiting_count(&self, sender: Participant) -> usize {
@@ -157,12 +159,12 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
     /// Returns the first of the forgotten ticks on which a message still waited.
     pub fn forget_before(&mut self, tick: Tick) -> Option<Tick> {
         let mut stranded = None;
-        while let Some(first) = self.plans.first_entry().filter(|first| *first.key() < tick) {
-            let (tick, plan) = first.remove_entry();
-            for (_, id, _) in plan.journaled {
+        while let Some(first) = self.ticks.first_entry().filter(|first| *first.key() < tick) {
+            let (tick, listed) = first.remove_entry();
+            for (_, id, _) in listed.journaled {
                 self.journaled.remove(&(id, tick));
             }
-            for message in plan.waiting.into_values() {
+            for message in listed.waiting.into_values() {
                 self.unlist(message.id);
                 stranded.get_or_insert(message.tick);
             }
@@ -201,7 +203,7 @@ mod tests {
             agenda.add_waiting(Stamped { id, tick, message });
             agenda.remove_waiting(id);
         }
-        assert!(agenda.plans.is_empty() && agenda.waiting.is_empty());
+        assert!(agenda.ticks.is_empty() && agenda.waiting.is_empty());
         assert!(agenda.journaled.is_empty());
     }
 }

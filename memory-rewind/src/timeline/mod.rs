@@ -1,23 +1,25 @@
+// What a timeline is made of.
 mod agenda;
-mod copies;
 mod journal;
 mod message;
-mod posting;
+mod posted;
 mod rules;
+
+// Its methods, by topic.
+mod copies;
+mod posting;
 mod running;
-mod seen;
 
 use std::fmt;
 
-pub use message::{Entry, Event, Landing, MessageId, Stamped, Welcome};
+pub use message::{Entry, Event, Landing, Stamped, Welcome};
 pub use rules::{TimelineOptions, TimelineRules};
 
 use crate::past::Past;
-use crate::{Counts, Effect, Error, Held, Tick};
+use crate::{Counts, Effect, Error, Held, Step, Tick};
 use agenda::Agenda;
 use journal::Journal;
-use running::Begun;
-use seen::Seen;
+use posted::PostedIds;
 
 /// The rewind core for a server that never waits, and for its clients' copies.
 ///
@@ -39,7 +41,7 @@ pub struct Timeline<R: TimelineRules> {
     past: Past<R::Effect>,
     agenda: Agenda<R::Message, R::Change>,
     journal: Journal<R::Message, R::Change>,
-    seen: Seen,
+    posted: PostedIds,
     clock: Tick,
     horizon: Option<Tick>,
     /// The tick at which the world stands.
@@ -49,7 +51,7 @@ pub struct Timeline<R: TimelineRules> {
     /// The world before any of the changes of `tick`, if that has begun and was held.
     beginning: Option<Held>,
     /// How far `tick` has got, if it has begun.
-    begun: Option<Begun<R::Effect>>,
+    begun: Option<BegunTick<R::Effect>>,
     /// Set while the game's code works on the world. If it is set between calls, that code
     /// panicked, and the world may be anything.
     torn: bool,
@@ -60,6 +62,13 @@ pub struct Timeline<R: TimelineRules> {
     adrift: Option<Tick>,
     /// The digest with which a copy lent out its world, until the world is next used.
     lent: Option<u128>,
+}
+
+/// The current tick, between its beginning and its step.
+struct BegunTick<E> {
+    /// How many of its changes have been made.
+    changed: usize,
+    step: Step<E>,
 }
 
 impl<R: TimelineRules> Timeline<R> {
@@ -75,7 +84,7 @@ impl<R: TimelineRules> Timeline<R> {
             past: Past::new(options.cutoff() as usize, first),
             agenda: Agenda::new(),
             journal: Journal::new(2 * u64::from(settings.cutoff)),
-            seen: Seen::default(),
+            posted: PostedIds::default(),
             clock: first,
             horizon: None,
             tick: first,

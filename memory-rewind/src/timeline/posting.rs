@@ -1,7 +1,7 @@
 //! Where messages land, and what can be done to them while they wait.
 
-use super::{Landing, MessageId, Stamped, Timeline, TimelineRules};
-use crate::{Error, Participant, Tick};
+use super::{Landing, Stamped, Timeline, TimelineRules};
+use crate::{Error, MessageId, Participant, Tick};
 
 impl<R: TimelineRules> Timeline<R> {
     /// Takes in a message, and says where it lands. A client posts its own messages to its copy
@@ -11,7 +11,7 @@ impl<R: TimelineRules> Timeline<R> {
     /// one rewind. Duplicates are known by the sender's 1,024 highest numbers; a number below all
     /// of those counts as a duplicate.
     pub fn post(&mut self, mut message: Stamped<R::Message>) -> Result<Landing, Error> {
-        if self.seen.contains(message.id) {
+        if self.posted.contains(message.id) {
             return Ok(Landing::Duplicate);
         }
         let (sender, limit) = (message.id.sender, self.options.waiting_limit);
@@ -21,7 +21,7 @@ impl<R: TimelineRules> Timeline<R> {
         let landing = self.landing(message.tick);
         self.past.counts.missed += u64::from(matches!(landing, Landing::Missed(_)));
         message.tick = landing.moved_to().unwrap_or(message.tick);
-        self.seen.insert(message.id);
+        self.posted.insert(message.id);
         self.touch(message.tick);
         self.agenda.add_waiting(message);
         Ok(landing)
@@ -78,7 +78,7 @@ impl<R: TimelineRules> Timeline<R> {
         for id in self.agenda.waiting_ids(sender) {
             self.withdraw(id);
         }
-        self.seen.forget(sender);
+        self.posted.forget(sender);
     }
 
     fn withdraw(&mut self, id: MessageId) {

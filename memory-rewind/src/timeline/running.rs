@@ -1,14 +1,7 @@
 //! Stepping, going back, and changes between steps.
 
-use super::{Event, Timeline, TimelineRules};
+use super::{BegunTick, Event, Timeline, TimelineRules};
 use crate::{Error, Held, Memory, MemoryError, Step, Tick};
-
-/// The current tick, between its beginning and its step.
-pub(super) struct Begun<E> {
-    /// How many of its changes have been made.
-    changed: usize,
-    step: Step<E>,
-}
 
 impl<R: TimelineRules> Timeline<R> {
     /// Moves the clock by one: goes back if something came late, and runs one step.
@@ -53,12 +46,12 @@ impl<R: TimelineRules> Timeline<R> {
             self.replay_to(self.tick)?;
         }
         self.work(|this, begun| {
-            this.agenda.plan(this.tick).changed_early = true;
+            this.agenda.at(this.tick).changed_early = true;
             this.make_changes(begun);
             this.rules.change(&mut this.world, &change, &mut begun.step);
             let index = this.journal.write(this.tick, Event::Change(change.clone()));
-            let plan = this.agenda.plan(this.tick);
-            plan.changes.push((Some(index), change));
+            let listed = this.agenda.at(this.tick);
+            listed.changes.push((Some(index), change));
             begun.changed += 1;
         })
     }
@@ -68,7 +61,7 @@ impl<R: TimelineRules> Timeline<R> {
     pub fn schedule(&mut self, tick: Tick, change: R::Change) -> Result<(), Error> {
         self.expect_server()?;
         self.expect_kept(tick)?;
-        self.agenda.plan(tick).changes.push((None, change));
+        self.agenda.at(tick).changes.push((None, change));
         self.touch(tick);
         Ok(())
     }
@@ -82,7 +75,7 @@ impl<R: TimelineRules> Timeline<R> {
         let present = self.tick;
         self.replay_to(present)?;
         if let Some(begun) = self.begun.take() {
-            self.agenda.plan(present).changes.drain(..begun.changed);
+            self.agenda.at(present).changes.drain(..begun.changed);
             self.carried = (present, begun.step.emitted);
         }
         self.beginning = None;
@@ -102,8 +95,8 @@ impl<R: TimelineRules> Timeline<R> {
         let moves = self.torn || self.past.pending.is_some() || self.tick < end;
         self.go_back()?;
         self.run_to(end)?;
-        let plan = self.agenda.get_mut(end);
-        if moves && plan.is_some_and(|plan| plan.changed_early) {
+        let listed = self.agenda.get_mut(end);
+        if moves && listed.is_some_and(|listed| listed.changed_early) {
             self.work(Self::make_changes)?;
         }
         Ok(())
@@ -154,7 +147,10 @@ impl<R: TimelineRules> Timeline<R> {
     }
 
     /// Begins the current tick if it has not begun, and lets `work` go on with it.
-    fn work(&mut self, work: impl FnOnce(&mut Self, &mut Begun<R::Effect>)) -> Result<(), Error> {
+    fn work(
+        &mut self,
+        work: impl FnOnce(&mut Self, &mut BegunTick<R::Effect>),
+    ) -> Result<(), Error> {
         let mut begun = match self.begun.take() {
             Some(begun) => begun,
             None => {
@@ -171,38 +167,41 @@ impl<R: TimelineRules> Timeline<R> {
         Ok(())
     }
 
-    fn nothing_done(&self) -> Begun<R::Effect> {
+    fn nothing_done(&self) -> BegunTick<R::Effect> {
         let mut step = Step::new(self.tick, self.is_replaying());
         if self.carried.0 == self.tick {
             step.emitted.clone_from(&self.carried.1);
         }
-        Begun { changed: 0, step }
+        BegunTick { changed: 0, step }
     }
 
-    fn make_changes(&mut self, begun: &mut Begun<R::Effect>) {
-        let Some(plan) = self.agenda.get_mut(self.tick) else {
+    fn make_changes(&mut self, begun: &mut BegunTick<R::Effect>) {
+        let Some(listed) = self.agenda.get_mut(self.tick) else {
             return;
         };
-        for (index, change) in &mut plan.changes[begun.changed..] {
+        for (index, change) in &mut listed.changes[begun.changed..] {
             self.rules.change(&mut self.world, change, &mut begun.step);
             if index.is_none() {
                 *index = Some(self.journal.write(self.tick, Event::Change(change.clone())));
             }
         }
-        begun.changed = plan.changes.len();
+        begun.changed = listed.changes.len();
     }
 
     fn answer_messages(&mut self, step: &mut Step<R::Effect>) {
-        if let Some(plan) = self.agenda.get_mut(self.tick) {
-            let journaled = plan.journaled.iter().map(|(_, id, message)| (id, message));
-            let predicted = plan.waiting.values().map(|own| (&own.id, &own.message));
+        if let Some(listed) = self.agenda.get_mut(self.tick) {
+            let journaled = listed
+                .journaled
+                .iter()
+                .map(|(_, id, message)| (id, message));
+            let predicted = listed.waiting.values().map(|own| (&own.id, &own.message));
             for (id, message) in journaled.chain(predicted) {
                 self.rules.answer(&mut self.world, id.sender, message, step);
             }
         }
     }
 
-    fn finish_tick(&mut self, begun: &mut Begun<R::Effect>) {
+    fn finish_tick(&mut self, begun: &mut BegunTick<R::Effect>) {
         self.make_changes(begun);
         let (tick, step) = (self.tick, &mut begun.step);
         self.answer_messages(step);
@@ -226,7 +225,7 @@ impl<R: TimelineRules> Timeline<R> {
             }
             self.tick += 1;
             self.stood = self.stood.max(self.tick);
-            // Here too, so that a failed hold cannot leave a plan whose tick is no longer held.
+            // Here too, so that a failed hold cannot leave the agenda a tick that is no longer held.
             self.forget_before(self.past.history.earliest().unwrap_or(self.tick));
         }
         Ok(())
@@ -235,7 +234,7 @@ impl<R: TimelineRules> Timeline<R> {
     fn forget_the_gone(&mut self) {
         let oldest = self.oldest();
         self.past.finalize_before(oldest);
-        // A server keeps the plans of all its held ticks, for a welcome.
+        // A server keeps the agenda of all its held ticks, for a welcome.
         let held = self.past.history.earliest().filter(|_| !self.options.copy);
         self.forget_before(held.unwrap_or(oldest));
     }

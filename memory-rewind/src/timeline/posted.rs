@@ -1,17 +1,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::MessageId;
-use crate::Participant;
+use crate::{MessageId, Participant};
 
 /// How many of a sender's highest numbers are remembered.
 const REMEMBERED: usize = 1024;
 
 /// Which messages have been posted, for longer than the messages themselves are kept.
 #[derive(Default)]
-pub(super) struct Seen(BTreeMap<Participant, BTreeSet<u64>>);
+pub(super) struct PostedIds(BTreeMap<Participant, BTreeSet<u64>>);
 
-impl Seen {
-    /// A number below all that are remembered counts as seen: answering twice is the worse error.
+impl PostedIds {
+    /// A number below all that are remembered counts as posted: answering twice is the worse error.
     pub fn contains(&self, id: MessageId) -> bool {
         self.0.get(&id.sender).is_some_and(|numbers| {
             let forgotten = numbers.len() == REMEMBERED && Some(&id.number) < numbers.first();

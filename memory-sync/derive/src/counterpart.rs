@@ -6,17 +6,17 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 
-use crate::input::{Counterpart, Field, Struct};
-use crate::text_of;
+use crate::input::{Counterpart, ParsedField, ParsedStruct};
+use crate::tokens::text_of;
 
-pub fn check(root: &TokenStream, input: &Struct, field: &Field) -> TokenStream {
+pub fn check(root: &TokenStream, input: &ParsedStruct, field: &ParsedField) -> TokenStream {
     let (
-        Struct {
+        ParsedStruct {
             ident: owner,
             on_server,
             ..
         },
-        Field { name, value, .. },
+        ParsedField { name, value, .. },
     ) = (input, field);
     // FNV-1a, since a const parameter cannot be a text.
     let hash = name.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {

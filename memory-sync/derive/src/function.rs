@@ -5,7 +5,8 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Error, FnArg, ItemFn, Pat, Result, ReturnType, Type};
 
-use crate::{input, text_of};
+use crate::input;
+use crate::tokens::{root, text_of};
 
 pub fn expand(mut function: ItemFn) -> Result<TokenStream> {
     let signature = &mut function.sig;
@@ -62,7 +63,7 @@ pub fn expand(mut function: ItemFn) -> Result<TokenStream> {
         types.push(parameter.ty.clone());
     }
 
-    let (root, vis, name) = (crate::root(), &function.vis, ident.unraw().to_string());
+    let (root, vis, name) = (root(), &function.vis, ident.unraw().to_string());
     let text = text_of(&quote!((#(#types),*)));
     let doc = format!("Stands for the function `{name}` in a schema.");
     let [server, context_name, arguments] = ["server", "context", "arguments"]

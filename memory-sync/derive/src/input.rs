@@ -7,13 +7,13 @@ use syn::{
     Meta, PathArguments, Result, Type, Visibility,
 };
 
-pub struct Struct {
+pub struct ParsedStruct {
     pub ident: Ident,
     pub vis: Visibility,
     pub name: String,
     pub on_server: bool,
     /// In order of name.
-    pub fields: Vec<Field>,
+    pub fields: Vec<ParsedField>,
 }
 
 #[derive(Clone)]
@@ -22,7 +22,7 @@ pub enum Counterpart {
     Name(LitStr),
 }
 
-pub struct Field {
+pub struct ParsedField {
     pub ident: Ident,
     pub name: String,
     /// As declared.
@@ -33,11 +33,11 @@ pub struct Field {
     pub item: Option<Type>,
     /// It is a client's lazy field.
     pub optional: bool,
-    pub marks: Marks,
+    pub marks: FieldMarks,
 }
 
 #[derive(Default)]
-pub struct Marks {
+pub struct FieldMarks {
     pub synced: bool,
     pub skip: bool,
     pub list: bool,
@@ -83,7 +83,7 @@ impl Counterpart {
     }
 }
 
-impl Struct {
+impl ParsedStruct {
     pub fn parse(input: DeriveInput) -> Result<Self> {
         let DeriveInput {
             attrs,
@@ -124,7 +124,7 @@ impl Struct {
         };
         let fields = fields
             .into_iter()
-            .map(|field| Field::parse(field, on_server, counterpart.as_ref()));
+            .map(|field| ParsedField::parse(field, on_server, counterpart.as_ref()));
         let mut fields = fields.collect::<Result<Vec<_>>>()?;
         fields.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(Self {
@@ -137,7 +137,7 @@ impl Struct {
     }
 }
 
-impl Field {
+impl ParsedField {
     fn parse(
         field: syn::Field,
         on_server: bool,
@@ -145,7 +145,7 @@ impl Field {
     ) -> Result<Self> {
         let (ident, ty) = (field.ident.expect("the fields are named"), field.ty);
         let name = ident.unraw().to_string();
-        let mut marks = Marks::parse(&field.attrs)?;
+        let mut marks = FieldMarks::parse(&field.attrs)?;
         let refuse = |problem: &str| Error::new(ident.span(), format!("`{name}` {problem}"));
         if let Some(problem) = marks.conflict(on_server) {
             return Err(refuse(problem));
@@ -181,7 +181,7 @@ impl Field {
     }
 }
 
-impl Marks {
+impl FieldMarks {
     fn parse(attrs: &[Attribute]) -> Result<Self> {
         let (mut marks, mut others) = (Self::default(), false);
         let marked = options(attrs, |option, meta| {

@@ -2,14 +2,16 @@
 
 #![forbid(unsafe_code)]
 
-mod counterpart;
-mod function;
+// Each group imports only from itself and those above it.
 mod input;
+mod tokens;
+
+mod counterpart;
+
+mod function;
 mod synced;
 
 use proc_macro::TokenStream;
-use proc_macro_crate::{FoundCrate, crate_name};
-use quote::{ToTokens, format_ident, quote};
 
 /// Makes a struct's marked fields synchronize themselves. The struct must implement `Default`.
 ///
@@ -43,7 +45,7 @@ use quote::{ToTokens, format_ident, quote};
 /// A field with no mark stays on its side, and rolls back.
 #[proc_macro_derive(Synced, attributes(sync))]
 pub fn derive_synced(item: TokenStream) -> TokenStream {
-    let input = syn::parse(item).and_then(input::Struct::parse);
+    let input = syn::parse(item).and_then(input::ParsedStruct::parse);
     input
         .map_or_else(syn::Error::into_compile_error, |input| {
             synced::expand(&input)
@@ -66,20 +68,4 @@ pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
     expanded
         .unwrap_or_else(syn::Error::into_compile_error)
         .into()
-}
-
-/// The path of `memory-sync`, under whatever name the game depends on it.
-fn root() -> proc_macro2::TokenStream {
-    let name = match crate_name("memory-sync") {
-        Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
-        Ok(FoundCrate::Itself) | Err(_) => format_ident!("memory_sync"),
-    };
-    quote!(::#name)
-}
-
-/// A type as people write it, for messages.
-fn text_of(tokens: &impl ToTokens) -> String {
-    let text = tokens.to_token_stream().to_string();
-    let words: String = text.split_whitespace().collect();
-    words.replace(',', ", ").replace(';', "; ")
 }

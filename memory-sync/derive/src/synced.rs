@@ -5,18 +5,19 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use crate::input::{Counterpart, Field, Struct};
-use crate::{counterpart, text_of};
+use crate::counterpart;
+use crate::input::{Counterpart, ParsedField, ParsedStruct};
+use crate::tokens::{root, text_of};
 
-pub fn expand(input: &Struct) -> TokenStream {
-    let Struct {
+pub fn expand(input: &ParsedStruct) -> TokenStream {
+    let ParsedStruct {
         ident,
         vis,
         name,
         on_server,
         fields,
     } = input;
-    let root = crate::root();
+    let root = root();
     let (side, service) = match on_server {
         true => (quote!(#root::OnServer), quote!(#root::Server)),
         false => (quote!(#root::OnClient), quote!(#root::Client)),
@@ -112,8 +113,8 @@ pub fn expand(input: &Struct) -> TokenStream {
     }
 }
 
-fn getter(field: &Field) -> TokenStream {
-    let Field {
+fn getter(field: &ParsedField) -> TokenStream {
+    let ParsedField {
         ident,
         name,
         ty,
@@ -150,7 +151,7 @@ fn is_primitive(ty: &syn::Type) -> bool {
     names.split(' ').any(|name| name == text)
 }
 
-fn advice(field: &Field) -> String {
+fn advice(field: &ParsedField) -> String {
     let name = &field.name;
     let how = match (field.marks.skip, field.marks.list) {
         (true, _) => format!("`{name}_mut()`"),
@@ -160,8 +161,8 @@ fn advice(field: &Field) -> String {
     format!("write `{name}` with {how}, and read it with `{name}()`")
 }
 
-fn setters(root: &TokenStream, slot: usize, field: &Field) -> TokenStream {
-    let Field { name, value, .. } = field;
+fn setters(root: &TokenStream, slot: usize, field: &ParsedField) -> TokenStream {
+    let ParsedField { name, value, .. } = field;
     let result = quote!(::core::result::Result<(), #root::Error>);
     let queued = if field.marks.synced {
         ", and queues it for the other side"
@@ -209,8 +210,8 @@ fn setters(root: &TokenStream, slot: usize, field: &Field) -> TokenStream {
     all
 }
 
-fn skipped(field: &Field) -> TokenStream {
-    let Field {
+fn skipped(field: &ParsedField) -> TokenStream {
+    let ParsedField {
         ident, name, ty, ..
     } = field;
     let (method, doc) = (
@@ -225,8 +226,8 @@ fn skipped(field: &Field) -> TokenStream {
     }
 }
 
-fn description(root: &TokenStream, field: &Field) -> TokenStream {
-    let Field {
+fn description(root: &TokenStream, field: &ParsedField) -> TokenStream {
+    let ParsedField {
         ident,
         name,
         value,

@@ -10,7 +10,8 @@ use crate::shape::shape_of;
 use crate::{Error, MemoryError};
 
 /// Without a context, it only decodes the arguments.
-type Run = Box<dyn Fn(Option<&mut dyn Any>, &[u8]) -> Result<(), MemoryError> + Send + Sync>;
+type ErasedFunction =
+    Box<dyn Fn(Option<&mut dyn Any>, &[u8]) -> Result<(), MemoryError> + Send + Sync>;
 
 #[doc(hidden)]
 pub struct Function {
@@ -18,7 +19,7 @@ pub struct Function {
     pub(crate) type_text: &'static str,
     pub(crate) shape: Option<u64>,
     context: TypeId,
-    run: Run,
+    run: ErasedFunction,
 }
 
 #[doc(hidden)]

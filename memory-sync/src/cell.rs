@@ -2,7 +2,7 @@
 
 use memory_core::adapter::Page;
 
-use crate::list::{List, same_page};
+use crate::list::{PagedList, same_page};
 
 /// The longest value that is kept in place.
 const SMALL: usize = 22;
@@ -11,7 +11,7 @@ const SMALL: usize = 22;
 pub(crate) enum Cell {
     Small(u8, [u8; SMALL]),
     Large(Page),
-    List(List),
+    List(PagedList),
     /// A lazy field that this client has not been sent.
     Unfetched,
 }
@@ -27,7 +27,7 @@ impl Cell {
     }
 
     pub fn list<'a>(items: impl Iterator<Item = &'a [u8]>) -> Self {
-        Self::List(List::default().spliced(0, items))
+        Self::List(PagedList::default().spliced(0, items))
     }
 
     /// The bytes of a single value.
@@ -39,7 +39,7 @@ impl Cell {
         }
     }
 
-    pub fn as_list(&self) -> Option<&List> {
+    pub fn as_list(&self) -> Option<&PagedList> {
         match self {
             Self::List(list) => Some(list),
             _ => None,

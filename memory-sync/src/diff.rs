@@ -7,7 +7,7 @@ use memory_core::{Diff, Difference, Held};
 use crate::attribute::differing;
 use crate::cell::Cell;
 use crate::layout::Layout;
-use crate::scene::Node;
+use crate::scene::EntityNode;
 use crate::{MemoryError, Scene};
 
 impl Scene {
@@ -45,8 +45,8 @@ fn one_sided(subject: &str, field: &str, is_left: bool) -> Difference {
 fn compare(
     layout: &Layout,
     subject: &str,
-    left: &Node,
-    right: &Node,
+    left: &EntityNode,
+    right: &EntityNode,
     all: &mut Vec<Difference>,
 ) -> Result<(), MemoryError> {
     for (owner, described) in layout.structs.iter().enumerate() {

@@ -6,8 +6,8 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::client::Writes;
 use crate::field::{cast, cast_mut, encode, list_cell, value_cell};
-use crate::ids::{FieldId, Key};
-use crate::replica::Op;
+use crate::ids::{EntityKey, FieldId};
+use crate::replica::WriteOp;
 use crate::{Error, MemoryError, Scene, Synced};
 
 /// The type that a field has on a generated handle, so that the compiler's refusal to assign to
@@ -20,7 +20,7 @@ pub struct Editor<'a, T> {
     scene: &'a mut Scene,
     /// On a client.
     writes: Option<&'a mut Writes>,
-    key: Key,
+    key: EntityKey,
     owner: usize,
     of: PhantomData<T>,
 }
@@ -30,7 +30,7 @@ impl<'a, T: Synced> Editor<'a, T> {
     pub(crate) fn open(
         scene: &'a mut Scene,
         writes: Option<&'a mut Writes>,
-        key: Key,
+        key: EntityKey,
     ) -> Result<T::Mut<'a>, Error> {
         let owner = scene.layout.require::<T>()?;
         scene.instance(key, owner)?;
@@ -60,7 +60,7 @@ impl<'a, T: Synced> Editor<'a, T> {
         slot: usize,
         value: &V,
     ) -> Result<(), Error> {
-        self.write(slot, value_cell(value).map(Op::Set))
+        self.write(slot, value_cell(value).map(WriteOp::Set))
     }
 
     pub fn set_list<V: Serialize + DeserializeOwned>(
@@ -68,7 +68,7 @@ impl<'a, T: Synced> Editor<'a, T> {
         slot: usize,
         items: &[V],
     ) -> Result<(), Error> {
-        self.write(slot, list_cell(items).map(Op::Set))
+        self.write(slot, list_cell(items).map(WriteOp::Set))
     }
 
     pub fn push<V: Serialize + DeserializeOwned>(
@@ -76,7 +76,10 @@ impl<'a, T: Synced> Editor<'a, T> {
         slot: usize,
         item: &V,
     ) -> Result<(), Error> {
-        self.write(slot, encode(item).map(|item| Op::Push(item[..].into())))
+        self.write(
+            slot,
+            encode(item).map(|item| WriteOp::Push(item[..].into())),
+        )
     }
 
     pub fn fetch(&mut self, slot: usize) {
@@ -90,14 +93,14 @@ impl<'a, T: Synced> Editor<'a, T> {
         self.scene.layout.structs[self.owner].fields[slot]
     }
 
-    fn write(&mut self, slot: usize, op: Result<Op, MemoryError>) -> Result<(), Error> {
+    fn write(&mut self, slot: usize, op: Result<WriteOp, MemoryError>) -> Result<(), Error> {
         let (key, id) = (self.key, self.id(slot));
         let field = &self.scene.layout.fields[id];
         let op = op.map_err(|error| field.wrong_type(error))?;
         match (self.writes.as_mut().filter(|_| field.synced), &op) {
             (Some(writes), _) => writes.write(self.scene, key, id, op),
-            (None, Op::Set(cell)) => self.scene.put(key, id, cell).map(drop),
-            (None, Op::Push(_)) => {
+            (None, WriteOp::Set(cell)) => self.scene.put(key, id, cell).map(drop),
+            (None, WriteOp::Push(_)) => {
                 let cell = op.applied_to(self.scene.cell(key, id)?);
                 self.scene.put(key, id, &cell).map(drop)
             }

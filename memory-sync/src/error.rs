@@ -1,4 +1,4 @@
-use crate::ids::Key;
+use crate::ids::EntityKey;
 use crate::{ClientId, Entity, Sender};
 
 /// Why a call failed or a packet was refused. Nothing of it was applied.
@@ -37,7 +37,7 @@ pub enum Error {
     #[error("function id {0} is unknown")]
     UnknownFunction(usize),
     /// The entity is there, but the struct is not attached to it.
-    #[error("{} has no `{name}` attached", Key::of(*entity))]
+    #[error("{} has no `{name}` attached", EntityKey::of(*entity))]
     NotAttached {
         /// The entity, if any.
         entity: Option<Entity>,
@@ -104,7 +104,7 @@ impl Error {
         Self::Packet { sender, cause }
     }
 
-    pub(crate) fn unknown(key: Key) -> Self {
+    pub(crate) fn unknown(key: EntityKey) -> Self {
         match key.entity() {
             Some(entity) => Self::UnknownEntity(entity),
             None => Self::Malformed("an entity id is missing"),

@@ -13,16 +13,16 @@ use crate::{ClientId, Error, MemoryError, Settings};
 pub(crate) type Object = dyn Any + Send + Sync;
 
 /// The outer result is serde's verdict, and the inner one the game's.
-type Verdict<T> = Result<Result<T, String>, MemoryError>;
-type Convert = Box<dyn Fn(&[u8]) -> Verdict<Vec<u8>> + Send + Sync>;
-type Unfetch = Box<dyn Fn(&mut Object) + Send + Sync>;
-type Check = Box<dyn Fn(&Object, ClientId, &[u8]) -> Verdict<()> + Send + Sync>;
+type HookResult<T> = Result<Result<T, String>, MemoryError>;
+type ConvertHook = Box<dyn Fn(&[u8]) -> HookResult<Vec<u8>> + Send + Sync>;
+type UnfetchHook = Box<dyn Fn(&mut Object) + Send + Sync>;
+type CheckHook = Box<dyn Fn(&Object, ClientId, &[u8]) -> HookResult<()> + Send + Sync>;
 
 /// A half of the first synchronization that the game supplies.
-pub(crate) struct Half {
+pub(crate) struct FirstSyncHalf {
     /// The shape of what travels.
     pub shape: Option<u64>,
-    convert: Convert,
+    convert: ConvertHook,
 }
 
 #[doc(hidden)]
@@ -40,12 +40,12 @@ pub struct Field {
     pub(crate) lazy: bool,
     pub(crate) writable: bool,
     pub(crate) throttle: u64,
-    pub(crate) send_first: Option<Half>,
-    pub(crate) receive_first: Option<Half>,
-    check: Option<Check>,
+    pub(crate) send_first: Option<FirstSyncHalf>,
+    pub(crate) receive_first: Option<FirstSyncHalf>,
+    check: Option<CheckHook>,
     /// Empties the field. Only a client's lazy fields can be empty.
-    unfetch: Option<Unfetch>,
-    access: Box<dyn Access>,
+    unfetch: Option<UnfetchHook>,
+    access: Box<dyn FieldAccess>,
 }
 
 #[doc(hidden)]
@@ -60,7 +60,7 @@ impl Field {
             name,
             type_text,
             shape_of::<T>(),
-            Box::new(Single { get, put }),
+            Box::new(ValueAccess { get, put }),
         )
     }
 
@@ -70,7 +70,7 @@ impl Field {
         get: fn(&S) -> Option<&Vec<T>>,
         get_mut: fn(&mut S) -> &mut Vec<T>,
     ) -> Self {
-        let access = Box::new(Many { get, get_mut });
+        let access = Box::new(ListAccess { get, get_mut });
         Self {
             list: true,
             ..Self::new(name, type_text, shape_of::<Vec<T>>(), access)
@@ -81,7 +81,7 @@ impl Field {
         name: &'static str,
         type_text: &'static str,
         shape: Option<u64>,
-        access: Box<dyn Access>,
+        access: Box<dyn FieldAccess>,
     ) -> Self {
         Self {
             name,
@@ -140,7 +140,7 @@ impl Field {
         mut self,
         send: impl Fn(&T) -> W + Send + Sync + 'static,
     ) -> Self {
-        self.send_first = Some(Half {
+        self.send_first = Some(FirstSyncHalf {
             shape: shape_of::<W>(),
             convert: Box::new(move |bytes| encode(&send(&codec::decode(bytes)?)).map(Ok)),
         });
@@ -151,7 +151,7 @@ impl Field {
         mut self,
         receive: impl Fn(W) -> Result<T, String> + Send + Sync + 'static,
     ) -> Self {
-        self.receive_first = Some(Half {
+        self.receive_first = Some(FirstSyncHalf {
             shape: shape_of::<W>(),
             convert: Box::new(move |bytes| match receive(codec::decode(bytes)?) {
                 Ok(value) => encode(&value).map(Ok),
@@ -255,9 +255,9 @@ impl Field {
         )
     }
 
-    fn judge<T>(&self, verdict: Verdict<T>) -> Result<T, Error> {
-        let verdict = verdict.map_err(|error| self.wrong_type(error))?;
-        verdict.map_err(|reason| Error::Rejected {
+    fn judge<T>(&self, result: HookResult<T>) -> Result<T, Error> {
+        let result = result.map_err(|error| self.wrong_type(error))?;
+        result.map_err(|reason| Error::Rejected {
             field: self.path.clone(),
             reason,
         })
@@ -296,10 +296,10 @@ pub(crate) fn list_cell<T: Serialize + DeserializeOwned>(items: &[T]) -> Result<
     for item in items {
         crate::wire::put_blob(&mut framed, &encode(item)?);
     }
-    Ok(Cell::list(crate::wire::Items(&framed)))
+    Ok(Cell::list(crate::wire::FramedItems(&framed)))
 }
 
-trait Access: Send + Sync {
+trait FieldAccess: Send + Sync {
     fn load(&self, object: &Object) -> Result<Cell, MemoryError>;
 
     /// Without an object, it only decodes.
@@ -316,12 +316,12 @@ trait Access: Send + Sync {
     fn diff(&self, subject: &str, left: &[u8], right: &[u8]) -> Result<Diff, MemoryError>;
 }
 
-struct Single<S, T> {
+struct ValueAccess<S, T> {
     get: fn(&S) -> Option<&T>,
     put: fn(&mut S, T),
 }
 
-impl<S: Any, T: Serialize + DeserializeOwned> Access for Single<S, T> {
+impl<S: Any, T: Serialize + DeserializeOwned> FieldAccess for ValueAccess<S, T> {
     fn load(&self, object: &Object) -> Result<Cell, MemoryError> {
         (self.get)(cast(object)).map_or(Ok(Cell::Unfetched), value_cell)
     }
@@ -344,12 +344,12 @@ impl<S: Any, T: Serialize + DeserializeOwned> Access for Single<S, T> {
     }
 }
 
-struct Many<S, T> {
+struct ListAccess<S, T> {
     get: fn(&S) -> Option<&Vec<T>>,
     get_mut: fn(&mut S) -> &mut Vec<T>,
 }
 
-impl<S: Any, T: Serialize + DeserializeOwned> Access for Many<S, T> {
+impl<S: Any, T: Serialize + DeserializeOwned> FieldAccess for ListAccess<S, T> {
     fn load(&self, object: &Object) -> Result<Cell, MemoryError> {
         (self.get)(cast(object)).map_or(Ok(Cell::Unfetched), |items| list_cell(items))
     }

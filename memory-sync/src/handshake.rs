@@ -8,13 +8,13 @@ use crate::calls::Function;
 use crate::error::printable;
 use crate::field::Field;
 use crate::ids::FieldId;
-use crate::layout::Struct;
+use crate::layout::StructLayout;
 
 /// The version of the packets. It is the first byte of a description in every release.
 const PROTOCOL: u8 = 2;
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Description {
+pub(crate) struct SchemaDescription {
     protocol: u8,
     fields: Vec<DescribedField>,
     functions: Vec<DescribedFunction>,
@@ -40,8 +40,8 @@ struct DescribedFunction {
     shape: Option<u64>,
 }
 
-impl Description {
-    pub fn of(structs: &[Struct], fields: &[Field], functions: &[Function]) -> Self {
+impl SchemaDescription {
+    pub fn of(structs: &[StructLayout], fields: &[Field], functions: &[Function]) -> Self {
         let fields = fields.iter().filter(|field| field.synced);
         let fields = fields.map(|field| DescribedField {
             owner: structs[field.owner].name.into(),

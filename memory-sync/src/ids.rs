@@ -28,12 +28,15 @@ pub enum Sender {
 
 /// An entity's number plus one, or 0 for no entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Key(pub u64);
+pub(crate) struct EntityKey(pub u64);
 
 /// A place in the sorted list of one side's fields.
 pub(crate) type FieldId = usize;
 
-impl Key {
+/// One field of one entity.
+pub(crate) type FieldKey = (EntityKey, FieldId);
+
+impl EntityKey {
     pub const GLOBAL: Self = Self(0);
     pub const MAX: Self = Self(1 << 32);
 
@@ -46,7 +49,7 @@ impl Key {
     }
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for EntityKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.entity() {
             Some(entity) => entity.fmt(f),

@@ -14,12 +14,12 @@ use memory_core::{Held, Staged, codec};
 
 use crate::attribute::Attributes;
 use crate::cell::Cell;
-use crate::ids::Key;
+use crate::ids::EntityKey;
 use crate::layout::Layout;
-use crate::list::{List, same_page};
-use crate::lives::Position;
-use crate::scene::{Instance, Node, Stamp};
-use crate::wire::{Reader, put_blob, put_number};
+use crate::list::{PagedList, same_page};
+use crate::lives::LifePosition;
+use crate::scene::{EntityNode, Instance, Stamp};
+use crate::wire::{WireReader, put_blob, put_number};
 use crate::{Attribute, Error, MemoryError, Scene};
 
 const BLOCK: usize = 32;
@@ -46,41 +46,41 @@ pub(crate) fn kind(on_server: bool) -> &'static str {
 }
 
 /// What a held tick has beside its image, and loses in portable bytes.
-pub(crate) struct Origin {
+pub(crate) struct SceneOrigin {
     /// Of the scene that was held, and of no other. A row that is built gets its settings.
     pub layout: Arc<Layout>,
-    lives: Position,
+    lives: LifePosition,
 }
 
-impl Live for Origin {}
+impl Live for SceneOrigin {}
 
 /// What a take has done.
-pub(crate) struct Taken {
+pub(crate) struct TakeOutcome {
     pub stamp: Stamp,
     /// Whether the lives went back too. If not, they are as before the take.
     pub with_lives: bool,
 }
 
 /// The pages of the last hold or take, and the entities that have changed since.
-pub(crate) struct Cache {
+pub(crate) struct BlockCache {
     schema: Page,
     name: Arc<str>,
-    blocks: BTreeMap<u64, Block>,
-    stale: BTreeSet<Key>,
+    blocks: BTreeMap<u64, EntityBlock>,
+    stale: BTreeSet<EntityKey>,
 }
 
-struct Block {
+struct EntityBlock {
     section: Section,
     /// Where each key's record and pages start, and where the last key's end.
     starts: [[u32; 2]; BLOCK + 1],
 }
 
 /// Records, and the pages that they own.
-type Run<'a> = (&'a [u8], &'a [Page]);
+type RecordSpan<'a> = (&'a [u8], &'a [Page]);
 
-impl Block {
+impl EntityBlock {
     /// The entities at these places of a block.
-    fn run(block: Option<&Self>, places: Range<usize>) -> Run<'_> {
+    fn span(block: Option<&Self>, places: Range<usize>) -> RecordSpan<'_> {
         let Some(block) = block else {
             return (&[], &[]);
         };
@@ -96,7 +96,7 @@ impl Block {
     /// Finds the records of a section, and the index of its block.
     fn read(section: &Section) -> Result<(u64, Self), Error> {
         let (head, pages) = section.pages().split_first().ok_or(Error::Truncated)?;
-        let (mut input, mut last) = (Reader(head.bytes()), None::<Key>);
+        let (mut input, mut last) = (WireReader(head.bytes()), None::<EntityKey>);
         let (mut starts, mut owned) = ([[0; 2]; BLOCK + 1], 0usize);
         while !input.0.is_empty() {
             let key = input.key()?;
@@ -118,8 +118,8 @@ impl Block {
 }
 
 /// A block in the making: the records of `old`, with some written anew.
-struct Draft<'a> {
-    old: Option<&'a Block>,
+struct BlockWriter<'a> {
+    old: Option<&'a EntityBlock>,
     /// How many places are done.
     done: usize,
     head: Vec<u8>,
@@ -127,8 +127,8 @@ struct Draft<'a> {
     starts: [[u32; 2]; BLOCK + 1],
 }
 
-impl<'a> Draft<'a> {
-    fn new(old: Option<&'a Block>) -> Self {
+impl<'a> BlockWriter<'a> {
+    fn new(old: Option<&'a EntityBlock>) -> Self {
         Self {
             old,
             done: 0,
@@ -139,7 +139,7 @@ impl<'a> Draft<'a> {
     }
 
     fn keep_until(&mut self, place: usize) {
-        let (records, pages) = Block::run(self.old, self.done..place);
+        let (records, pages) = EntityBlock::span(self.old, self.done..place);
         self.head.extend_from_slice(records);
         self.pages.extend_from_slice(pages);
         let old = self.old.map_or(&[[0; 2]; BLOCK + 1], |old| &old.starts);
@@ -154,7 +154,7 @@ impl<'a> Draft<'a> {
     }
 
     /// `body` is only lent for its storage.
-    fn replace(&mut self, key: Key, node: Option<&Node>, body: &mut Vec<u8>) {
+    fn replace(&mut self, key: EntityKey, node: Option<&EntityNode>, body: &mut Vec<u8>) {
         self.keep_until(place_of(key));
         if let Some(node) = node {
             let before = self.pages.len();
@@ -168,11 +168,11 @@ impl<'a> Draft<'a> {
         self.starts[self.done] = [self.head.len() as u32, self.pages.len() as u32];
     }
 
-    fn finish(mut self, name: &Arc<str>) -> Option<Block> {
+    fn finish(mut self, name: &Arc<str>) -> Option<EntityBlock> {
         self.keep_until(BLOCK);
         (!self.head.is_empty()).then(|| {
             let pages = [Page::new(self.head)].into_iter().chain(self.pages);
-            Block {
+            EntityBlock {
                 section: Section::new(name.clone(), pages.collect()),
                 starts: self.starts,
             }
@@ -182,11 +182,11 @@ impl<'a> Draft<'a> {
 
 const DISORDER: Error = Error::Malformed("its entities or structs are out of order");
 
-fn block_of(key: Key) -> u64 {
+fn block_of(key: EntityKey) -> u64 {
     key.0 / BLOCK as u64
 }
 
-fn place_of(key: Key) -> usize {
+fn place_of(key: EntityKey) -> usize {
     (key.0 % BLOCK as u64) as usize
 }
 
@@ -203,7 +203,7 @@ fn schema_of(layout: &Layout) -> Vec<(String, Option<u64>)> {
         .collect()
 }
 
-impl Cache {
+impl BlockCache {
     fn new(scene: &Scene) -> Self {
         let schema = codec::encode(&(FORMAT, schema_of(&scene.layout)));
         Self {
@@ -215,7 +215,7 @@ impl Cache {
     }
 
     /// Marks an entity as changed, and counts those that are.
-    pub fn touch(&mut self, key: Key) -> usize {
+    pub fn touch(&mut self, key: EntityKey) -> usize {
         self.stale.insert(key);
         self.stale.len()
     }
@@ -224,16 +224,16 @@ impl Cache {
         let mut stale = std::mem::take(&mut self.stale).into_iter().peekable();
         let mut body = Vec::new();
         while let Some(index) = stale.peek().copied().map(block_of) {
-            let mut draft = Draft::new(self.blocks.get(&index));
+            let mut writer = BlockWriter::new(self.blocks.get(&index));
             while let Some(key) = stale.next_if(|key| block_of(*key) == index) {
-                draft.replace(key, scene.nodes.get(&key), &mut body);
+                writer.replace(key, scene.nodes.get(&key), &mut body);
             }
-            let block = draft.finish(&self.name);
+            let block = writer.finish(&self.name);
             self.set(index, block);
         }
     }
 
-    fn set(&mut self, index: u64, block: Option<Block>) {
+    fn set(&mut self, index: u64, block: Option<EntityBlock>) {
         match block {
             Some(block) => self.blocks.insert(index, block),
             None => self.blocks.remove(&index),
@@ -258,7 +258,7 @@ impl Cache {
     }
 }
 
-fn write_node(node: &Node, body: &mut Vec<u8>, pages: &mut Vec<Page>) {
+fn write_node(node: &EntityNode, body: &mut Vec<u8>, pages: &mut Vec<Page>) {
     let number = |body: &mut Vec<u8>, number: usize| put_number(body, number as u64);
     number(body, node.instances.len());
     for instance in &node.instances {
@@ -296,12 +296,12 @@ struct HeldNode {
 /// Cells that `own` has too need no second look.
 fn read_node(
     layout: &Layout,
-    (record, mut pages): Run<'_>,
-    own: Option<&Node>,
+    (record, mut pages): RecordSpan<'_>,
+    own: Option<&EntityNode>,
 ) -> Result<HeldNode, Error> {
-    let mut input = Reader(record);
+    let mut input = WireReader(record);
     input.key().and(input.size())?;
-    let mut input = Reader(input.blob()?);
+    let mut input = WireReader(input.blob()?);
     let mut instances: Vec<(usize, Vec<Cell>)> = Vec::new();
     for _ in 0..input.size()? {
         let owner = input.size()?;
@@ -340,7 +340,7 @@ fn read_node(
 }
 
 fn read_cell(
-    input: &mut Reader<'_>,
+    input: &mut WireReader<'_>,
     pages: &mut &[Page],
     own: Option<&Cell>,
 ) -> Result<Cell, Error> {
@@ -358,7 +358,7 @@ fn read_cell(
                 own.and_then(Cell::as_list),
             );
             pages
-                .and_then(|pages| List::from_pages(pages, own))
+                .and_then(|pages| PagedList::from_pages(pages, own))
                 .map(Cell::List)
         }
         tag::UNFETCHED => Some(Cell::Unfetched),
@@ -369,29 +369,30 @@ fn read_cell(
 
 /// A take that has been validated.
 #[derive(Default)]
-struct Plan {
+struct ValidTake {
     stamp: Stamp,
-    blocks: Vec<(u64, Option<Block>)>,
-    nodes: Vec<(Key, Option<HeldNode>)>,
+    blocks: Vec<(u64, Option<EntityBlock>)>,
+    nodes: Vec<(EntityKey, Option<HeldNode>)>,
 }
 
-impl Plan {
+impl ValidTake {
     fn add(
         &mut self,
         scene: &Scene,
         index: u64,
-        own: Option<&Block>,
-        held: Option<Block>,
+        own: Option<&EntityBlock>,
+        held: Option<EntityBlock>,
     ) -> Result<(), Error> {
         for place in 0..BLOCK {
-            let key = Key(index * BLOCK as u64 + place as u64);
-            let [own, held] = [own, held.as_ref()].map(|block| Block::run(block, place..place + 1));
+            let key = EntityKey(index * BLOCK as u64 + place as u64);
+            let [own, held] =
+                [own, held.as_ref()].map(|block| EntityBlock::span(block, place..place + 1));
             // A record has the number of its pages.
             if own.0 == held.0 && own.1.iter().zip(held.1).all(|(a, b)| same_page(a, b)) {
                 continue;
             }
             let node = match held.0 {
-                [] if key == Key::GLOBAL => return Err(Error::Truncated),
+                [] if key == EntityKey::GLOBAL => return Err(Error::Truncated),
                 [] => None,
                 _ => Some(read_node(&scene.layout, held, scene.nodes.get(&key))?),
             };
@@ -401,14 +402,19 @@ impl Plan {
         Ok(())
     }
 
-    fn add_all(&mut self, scene: &Scene, cache: &Cache, sections: &[Section]) -> Result<(), Error> {
+    fn add_all(
+        &mut self,
+        scene: &Scene,
+        cache: &BlockCache,
+        sections: &[Section],
+    ) -> Result<(), Error> {
         let mut own = cache.blocks.iter().peekable();
         let mut last = None;
         for section in sections {
             let index = match own.next_if(|(_, own)| own.section.is(section)) {
                 Some((index, _)) => *index,
                 None => {
-                    let (index, block) = Block::read(section)?;
+                    let (index, block) = EntityBlock::read(section)?;
                     while let Some((gone, own)) = own.next_if(|(at, _)| **at < index) {
                         self.add(scene, *gone, Some(own), None)?;
                     }
@@ -426,9 +432,9 @@ impl Plan {
 }
 
 impl Scene {
-    fn with_cache<T>(&self, read: impl FnOnce(&Cache) -> T) -> T {
+    fn with_cache<T>(&self, read: impl FnOnce(&BlockCache) -> T) -> T {
         let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
-        let cache = cache.get_or_insert_with(|| Cache::new(self));
+        let cache = cache.get_or_insert_with(|| BlockCache::new(self));
         cache.refresh(self);
         read(cache)
     }
@@ -443,7 +449,7 @@ impl Scene {
         Ok(Held::from_sections(
             kind(self.layout.on_server),
             sections,
-            Some(Arc::new(Origin {
+            Some(Arc::new(SceneOrigin {
                 layout: self.layout.clone(),
                 lives: self.lives.position(),
             })),
@@ -454,25 +460,25 @@ impl Scene {
     pub(crate) fn stage<'a>(
         &'a mut self,
         held: &Held,
-        taken: impl FnOnce(Taken) + 'a,
+        taken: impl FnOnce(TakeOutcome) + 'a,
     ) -> Result<Staged<'a>, MemoryError> {
-        let plan = self.plan(held)?;
+        let take = self.validate_take(held)?;
         let own = held
-            .live::<Origin>()
+            .live::<SceneOrigin>()
             .filter(|origin| Arc::ptr_eq(&origin.layout, &self.layout));
         let lives = own.map(|origin| origin.lives);
         Ok(Staged::new(move || {
-            self.commit(plan);
+            self.commit(take);
             let keys = lives.and_then(|position| self.lives.go_to(position));
             self.changed.extend(keys.iter().flatten());
-            taken(Taken {
+            taken(TakeOutcome {
                 stamp: self.stamp,
                 with_lives: keys.is_some(),
             });
         }))
     }
 
-    fn plan(&self, held: &Held) -> Result<Plan, MemoryError> {
+    fn validate_take(&self, held: &Held) -> Result<ValidTake, MemoryError> {
         held.expect_kind(kind(self.layout.on_server))?;
         let damaged = |error: Error| MemoryError::Decode(format!("the held scene: {error}"));
         let split = held.sections().split_first();
@@ -483,18 +489,18 @@ impl Scene {
         self.with_cache(|cache| {
             cache.expect_schema(&self.layout, schema)?;
             let (tick, made) = codec::decode(stamp.bytes())?;
-            let mut plan = Plan {
+            let mut take = ValidTake {
                 stamp: Stamp { tick, made },
-                ..Plan::default()
+                ..ValidTake::default()
             };
-            plan.add_all(self, cache, sections).map_err(damaged)?;
-            Ok(plan)
+            take.add_all(self, cache, sections).map_err(damaged)?;
+            Ok(take)
         })
     }
 
-    fn commit(&mut self, plan: Plan) {
-        self.stamp = plan.stamp;
-        for (key, held) in plan.nodes {
+    fn commit(&mut self, take: ValidTake) {
+        self.stamp = take.stamp;
+        for (key, held) in take.nodes {
             self.changed.insert(key);
             let Some(held) = held else {
                 self.nodes.remove(&key);
@@ -514,7 +520,7 @@ impl Scene {
             }
         }
         if let Some(cache) = self.cache.get_mut().unwrap_or_else(PoisonError::into_inner) {
-            for (index, block) in plan.blocks {
+            for (index, block) in take.blocks {
                 cache.set(index, block);
             }
         }
@@ -523,7 +529,7 @@ impl Scene {
     /// A scene with this one's layout, in the state `held`.
     pub(crate) fn open(&self, held: &Held) -> Result<Self, MemoryError> {
         let mut scene = Self::new(self.layout.clone());
-        scene.commit(scene.plan(held)?);
+        scene.commit(scene.validate_take(held)?);
         Ok(scene)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::calls::Function;
 use crate::cell::Cell;
 use crate::field::{Field, Object};
-use crate::handshake::Description;
+use crate::handshake::SchemaDescription;
 use crate::ids::FieldId;
 use crate::schema::Declared;
 use crate::{Error, Map, Schema, Settings, Synced};
@@ -17,15 +17,15 @@ const UNREADABLE: &str = "has a type that bincode's format cannot read back: \
 pub(crate) struct Layout {
     pub on_server: bool,
     pub settings: Settings,
-    pub structs: Vec<Struct>,
+    pub structs: Vec<StructLayout>,
     /// The synchronized ones first. On the server, their places are their ids on the wire.
     pub fields: Vec<Field>,
     pub functions: Vec<Function>,
-    pub description: Description,
+    pub description: SchemaDescription,
     by_type: Map<TypeId, usize>,
 }
 
-pub(crate) struct Struct {
+pub(crate) struct StructLayout {
     pub name: &'static str,
     pub new: fn() -> Box<Object>,
     /// The id of the field in each slot.
@@ -77,7 +77,7 @@ impl Layout {
                 fields.push(field);
             }
             by_type.insert(each.type_id, owner);
-            structs.push(Struct {
+            structs.push(StructLayout {
                 name: each.name,
                 new: each.new,
                 fields: vec![0; defaults.len()],
@@ -91,7 +91,7 @@ impl Layout {
         }
         throttle(&mut fields, on_server, &settings)?;
 
-        let description = Description::of(&structs, &fields, &declared.functions);
+        let description = SchemaDescription::of(&structs, &fields, &declared.functions);
         let len = description.encode().len();
         settings.fit_value(len).map_err(|_| {
             let least = len + crate::wire::OVERHEAD;

@@ -8,27 +8,27 @@ use std::sync::Arc;
 use memory_core::adapter::Page;
 use smallvec::SmallVec;
 
-use crate::wire::{self, Items};
+use crate::wire::{self, FramedItems};
 
 /// How many items share a page. It is part of the image's format.
 const PAGE_ITEMS: usize = 32;
 
 #[derive(Clone, Default)]
-pub(crate) struct List {
-    last: Option<Arc<Link>>,
+pub(crate) struct PagedList {
+    last: Option<Arc<PageLink>>,
     len: usize,
 }
 
-struct Link {
+struct PageLink {
     /// Items, each after its length.
     page: Page,
     /// The bytes of this page and of all before it.
     size: usize,
-    before: Option<Arc<Link>>,
+    before: Option<Arc<PageLink>>,
 }
 
 /// The default would recurse once a page, and overflow the stack.
-impl Drop for Link {
+impl Drop for PageLink {
     fn drop(&mut self) {
         let mut before = self.before.take();
         while let Some(mut link) = before.and_then(Arc::into_inner) {
@@ -41,7 +41,7 @@ pub(crate) fn same_page(a: &Page, b: &Page) -> bool {
     a.is(b) || a.bytes() == b.bytes()
 }
 
-impl List {
+impl PagedList {
     /// The list that has these pages, if they are cut as `spliced` cuts them. It shares the links
     /// of the full pages with which `similar` starts too.
     pub fn from_pages(pages: &[Page], similar: Option<&Self>) -> Option<Self> {
@@ -50,7 +50,7 @@ impl List {
             similar.first_pages(pairs.take_while(|(a, b)| a.is(b)).count())
         });
         for page in &pages[list.page_count()..] {
-            let count = Items::checked(page.bytes()).ok()?.count();
+            let count = FramedItems::checked(page.bytes()).ok()?.count();
             if !list.len.is_multiple_of(PAGE_ITEMS) || !(1..=PAGE_ITEMS).contains(&count) {
                 return None;
             }
@@ -81,7 +81,7 @@ impl List {
 
     pub fn items(&self, from: usize) -> impl Iterator<Item = &[u8]> {
         let pages = self.pages(from / PAGE_ITEMS);
-        let items = pages.flat_map(|page| Items(page.bytes()));
+        let items = pages.flat_map(|page| FramedItems(page.bytes()));
         items.skip(from % PAGE_ITEMS)
     }
 
@@ -89,7 +89,7 @@ impl List {
     pub fn last_place_of(&self, item: &[u8]) -> Option<usize> {
         let mut pages = self.links().zip((0..self.page_count()).rev());
         pages.find_map(|(link, page)| {
-            let items = Items(link.page.bytes()).enumerate();
+            let items = FramedItems(link.page.bytes()).enumerate();
             let (at, _) = items.filter(|(_, each)| *each == item).last()?;
             Some(page * PAGE_ITEMS + at)
         })
@@ -130,7 +130,7 @@ impl List {
     }
 
     /// From the last to the first.
-    fn links(&self) -> impl Iterator<Item = &Arc<Link>> {
+    fn links(&self) -> impl Iterator<Item = &Arc<PageLink>> {
         std::iter::successors(self.last.as_ref(), |link| link.before.as_ref())
     }
 
@@ -144,11 +144,11 @@ impl List {
 
     fn add_page(&mut self, page: Page) {
         let (size, before) = (self.size() + page.bytes().len(), self.last.take());
-        self.last = Some(Arc::new(Link { page, size, before }));
+        self.last = Some(Arc::new(PageLink { page, size, before }));
     }
 }
 
-impl PartialEq for List {
+impl PartialEq for PagedList {
     fn eq(&self, other: &Self) -> bool {
         (self.len, self.size()) == (other.len, other.size())
             && (self.last.as_ref().map(Arc::as_ptr) == other.last.as_ref().map(Arc::as_ptr)

@@ -2,7 +2,7 @@
 //!
 //! Each id has a number, its *life*. On the server that counts the id's despawns in the present
 //! timeline, so a replay that despawns and spawns again arrives at the same entity. On a client it
-//! is the [birth](crate::replica::Told::birth) of the entity that the scene shows.
+//! is the [birth](crate::replica::ReplicaEntity::birth) of the entity that the scene shows.
 //!
 //! Lives roll back, but are no part of the image, so no digest depends on them. Each change is a
 //! step in a tree of timelines, and a held tick has only its place in that tree.
@@ -10,50 +10,50 @@
 use std::collections::VecDeque;
 
 use crate::Map;
-use crate::ids::Key;
+use crate::ids::EntityKey;
 
 /// How many of the latest steps a take can always cross. Up to twice as many are kept.
 const KEPT_STEPS: usize = 1 << 14;
 
 /// The number of a timeline's last step. They count from 1.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Position(u64);
+pub(crate) struct LifePosition(u64);
 
 #[derive(Clone, Copy)]
-struct Step {
-    from: Position,
-    key: Key,
+struct LifeChange {
+    from: LifePosition,
+    key: EntityKey,
     before: Option<u64>,
     after: Option<u64>,
 }
 
 #[derive(Default)]
 pub(crate) struct Lives {
-    by_key: Map<Key, u64>,
-    position: Position,
-    steps: VecDeque<Step>,
+    by_key: Map<EntityKey, u64>,
+    position: LifePosition,
+    steps: VecDeque<LifeChange>,
     /// How many steps came before those.
     forgotten: u64,
 }
 
 impl Lives {
-    pub fn get(&self, key: Key) -> Option<u64> {
+    pub fn get(&self, key: EntityKey) -> Option<u64> {
         self.by_key.get(&key).copied()
     }
 
-    pub fn position(&self) -> Position {
+    pub fn position(&self) -> LifePosition {
         self.position
     }
 
     /// `in_use` says whether a life must be kept even when no take can reach its last change.
-    pub fn set(&mut self, key: Key, life: Option<u64>, in_use: impl Fn(Key) -> bool) {
-        self.steps.push_back(Step {
+    pub fn set(&mut self, key: EntityKey, life: Option<u64>, in_use: impl Fn(EntityKey) -> bool) {
+        self.steps.push_back(LifeChange {
             from: self.position,
             key,
             before: self.get(key),
             after: life,
         });
-        self.position = Position(self.forgotten + self.steps.len() as u64);
+        self.position = LifePosition(self.forgotten + self.steps.len() as u64);
         self.put(key, life);
         if self.steps.len() == 2 * KEPT_STEPS {
             self.steps.drain(..KEPT_STEPS);
@@ -66,7 +66,7 @@ impl Lives {
 
     /// Moves to a position of any timeline, and returns the ids whose lives may have changed. If a
     /// step on the way is forgotten, nothing changes.
-    pub fn go_to(&mut self, target: Position) -> Option<Vec<Key>> {
+    pub fn go_to(&mut self, target: LifePosition) -> Option<Vec<EntityKey>> {
         let (mut own, mut other) = (self.position, target);
         let (mut undo, mut redo) = (Vec::new(), Vec::new());
         // A step has a greater number than the one that it follows, so the two meet at the fork.
@@ -87,7 +87,7 @@ impl Lives {
         Some(undo.iter().chain(&redo).map(|step| step.key).collect())
     }
 
-    fn put(&mut self, key: Key, life: Option<u64>) {
+    fn put(&mut self, key: EntityKey, life: Option<u64>) {
         match life {
             Some(life) => self.by_key.insert(key, life),
             None => self.by_key.remove(&key),

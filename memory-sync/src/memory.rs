@@ -34,7 +34,7 @@ macro_rules! memory {
 
                 fn build(held: &Held) -> Result<Self, Error> {
                     held.expect_kind(&Self::kind())?;
-                    let origin = held.live::<crate::image::Origin>();
+                    let origin = held.live::<crate::image::SceneOrigin>();
                     let settings = origin.map(|origin| origin.layout.settings.clone());
                     let new = Self::new(settings.unwrap_or_default());
                     let mut new = new.map_err(|error| Error::Other(error.to_string()))?;

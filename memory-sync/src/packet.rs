@@ -6,16 +6,18 @@
 //! | What | When | Bytes |
 //! |---|---|---|
 //! | A greeting | It opens a first synchronization | A count of 1, and a `Welcome` record |
-//! | A [`Part`] | Its batch takes several packets, or has no records | A count of 0, and a number |
+//! | A [`BatchPart`] | Its batch takes several packets, or has no records | A count of 0, and a number |
 //! | Records | Always | Their count, and the records |
 //!
 //! Every version of the protocol starts a first synchronization with a count and a `Welcome`. A
 //! count of 1 makes the other side judge that record's version before it reads anything else.
 
 use crate::Error;
-use crate::handshake::Description;
-use crate::ids::{FieldId, Key};
-use crate::wire::{Edit, Greeting, Items, OVERHEAD, Reader, Record, put_blob, put_number};
+use crate::handshake::SchemaDescription;
+use crate::ids::{EntityKey, FieldId};
+use crate::wire::{
+    FieldEdit, FramedItems, Greeting, OVERHEAD, Record, WireReader, put_blob, put_number,
+};
 
 /// The most bytes that a part and a count take.
 const HEADER: usize = 9;
@@ -25,14 +27,14 @@ const PART_NUMBERS: u64 = 1 << 19;
 
 /// A packet's place in its batch.
 #[derive(Clone, Copy)]
-pub(crate) struct Part {
+pub(crate) struct BatchPart {
     /// It runs on from batch to batch, so that the parts of two are not taken for one.
     number: u64,
     pub is_first: bool,
     pub is_last: bool,
 }
 
-impl Part {
+impl BatchPart {
     const WHOLE: Self = Self {
         number: 0,
         is_first: true,
@@ -53,7 +55,7 @@ impl Part {
         put_number(out, self.number << 2 | flags);
     }
 
-    fn read(input: &mut Reader<'_>) -> Result<Self, Error> {
+    fn read(input: &mut WireReader<'_>) -> Result<Self, Error> {
         let [0, rest @ ..] = input.0 else {
             return Ok(Self::WHOLE);
         };
@@ -69,24 +71,24 @@ impl Part {
 
 pub(crate) struct Packet<'a> {
     pub greeting: Option<Greeting<'a>>,
-    pub part: Part,
+    pub part: BatchPart,
     /// Their count, and the records. They have not been checked.
     pub records: &'a [u8],
 }
 
 impl<'a> Packet<'a> {
     pub fn read(bytes: &'a [u8]) -> Result<Self, Error> {
-        let (mut input, mut greeting) = (Reader(bytes), None);
+        let (mut input, mut greeting) = (WireReader(bytes), None);
         let count = input.number()?;
         if count > 0
             && let Record::Welcome(found) = Record::read(&mut input)?
         {
-            Description::expect_protocol(found.schema)?;
+            SchemaDescription::expect_protocol(found.schema)?;
             greeting = Some(found);
         } else {
-            input = Reader(bytes);
+            input = WireReader(bytes);
         }
-        let part = Part::read(&mut input)?;
+        let part = BatchPart::read(&mut input)?;
         if greeting.is_some() && !(count == 1 && part.is_first) {
             return Err(MISPLACED_GREETING);
         }
@@ -102,7 +104,7 @@ pub(crate) const MISPLACED_GREETING: Error =
     Error::Malformed("a first synchronization starts amid other records");
 
 /// Gathers the server's records for one client into as few packets as the limit allows.
-pub(crate) struct Packer {
+pub(crate) struct PacketWriter {
     limit: usize,
     full: Vec<Vec<u8>>,
     /// What the packet in the making has so far.
@@ -110,10 +112,10 @@ pub(crate) struct Packer {
     records: Vec<u8>,
     count: u64,
     /// That packet's place, unless it turns out to be the last.
-    part: Part,
+    part: BatchPart,
 }
 
-impl Packer {
+impl PacketWriter {
     pub fn new(limit: usize) -> Self {
         Self {
             limit,
@@ -121,7 +123,7 @@ impl Packer {
             greeting: Vec::new(),
             records: Vec::new(),
             count: 0,
-            part: Part::WHOLE,
+            part: BatchPart::WHOLE,
         }
     }
 
@@ -144,20 +146,28 @@ impl Packer {
     /// Pushes the items of a list, in as many records as they need.
     pub fn push_list<'a>(
         &mut self,
-        (key, field): (Key, FieldId),
+        (key, field): (EntityKey, FieldId),
         mut drop: Option<usize>,
         items: impl Iterator<Item = &'a [u8]>,
     ) {
         let mut run = Vec::new();
         for item in items {
             if !run.is_empty() && run.len() + item.len() + OVERHEAD > self.limit {
-                self.push(Record::Field(key, field, Edit::List(drop, Items(&run))));
+                self.push(Record::Field(
+                    key,
+                    field,
+                    FieldEdit::List(drop, FramedItems(&run)),
+                ));
                 run.clear();
                 drop = Some(0);
             }
             put_blob(&mut run, item);
         }
-        self.push(Record::Field(key, field, Edit::List(drop, Items(&run))));
+        self.push(Record::Field(
+            key,
+            field,
+            FieldEdit::List(drop, FramedItems(&run)),
+        ));
     }
 
     /// Ends the batch, and hands out the packets.
@@ -170,7 +180,7 @@ impl Packer {
         if self.count == 0 && self.greeting.is_empty() {
             return;
         }
-        let part = Part {
+        let part = BatchPart {
             is_last,
             ..self.part
         };

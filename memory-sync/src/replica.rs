@@ -6,13 +6,13 @@ use smallvec::SmallVec;
 use crate::attribute::Attributes;
 use crate::cell::Cell;
 use crate::ids::FieldId;
-use crate::table::Table;
+use crate::table::EntityTable;
 
-pub(crate) type Replica = Table<Told>;
+pub(crate) type Replica = EntityTable<ReplicaEntity>;
 
 /// One entity of a replica.
 #[derive(Default)]
-pub(crate) struct Told {
+pub(crate) struct ReplicaEntity {
     /// In ascending order of id.
     pub cells: SmallVec<[(FieldId, Cell); 4]>,
     pub attributes: Attributes,
@@ -23,8 +23,8 @@ pub(crate) struct Told {
     pub life: u64,
 }
 
-impl Told {
-    /// Reads each cache line of a small entity. See [`Table::warm`].
+impl ReplicaEntity {
+    /// Reads each cache line of a small entity. See [`EntityTable::warm`].
     pub fn probe(&self) -> usize {
         self.attributes.len() + self.cells.iter().map(|(id, _)| id).sum::<usize>()
     }
@@ -57,12 +57,12 @@ impl Told {
 
 /// What a setter does to a field.
 #[derive(Clone, PartialEq)]
-pub(crate) enum Op {
+pub(crate) enum WriteOp {
     Set(Cell),
     Push(Box<[u8]>),
 }
 
-impl Op {
+impl WriteOp {
     /// A list that is not fetched stays so.
     pub fn applied_to(&self, cell: &Cell) -> Cell {
         match self {

@@ -7,25 +7,25 @@ use smallvec::SmallVec;
 use crate::attribute::Attributes;
 use crate::cell::Cell;
 use crate::field::{Object, cast};
-use crate::ids::{FieldId, Key};
-use crate::image::Cache;
+use crate::ids::{EntityKey, FieldId};
+use crate::image::BlockCache;
 use crate::layout::Layout;
 use crate::lives::Lives;
-use crate::table::Table;
+use crate::table::EntityTable;
 use crate::{Attribute, Entity, Error, Synced, Tick};
 
 /// The entities and values of one side: the part of a [`Server`](crate::Server) or a
 /// [`Client`](crate::Client) that rolls back. Both dereference to it, for reading.
 pub struct Scene {
     pub(crate) layout: Arc<Layout>,
-    /// [`Key::GLOBAL`] is always there.
-    pub(crate) nodes: Table<Node>,
+    /// [`EntityKey::GLOBAL`] is always there.
+    pub(crate) nodes: EntityTable<EntityNode>,
     pub(crate) stamp: Stamp,
     pub(crate) lives: Lives,
     /// The entities that may differ from the replica.
-    pub(crate) changed: BTreeSet<Key>,
+    pub(crate) changed: BTreeSet<EntityKey>,
     /// The pages of the last hold. A game that never holds never pays for them.
-    pub(crate) cache: Mutex<Option<Cache>>,
+    pub(crate) cache: Mutex<Option<BlockCache>>,
 }
 
 /// A moment in a timeline. It rolls back, and so tells which calls and writes were undone.
@@ -56,12 +56,12 @@ impl Stamp {
 
 /// Counts the ticks that pass between flushes, for throttles. It never runs backwards.
 #[derive(Default)]
-pub(crate) struct Clock {
+pub(crate) struct ThrottleClock {
     pub now: u64,
     seen: Tick,
 }
 
-impl Clock {
+impl ThrottleClock {
     pub fn advance(&mut self, stamp: Stamp) {
         let tick = stamp.tick.unwrap_or(0);
         self.now = self.now.saturating_add(tick.saturating_sub(self.seen));
@@ -71,7 +71,7 @@ impl Clock {
 
 /// An entity. A small one lies in one piece, since each pointer to follow is a cache miss.
 #[derive(Default)]
-pub(crate) struct Node {
+pub(crate) struct EntityNode {
     /// In ascending order of `owner`.
     pub instances: SmallVec<[Instance; 1]>,
     pub attributes: Attributes,
@@ -85,8 +85,8 @@ pub(crate) struct Instance {
     pub cells: SmallVec<[Cell; 4]>,
 }
 
-impl Node {
-    /// Reads each cache line of a small entity. See [`Table::warm`].
+impl EntityNode {
+    /// Reads each cache line of a small entity. See [`EntityTable::warm`].
     pub fn probe(&self) -> usize {
         let cells = self.instances.iter().flat_map(|instance| &instance.cells);
         self.attributes.len() + cells.filter(|cell| cell.bytes().is_some()).count()
@@ -156,7 +156,7 @@ impl Scene {
     pub fn get<T: Synced>(&self, entity: impl Into<Option<Entity>>) -> Option<&T> {
         let instance = self
             .nodes
-            .get(&Key::of(entity))?
+            .get(&EntityKey::of(entity))?
             .get(self.layout.find::<T>()?)?;
         Some(cast(&*instance.object))
     }
@@ -176,12 +176,17 @@ impl Scene {
 
     /// Whether the entity exists.
     pub fn contains(&self, entity: Entity) -> bool {
-        self.nodes.contains_key(&Key::of(entity))
+        self.nodes.contains_key(&EntityKey::of(entity))
     }
 
     /// One attribute of an entity.
     pub fn attribute(&self, entity: impl Into<Option<Entity>>, name: &str) -> Option<&Attribute> {
-        Some(self.nodes.get(&Key::of(entity))?.attributes.get(name)?)
+        Some(
+            self.nodes
+                .get(&EntityKey::of(entity))?
+                .attributes
+                .get(name)?,
+        )
     }
 
     /// The attributes of an entity, in order of name.
@@ -189,7 +194,7 @@ impl Scene {
         &self,
         entity: impl Into<Option<Entity>>,
     ) -> impl Iterator<Item = (&str, &Attribute)> {
-        let node = self.nodes.get(&Key::of(entity));
+        let node = self.nodes.get(&EntityKey::of(entity));
         let attributes = node.into_iter().flat_map(|node| &node.attributes);
         attributes.map(|(name, value)| (&**name, &**value))
     }
@@ -202,7 +207,7 @@ impl Scene {
     pub(crate) fn new(layout: Arc<Layout>) -> Self {
         Self {
             layout,
-            nodes: Table::new(),
+            nodes: EntityTable::new(),
             stamp: Stamp::default(),
             lives: Lives::default(),
             changed: BTreeSet::new(),
@@ -211,48 +216,48 @@ impl Scene {
     }
 
     /// On the server, how many entities with this id the present timeline has despawned.
-    pub(crate) fn life(&self, key: Key) -> u64 {
+    pub(crate) fn life(&self, key: EntityKey) -> u64 {
         self.lives.get(key).unwrap_or(0)
     }
 
-    pub(crate) fn set_life(&mut self, key: Key, life: Option<u64>) {
+    pub(crate) fn set_life(&mut self, key: EntityKey, life: Option<u64>) {
         // Until the next flush, the replica may still have an entity that is gone.
         let in_use = |key| self.nodes.contains_key(&key) || self.changed.contains(&key);
         self.lives.set(key, life, in_use);
     }
 
     /// Notes that an entity has changed, appeared or gone.
-    pub(crate) fn touch(&mut self, key: Key) {
+    pub(crate) fn touch(&mut self, key: EntityKey) {
         self.changed.insert(key);
         self.touch_image(key);
     }
 
     /// The same, for a change that the other side need not hear of.
-    pub(crate) fn touch_image(&mut self, key: Key) {
+    pub(crate) fn touch_image(&mut self, key: EntityKey) {
         let cache = self.cache.get_mut().unwrap_or_else(PoisonError::into_inner);
         // A game that has stopped holding must not gather the ids of all that ever existed.
         cache.take_if(|cache| cache.touch(key) > 2 * self.nodes.len() + 1024);
     }
 
-    pub(crate) fn instance(&self, key: Key, owner: usize) -> Result<&Instance, Error> {
+    pub(crate) fn instance(&self, key: EntityKey, owner: usize) -> Result<&Instance, Error> {
         let node = self.nodes.get(&key).ok_or_else(|| Error::unknown(key))?;
         node.get(owner).ok_or_else(|| self.not_attached(key, owner))
     }
 
-    pub(crate) fn not_attached(&self, key: Key, owner: usize) -> Error {
+    pub(crate) fn not_attached(&self, key: EntityKey, owner: usize) -> Error {
         Error::NotAttached {
             entity: key.entity(),
             name: self.layout.structs[owner].name,
         }
     }
 
-    pub(crate) fn cell(&self, key: Key, field: FieldId) -> Result<&Cell, Error> {
+    pub(crate) fn cell(&self, key: EntityKey, field: FieldId) -> Result<&Cell, Error> {
         let field = &self.layout.fields[field];
         Ok(&self.instance(key, field.owner)?.cells[field.slot])
     }
 
     /// Stores a cell if it is valid, and says whether it differs from the one before.
-    pub(crate) fn put(&mut self, key: Key, id: FieldId, cell: &Cell) -> Result<bool, Error> {
+    pub(crate) fn put(&mut self, key: EntityKey, id: FieldId, cell: &Cell) -> Result<bool, Error> {
         let field = &self.layout.fields[id];
         let node = self
             .nodes
@@ -274,7 +279,7 @@ impl Scene {
     }
 
     /// Attaches `value`, in place of any other `T`, and spawns the entity if it is new.
-    pub(crate) fn attach<T: Synced>(&mut self, key: Key, value: T) -> Result<(), Error> {
+    pub(crate) fn attach<T: Synced>(&mut self, key: EntityKey, value: T) -> Result<(), Error> {
         let owner = self.layout.require::<T>()?;
         let mut object: Box<Object> = Box::new(value);
         let mut cells = SmallVec::new();
@@ -295,7 +300,7 @@ impl Scene {
         Ok(())
     }
 
-    pub(crate) fn detach<T: Synced>(&mut self, key: Key) -> bool {
+    pub(crate) fn detach<T: Synced>(&mut self, key: EntityKey) -> bool {
         let found = self.nodes.get_mut(&key).zip(self.layout.find::<T>());
         let removed = found.is_some_and(|(node, owner)| node.remove(owner));
         if removed {

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::de::value::{Error as Stop, U32Deserializer};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Error as _, Visitor};
 
-type Name = &'static str;
+type StaticName = &'static str;
 
 /// Ends a run through an enum whose every variant holds the enum again.
 const MAX_REPEATS: usize = 8;
@@ -32,12 +32,12 @@ struct Tracer {
     lines: BTreeSet<String>,
     path: String,
     /// The lists, maps, options and enums around the present value. One that repeats is recursion.
-    open: Vec<Name>,
+    open: Vec<StaticName>,
     /// The variant to take at each path in this run, if not the first.
     choices: BTreeMap<String, usize>,
     runs: Vec<BTreeMap<String, usize>>,
     /// The path at which each enum's variants are explored.
-    explored: BTreeMap<Name, String>,
+    explored: BTreeMap<StaticName, String>,
     unreadable: bool,
 }
 
@@ -69,8 +69,8 @@ impl Tracer {
         value
     }
 
-    fn parts(&mut self, len: usize, names: &'static [Name]) -> Parts<'_> {
-        Parts {
+    fn items(&mut self, len: usize, names: &'static [StaticName]) -> MadeUpItems<'_> {
+        MadeUpItems {
             tracer: self,
             names,
             next: 0,
@@ -114,7 +114,7 @@ impl<'de> de::Deserializer<'de> for &mut Tracer {
 
     fn deserialize_unit_struct<V: Visitor<'de>>(
         self,
-        _: Name,
+        _: StaticName,
         visitor: V,
     ) -> Result<V::Value, Stop> {
         self.deserialize_unit(visitor)
@@ -122,7 +122,7 @@ impl<'de> de::Deserializer<'de> for &mut Tracer {
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
-        _: Name,
+        _: StaticName,
         visitor: V,
     ) -> Result<V::Value, Stop> {
         visitor.visit_newtype_struct(self)
@@ -137,23 +137,23 @@ impl<'de> de::Deserializer<'de> for &mut Tracer {
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
         self.enter("list", |this, repeats| {
-            visitor.visit_seq(this.parts(usize::from(repeats == 0), &[]))
+            visitor.visit_seq(this.items(usize::from(repeats == 0), &[]))
         })
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Stop> {
         self.enter("map", |this, repeats| {
-            visitor.visit_map(this.parts(usize::from(repeats == 0), &[]))
+            visitor.visit_map(this.items(usize::from(repeats == 0), &[]))
         })
     }
 
     fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Stop> {
-        visitor.visit_seq(self.parts(len, &[]))
+        visitor.visit_seq(self.items(len, &[]))
     }
 
     fn deserialize_tuple_struct<V: Visitor<'de>>(
         self,
-        _: Name,
+        _: StaticName,
         len: usize,
         visitor: V,
     ) -> Result<V::Value, Stop> {
@@ -162,17 +162,17 @@ impl<'de> de::Deserializer<'de> for &mut Tracer {
 
     fn deserialize_struct<V: Visitor<'de>>(
         self,
-        _: Name,
-        fields: &'static [Name],
+        _: StaticName,
+        fields: &'static [StaticName],
         visitor: V,
     ) -> Result<V::Value, Stop> {
-        visitor.visit_seq(self.parts(fields.len(), fields))
+        visitor.visit_seq(self.items(fields.len(), fields))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
         self,
-        _: Name,
-        variants: &'static [Name],
+        _: StaticName,
+        variants: &'static [StaticName],
         visitor: V,
     ) -> Result<V::Value, Stop> {
         self.enter("enum", |this, repeats| {
@@ -192,7 +192,7 @@ impl<'de> de::Deserializer<'de> for &mut Tracer {
             let chosen = this.choices.get(&this.path).copied();
             let variant = chosen.unwrap_or(repeats % variants.len());
             this.at(variants[variant], |this| {
-                visitor.visit_enum(Variant(this, variant))
+                visitor.visit_enum(MadeUpVariant(this, variant))
             })
         })
     }
@@ -202,14 +202,14 @@ impl<'de> de::Deserializer<'de> for &mut Tracer {
     }
 }
 
-struct Parts<'a> {
+struct MadeUpItems<'a> {
     tracer: &'a mut Tracer,
-    names: &'static [Name],
+    names: &'static [StaticName],
     next: usize,
     len: usize,
 }
 
-impl<'de> de::SeqAccess<'de> for Parts<'_> {
+impl<'de> de::SeqAccess<'de> for MadeUpItems<'_> {
     type Error = Stop;
 
     fn next_element_seed<T: DeserializeSeed<'de>>(
@@ -227,7 +227,7 @@ impl<'de> de::SeqAccess<'de> for Parts<'_> {
     }
 }
 
-impl<'de> de::MapAccess<'de> for Parts<'_> {
+impl<'de> de::MapAccess<'de> for MadeUpItems<'_> {
     type Error = Stop;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(
@@ -242,9 +242,9 @@ impl<'de> de::MapAccess<'de> for Parts<'_> {
     }
 }
 
-struct Variant<'a>(&'a mut Tracer, usize);
+struct MadeUpVariant<'a>(&'a mut Tracer, usize);
 
-impl<'de> de::EnumAccess<'de> for Variant<'_> {
+impl<'de> de::EnumAccess<'de> for MadeUpVariant<'_> {
     type Error = Stop;
     type Variant = Self;
 
@@ -253,7 +253,7 @@ impl<'de> de::EnumAccess<'de> for Variant<'_> {
     }
 }
 
-impl<'de> de::VariantAccess<'de> for Variant<'_> {
+impl<'de> de::VariantAccess<'de> for MadeUpVariant<'_> {
     type Error = Stop;
 
     fn unit_variant(self) -> Result<(), Stop> {
@@ -265,14 +265,14 @@ impl<'de> de::VariantAccess<'de> for Variant<'_> {
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Stop> {
-        visitor.visit_seq(self.0.parts(len, &[]))
+        visitor.visit_seq(self.0.items(len, &[]))
     }
 
     fn struct_variant<V: Visitor<'de>>(
         self,
-        fields: &'static [Name],
+        fields: &'static [StaticName],
         visitor: V,
     ) -> Result<V::Value, Stop> {
-        visitor.visit_seq(self.0.parts(fields.len(), fields))
+        visitor.visit_seq(self.0.items(fields.len(), fields))
     }
 }

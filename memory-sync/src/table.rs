@@ -3,39 +3,39 @@
 //! In a large scene, reaching an entity is a cache miss. So the hash map holds only places, which
 //! keeps it in the cache, and the values lie side by side.
 
-use crate::ids::Key;
+use crate::ids::EntityKey;
 use crate::{Entity, Map};
 
-/// How many entities to [warm](Table::warm) at a time.
+/// How many entities to [warm](EntityTable::warm) at a time.
 pub(crate) const BATCH: usize = 128;
 
-pub(crate) struct Table<T> {
+pub(crate) struct EntityTable<T> {
     places: Map<Entity, u32>,
-    /// The first is always that of [`Key::GLOBAL`].
-    entries: Vec<(Key, T)>,
+    /// The first is always that of [`EntityKey::GLOBAL`].
+    entries: Vec<(EntityKey, T)>,
 }
 
-impl<T: Default> Table<T> {
+impl<T: Default> EntityTable<T> {
     pub fn new() -> Self {
         Self {
             places: Map::default(),
-            entries: vec![(Key::GLOBAL, T::default())],
+            entries: vec![(EntityKey::GLOBAL, T::default())],
         }
     }
 
-    fn place(&self, key: Key) -> Option<usize> {
+    fn place(&self, key: EntityKey) -> Option<usize> {
         match key.entity() {
             Some(entity) => self.places.get(&entity).map(|place| *place as usize),
             None => Some(0),
         }
     }
 
-    pub fn or_default(&mut self, key: Key) -> &mut T {
+    pub fn or_default(&mut self, key: EntityKey) -> &mut T {
         self.or_default_then(key, || {})
     }
 
     /// Calls `added` if the key is new.
-    pub fn or_default_then(&mut self, key: Key, added: impl FnOnce()) -> &mut T {
+    pub fn or_default_then(&mut self, key: EntityKey, added: impl FnOnce()) -> &mut T {
         let place = self.place(key).unwrap_or_else(|| {
             added();
             self.entries.push((key, T::default()));
@@ -51,20 +51,20 @@ impl<T: Default> Table<T> {
         }
     }
 
-    pub fn get(&self, key: &Key) -> Option<&T> {
+    pub fn get(&self, key: &EntityKey) -> Option<&T> {
         self.place(*key).map(|place| &self.entries[place].1)
     }
 
-    pub fn get_mut(&mut self, key: &Key) -> Option<&mut T> {
+    pub fn get_mut(&mut self, key: &EntityKey) -> Option<&mut T> {
         self.place(*key).map(|place| &mut self.entries[place].1)
     }
 
-    pub fn contains_key(&self, key: &Key) -> bool {
+    pub fn contains_key(&self, key: &EntityKey) -> bool {
         self.place(*key).is_some()
     }
 
-    /// [`Key::GLOBAL`] cannot be removed.
-    pub fn remove(&mut self, key: &Key) -> Option<T> {
+    /// [`EntityKey::GLOBAL`] cannot be removed.
+    pub fn remove(&mut self, key: &EntityKey) -> Option<T> {
         let place = self.places.remove(&key.entity()?)? as usize;
         let (_, value) = self.entries.swap_remove(place);
         self.index(place);
@@ -76,18 +76,18 @@ impl<T: Default> Table<T> {
     }
 
     /// In no fixed order.
-    pub fn keys(&self) -> impl Iterator<Item = &Key> {
+    pub fn keys(&self) -> impl Iterator<Item = &EntityKey> {
         self.entries.iter().map(|(key, _)| key)
     }
 
     /// In no fixed order.
-    pub fn iter(&self) -> impl Iterator<Item = &(Key, T)> {
+    pub fn iter(&self) -> impl Iterator<Item = &(EntityKey, T)> {
         self.entries.iter()
     }
 
     /// Reads up to [`BATCH`] entities that are about to be worked on. In a loop this tight, the
     /// processor waits for many misses at once.
-    pub fn warm(&self, keys: impl Iterator<Item = Key>, probe: impl Fn(&T) -> usize) {
+    pub fn warm(&self, keys: impl Iterator<Item = EntityKey>, probe: impl Fn(&T) -> usize) {
         // A small scene is in the cache anyway.
         if self.len() > 4 * BATCH {
             let places = keys.filter_map(|key| self.place(key));

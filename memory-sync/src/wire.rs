@@ -3,10 +3,10 @@
 //! A record starts with one number: its kind in the low three bits, and above them the id of its
 //! field or function. The server puts many in [a packet](crate::packet). A packet from a client is
 //! a single record, so that a refused write takes no other with it. After a record of a field comes
-//! the [birth](crate::replica::Told::birth) of the entity that it is for, unless that is 0.
+//! the [birth](crate::replica::ReplicaEntity::birth) of the entity that it is for, unless that is 0.
 
 use crate::Error;
-use crate::ids::{FieldId, Key};
+use crate::ids::{EntityKey, FieldId};
 
 /// The most that a packet adds to a single value.
 pub(crate) const OVERHEAD: usize = 32;
@@ -39,12 +39,12 @@ mod control {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Record<'a> {
-    Field(Key, FieldId, Edit<'a>),
+    Field(EntityKey, FieldId, FieldEdit<'a>),
     /// With the birth of the entity.
-    Spawn(Key, u64),
-    Despawn(Key),
+    Spawn(EntityKey, u64),
+    Despawn(EntityKey),
     /// Without bytes, the attribute is removed.
-    Attribute(Key, &'a str, &'a [u8]),
+    Attribute(EntityKey, &'a str, &'a [u8]),
     Call(usize, &'a [u8]),
     /// How many of the client's packets the server has dealt with.
     Ack(u64),
@@ -68,10 +68,10 @@ pub(crate) struct Greeting<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Edit<'a> {
+pub(crate) enum FieldEdit<'a> {
     Value(&'a [u8]),
     /// Replaces the last so many items of a list, or with `None` all of it.
-    List(Option<usize>, Items<'a>),
+    List(Option<usize>, FramedItems<'a>),
     /// What a `send_first` function made.
     First(&'a [u8]),
     /// From the server, there is a value to fetch. From a client, fetch it.
@@ -92,23 +92,23 @@ impl<'a> Record<'a> {
         match *self {
             Self::Field(key, field, edit) => {
                 let kind = match edit {
-                    Edit::Value([_, _, _, _]) => kind::WORD,
-                    Edit::Value(_) => kind::VALUE,
-                    Edit::List(..) => kind::LIST,
-                    Edit::First(_) => kind::FIRST,
-                    Edit::Lazy => kind::LAZY,
-                    Edit::Remove => kind::REMOVE,
+                    FieldEdit::Value([_, _, _, _]) => kind::WORD,
+                    FieldEdit::Value(_) => kind::VALUE,
+                    FieldEdit::List(..) => kind::LIST,
+                    FieldEdit::First(_) => kind::FIRST,
+                    FieldEdit::Lazy => kind::LAZY,
+                    FieldEdit::Remove => kind::REMOVE,
                 };
                 head(out, kind, field);
                 put_number(out, key.0);
                 match edit {
-                    Edit::Value(bytes) if kind == kind::WORD => out.extend_from_slice(bytes),
-                    Edit::Value(bytes) | Edit::First(bytes) => put_blob(out, bytes),
-                    Edit::List(drop, items) => {
+                    FieldEdit::Value(bytes) if kind == kind::WORD => out.extend_from_slice(bytes),
+                    FieldEdit::Value(bytes) | FieldEdit::First(bytes) => put_blob(out, bytes),
+                    FieldEdit::List(drop, items) => {
                         put_number(out, drop.map_or(0, |drop| drop as u64 + 1));
                         put_blob(out, items.0);
                     }
-                    Edit::Lazy | Edit::Remove => {}
+                    FieldEdit::Lazy | FieldEdit::Remove => {}
                 }
             }
             Self::Spawn(key, 0) => control(out, control::SPAWN, Some(key.0)),
@@ -145,7 +145,7 @@ impl<'a> Record<'a> {
         }
     }
 
-    pub fn read(input: &mut Reader<'a>) -> Result<Self, Error> {
+    pub fn read(input: &mut WireReader<'a>) -> Result<Self, Error> {
         let head = input.number()?;
         let id = usize::try_from(head >> 3).unwrap_or(usize::MAX);
         match head & 7 {
@@ -155,12 +155,15 @@ impl<'a> Record<'a> {
         }
         let key = input.key()?;
         let edit = match head & 7 {
-            kind::WORD => Edit::Value(input.raw(4)?),
-            kind::VALUE => Edit::Value(input.blob()?),
-            kind::LIST => Edit::List(input.size()?.checked_sub(1), Items::checked(input.blob()?)?),
-            kind::FIRST => Edit::First(input.blob()?),
-            kind::LAZY => Edit::Lazy,
-            _ => Edit::Remove,
+            kind::WORD => FieldEdit::Value(input.raw(4)?),
+            kind::VALUE => FieldEdit::Value(input.blob()?),
+            kind::LIST => FieldEdit::List(
+                input.size()?.checked_sub(1),
+                FramedItems::checked(input.blob()?)?,
+            ),
+            kind::FIRST => FieldEdit::First(input.blob()?),
+            kind::LAZY => FieldEdit::Lazy,
+            _ => FieldEdit::Remove,
         };
         Ok(Self::Field(key, id, edit))
     }
@@ -177,7 +180,7 @@ impl<'a> Record<'a> {
 
     /// The record in a client's packet, and the birth.
     pub fn from_request(packet: &'a [u8]) -> Result<(Self, u64), Error> {
-        let mut input = Reader(packet);
+        let mut input = WireReader(packet);
         let record = Self::read(&mut input)?;
         let birth = match (record, input.0) {
             (Self::Field(..), [1..=u8::MAX, ..]) => input.number()?,
@@ -186,7 +189,7 @@ impl<'a> Record<'a> {
         input.finish().map(|()| (record, birth))
     }
 
-    fn read_control(which: usize, input: &mut Reader<'a>) -> Result<Self, Error> {
+    fn read_control(which: usize, input: &mut WireReader<'a>) -> Result<Self, Error> {
         Ok(match which {
             control::SPAWN => Self::Spawn(input.key()?, 0),
             control::LATER_SPAWN => Self::Spawn(input.key()?, input.number()?),
@@ -223,9 +226,9 @@ pub(crate) fn put_blob(out: &mut Vec<u8>, bytes: &[u8]) {
     out.extend_from_slice(bytes);
 }
 
-pub(crate) struct Reader<'a>(pub &'a [u8]);
+pub(crate) struct WireReader<'a>(pub &'a [u8]);
 
-impl<'a> Reader<'a> {
+impl<'a> WireReader<'a> {
     /// Each number has one spelling, so that equal lists have equal pages.
     pub fn number(&mut self) -> Result<u64, Error> {
         let mut number = 0;
@@ -245,9 +248,9 @@ impl<'a> Reader<'a> {
         Ok(self.number()?.try_into().unwrap_or(usize::MAX))
     }
 
-    pub fn key(&mut self) -> Result<Key, Error> {
-        match Key(self.number()?) {
-            key if key <= Key::MAX => Ok(key),
+    pub fn key(&mut self) -> Result<EntityKey, Error> {
+        match EntityKey(self.number()?) {
+            key if key <= EntityKey::MAX => Ok(key),
             _ => Err(Error::Malformed("an entity id is too large")),
         }
     }
@@ -278,11 +281,11 @@ impl<'a> Reader<'a> {
 
 /// Items of a list, each after its length.
 #[derive(Clone, Copy)]
-pub(crate) struct Items<'a>(pub &'a [u8]);
+pub(crate) struct FramedItems<'a>(pub &'a [u8]);
 
-impl<'a> Items<'a> {
+impl<'a> FramedItems<'a> {
     pub fn checked(bytes: &'a [u8]) -> Result<Self, Error> {
-        let mut input = Reader(bytes);
+        let mut input = WireReader(bytes);
         while !input.0.is_empty() {
             input.blob()?;
         }
@@ -290,11 +293,11 @@ impl<'a> Items<'a> {
     }
 }
 
-impl<'a> Iterator for Items<'a> {
+impl<'a> Iterator for FramedItems<'a> {
     type Item = &'a [u8];
 
     fn next(&mut self) -> Option<&'a [u8]> {
-        let mut input = Reader(self.0);
+        let mut input = WireReader(self.0);
         let item = input.blob().ok()?;
         self.0 = input.0;
         Some(item)

@@ -1,9 +1,9 @@
 //! Puts together a batch that takes several packets, so that it is applied whole or not at all.
 
-use super::mirror::{Mirror, Signal};
-use crate::packet::{Packet, Part};
+use super::mirror::{ServerMirror, Signal};
+use crate::packet::{BatchPart, Packet};
 use crate::settings::within;
-use crate::wire::{Items, put_blob};
+use crate::wire::{FramedItems, put_blob};
 use crate::{Error, Scene};
 
 const GAP: Error = Error::Malformed("another packet of a tick is missing or out of order");
@@ -15,11 +15,11 @@ pub(super) struct Assembly {
 
 /// A batch whose last packet has not come.
 struct OpenBatch {
-    latest: Part,
-    kind: Kind,
+    latest: BatchPart,
+    kind: BatchKind,
 }
 
-enum Kind {
+enum BatchKind {
     /// Its records wait here, those of each packet after their length. So the mirror stays at the
     /// tick before, which a frame may have to show in the meantime.
     Tick(Vec<u8>),
@@ -35,7 +35,7 @@ impl Assembly {
     pub fn add(
         &mut self,
         bytes: &[u8],
-        mirror: &mut Mirror,
+        mirror: &mut ServerMirror,
         scene: &mut Scene,
         errors: &mut Vec<Error>,
     ) -> Vec<Signal> {
@@ -61,29 +61,29 @@ impl Assembly {
         &mut self,
         open: Option<OpenBatch>,
         packet: Packet<'_>,
-        mirror: &mut Mirror,
+        mirror: &mut ServerMirror,
         scene: &mut Scene,
     ) -> Result<Vec<Signal>, Error> {
         let (part, layout, changed) = (packet.part, &*scene.layout, &mut scene.changed);
         let mut kind = match open {
             Some(open) if part.follows(open.latest) => open.kind,
             _ if !part.is_first => return Err(GAP),
-            _ if packet.greeting.is_some() => Kind::FirstSynchronization,
+            _ if packet.greeting.is_some() => BatchKind::FirstSynchronization,
             _ if part.is_last => return mirror.apply(layout, None, [packet.records], changed),
-            _ => Kind::Tick(Vec::new()),
+            _ => BatchKind::Tick(Vec::new()),
         };
         let mut signals = Vec::new();
         match &mut kind {
-            Kind::FirstSynchronization => {
+            BatchKind::FirstSynchronization => {
                 signals = mirror.apply(layout, packet.greeting, [packet.records], changed)?;
                 mirror.ready = part.is_last;
             }
-            Kind::Tick(waiting) => {
+            BatchKind::Tick(waiting) => {
                 put_blob(waiting, packet.records);
                 let limit = layout.settings.max_queued_bytes;
                 within("max_queued_bytes", limit, waiting.len())?;
                 if part.is_last {
-                    signals = mirror.apply(layout, None, Items(waiting), changed)?;
+                    signals = mirror.apply(layout, None, FramedItems(waiting), changed)?;
                 }
             }
         }

@@ -7,37 +7,37 @@ use std::collections::{BTreeMap, VecDeque};
 use super::outbox::Outbox;
 use crate::Tick;
 use crate::cell::Cell;
-use crate::replica::Op;
+use crate::replica::WriteOp;
 use crate::scene::Stamp;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Status {
+pub(super) enum WriteStatus {
     Unsent,
     /// In the packet of this number.
     Sent(u64),
     /// Not sent, since the server has that value once it has read the packet of this number.
-    Moot(u64),
+    Redundant(u64),
     /// Not sent, since a later write stands for it. It goes after all if that one is undone.
     Overwritten,
 }
 
-pub(super) struct Write {
+pub(super) struct FieldWrite {
     pub stamp: Stamp,
     /// Its place among the writes to all fields. Unsent writes go out in this order.
     pub order: u64,
-    pub op: Op,
+    pub op: WriteOp,
     /// Of the entity that it is for. `None` until the server has said which one has the id.
     pub birth: Option<u64>,
-    pub status: Status,
+    pub status: WriteStatus,
     /// Made before joining, so part of the client's first synchronization.
     pub early: bool,
 }
 
-impl Write {
+impl FieldWrite {
     pub fn is_unanswered(&self, out: &Outbox) -> bool {
         match self.status {
-            Status::Unsent | Status::Overwritten => true,
-            Status::Sent(number) | Status::Moot(number) => !out.is_answered(number),
+            WriteStatus::Unsent | WriteStatus::Overwritten => true,
+            WriteStatus::Sent(number) | WriteStatus::Redundant(number) => !out.is_answered(number),
         }
     }
 
@@ -46,29 +46,29 @@ impl Write {
     }
 
     /// What a replay's write must share with this one to be a repeat of it.
-    fn signature(&self) -> Signature {
+    fn signature(&self) -> WriteSignature {
         let hash = match &self.op {
-            Op::Set(list @ Cell::List(_)) => xxhash_rust::xxh3::xxh3_128(&list.whole()),
+            WriteOp::Set(list @ Cell::List(_)) => xxhash_rust::xxh3::xxh3_128(&list.whole()),
             op => xxhash_rust::xxh3::xxh3_128(op.bytes()),
         };
-        (self.stamp.tick, matches!(self.op, Op::Push(_)), hash)
+        (self.stamp.tick, matches!(self.op, WriteOp::Push(_)), hash)
     }
 }
 
 /// The tick, whether it is a push, and the hash of the bytes.
-type Signature = (Option<Tick>, bool, u128);
+type WriteSignature = (Option<Tick>, bool, u128);
 
 /// The last write of a lane that went out.
 struct LastSent {
     number: u64,
-    op: Op,
+    op: WriteOp,
     birth: Option<u64>,
     /// The last packet before it that had another value.
     other_value: u64,
 }
 
 impl LastSent {
-    fn is_like(&self, write: &Write) -> bool {
+    fn is_like(&self, write: &FieldWrite) -> bool {
         self.op == write.op && self.birth == write.birth
     }
 }
@@ -77,13 +77,13 @@ impl LastSent {
 pub(super) struct Lane {
     pub is_list: bool,
     /// The writes of the present timeline, in order.
-    standing: VecDeque<Write>,
+    standing: VecDeque<FieldWrite>,
     /// None of so many first ones is unsent. For a single value, all the others are.
     handled: usize,
     /// So many first ones of a list are known to be answered.
     answered: usize,
     /// Those that a take undid, until a replay repeats them or a flush takes them back.
-    undone: BTreeMap<Signature, VecDeque<Write>>,
+    undone: BTreeMap<WriteSignature, VecDeque<FieldWrite>>,
     not_before: u64,
     /// The throttle has let through the items of a list whose order is less than this.
     released: u64,
@@ -94,36 +94,36 @@ pub(super) struct Lane {
 
 impl Lane {
     /// The undone write that `write` repeats.
-    pub fn repeated_by(&self, write: &Write) -> Option<&Write> {
+    pub fn repeated_by(&self, write: &FieldWrite) -> Option<&FieldWrite> {
         let (signature, at) = self.find_undone(write)?;
         self.undone[&signature].get(at)
     }
 
-    fn find_undone(&self, write: &Write) -> Option<(Signature, usize)> {
+    fn find_undone(&self, write: &FieldWrite) -> Option<(WriteSignature, usize)> {
         let signature = (!self.undone.is_empty()).then(|| write.signature())?;
         // The server keeps the value that it read last, so a replay that swaps two must send again.
         let last_handled = self.handled.checked_sub(1).filter(|_| !self.is_list);
         let least = last_handled.map_or(0, |at| self.standing[at].order);
         let mut same = self.undone.get(&signature)?.iter();
-        let at = same.position(|old| old.status == Status::Unsent || old.order >= least)?;
+        let at = same.position(|old| old.status == WriteStatus::Unsent || old.order >= least)?;
         Some((signature, at))
     }
 
     /// Adds an unsent write. If it repeats an undone one, it counts as sent if that was.
-    pub fn add(&mut self, mut write: Write) {
+    pub fn add(&mut self, mut write: FieldWrite) {
         let found = self.find_undone(&write);
         let old = found.and_then(|(signature, at)| self.undone.get_mut(&signature)?.remove(at));
         if let Some(old) = old {
             (write.status, write.early) = (old.status, old.early);
             write.birth = old.birth.or(write.birth);
-            if old.status != Status::Unsent {
+            if old.status != WriteStatus::Unsent {
                 write.order = old.order;
             }
         }
-        if !self.is_list && write.status != Status::Unsent {
+        if !self.is_list && write.status != WriteStatus::Unsent {
             // Sent now, the values before it would arrive after it.
             for before in self.standing.range_mut(self.handled..) {
-                (before.status, before.order) = (Status::Overwritten, write.order);
+                (before.status, before.order) = (WriteStatus::Overwritten, write.order);
             }
             self.handled = self.standing.len() + 1;
         }
@@ -131,7 +131,7 @@ impl Lane {
     }
 
     /// The server's value, with the unanswered writes on top.
-    pub fn shown<'a>(&mut self, told: &'a Cell, birth: u64, out: &Outbox) -> Cow<'a, Cell> {
+    pub fn shown<'a>(&mut self, on_server: &'a Cell, birth: u64, out: &Outbox) -> Cow<'a, Cell> {
         let from = if self.is_list {
             let later = self.standing.range(self.answered..);
             self.answered += later.take_while(|write| !write.is_unanswered(out)).count();
@@ -139,12 +139,12 @@ impl Lane {
         } else {
             self.standing.len().saturating_sub(1)
         };
-        let (mut cell, mut items) = (Cow::Borrowed(told), Vec::new());
+        let (mut cell, mut items) = (Cow::Borrowed(on_server), Vec::new());
         let writes = self.standing.range(from..);
         for write in writes.filter(|write| write.is_unanswered(out) && write.is_for(birth)) {
             match &write.op {
-                Op::Set(value) => (cell, items) = (Cow::Owned(value.clone()), Vec::new()),
-                Op::Push(item) => items.push(&**item),
+                WriteOp::Set(value) => (cell, items) = (Cow::Owned(value.clone()), Vec::new()),
+                WriteOp::Push(item) => items.push(&**item),
             }
         }
         if items.is_empty() {
@@ -155,67 +155,72 @@ impl Lane {
     }
 
     /// The first write that is unsent.
-    pub fn next_unsent(&mut self) -> Option<&Write> {
+    pub fn next_unsent(&mut self) -> Option<&FieldWrite> {
         let later = self.standing.range(self.handled..);
         self.handled += later
-            .take_while(|write| write.status != Status::Unsent)
+            .take_while(|write| write.status != WriteStatus::Unsent)
             .count();
         self.standing.get(self.handled)
     }
 
     /// What becomes of [the next write](Self::next_unsent). `other` is the order of the first
-    /// unsent write to any other field, and `told` the server's value.
-    pub fn verdict(
+    /// unsent write to any other field, and `on_server` the server's value.
+    pub fn decide(
         &self,
         other: Option<u64>,
-        told: Option<&Cell>,
+        on_server: Option<&Cell>,
         now: u64,
         out: &Outbox,
-    ) -> Verdict {
+    ) -> SendDecision {
         let write = &self.standing[self.handled];
         let throttled = self.not_before > now && write.order >= self.released;
         if !self.is_list {
             // The check of a write in between may read this value, so only a throttle drops it.
             let next = self.standing.get(self.handled + 1);
             if next.is_some_and(|next| throttled || other.is_none_or(|other| next.order < other)) {
-                return Verdict::Skip(Status::Overwritten);
+                return SendDecision::Skip(WriteStatus::Overwritten);
             }
-            if let Some(number) = self.moot_after(write, told, out) {
-                return Verdict::Skip(Status::Moot(number));
+            if let Some(number) = self.redundant_after(write, on_server, out) {
+                return SendDecision::Skip(WriteStatus::Redundant(number));
             }
         }
         if throttled {
-            Verdict::Wait
+            SendDecision::Wait
         } else {
-            Verdict::Send
+            SendDecision::Send
         }
     }
 
     /// If `write` sets what the server will have anyway, the packet after which it will.
-    fn moot_after(&self, write: &Write, told: Option<&Cell>, out: &Outbox) -> Option<u64> {
+    fn redundant_after(
+        &self,
+        write: &FieldWrite,
+        on_server: Option<&Cell>,
+        out: &Outbox,
+    ) -> Option<u64> {
         if !out.is_answered(self.retraction) {
             return None;
         }
-        let is_told = matches!(&write.op, Op::Set(cell) if Some(cell) == told);
+        let is_on_server = matches!(&write.op, WriteOp::Set(cell) if Some(cell) == on_server);
         let Some(last) = self
             .last_sent
             .as_ref()
             .filter(|last| !out.is_answered(last.number))
         else {
-            return is_told.then_some(0);
+            return is_on_server.then_some(0);
         };
         // The server may refuse `last`, and accept the same value after a write to another field.
         let same_outcome =
-            out.is_latest(last.number) || is_told && out.is_answered(last.other_value);
+            out.is_latest(last.number) || is_on_server && out.is_answered(last.other_value);
         (last.is_like(write) && same_outcome).then_some(last.number)
     }
 
     /// Gives [the next write](Self::next_unsent) its status.
-    pub fn handle(&mut self, status: Status) {
+    pub fn handle(&mut self, status: WriteStatus) {
         let write = &mut self.standing[self.handled];
         write.status = status;
         self.handled += 1;
-        if let Status::Sent(number) = status
+        if let WriteStatus::Sent(number) = status
             && !self.is_list
         {
             let other_value = match &self.last_sent {
@@ -260,7 +265,7 @@ impl Lane {
     pub fn end_replay(&mut self) -> Vec<u64> {
         let undone = std::mem::take(&mut self.undone).into_values().flatten();
         let sent = undone.filter_map(|write| match write.status {
-            Status::Sent(number) => Some(number),
+            WriteStatus::Sent(number) => Some(number),
             _ => None,
         });
         let numbers: Vec<_> = sent.collect();
@@ -268,15 +273,15 @@ impl Lane {
             return numbers;
         }
         if !numbers.is_empty() {
-            // They may have been moot only thanks to a write that is now taken back.
+            // They may have been redundant only thanks to a write that is now taken back.
             let handled = self.standing.range_mut(..self.handled).rev();
-            let unsent = handled.take_while(|write| !matches!(write.status, Status::Sent(_)));
-            unsent.for_each(|write| write.status = Status::Overwritten);
+            let unsent = handled.take_while(|write| !matches!(write.status, WriteStatus::Sent(_)));
+            unsent.for_each(|write| write.status = WriteStatus::Overwritten);
         }
         if let Some(last) = self.standing.back_mut()
-            && last.status == Status::Overwritten
+            && last.status == WriteStatus::Overwritten
         {
-            last.status = Status::Unsent;
+            last.status = WriteStatus::Unsent;
             self.handled -= 1;
         }
         numbers
@@ -299,9 +304,9 @@ impl Lane {
     /// Forgets the writes before the tick `oldest` that are answered or have a later value, and
     /// says whether the lane is still needed.
     pub fn sweep(&mut self, oldest: Tick, now: u64, out: &Outbox) -> bool {
-        let is_old = |write: &Write| write.stamp.tick.unwrap_or(0) < oldest;
+        let is_old = |write: &FieldWrite| write.stamp.tick.unwrap_or(0) < oldest;
         let len = self.standing.len();
-        let is_spent = |(at, write): &(usize, &Write)| {
+        let is_spent = |(at, write): &(usize, &FieldWrite)| {
             is_old(write) && (!self.is_list && at + 1 < len || !write.is_unanswered(out))
         };
         let spent = self
@@ -314,7 +319,7 @@ impl Lane {
         self.handled = self.handled.saturating_sub(spent);
         self.answered = self.answered.saturating_sub(spent);
         self.undone.retain(|_, same| {
-            same.retain(|write| !is_old(write) || write.status != Status::Unsent);
+            same.retain(|write| !is_old(write) || write.status != WriteStatus::Unsent);
             !same.is_empty()
         });
         !(self.standing.is_empty() && self.undone.is_empty())
@@ -330,16 +335,19 @@ impl Lane {
             .iter_mut()
             .chain(self.undone.values_mut().flatten())
         {
-            if matches!(write.status, Status::Sent(_) | Status::Moot(_)) {
-                write.status = Status::Moot(0);
+            if matches!(
+                write.status,
+                WriteStatus::Sent(_) | WriteStatus::Redundant(_)
+            ) {
+                write.status = WriteStatus::Redundant(0);
             }
         }
     }
 }
 
-pub(super) enum Verdict {
+pub(super) enum SendDecision {
     Send,
-    Skip(Status),
+    Skip(WriteStatus),
     /// A throttle holds it back, and with it every later write.
     Wait,
 }

@@ -5,18 +5,18 @@ use std::sync::Arc;
 
 use crate::calls::Call;
 use crate::cell::Cell;
-use crate::handshake::Description;
-use crate::ids::{FieldId, Key};
+use crate::handshake::SchemaDescription;
+use crate::ids::{EntityKey, FieldId};
 use crate::layout::Layout;
 use crate::packet::MISPLACED_GREETING;
-use crate::replica::{Replica, Told};
+use crate::replica::{Replica, ReplicaEntity};
 use crate::table::BATCH;
-use crate::wire::{Edit, Greeting, Reader, Record};
+use crate::wire::{FieldEdit, Greeting, Record, WireReader};
 use crate::{Attribute, Error};
 
-pub(crate) struct Mirror {
+pub(crate) struct ServerMirror {
     /// By the client's own field ids.
-    pub told: Replica,
+    pub replica: Replica,
     /// The first synchronization is complete, and no batch of several packets was lost since.
     pub ready: bool,
     /// For each of the server's field ids, the client's; and the other way round.
@@ -33,26 +33,26 @@ pub(super) enum Signal {
 
 /// What a record replaced.
 enum Undo {
-    Cell(Key, FieldId, Option<Cell>),
-    Attribute(Key, String, Option<Arc<Attribute>>),
-    Entity(Key, Option<Box<Told>>),
-    Everything(Box<Mirror>),
+    Cell(EntityKey, FieldId, Option<Cell>),
+    Attribute(EntityKey, String, Option<Arc<Attribute>>),
+    Entity(EntityKey, Option<Box<ReplicaEntity>>),
+    Everything(Box<ServerMirror>),
 }
 
 /// What applying has done so far.
 #[derive(Default)]
-struct Progress {
+struct ApplyProgress {
     undo: Vec<Undo>,
     /// The lists that `undo` can restore. A version for each record would keep a page alive for
     /// each few bytes that came.
-    lists: BTreeSet<(Key, FieldId)>,
+    lists: BTreeSet<(EntityKey, FieldId)>,
     signals: Vec<Signal>,
 }
 
-impl Mirror {
+impl ServerMirror {
     pub fn new() -> Self {
         Self {
-            told: Replica::new(),
+            replica: Replica::new(),
             ready: false,
             own_ids: None,
             server_ids: Vec::new(),
@@ -65,15 +65,15 @@ impl Mirror {
         layout: &Layout,
         greeting: Option<Greeting<'_>>,
         packets: impl IntoIterator<Item = &'a [u8]>,
-        changed: &mut BTreeSet<Key>,
+        changed: &mut BTreeSet<EntityKey>,
     ) -> Result<Vec<Signal>, Error> {
-        let mut progress = Progress::default();
+        let mut progress = ApplyProgress::default();
         if let Some(greeting) = greeting {
             self.start_over(layout, greeting, &mut progress)?;
         }
         let mut packets = packets.into_iter();
         let applied = packets.try_for_each(|records| self.read(layout, records, &mut progress));
-        let Progress { undo, signals, .. } = progress;
+        let ApplyProgress { undo, signals, .. } = progress;
         if let Err(error) = applied {
             undo.into_iter().rev().for_each(|step| self.undo(step));
             return Err(error);
@@ -94,9 +94,10 @@ impl Mirror {
             greeted,
             schema,
         }: Greeting<'_>,
-        progress: &mut Progress,
+        progress: &mut ApplyProgress,
     ) -> Result<(), Error> {
-        let ids = Description::pair(&Description::decode(schema)?, &layout.description)?;
+        let ids =
+            SchemaDescription::pair(&SchemaDescription::decode(schema)?, &layout.description)?;
         let mut server_ids = vec![0; ids.len()];
         ids.iter()
             .enumerate()
@@ -116,9 +117,9 @@ impl Mirror {
         &mut self,
         layout: &Layout,
         records: &[u8],
-        progress: &mut Progress,
+        progress: &mut ApplyProgress,
     ) -> Result<(), Error> {
-        let mut input = Reader(records);
+        let mut input = WireReader(records);
         let (mut left, mut group) = (input.size()?, Vec::new());
         while left > 0 {
             group.clear();
@@ -130,7 +131,7 @@ impl Mirror {
                 Record::Field(key, ..) => Some(*key),
                 _ => None,
             });
-            self.told.warm(keys, Told::probe);
+            self.replica.warm(keys, ReplicaEntity::probe);
             group
                 .iter()
                 .try_for_each(|record| self.record(layout, *record, progress))?;
@@ -142,11 +143,11 @@ impl Mirror {
         &mut self,
         layout: &Layout,
         record: Record<'_>,
-        Progress {
+        ApplyProgress {
             undo,
             lists,
             signals,
-        }: &mut Progress,
+        }: &mut ApplyProgress,
     ) -> Result<(), Error> {
         match record {
             Record::Welcome(_) => return Err(MISPLACED_GREETING),
@@ -155,19 +156,19 @@ impl Mirror {
             }
             Record::Field(key, id, edit) => {
                 let step = self.edit(layout, key, id, edit)?;
-                if !matches!(edit, Edit::List(..)) || lists.insert((key, id)) {
+                if !matches!(edit, FieldEdit::List(..)) || lists.insert((key, id)) {
                     undo.push(step);
                 }
             }
             Record::Spawn(key, birth) => {
-                if self.told.contains_key(&key) {
+                if self.replica.contains_key(&key) {
                     return Err(Error::Malformed("it spawns an entity that exists"));
                 }
-                self.told.or_default(key).birth = birth;
+                self.replica.or_default(key).birth = birth;
                 undo.push(Undo::Entity(key, None));
             }
             Record::Despawn(key) => {
-                let gone = self.told.remove(&key);
+                let gone = self.replica.remove(&key);
                 undo.push(Undo::Entity(
                     key,
                     Some(gone.ok_or_else(|| Error::unknown(key))?.into()),
@@ -201,20 +202,20 @@ impl Mirror {
     fn edit(
         &mut self,
         layout: &Layout,
-        key: Key,
+        key: EntityKey,
         server_id: FieldId,
-        edit: Edit<'_>,
+        edit: FieldEdit<'_>,
     ) -> Result<Undo, Error> {
         let id = self.own_ids.as_ref().and_then(|ids| ids.get(server_id));
         let id = *id.ok_or(Error::UnknownField(server_id))?;
         let (field, entity) = (&layout.fields[id], self.entity(key)?);
         let cell = match edit {
-            Edit::Remove => return Ok(Undo::Cell(key, id, entity.replace(id, None))),
-            Edit::Value(bytes) => Cell::value(bytes),
-            Edit::First(bytes) => field.read_first(bytes)?,
-            Edit::Lazy => Cell::Unfetched,
-            Edit::List(None, items) => Cell::list(items),
-            Edit::List(Some(drop), items) => {
+            FieldEdit::Remove => return Ok(Undo::Cell(key, id, entity.replace(id, None))),
+            FieldEdit::Value(bytes) => Cell::value(bytes),
+            FieldEdit::First(bytes) => field.read_first(bytes)?,
+            FieldEdit::Lazy => Cell::Unfetched,
+            FieldEdit::List(None, items) => Cell::list(items),
+            FieldEdit::List(Some(drop), items) => {
                 let spliced = entity.get(id).and_then(|old| old.spliced(drop, items));
                 spliced
                     .ok_or_else(|| field.wrong_type("this adds to a list that was never sent"))?
@@ -225,20 +226,22 @@ impl Mirror {
         Ok(Undo::Cell(key, id, entity.replace(id, Some(cell))))
     }
 
-    fn entity(&mut self, key: Key) -> Result<&mut Told, Error> {
-        self.told.get_mut(&key).ok_or_else(|| Error::unknown(key))
+    fn entity(&mut self, key: EntityKey) -> Result<&mut ReplicaEntity, Error> {
+        self.replica
+            .get_mut(&key)
+            .ok_or_else(|| Error::unknown(key))
     }
 
     fn undo(&mut self, step: Undo) {
         match step {
-            Undo::Cell(key, id, old) => drop(self.told.or_default(key).replace(id, old)),
+            Undo::Cell(key, id, old) => drop(self.replica.or_default(key).replace(id, old)),
             Undo::Attribute(key, name, old) => {
-                let attributes = &mut self.told.or_default(key).attributes;
+                let attributes = &mut self.replica.or_default(key).attributes;
                 attributes.remove(&name);
                 attributes.extend(old.map(|old| (name, old)));
             }
-            Undo::Entity(key, Some(old)) => *self.told.or_default(key) = *old,
-            Undo::Entity(key, None) => drop(self.told.remove(&key)),
+            Undo::Entity(key, Some(old)) => *self.replica.or_default(key) = *old,
+            Undo::Entity(key, None) => drop(self.replica.remove(&key)),
             Undo::Everything(old) => *self = *old,
         }
     }

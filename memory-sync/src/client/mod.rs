@@ -11,15 +11,15 @@ use std::marker::PhantomData;
 
 use crate::calls::{self, Call};
 use crate::editor::Editor;
-use crate::ids::Key;
+use crate::ids::EntityKey;
 use crate::inbox::Quota;
 use crate::layout::Layout;
-use crate::scene::Node;
+use crate::scene::EntityNode;
 use crate::table::BATCH;
 use crate::wire::Record;
 use crate::{Entity, Error, OnClient, Report, Scene, Schema, Sender, Settings, Synced, Tick};
 use assembly::Assembly;
-use mirror::{Mirror, Signal};
+use mirror::{ServerMirror, Signal};
 pub(crate) use writes::Writes;
 
 /// The side that follows a server. `S` is its [`Schema`].
@@ -33,7 +33,7 @@ pub(crate) use writes::Writes;
 /// back on the server.
 pub struct Client<S> {
     scene: Scene,
-    mirror: Mirror,
+    mirror: ServerMirror,
     assembly: Assembly,
     writes: Writes,
     inbox: Vec<Box<[u8]>>,
@@ -54,7 +54,7 @@ impl<S: Schema<OnClient>> Client<S> {
     pub fn new(settings: Settings) -> Result<Self, Error> {
         Ok(Self {
             scene: Scene::new(Layout::new::<OnClient, S>(false, settings)?),
-            mirror: Mirror::new(),
+            mirror: ServerMirror::new(),
             assembly: Assembly::default(),
             writes: Writes::default(),
             inbox: Vec::new(),
@@ -86,24 +86,24 @@ impl<S> Client<S> {
         entity: impl Into<Option<Entity>>,
         value: T,
     ) -> Result<(), Error> {
-        let (key, owner) = (Key::of(entity), self.scene.layout.require::<T>()?);
+        let (key, owner) = (EntityKey::of(entity), self.scene.layout.require::<T>()?);
         if !self.is_joined() {
             return self.scene.attach(key, value);
         }
-        let told = self
+        let replicated = self
             .mirror
-            .told
+            .replica
             .get(&key)
             .ok_or_else(|| Error::unknown(key))?;
         let described = &self.scene.layout.structs[owner];
-        if described.has_synced && !settle::has_any(described, told) {
+        if described.has_synced && !settle::has_any(described, replicated) {
             return Err(self.scene.not_attached(key, owner));
         }
         self.scene.attach(key, value)?;
         settle::settle(
             &mut self.scene,
             key,
-            Some(told),
+            Some(replicated),
             &mut self.writes,
             &mut Vec::new(),
         );
@@ -116,7 +116,7 @@ impl<S> Client<S> {
         &mut self,
         entity: impl Into<Option<Entity>>,
     ) -> bool {
-        self.scene.detach::<T>(Key::of(entity))
+        self.scene.detach::<T>(EntityKey::of(entity))
     }
 
     /// The setters of the `T` on an entity.
@@ -124,7 +124,11 @@ impl<S> Client<S> {
         &mut self,
         entity: impl Into<Option<Entity>>,
     ) -> Result<T::Mut<'_>, Error> {
-        Editor::<T>::open(&mut self.scene, Some(&mut self.writes), Key::of(entity))
+        Editor::<T>::open(
+            &mut self.scene,
+            Some(&mut self.writes),
+            EntityKey::of(entity),
+        )
     }
 
     /// Queues a packet for the next frame. It fails if the packet is too large or the queue is
@@ -169,13 +173,15 @@ impl<S> Client<S> {
         if self.is_joined() {
             self.writes.joined = true;
             for batch in Vec::from_iter(std::mem::take(&mut self.scene.changed)).chunks(BATCH) {
-                self.scene.nodes.warm(batch.iter().copied(), Node::probe);
+                self.scene
+                    .nodes
+                    .warm(batch.iter().copied(), EntityNode::probe);
                 for &key in batch {
-                    let told = self.mirror.told.get(&key);
+                    let replicated = self.mirror.replica.get(&key);
                     settle::settle(
                         &mut self.scene,
                         key,
-                        told,
+                        replicated,
                         &mut self.writes,
                         &mut report.changes,
                     );
@@ -220,7 +226,7 @@ impl<S> Client<S> {
         if matches!(error, Error::SchemaMismatch { .. }) {
             // The server finds the same difference in this side's schema.
             self.wants_hello = true;
-            self.mirror = Mirror::new();
+            self.mirror = ServerMirror::new();
             self.mismatch = Some(error.clone());
         } else {
             self.wants_resend = true;

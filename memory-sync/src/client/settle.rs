@@ -2,26 +2,32 @@
 
 use super::Writes;
 use crate::attribute::differing;
-use crate::ids::Key;
-use crate::layout::Struct;
-use crate::replica::Told;
+use crate::ids::EntityKey;
+use crate::layout::StructLayout;
+use crate::replica::ReplicaEntity;
 use crate::scene::Instance;
 use crate::{Change, Scene, Sender};
 
 /// A client's struct exists while the server has the counterpart of any of its fields.
-pub(super) fn has_any(described: &Struct, told: &Told) -> bool {
-    described.fields.iter().any(|id| told.get(*id).is_some())
+pub(super) fn has_any(described: &StructLayout, replicated: &ReplicaEntity) -> bool {
+    described
+        .fields
+        .iter()
+        .any(|id| replicated.get(*id).is_some())
 }
 
 pub(super) fn settle(
     scene: &mut Scene,
-    key: Key,
-    told: Option<&Told>,
+    key: EntityKey,
+    replicated: Option<&ReplicaEntity>,
     writes: &mut Writes,
     changes: &mut Vec<Change>,
 ) {
     let before = changes.len();
-    let (shown, birth) = (scene.lives.get(key), told.map(|told| told.birth));
+    let (shown, birth) = (
+        scene.lives.get(key),
+        replicated.map(|replicated| replicated.birth),
+    );
     // What the game attached before it joined has no birth yet, and stays.
     if birth.is_none() || shown.is_some() && shown != birth {
         let gone = scene.nodes.remove(&key).and(key.entity());
@@ -30,11 +36,11 @@ pub(super) fn settle(
     if shown != birth {
         scene.set_life(key, birth);
     }
-    if let Some(told) = told {
+    if let Some(replicated) = replicated {
         if shown.is_none() {
-            writes.adopt(key, told.birth);
+            writes.adopt(key, replicated.birth);
         }
-        settle_node(scene, key, told, writes, changes);
+        settle_node(scene, key, replicated, writes, changes);
     }
     if changes.len() > before {
         scene.touch_image(key);
@@ -43,8 +49,8 @@ pub(super) fn settle(
 
 fn settle_node(
     scene: &mut Scene,
-    key: Key,
-    told: &Told,
+    key: EntityKey,
+    replicated: &ReplicaEntity,
     writes: &mut Writes,
     changes: &mut Vec<Change>,
 ) {
@@ -57,9 +63,9 @@ fn settle_node(
         for (&id, default) in described.fields.iter().zip(&described.defaults) {
             let field = &layout.fields[id];
             if field.synced {
-                let shown = told
+                let shown = replicated
                     .get(id)
-                    .map(|cell| writes.shown((key, id), told.birth, cell));
+                    .map(|cell| writes.shown((key, id), replicated.birth, cell));
                 if instance.put_valid(layout, id, shown.as_deref().unwrap_or(default)) {
                     changed(field.name);
                 }
@@ -69,7 +75,7 @@ fn settle_node(
     node.instances.retain_mut(|instance| {
         let described = &layout.structs[instance.owner];
         let (name, sender) = (described.name, Sender::Server);
-        if described.has_synced && !has_any(described, told) {
+        if described.has_synced && !has_any(described, replicated) {
             changes.push(Change::Detached { entity, name });
             return false;
         }
@@ -83,7 +89,7 @@ fn settle_node(
         });
         true
     });
-    for (id, _) in &told.cells {
+    for (id, _) in &replicated.cells {
         let owner = layout.fields[*id].owner;
         if node.get(owner).is_none() {
             let mut instance = Instance::new(layout, owner);
@@ -95,12 +101,12 @@ fn settle_node(
             });
         }
     }
-    if node.attributes != told.attributes {
-        let names = differing(&node.attributes, &told.attributes);
+    if node.attributes != replicated.attributes {
+        let names = differing(&node.attributes, &replicated.attributes);
         changes.extend(names.map(|(name, _)| Change::Attribute {
             entity,
             name: name.to_owned(),
         }));
-        node.attributes = told.attributes.clone();
+        node.attributes = replicated.attributes.clone();
     }
 }

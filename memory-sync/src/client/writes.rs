@@ -4,22 +4,20 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
 
-use super::lane::{Lane, Status, Verdict, Write};
-use super::mirror::Mirror;
+use super::lane::{FieldWrite, Lane, SendDecision, WriteStatus};
+use super::mirror::ServerMirror;
 use super::outbox::Outbox;
 use crate::cell::Cell;
 use crate::field::Field;
-use crate::ids::{FieldId, Key};
-use crate::image::Taken;
-use crate::replica::Op;
-use crate::scene::{Clock, Stamp};
-use crate::wire::{Edit, Items, OVERHEAD, Record, put_blob};
+use crate::ids::{EntityKey, FieldId, FieldKey};
+use crate::image::TakeOutcome;
+use crate::replica::WriteOp;
+use crate::scene::{Stamp, ThrottleClock};
+use crate::wire::{FieldEdit, FramedItems, OVERHEAD, Record, put_blob};
 use crate::{Error, Scene, Settings, Tick};
 
 /// How many frames pass between two sweeps for old writes.
 const SWEEP: u64 = 32;
-
-type Place = (Key, FieldId);
 
 #[derive(Default)]
 pub(crate) struct Writes {
@@ -27,45 +25,51 @@ pub(crate) struct Writes {
     pub(super) joined: bool,
     /// From a flush, for the next frame's report.
     pub(super) errors: Vec<Error>,
-    lanes: BTreeMap<Place, Lane>,
+    lanes: BTreeMap<FieldKey, Lane>,
     /// How many writes there have been, in all timelines.
     count: u64,
     /// The lanes that may have something to send.
-    due: BTreeSet<Place>,
+    due: BTreeSet<FieldKey>,
     /// The lanes in which a take has undone writes since the last flush.
-    replayed: BTreeSet<Place>,
+    replayed: BTreeSet<FieldKey>,
     /// The packets to take back, by number.
-    retractions: BTreeMap<u64, Place>,
+    retractions: BTreeMap<u64, FieldKey>,
     /// Each with the birth of its entity, if that is known.
-    fetches: BTreeMap<Place, Option<u64>>,
+    fetches: BTreeMap<FieldKey, Option<u64>>,
     /// The entity of each unanswered write, by the number of its packet.
-    unanswered: VecDeque<(u64, Key)>,
+    unanswered: VecDeque<(u64, EntityKey)>,
     /// Where the last take went. It counts only once the game plays on from there.
     taken: Option<Stamp>,
-    clock: Clock,
+    clock: ThrottleClock,
     frames: u64,
 }
 
 impl Writes {
-    pub fn taken(&mut self, taken: Taken) {
+    pub fn taken(&mut self, taken: TakeOutcome) {
         self.taken = Some(taken.stamp);
     }
 
-    pub fn fetch(&mut self, scene: &Scene, key: Key, id: FieldId) {
+    pub fn fetch(&mut self, scene: &Scene, key: EntityKey, id: FieldId) {
         self.fetches.insert((key, id), scene.lives.get(key));
     }
 
     /// See [`Lane::adopt`].
-    pub(super) fn adopt(&mut self, key: Key, birth: u64) {
+    pub(super) fn adopt(&mut self, key: EntityKey, birth: u64) {
         let lanes = self.lanes.range_mut((key, 0)..=(key, FieldId::MAX));
         lanes.for_each(|(_, lane)| lane.adopt(birth));
     }
 
     /// Shows a write in the scene and queues it, unless an abandoned timeline already has.
-    pub fn write(&mut self, scene: &mut Scene, key: Key, id: FieldId, op: Op) -> Result<(), Error> {
+    pub fn write(
+        &mut self,
+        scene: &mut Scene,
+        key: EntityKey,
+        id: FieldId,
+        op: WriteOp,
+    ) -> Result<(), Error> {
         self.undo(scene);
         let field = &scene.layout.fields[id];
-        if let Op::Push(item) = &op {
+        if let WriteOp::Push(item) = &op {
             field.validate(
                 &Cell::list([&**item].into_iter()),
                 0,
@@ -74,16 +78,16 @@ impl Writes {
         }
         let lane = self.lanes.entry((key, id)).or_default();
         lane.is_list = field.list;
-        let write = Write {
+        let write = FieldWrite {
             stamp: scene.stamp,
             order: self.count,
             op,
             birth: scene.lives.get(key),
-            status: Status::Unsent,
+            status: WriteStatus::Unsent,
             early: !self.joined,
         };
         // An item that the server has answered is in the list already, or was refused.
-        let shows = |old: &Write| {
+        let shows = |old: &FieldWrite| {
             (!lane.is_list || old.is_unanswered(&self.out))
                 && write.birth.is_none_or(|birth| old.is_for(birth))
         };
@@ -98,10 +102,10 @@ impl Writes {
     }
 
     /// The server's value of a field, with the unanswered writes on top.
-    pub fn shown<'a>(&mut self, place: Place, birth: u64, told: &'a Cell) -> Cow<'a, Cell> {
+    pub fn shown<'a>(&mut self, place: FieldKey, birth: u64, on_server: &'a Cell) -> Cow<'a, Cell> {
         let lane = self.lanes.get_mut(&place);
-        lane.map_or(Cow::Borrowed(told), |lane| {
-            lane.shown(told, birth, &self.out)
+        lane.map_or(Cow::Borrowed(on_server), |lane| {
+            lane.shown(on_server, birth, &self.out)
         })
     }
 
@@ -149,7 +153,7 @@ impl Writes {
         self.lanes.values_mut().for_each(Lane::reconnect);
     }
 
-    pub(super) fn flush(&mut self, scene: &mut Scene, mirror: &Mirror) {
+    pub(super) fn flush(&mut self, scene: &mut Scene, mirror: &ServerMirror) {
         self.undo(scene);
         self.clock.advance(scene.stamp);
         self.send_fetches(&scene.layout.settings, mirror);
@@ -159,16 +163,16 @@ impl Writes {
         }
     }
 
-    fn send_fetches(&mut self, settings: &Settings, mirror: &Mirror) {
+    fn send_fetches(&mut self, settings: &Settings, mirror: &ServerMirror) {
         while self.out.has_room(0, settings)
             && let Some(((key, id), birth)) = self.fetches.pop_first()
         {
-            if let Some(told) = mirror.told.get(&key)
-                && told.get(id) == Some(&Cell::Unfetched)
-                && birth.is_none_or(|birth| birth == told.birth)
+            if let Some(replicated) = mirror.replica.get(&key)
+                && replicated.get(id) == Some(&Cell::Unfetched)
+                && birth.is_none_or(|birth| birth == replicated.birth)
             {
-                let record = Record::Field(key, mirror.server_ids[id], Edit::Lazy);
-                self.out.send_for(told.birth, record);
+                let record = Record::Field(key, mirror.server_ids[id], FieldEdit::Lazy);
+                self.out.send_for(replicated.birth, record);
             }
         }
     }
@@ -191,7 +195,7 @@ impl Writes {
     }
 
     /// Merges the lanes by the order of the calls, as far as the first write that must wait.
-    fn send_writes(&mut self, scene: &mut Scene, mirror: &Mirror) {
+    fn send_writes(&mut self, scene: &mut Scene, mirror: &ServerMirror) {
         let (settings, now) = (&scene.layout.settings, self.clock.now);
         let mut heads = BinaryHeap::new();
         for place in std::mem::take(&mut self.due) {
@@ -204,20 +208,20 @@ impl Writes {
             let other = heads.peek().map(|Reverse((order, _))| *order);
             let write = lane.next_unsent().expect("it had a write above");
             let entity = mirror
-                .told
+                .replica
                 .get(&key)
-                .filter(|told| write.is_for(told.birth));
-            let told = entity.and_then(|told| told.get(id));
+                .filter(|replicated| write.is_for(replicated.birth));
+            let on_server = entity.and_then(|replicated| replicated.get(id));
             let len = match field.send_first {
                 // What it makes is not known yet.
                 Some(_) if write.early => settings.max_packet_bytes - OVERHEAD,
                 _ => write.op.bytes().len(),
             };
-            let status = match lane.verdict(other, told, now, &self.out) {
-                Verdict::Skip(status) => status,
-                Verdict::Send if self.out.has_room(len, settings) => {
+            let status = match lane.decide(other, on_server, now, &self.out) {
+                SendDecision::Skip(status) => status,
+                SendDecision::Send if self.out.has_room(len, settings) => {
                     lane.throttle(now, field.throttle, self.count);
-                    let write = lane.next_unsent().expect("it has a verdict");
+                    let write = lane.next_unsent().expect("it had a write above");
                     match send(
                         write,
                         field,
@@ -227,15 +231,15 @@ impl Writes {
                     ) {
                         Ok(number) => {
                             self.unanswered.push_back((number, key));
-                            Status::Sent(number)
+                            WriteStatus::Sent(number)
                         }
                         Err(error) => {
                             self.errors.push(error);
-                            Status::Moot(0)
+                            WriteStatus::Redundant(0)
                         }
                     }
                 }
-                Verdict::Send | Verdict::Wait => {
+                SendDecision::Send | SendDecision::Wait => {
                     self.due.insert(place);
                     break;
                 }
@@ -254,26 +258,26 @@ impl Writes {
 
 /// Returns the number of the packet. `id` is the server's for the field.
 fn send(
-    write: &Write,
+    write: &FieldWrite,
     field: &Field,
-    (key, id): Place,
+    (key, id): FieldKey,
     settings: &Settings,
     out: &mut Outbox,
 ) -> Result<u64, Error> {
     let first = match &write.op {
-        Op::Set(cell) if write.early => field.to_first(cell, settings)?,
+        WriteOp::Set(cell) if write.early => field.to_first(cell, settings)?,
         _ => None,
     };
     let mut item = Vec::new();
     let edit = match (&first, &write.op) {
-        (Some(bytes), _) => Edit::First(bytes),
-        (None, Op::Push(bytes)) => {
+        (Some(bytes), _) => FieldEdit::First(bytes),
+        (None, WriteOp::Push(bytes)) => {
             put_blob(&mut item, bytes);
-            Edit::List(Some(0), Items(&item))
+            FieldEdit::List(Some(0), FramedItems(&item))
         }
         // The server lets no client replace a list, so it needs no items to say so.
-        (None, Op::Set(_)) if field.list => Edit::List(None, Items(&[])),
-        (None, op) => Edit::Value(op.bytes()),
+        (None, WriteOp::Set(_)) if field.list => FieldEdit::List(None, FramedItems(&[])),
+        (None, op) => FieldEdit::Value(op.bytes()),
     };
     Ok(out.send_for(write.birth.unwrap_or(0), Record::Field(key, id, edit)))
 }

@@ -1,5 +1,5 @@
-mod history;
 mod publish;
+mod replay_log;
 
 use std::any::Any;
 use std::collections::VecDeque;
@@ -13,18 +13,18 @@ use crate::calls::{self, Call};
 use crate::cell::Cell;
 use crate::editor::Editor;
 use crate::field::encode;
-use crate::handshake::Description;
-use crate::ids::{FieldId, Key};
+use crate::handshake::SchemaDescription;
+use crate::ids::{EntityKey, FieldId};
 use crate::layout::{Layout, not_in_schema};
-use crate::replica::Op;
+use crate::replica::WriteOp;
 use crate::settings::within;
-use crate::wire::{Edit, Record};
+use crate::wire::{FieldEdit, Record};
 use crate::{
     Attribute, ClientId, Entity, Error, OnServer, Report, Scene, Schema, Sender, Settings, Synced,
     Tick,
 };
-use history::{Action, History};
 use publish::Publisher;
+use replay_log::{ClientAction, ReplayLog};
 
 /// The side that owns the state. `S` is its [`Schema`].
 ///
@@ -36,7 +36,7 @@ use publish::Publisher;
 pub struct Server<S> {
     scene: Scene,
     publisher: Publisher,
-    history: History,
+    replay_log: ReplayLog,
     /// Packets in order of arrival, each with its number among those of its sender.
     inbox: Vec<(ClientId, u64, Box<[u8]>)>,
     calls: VecDeque<Call>,
@@ -50,7 +50,7 @@ impl<S: Schema<OnServer>> Server<S> {
         Ok(Self {
             scene: Scene::new(Layout::new::<OnServer, S>(true, settings)?),
             publisher: Publisher::new(),
-            history: History::default(),
+            replay_log: ReplayLog::default(),
             inbox: Vec::new(),
             calls: VecDeque::new(),
             schema: PhantomData,
@@ -62,8 +62,8 @@ impl<S> Server<S> {
     /// Adds an entity with nothing on it, and says whether it is new.
     pub fn spawn(&mut self, entity: Entity) -> bool {
         let is_new = !self.scene.contains(entity);
-        self.scene.nodes.or_default(Key::of(entity));
-        self.scene.touch(Key::of(entity));
+        self.scene.nodes.or_default(EntityKey::of(entity));
+        self.scene.touch(EntityKey::of(entity));
         is_new
     }
 
@@ -72,7 +72,7 @@ impl<S> Server<S> {
     /// The next entity with this id is another one, however soon it comes: clients see a despawn
     /// and a spawn, and their writes to the old one are refused.
     pub fn despawn(&mut self, entity: Entity) -> bool {
-        let key = Key::of(entity);
+        let key = EntityKey::of(entity);
         self.scene.touch(key);
         let existed = self.scene.nodes.remove(&key).is_some();
         if existed {
@@ -88,7 +88,7 @@ impl<S> Server<S> {
         entity: impl Into<Option<Entity>>,
         value: T,
     ) -> Result<(), Error> {
-        self.scene.attach(Key::of(entity), value)
+        self.scene.attach(EntityKey::of(entity), value)
     }
 
     /// Removes the `T` from an entity, and says whether there was one. The entity stays.
@@ -96,7 +96,7 @@ impl<S> Server<S> {
         &mut self,
         entity: impl Into<Option<Entity>>,
     ) -> bool {
-        self.scene.detach::<T>(Key::of(entity))
+        self.scene.detach::<T>(EntityKey::of(entity))
     }
 
     /// The setters of the `T` on an entity.
@@ -104,7 +104,7 @@ impl<S> Server<S> {
         &mut self,
         entity: impl Into<Option<Entity>>,
     ) -> Result<T::Mut<'_>, Error> {
-        Editor::<T>::open(&mut self.scene, None, Key::of(entity))
+        Editor::<T>::open(&mut self.scene, None, EntityKey::of(entity))
     }
 
     /// Adds or changes an attribute of an entity that exists.
@@ -114,7 +114,7 @@ impl<S> Server<S> {
         name: &str,
         value: impl Into<Attribute>,
     ) -> Result<(), Error> {
-        let (key, value) = (Key::of(entity), value.into());
+        let (key, value) = (EntityKey::of(entity), value.into());
         self.scene
             .layout
             .settings
@@ -135,7 +135,7 @@ impl<S> Server<S> {
         entity: impl Into<Option<Entity>>,
         name: &str,
     ) -> Option<Attribute> {
-        let key = Key::of(entity);
+        let key = EntityKey::of(entity);
         let value = self.scene.nodes.get_mut(&key)?.attributes.remove(name)?;
         self.scene.touch(key);
         Some(Arc::unwrap_or_clone(value))
@@ -150,25 +150,27 @@ impl<S> Server<S> {
     /// Drops a client and its queued packets, and says whether it had joined.
     pub fn leave(&mut self, client: ClientId) -> bool {
         self.inbox.retain(|(sender, ..)| *sender != client);
-        self.history.disown(client);
-        self.publisher.peers.remove(&client).is_some()
+        self.replay_log.disown(client);
+        self.publisher.connections.remove(&client).is_some()
     }
 
     /// The clients that have joined, in ascending order.
     pub fn clients(&self) -> impl ExactSizeIterator<Item = ClientId> {
-        self.publisher.peers.keys().copied()
+        self.publisher.connections.keys().copied()
     }
 
     /// Queues a packet for the next frame. It fails if the client has not joined, the packet is
     /// too large or the client's queue is full; what is in the packet is judged later.
     pub fn receive(&mut self, client: ClientId, packet: &[u8]) -> Result<(), Error> {
         let refuse = |error: Error| error.sent_by(Sender::Client(client));
-        let peer = self.publisher.peer(client).map_err(refuse)?;
-        peer.received += 1;
-        peer.quota
+        let connection = self.publisher.connection(client).map_err(refuse)?;
+        connection.received += 1;
+        connection
+            .quota
             .admit(packet, &self.scene.layout.settings)
             .map_err(refuse)?;
-        self.inbox.push((client, peer.received, packet.into()));
+        self.inbox
+            .push((client, connection.received, packet.into()));
         Ok(())
     }
 
@@ -179,7 +181,7 @@ impl<S> Server<S> {
     pub fn begin_frame(&mut self, tick: Tick) -> Report {
         let mut report = Report::default();
         if !self
-            .history
+            .replay_log
             .begin(&mut self.scene, tick, &mut report.changes)
         {
             return report;
@@ -188,16 +190,16 @@ impl<S> Server<S> {
             if let Err(error) = self.apply(client, number, &packet, &mut report) {
                 if matches!(error, Error::SchemaMismatch { .. }) {
                     self.leave(client);
-                } else if let Ok(peer) = self.publisher.peer(client) {
+                } else if let Ok(connection) = self.publisher.connection(client) {
                     // It may have been the client's schema, which a new welcome asks for.
-                    peer.wants_resend |= !peer.greeted;
+                    connection.wants_resend |= !connection.greeted;
                 }
                 report.errors.push(error.sent_by(Sender::Client(client)));
             }
         }
-        for peer in self.publisher.peers.values_mut() {
-            peer.quota = Default::default();
-            peer.handled = peer.received;
+        for connection in self.publisher.connections.values_mut() {
+            connection.quota = Default::default();
+            connection.handled = connection.received;
         }
         report
     }
@@ -219,7 +221,7 @@ impl<S> Server<S> {
     /// Forgets the calls and clients' writes of past ticks. Call it after a `take` that loads
     /// another game, so that the ticks that follow do not count as a replay.
     pub fn forget_history(&mut self) {
-        self.history = History::default();
+        self.replay_log = ReplayLog::default();
     }
 
     fn apply(
@@ -229,35 +231,35 @@ impl<S> Server<S> {
         packet: &[u8],
         report: &mut Report,
     ) -> Result<(), Error> {
-        let peer = self.publisher.peer(client)?;
+        let connection = self.publisher.connection(client)?;
         let (record, birth) = Record::from_request(packet)?;
         let action = match record {
             Record::Resend => {
-                peer.wants_resend = true;
+                connection.wants_resend = true;
                 return Ok(());
             }
-            Record::Hello(_) if peer.greeted => return Ok(()),
+            Record::Hello(_) if connection.greeted => return Ok(()),
             Record::Hello(schema) => {
-                Description::pair(
+                SchemaDescription::pair(
                     &self.scene.layout.description,
-                    &Description::decode(schema)?,
+                    &SchemaDescription::decode(schema)?,
                 )?;
-                peer.greeted = true;
+                connection.greeted = true;
                 return Ok(());
             }
-            _ if !peer.greeted => {
+            _ if !connection.greeted => {
                 return Err(Error::Malformed("it came before the client's schema"));
             }
-            Record::Field(key, id, Edit::Lazy) => {
+            Record::Field(key, id, FieldEdit::Lazy) => {
                 self.publisher.expect_entity(&self.scene, key, birth)?;
                 return self.publisher.fetch(&self.scene, client, key, id);
             }
             Record::Field(key, id, edit) => {
                 let op = self.read_write(id, edit)?;
                 self.publisher.expect_entity(&self.scene, key, birth)?;
-                Action::Write(key, id, op)
+                ClientAction::Write(key, id, op)
             }
-            Record::Retract(ago) => Action::Retract(number.saturating_sub(ago)),
+            Record::Retract(ago) => ClientAction::Retract(number.saturating_sub(ago)),
             Record::Call(..) => return Err(Error::NoRight("call a function".into())),
             Record::Attribute(..) => return Err(Error::NoRight("change an attribute".into())),
             Record::Spawn(..) | Record::Despawn(_) => {
@@ -268,7 +270,7 @@ impl<S> Server<S> {
             }
         };
         let applied =
-            self.history
+            self.replay_log
                 .apply(&mut self.scene, client, number, action, &mut report.changes);
         if let Some((key, id)) = applied? {
             self.publisher.echo(&self.scene, client, key, id);
@@ -276,7 +278,7 @@ impl<S> Server<S> {
         Ok(())
     }
 
-    fn read_write(&self, id: FieldId, edit: Edit<'_>) -> Result<Op, Error> {
+    fn read_write(&self, id: FieldId, edit: FieldEdit<'_>) -> Result<WriteOp, Error> {
         let field = self.scene.layout.synced_field(id)?;
         if !field.writable {
             return Err(Error::NoRight(format!(
@@ -285,18 +287,21 @@ impl<S> Server<S> {
             )));
         }
         match edit {
-            Edit::Remove | Edit::Lazy => Err(Error::NoRight(format!("remove `{}`", field.path))),
-            Edit::List(Some(0), mut items) if field.list => match (items.next(), items.next()) {
-                (Some(item), None) => Ok(Op::Push(item.into())),
+            FieldEdit::Remove | FieldEdit::Lazy => {
+                Err(Error::NoRight(format!("remove `{}`", field.path)))
+            }
+            FieldEdit::List(Some(0), mut items) if field.list => match (items.next(), items.next())
+            {
+                (Some(item), None) => Ok(WriteOp::Push(item.into())),
                 _ => Err(Error::Malformed("a client adds one item at a time")),
             },
             _ if field.list => Err(Error::NoRight(format!(
                 "replace items of `{}`; a client can add one",
                 field.path
             ))),
-            Edit::List(..) => Err(field.wrong_type("this is a list")),
-            Edit::Value(bytes) => Ok(Op::Set(Cell::value(bytes))),
-            Edit::First(bytes) => field.read_first(bytes).map(Op::Set),
+            FieldEdit::List(..) => Err(field.wrong_type("this is a list")),
+            FieldEdit::Value(bytes) => Ok(WriteOp::Set(Cell::value(bytes))),
+            FieldEdit::First(bytes) => field.read_first(bytes).map(WriteOp::Set),
         }
     }
 }
@@ -320,11 +325,14 @@ pub fn call<S>(
         xxhash_rust::xxh3::xxh3_128(&codec::encode_sorted(identity).map_err(unencodable)?);
     let arguments: Box<[u8]> = encode(arguments).map_err(unencodable)?[..].into();
     settings.fit_value(arguments.len())?;
-    if !server.history.claim_call(server.scene.stamp, id, identity) {
+    if !server
+        .replay_log
+        .claim_call(server.scene.stamp, id, identity)
+    {
         let waiting = server.calls.len().max(server.publisher.calls.len());
         within("max_queued_calls", settings.max_queued_calls, waiting + 1)?;
-        server.history.add_call(server.scene.stamp, id, identity);
-        if !server.publisher.peers.is_empty() {
+        server.replay_log.add_call(server.scene.stamp, id, identity);
+        if !server.publisher.connections.is_empty() {
             server.publisher.calls.push((id, arguments.clone()));
         }
         server.calls.push_back((id, arguments));
@@ -333,4 +341,4 @@ pub fn call<S>(
     Ok(())
 }
 
-crate::memory::memory!(Server, OnServer, true, history);
+crate::memory::memory!(Server, OnServer, true, replay_log);

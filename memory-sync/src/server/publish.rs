@@ -7,23 +7,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::attribute::differing;
 use crate::calls::Call;
 use crate::cell::Cell;
-use crate::ids::{FieldId, Key};
+use crate::ids::{EntityKey, FieldId, FieldKey};
 use crate::inbox::Quota;
 use crate::layout::Layout;
-use crate::packet::Packer;
-use crate::replica::{Replica, Told};
-use crate::scene::{Clock, Node};
+use crate::packet::PacketWriter;
+use crate::replica::{Replica, ReplicaEntity};
+use crate::scene::{EntityNode, ThrottleClock};
 use crate::table::BATCH;
-use crate::wire::{Edit, Greeting, Record};
+use crate::wire::{FieldEdit, Greeting, Record};
 use crate::{Attribute, ClientId, Error, Map, Scene};
 
 /// The least number of ticks between two repeats of a first synchronization to one client. A
 /// request costs the client one byte, and the server the whole scene.
 const RESEND_INTERVAL: u64 = 60;
 
-type Place = (Key, FieldId);
-
-pub(super) struct Peer {
+pub(super) struct Connection {
     /// Its schema has arrived, and matches.
     pub greeted: bool,
     pub wants_resend: bool,
@@ -34,28 +32,28 @@ pub(super) struct Peer {
     acknowledged: u64,
     next_resend: u64,
     /// The lazy fields that it follows.
-    fetched: BTreeSet<Place>,
-    out: Packer,
+    fetched: BTreeSet<FieldKey>,
+    out: PacketWriter,
 }
 
 pub(super) struct Publisher {
-    pub peers: BTreeMap<ClientId, Peer>,
+    pub connections: BTreeMap<ClientId, Connection>,
     pub calls: Vec<Call>,
-    told: Replica,
+    replica: Replica,
     /// How many despawns have been sent.
     despawns: u64,
-    clock: Clock,
+    clock: ThrottleClock,
     /// When each throttled field may next be sent.
-    not_before: Map<Place, u64>,
+    not_before: Map<FieldKey, u64>,
     /// The entities with a throttled value to send, by when.
-    waiting: BTreeSet<(u64, Key)>,
+    waiting: BTreeSet<(u64, EntityKey)>,
 }
 
-impl Peer {
+impl Connection {
     /// Brings the client's copy of a field from `old` to `new`.
-    fn send(&mut self, place: Place, old: Option<&Cell>, new: &Cell) {
+    fn send(&mut self, place: FieldKey, old: Option<&Cell>, new: &Cell) {
         let Some(list) = new.as_list() else {
-            let edit = Edit::Value(new.bytes().unwrap_or_default());
+            let edit = FieldEdit::Value(new.bytes().unwrap_or_default());
             return self.out.push(Record::Field(place.0, place.1, edit));
         };
         // Counted from the end, for a client to which `send_first` gave only the last items.
@@ -64,27 +62,30 @@ impl Peer {
         self.out.push_list(place, drop, list.items(keep));
     }
 
-    fn welcome(&mut self, layout: &Layout, told: &Replica, fresh: bool) -> Result<(), Error> {
+    fn welcome(&mut self, layout: &Layout, replica: &Replica, fresh: bool) -> Result<(), Error> {
         let (greeted, schema) = (self.greeted, &*layout.description.encode());
         self.out.greet(Greeting {
             fresh,
             greeted,
             schema,
         });
-        let mut entities: Vec<_> = told.iter().collect();
+        let mut entities: Vec<_> = replica.iter().collect();
         entities.sort_unstable_by_key(|(key, _)| *key);
         for &(key, ref entity) in entities {
-            if key != Key::GLOBAL {
+            if key != EntityKey::GLOBAL {
                 self.out.push(Record::Spawn(key, entity.birth));
             }
             for (id, cell) in &entity.cells {
                 let field = &layout.fields[*id];
                 if field.lazy && !self.fetched.contains(&(key, *id)) {
-                    self.out.push(Record::Field(key, *id, Edit::Lazy));
+                    self.out.push(Record::Field(key, *id, FieldEdit::Lazy));
                     continue;
                 }
                 match field.to_first(cell, &layout.settings) {
-                    Ok(Some(bytes)) => self.out.push(Record::Field(key, *id, Edit::First(&bytes))),
+                    Ok(Some(bytes)) => {
+                        self.out
+                            .push(Record::Field(key, *id, FieldEdit::First(&bytes)))
+                    }
                     Err(error) if fresh => return Err(error),
                     // A repeat has no caller to tell, and the value itself always fits.
                     Ok(None) | Err(_) => self.send((key, *id), None, cell),
@@ -102,28 +103,28 @@ impl Peer {
 impl Publisher {
     pub fn new() -> Self {
         Self {
-            peers: BTreeMap::new(),
+            connections: BTreeMap::new(),
             calls: Vec::new(),
-            told: Replica::new(),
+            replica: Replica::new(),
             despawns: 0,
-            clock: Clock::default(),
+            clock: ThrottleClock::default(),
             not_before: Map::default(),
             waiting: BTreeSet::new(),
         }
     }
 
-    pub fn peer(&mut self, client: ClientId) -> Result<&mut Peer, Error> {
-        self.peers
+    pub fn connection(&mut self, client: ClientId) -> Result<&mut Connection, Error> {
+        self.connections
             .get_mut(&client)
             .ok_or(Error::UnknownClient(client))
     }
 
     pub fn join(&mut self, scene: &mut Scene, client: ClientId) -> Result<Vec<Vec<u8>>, Error> {
-        if self.peers.contains_key(&client) {
+        if self.connections.contains_key(&client) {
             return Err(Error::AlreadyJoined(client));
         }
         self.publish(scene);
-        let mut peer = Peer {
+        let mut connection = Connection {
             greeted: false,
             wants_resend: false,
             quota: Quota::default(),
@@ -132,18 +133,20 @@ impl Publisher {
             acknowledged: 0,
             next_resend: 0,
             fetched: BTreeSet::new(),
-            out: Packer::new(scene.layout.settings.max_packet_bytes),
+            out: PacketWriter::new(scene.layout.settings.max_packet_bytes),
         };
-        peer.welcome(&scene.layout, &self.told, true)?;
-        let packets = peer.out.finish();
-        self.peers.insert(client, peer);
+        connection.welcome(&scene.layout, &self.replica, true)?;
+        let packets = connection.out.finish();
+        self.connections.insert(client, connection);
         Ok(packets)
     }
 
     /// Fails unless the entity that has this id in the scene is the one with this birth.
-    pub fn expect_entity(&self, scene: &Scene, key: Key, birth: u64) -> Result<(), Error> {
-        match self.told.get(&key) {
-            Some(told) if (told.birth, told.life) == (birth, scene.life(key)) => Ok(()),
+    pub fn expect_entity(&self, scene: &Scene, key: EntityKey, birth: u64) -> Result<(), Error> {
+        match self.replica.get(&key) {
+            Some(replicated) if (replicated.birth, replicated.life) == (birth, scene.life(key)) => {
+                Ok(())
+            }
             _ => Err(Error::unknown(key)),
         }
     }
@@ -153,26 +156,26 @@ impl Publisher {
         &mut self,
         scene: &Scene,
         client: ClientId,
-        key: Key,
+        key: EntityKey,
         id: FieldId,
     ) -> Result<(), Error> {
         let field = scene.layout.synced_field(id)?;
-        let entity = self.told.get(&key).ok_or_else(|| Error::unknown(key))?;
+        let entity = self.replica.get(&key).ok_or_else(|| Error::unknown(key))?;
         let cell = entity
             .get(id)
             .ok_or_else(|| scene.not_attached(key, field.owner))?;
-        if let Some(peer) = self.peers.get_mut(&client)
+        if let Some(connection) = self.connections.get_mut(&client)
             && field.lazy
-            && peer.fetched.insert((key, id))
+            && connection.fetched.insert((key, id))
         {
-            peer.send((key, id), None, cell);
+            connection.send((key, id), None, cell);
         }
         Ok(())
     }
 
     /// Makes sure that a client hears the outcome of its write no later than the acknowledgement,
     /// at which it stops showing its own value.
-    pub fn echo(&mut self, scene: &Scene, client: ClientId, key: Key, id: FieldId) {
+    pub fn echo(&mut self, scene: &Scene, client: ClientId, key: EntityKey, id: FieldId) {
         if self.not_before.remove(&(key, id)).is_some() {
             self.waiting.insert((0, key));
         }
@@ -183,19 +186,21 @@ impl Publisher {
     pub fn flush(&mut self, scene: &mut Scene) -> Vec<(ClientId, Vec<u8>)> {
         self.publish(scene);
         let mut packets = Vec::new();
-        for (client, peer) in &mut self.peers {
-            if peer.wants_resend && self.clock.now >= peer.next_resend {
-                peer.wants_resend = false;
-                peer.next_resend = self.clock.now.saturating_add(RESEND_INTERVAL);
-                peer.welcome(&scene.layout, &self.told, false)
+        for (client, connection) in &mut self.connections {
+            if connection.wants_resend && self.clock.now >= connection.next_resend {
+                connection.wants_resend = false;
+                connection.next_resend = self.clock.now.saturating_add(RESEND_INTERVAL);
+                connection
+                    .welcome(&scene.layout, &self.replica, false)
                     .expect("only a join can fail");
             }
-            if peer.acknowledged != peer.handled {
-                peer.acknowledged = peer.handled;
-                peer.out.push(Record::Ack(peer.handled));
+            if connection.acknowledged != connection.handled {
+                connection.acknowledged = connection.handled;
+                connection.out.push(Record::Ack(connection.handled));
             }
             packets.extend(
-                peer.out
+                connection
+                    .out
                     .finish()
                     .into_iter()
                     .map(|packet| (*client, packet)),
@@ -215,7 +220,8 @@ impl Publisher {
             scene.changed.insert(key);
         }
         for batch in Vec::from_iter(std::mem::take(&mut scene.changed)).chunks(BATCH) {
-            self.told.warm(batch.iter().copied(), Told::probe);
+            self.replica
+                .warm(batch.iter().copied(), ReplicaEntity::probe);
             for &key in batch {
                 match scene.nodes.get(&key) {
                     Some(node) => self.publish_node(&scene.layout, key, scene.life(key), node),
@@ -224,38 +230,44 @@ impl Publisher {
             }
         }
         for (function, arguments) in self.calls.drain(..) {
-            tell_all(&mut self.peers, Record::Call(function, &arguments));
+            send_to_all(&mut self.connections, Record::Call(function, &arguments));
         }
     }
 
-    fn publish_despawn(&mut self, key: Key) {
-        if let Some(entity) = self.told.remove(&key) {
+    fn publish_despawn(&mut self, key: EntityKey) {
+        if let Some(entity) = self.replica.remove(&key) {
             self.despawns += 1;
-            tell_all(&mut self.peers, Record::Despawn(key));
+            send_to_all(&mut self.connections, Record::Despawn(key));
             for (id, _) in entity.cells {
-                forget(&mut self.peers, &mut self.not_before, (key, id));
+                forget(&mut self.connections, &mut self.not_before, (key, id));
             }
         }
     }
 
-    fn publish_node(&mut self, layout: &Layout, key: Key, life: u64, node: &Node) {
-        if self.told.get(&key).is_some_and(|told| told.life != life) {
+    fn publish_node(&mut self, layout: &Layout, key: EntityKey, life: u64, node: &EntityNode) {
+        if self
+            .replica
+            .get(&key)
+            .is_some_and(|replicated| replicated.life != life)
+        {
             self.publish_despawn(key);
         }
         let Self {
-            peers, not_before, ..
+            connections,
+            not_before,
+            ..
         } = self;
         let mut is_new = false;
-        let told = self.told.or_default_then(key, || is_new = true);
+        let replicated = self.replica.or_default_then(key, || is_new = true);
         if is_new {
-            (told.birth, told.life) = (self.despawns, life);
-            tell_all(peers, Record::Spawn(key, told.birth));
+            (replicated.birth, replicated.life) = (self.despawns, life);
+            send_to_all(connections, Record::Spawn(key, replicated.birth));
         }
-        told.cells.retain(|(id, _)| {
+        replicated.cells.retain(|(id, _)| {
             let stays = node.get(layout.fields[*id].owner).is_some();
             if !stays {
-                tell_all(peers, Record::Field(key, *id, Edit::Remove));
-                forget(peers, not_before, (key, *id));
+                send_to_all(connections, Record::Field(key, *id, FieldEdit::Remove));
+                forget(connections, not_before, (key, *id));
             }
             stays
         });
@@ -265,7 +277,7 @@ impl Publisher {
                 .iter()
                 .zip(&instance.cells)
             {
-                let (field, mut old) = (&layout.fields[id], told.get_mut(id));
+                let (field, mut old) = (&layout.fields[id], replicated.get_mut(id));
                 if !field.synced || old.as_mut().is_some_and(|old| old.share_if_equal(cell)) {
                     continue;
                 }
@@ -278,33 +290,39 @@ impl Publisher {
                     }
                     *due = self.clock.now.saturating_add(field.throttle);
                 }
-                for peer in peers.values_mut() {
-                    if !field.lazy || peer.fetched.contains(&(key, id)) {
-                        peer.send((key, id), old, cell);
+                for connection in connections.values_mut() {
+                    if !field.lazy || connection.fetched.contains(&(key, id)) {
+                        connection.send((key, id), old, cell);
                     } else if old.is_none() {
-                        peer.out.push(Record::Field(key, id, Edit::Lazy));
+                        connection.out.push(Record::Field(key, id, FieldEdit::Lazy));
                     }
                 }
-                told.replace(id, Some(cell.clone()));
+                replicated.replace(id, Some(cell.clone()));
             }
         }
-        if told.attributes != node.attributes {
-            for (name, value) in differing(&told.attributes, &node.attributes) {
+        if replicated.attributes != node.attributes {
+            for (name, value) in differing(&replicated.attributes, &node.attributes) {
                 let value = value.map(Attribute::encode).unwrap_or_default();
-                tell_all(peers, Record::Attribute(key, name, &value));
+                send_to_all(connections, Record::Attribute(key, name, &value));
             }
-            told.attributes = node.attributes.clone();
+            replicated.attributes = node.attributes.clone();
         }
     }
 }
 
-fn tell_all(peers: &mut BTreeMap<ClientId, Peer>, record: Record<'_>) {
-    peers.values_mut().for_each(|peer| peer.out.push(record));
+fn send_to_all(connections: &mut BTreeMap<ClientId, Connection>, record: Record<'_>) {
+    connections
+        .values_mut()
+        .for_each(|connection| connection.out.push(record));
 }
 
-fn forget(peers: &mut BTreeMap<ClientId, Peer>, not_before: &mut Map<Place, u64>, place: Place) {
+fn forget(
+    connections: &mut BTreeMap<ClientId, Connection>,
+    not_before: &mut Map<FieldKey, u64>,
+    place: FieldKey,
+) {
     not_before.remove(&place);
-    for peer in peers.values_mut() {
-        peer.fetched.remove(&place);
+    for connection in connections.values_mut() {
+        connection.fetched.remove(&place);
     }
 }

@@ -3,56 +3,56 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use crate::cell::Cell;
-use crate::ids::{FieldId, Key};
-use crate::image::Taken;
-use crate::replica::Op;
+use crate::ids::{EntityKey, FieldId};
+use crate::image::TakeOutcome;
+use crate::replica::WriteOp;
 use crate::scene::Stamp;
 use crate::{Change, ClientId, Error, Scene, Sender, Tick};
 
 /// The most writes that are kept, which bounds the search for one that is taken back.
 const MAX_WRITES: usize = 1 << 14;
 
-pub(super) enum Action {
-    Write(Key, FieldId, Op),
+pub(super) enum ClientAction {
+    Write(EntityKey, FieldId, WriteOp),
     /// Takes back the write in the same client's packet of this number.
     Retract(u64),
 }
 
-struct Entry {
+struct LoggedAction {
     tick: Tick,
     client: ClientId,
     /// The number of the packet, until the client leaves.
     number: Option<u64>,
-    key: Key,
+    key: EntityKey,
     /// Of the entity that it is for. `None` after a take that could not bring the lives back:
     /// the entry is then for whichever entity has the id.
     life: Option<u64>,
     field: FieldId,
-    kind: Kind,
+    kind: ActionKind,
     /// What it counts for against `max_queued_bytes`.
     size: usize,
 }
 
-impl Entry {
+impl LoggedAction {
     fn applies_to(&self, scene: &Scene) -> bool {
         self.life.is_none_or(|life| life == scene.life(self.key))
     }
 }
 
-enum Kind {
+enum ActionKind {
     /// `before` is the value that it replaced, or `None` if the present timeline refused it. For
     /// a list, it is only a mark.
-    Write { op: Op, before: Option<Cell> },
+    Write { op: WriteOp, before: Option<Cell> },
     /// Takes back the write that is this many entries earlier.
     Retract(usize),
 }
 
 /// A function, and the hash of the arguments by which a replay knows a call again.
-type Identity = (usize, u128);
+type CallIdentity = (usize, u128);
 
 /// The calls of one tick that have one identity.
 #[derive(Default)]
-struct Fired {
+struct FiredCalls {
     /// The places in the tick of those that the present timeline has made, in ascending order.
     made: Vec<u64>,
     /// How many more have fired in abandoned timelines.
@@ -60,19 +60,19 @@ struct Fired {
 }
 
 #[derive(Default)]
-pub(super) struct History {
+pub(super) struct ReplayLog {
     /// The latest tick that has begun.
     newest: Option<Tick>,
     /// In ascending order of tick.
-    writes: VecDeque<Entry>,
+    writes: VecDeque<LoggedAction>,
     size: usize,
-    calls: BTreeMap<Option<Tick>, BTreeMap<Identity, Fired>>,
+    calls: BTreeMap<Option<Tick>, BTreeMap<CallIdentity, FiredCalls>>,
     /// Where the last take went. It counts only once the game plays on from there.
     taken: Option<Stamp>,
 }
 
-impl History {
-    pub fn taken(&mut self, taken: Taken) {
+impl ReplayLog {
+    pub fn taken(&mut self, taken: TakeOutcome) {
         self.taken = Some(taken.stamp);
         if !taken.with_lives {
             self.writes.iter_mut().for_each(|entry| entry.life = None);
@@ -119,27 +119,33 @@ impl History {
         scene: &mut Scene,
         client: ClientId,
         number: u64,
-        action: Action,
+        action: ClientAction,
         changes: &mut Vec<Change>,
-    ) -> Result<Option<(Key, FieldId)>, Error> {
+    ) -> Result<Option<(EntityKey, FieldId)>, Error> {
         let (key, life, field, mut size, kind) = match action {
-            Action::Write(key, field, op) => (
+            ClientAction::Write(key, field, op) => (
                 key,
                 Some(scene.life(key)),
                 field,
                 op.bytes().len(),
-                Kind::Write { op, before: None },
+                ActionKind::Write { op, before: None },
             ),
-            Action::Retract(target) => {
+            ClientAction::Retract(target) => {
                 let is_target =
-                    |entry: &Entry| entry.client == client && entry.number == Some(target);
+                    |entry: &LoggedAction| entry.client == client && entry.number == Some(target);
                 let Some(at) = self.writes.iter().rposition(is_target) else {
                     return Ok(None);
                 };
                 let ago = self.writes.len() - at;
                 let write = &mut self.writes[at];
                 write.number = None;
-                (write.key, write.life, write.field, 0, Kind::Retract(ago))
+                (
+                    write.key,
+                    write.life,
+                    write.field,
+                    0,
+                    ActionKind::Retract(ago),
+                )
             }
         };
         size += scene
@@ -147,9 +153,9 @@ impl History {
             .ok()
             .and_then(Cell::bytes)
             .map_or(0, <[u8]>::len);
-        let number = matches!(kind, Kind::Write { .. }).then_some(number);
+        let number = matches!(kind, ActionKind::Write { .. }).then_some(number);
         let tick = scene.stamp.tick.unwrap_or(0);
-        self.writes.push_back(Entry {
+        self.writes.push_back(LoggedAction {
             tick,
             client,
             number,
@@ -195,7 +201,7 @@ impl History {
         at: usize,
         changes: &mut Vec<Change>,
     ) -> Result<(), Error> {
-        let Entry {
+        let LoggedAction {
             client,
             key,
             field: id,
@@ -203,7 +209,7 @@ impl History {
         } = self.writes[at];
         let applies = self.writes[at].applies_to(scene);
         let differs = match &mut self.writes[at].kind {
-            Kind::Write { op, before } => {
+            ActionKind::Write { op, before } => {
                 *before = None;
                 if !applies {
                     return Err(Error::unknown(key));
@@ -224,8 +230,8 @@ impl History {
                 *before = Some(old);
                 differs
             }
-            Kind::Retract(_) if !applies => false,
-            &mut Kind::Retract(ago) => match scene
+            ActionKind::Retract(_) if !applies => false,
+            &mut ActionKind::Retract(ago) => match scene
                 .cell(key, id)
                 .ok()
                 .and_then(|now| self.without(now, at, ago))
@@ -249,14 +255,14 @@ impl History {
     /// What `now` becomes when the entry `at` takes back the one `ago` before it.
     fn without(&self, now: &Cell, at: usize, ago: usize) -> Option<Cell> {
         let target = &self.writes[at.checked_sub(ago)?];
-        let Kind::Write {
+        let ActionKind::Write {
             op,
             before: Some(_),
         } = &target.kind
         else {
             return None;
         };
-        if let (Op::Push(item), Some(list)) = (op, now.as_list()) {
+        if let (WriteOp::Push(item), Some(list)) = (op, now.as_list()) {
             let place = list.last_place_of(item)?;
             return now.spliced(list.len() - place, list.items(place + 1));
         }
@@ -267,15 +273,15 @@ impl History {
             match &entry.kind {
                 _ if (entry.key, entry.field) != (target.key, target.field) => {}
                 _ if entry.life.zip(target.life).is_some_and(|(a, b)| a != b) => {}
-                Kind::Retract(ago) => retracted.extend(place.checked_sub(*ago)),
-                Kind::Write {
+                ActionKind::Retract(ago) => retracted.extend(place.checked_sub(*ago)),
+                ActionKind::Write {
                     before: Some(_), ..
                 } if !retracted.contains(&place) => break,
-                Kind::Write {
-                    op: Op::Set(written),
+                ActionKind::Write {
+                    op: WriteOp::Set(written),
                     before: Some(before),
                 } if written == value => value = before,
-                Kind::Write { .. } => {}
+                ActionKind::Write { .. } => {}
             }
         }
         Some(value.clone())

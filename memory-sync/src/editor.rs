@@ -1,14 +1,15 @@
 //! What generated setters call. Nothing else hands out a struct for writing.
 
+use std::any::Any;
 use std::marker::PhantomData;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::client::Writes;
-use crate::field::{cast, cast_mut, encode, list_cell, value_cell};
+use crate::data::{WriteOp, encode, list_cell, value_cell};
 use crate::ids::{EntityKey, FieldId};
-use crate::replica::WriteOp;
-use crate::{Error, MemoryError, Scene, Synced};
+use crate::schema::{cast, cast_mut};
+use crate::writes::Writes;
+use crate::{Error, MemoryError, Scene};
 
 /// The type that a field has on a generated handle, so that the compiler's refusal to assign to
 /// it says what to do.
@@ -26,21 +27,22 @@ pub struct Editor<'a, T> {
 }
 
 #[doc(hidden)]
-impl<'a, T: Synced> Editor<'a, T> {
+impl<'a, T: Any> Editor<'a, T> {
+    /// `owner` is the place of `T` among the layout's structs.
     pub(crate) fn open(
         scene: &'a mut Scene,
         writes: Option<&'a mut Writes>,
         key: EntityKey,
-    ) -> Result<T::Mut<'a>, Error> {
-        let owner = scene.layout.require::<T>()?;
+        owner: usize,
+    ) -> Result<Self, Error> {
         scene.instance(key, owner)?;
-        Ok(T::__wrap(Self {
+        Ok(Self {
             scene,
             writes,
             key,
             owner,
             of: PhantomData,
-        }))
+        })
     }
 
     pub fn get(&self) -> &T {

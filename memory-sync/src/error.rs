@@ -116,6 +116,11 @@ impl Error {
         Self::Schema { name, problem }
     }
 
+    pub(crate) fn mismatch(field: &str, detail: &str) -> Self {
+        let (field, detail) = (printable(field), detail.into());
+        Self::SchemaMismatch { field, detail }
+    }
+
     pub(crate) fn wrong_type(field: &str, detail: impl ToString) -> Self {
         let (field, detail) = (printable(field), detail.to_string());
         Self::WrongType { field, detail }

@@ -29,12 +29,12 @@ macro_rules! memory {
             /// held, or the defaults if the tick came from portable bytes.
             impl<S: Schema<$marker>> Row for $side<S> {
                 fn kind() -> String {
-                    crate::image::kind($on_server).to_owned()
+                    crate::scene::held_kind($on_server).to_owned()
                 }
 
                 fn build(held: &Held) -> Result<Self, Error> {
                     held.expect_kind(&Self::kind())?;
-                    let origin = held.live::<crate::image::SceneOrigin>();
+                    let origin = held.live::<crate::scene::SceneOrigin>();
                     let settings = origin.map(|origin| origin.layout.settings.clone());
                     let new = Self::new(settings.unwrap_or_default());
                     let mut new = new.map_err(|error| Error::Other(error.to_string()))?;

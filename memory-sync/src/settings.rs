@@ -4,7 +4,8 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, wire};
+use crate::Error;
+use crate::wire::OVERHEAD;
 
 /// No setting is larger, so that each fits a 32-bit target.
 const MOST: u64 = 1 << 30;
@@ -96,11 +97,7 @@ impl Settings {
 
     /// Fails unless a value of `len` bytes fits a packet.
     pub(crate) fn fit_value(&self, len: usize) -> Result<(), Error> {
-        within(
-            "max_packet_bytes",
-            self.max_packet_bytes,
-            len + wire::OVERHEAD,
-        )
+        within("max_packet_bytes", self.max_packet_bytes, len + OVERHEAD)
     }
 }
 

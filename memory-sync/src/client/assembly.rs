@@ -1,9 +1,8 @@
 //! Puts together a batch that takes several packets, so that it is applied whole or not at all.
 
 use super::mirror::{ServerMirror, Signal};
-use crate::packet::{BatchPart, Packet};
 use crate::settings::within;
-use crate::wire::{FramedItems, put_blob};
+use crate::wire::{BatchPart, FramedItems, Packet, put_blob};
 use crate::{Error, Scene};
 
 const GAP: Error = Error::Malformed("another packet of a tick is missing or out of order");

@@ -3,18 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::calls::Call;
-use crate::cell::Cell;
-use crate::handshake::SchemaDescription;
+use crate::data::{BATCH, Cell, Replica, ReplicaEntity};
 use crate::ids::{EntityKey, FieldId};
-use crate::layout::Layout;
-use crate::packet::MISPLACED_GREETING;
-use crate::replica::{Replica, ReplicaEntity};
-use crate::table::BATCH;
-use crate::wire::{FieldEdit, Greeting, Record, WireReader};
+use crate::schema::{Call, Layout, SchemaDescription};
+use crate::wire::{FieldEdit, Greeting, MISPLACED_GREETING, Record, WireReader};
 use crate::{Attribute, Error};
 
-pub(crate) struct ServerMirror {
+pub(super) struct ServerMirror {
     /// By the client's own field ids.
     pub replica: Replica,
     /// The first synchronization is complete, and no batch of several packets was lost since.
@@ -60,7 +55,7 @@ impl ServerMirror {
     }
 
     /// Applies the records of these packets, and adds the entities that they touch to `changed`.
-    pub(super) fn apply<'a>(
+    pub fn apply<'a>(
         &mut self,
         layout: &Layout,
         greeting: Option<Greeting<'_>>,

@@ -1,26 +1,21 @@
 mod assembly;
-mod lane;
 mod mirror;
-mod outbox;
 mod settle;
-mod writes;
 
 use std::any::Any;
 use std::collections::VecDeque;
 use std::marker::PhantomData;
 
-use crate::calls::{self, Call};
-use crate::editor::Editor;
+use crate::data::BATCH;
 use crate::ids::EntityKey;
-use crate::inbox::Quota;
-use crate::layout::Layout;
-use crate::scene::EntityNode;
-use crate::table::BATCH;
+use crate::node::EntityNode;
+use crate::quota::Quota;
+use crate::schema::{Call, Declared, Layout, run_calls};
 use crate::wire::Record;
+use crate::writes::Writes;
 use crate::{Entity, Error, OnClient, Report, Scene, Schema, Sender, Settings, Synced, Tick};
 use assembly::Assembly;
 use mirror::{ServerMirror, Signal};
-pub(crate) use writes::Writes;
 
 /// The side that follows a server. `S` is its [`Schema`].
 ///
@@ -52,8 +47,9 @@ impl<S: Schema<OnClient>> Client<S> {
     /// A client with an empty scene. It fails if the settings are invalid, or if the schema has a
     /// name twice or a type that cannot be sent.
     pub fn new(settings: Settings) -> Result<Self, Error> {
+        let layout = Layout::new(Declared::of::<OnClient, S>(), false, settings)?;
         Ok(Self {
-            scene: Scene::new(Layout::new::<OnClient, S>(false, settings)?),
+            scene: Scene::new(layout.into()),
             mirror: ServerMirror::new(),
             assembly: Assembly::default(),
             writes: Writes::default(),
@@ -86,7 +82,7 @@ impl<S> Client<S> {
         entity: impl Into<Option<Entity>>,
         value: T,
     ) -> Result<(), Error> {
-        let (key, owner) = (EntityKey::of(entity), self.scene.layout.require::<T>()?);
+        let (key, owner) = (EntityKey::of(entity), self.scene.require::<T>()?);
         if !self.is_joined() {
             return self.scene.attach(key, value);
         }
@@ -124,11 +120,8 @@ impl<S> Client<S> {
         &mut self,
         entity: impl Into<Option<Entity>>,
     ) -> Result<T::Mut<'_>, Error> {
-        Editor::<T>::open(
-            &mut self.scene,
-            Some(&mut self.writes),
-            EntityKey::of(entity),
-        )
+        self.scene
+            .edit::<T>(EntityKey::of(entity), Some(&mut self.writes))
     }
 
     /// Queues a packet for the next frame. It fails if the packet is too large or the queue is
@@ -206,7 +199,11 @@ impl<S> Client<S> {
             self.writes.out.send(Record::Resend);
         }
         if self.is_joined() {
-            self.writes.flush(&mut self.scene, &self.mirror);
+            self.writes.flush(
+                &mut self.scene,
+                &self.mirror.replica,
+                &self.mirror.server_ids,
+            );
         }
         std::mem::take(&mut self.writes.out.packets)
     }
@@ -218,7 +215,7 @@ impl<S> Client<S> {
         if !self.is_joined() {
             return 0;
         }
-        calls::run(&mut self.calls, &self.scene.layout.functions, context)
+        run_calls(&mut self.calls, &self.scene.layout.functions, context)
     }
 
     /// Arranges to recover from a refused packet, and returns the error to report.

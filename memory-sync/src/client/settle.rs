@@ -1,11 +1,10 @@
 //! Makes an entity of the scene what the server said, with the unanswered writes on top.
 
-use super::Writes;
-use crate::attribute::differing;
+use crate::data::{ReplicaEntity, differing};
 use crate::ids::EntityKey;
-use crate::layout::StructLayout;
-use crate::replica::ReplicaEntity;
-use crate::scene::Instance;
+use crate::node::Instance;
+use crate::schema::StructLayout;
+use crate::writes::Writes;
 use crate::{Change, Scene, Sender};
 
 /// A client's struct exists while the server has the counterpart of any of its fields.

@@ -1,4 +1,6 @@
-mod publish;
+mod call_log;
+mod connection;
+mod publisher;
 mod replay_log;
 
 use std::any::Any;
@@ -9,21 +11,16 @@ use std::sync::Arc;
 use memory_core::codec;
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::calls::{self, Call};
-use crate::cell::Cell;
-use crate::editor::Editor;
-use crate::field::encode;
-use crate::handshake::SchemaDescription;
+use crate::data::{Cell, WriteOp, encode};
 use crate::ids::{EntityKey, FieldId};
-use crate::layout::{Layout, not_in_schema};
-use crate::replica::WriteOp;
+use crate::schema::{Call, Declared, Layout, SchemaDescription, not_in_schema, run_calls};
 use crate::settings::within;
 use crate::wire::{FieldEdit, Record};
 use crate::{
     Attribute, ClientId, Entity, Error, OnServer, Report, Scene, Schema, Sender, Settings, Synced,
     Tick,
 };
-use publish::Publisher;
+use publisher::Publisher;
 use replay_log::{ClientAction, ReplayLog};
 
 /// The side that owns the state. `S` is its [`Schema`].
@@ -47,8 +44,9 @@ impl<S: Schema<OnServer>> Server<S> {
     /// A server with an empty scene and no clients. It fails if the settings are invalid, or if
     /// the schema has a name twice or a type that cannot be sent.
     pub fn new(settings: Settings) -> Result<Self, Error> {
+        let layout = Layout::new(Declared::of::<OnServer, S>(), true, settings)?;
         Ok(Self {
-            scene: Scene::new(Layout::new::<OnServer, S>(true, settings)?),
+            scene: Scene::new(layout.into()),
             publisher: Publisher::new(),
             replay_log: ReplayLog::default(),
             inbox: Vec::new(),
@@ -104,7 +102,7 @@ impl<S> Server<S> {
         &mut self,
         entity: impl Into<Option<Entity>>,
     ) -> Result<T::Mut<'_>, Error> {
-        Editor::<T>::open(&mut self.scene, None, EntityKey::of(entity))
+        self.scene.edit::<T>(EntityKey::of(entity), None)
     }
 
     /// Adds or changes an attribute of an entity that exists.
@@ -215,7 +213,7 @@ impl<S> Server<S> {
     /// Runs the waiting calls of each [`function`](macro@crate::function) that takes a `C`, in
     /// order, and counts them.
     pub fn run_calls<C: Any>(&mut self, context: &mut C) -> usize {
-        calls::run(&mut self.calls, &self.scene.layout.functions, context)
+        run_calls(&mut self.calls, &self.scene.layout.functions, context)
     }
 
     /// Forgets the calls and clients' writes of past ticks. Call it after a `take` that loads
@@ -327,11 +325,15 @@ pub fn call<S>(
     settings.fit_value(arguments.len())?;
     if !server
         .replay_log
-        .claim_call(server.scene.stamp, id, identity)
+        .calls
+        .claim(server.scene.stamp, id, identity)
     {
         let waiting = server.calls.len().max(server.publisher.calls.len());
         within("max_queued_calls", settings.max_queued_calls, waiting + 1)?;
-        server.replay_log.add_call(server.scene.stamp, id, identity);
+        server
+            .replay_log
+            .calls
+            .add(server.scene.stamp, id, identity);
         if !server.publisher.connections.is_empty() {
             server.publisher.calls.push((id, arguments.clone()));
         }

@@ -1,12 +1,11 @@
 //! What recent ticks did that a replay must do again (clients' writes) or must not (calls).
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
-use crate::cell::Cell;
+use super::call_log::CallLog;
+use crate::data::{Cell, WriteOp};
 use crate::ids::{EntityKey, FieldId};
-use crate::image::TakeOutcome;
-use crate::replica::WriteOp;
-use crate::scene::Stamp;
+use crate::scene::TakeOutcome;
 use crate::{Change, ClientId, Error, Scene, Sender, Tick};
 
 /// The most writes that are kept, which bounds the search for one that is taken back.
@@ -47,18 +46,6 @@ enum ActionKind {
     Retract(usize),
 }
 
-/// A function, and the hash of the arguments by which a replay knows a call again.
-type CallIdentity = (usize, u128);
-
-/// The calls of one tick that have one identity.
-#[derive(Default)]
-struct FiredCalls {
-    /// The places in the tick of those that the present timeline has made, in ascending order.
-    made: Vec<u64>,
-    /// How many more have fired in abandoned timelines.
-    undone: usize,
-}
-
 #[derive(Default)]
 pub(super) struct ReplayLog {
     /// The latest tick that has begun.
@@ -66,14 +53,12 @@ pub(super) struct ReplayLog {
     /// In ascending order of tick.
     writes: VecDeque<LoggedAction>,
     size: usize,
-    calls: BTreeMap<Option<Tick>, BTreeMap<CallIdentity, FiredCalls>>,
-    /// Where the last take went. It counts only once the game plays on from there.
-    taken: Option<Stamp>,
+    pub calls: CallLog,
 }
 
 impl ReplayLog {
     pub fn taken(&mut self, taken: TakeOutcome) {
-        self.taken = Some(taken.stamp);
+        self.calls.taken(taken.stamp);
         if !taken.with_lives {
             self.writes.iter_mut().for_each(|entry| entry.life = None);
         }
@@ -87,7 +72,7 @@ impl ReplayLog {
         if Some(tick) < scene.stamp.tick || Some(tick.saturating_add(span)) < self.newest {
             *self = Self::default();
         }
-        self.undo_calls();
+        self.calls.undo();
         let [from, to] = [scene.stamp.tick, Some(tick)].map(|done| {
             self.writes
                 .partition_point(|entry| Some(entry.tick) <= done)
@@ -103,13 +88,7 @@ impl ReplayLog {
         while self.writes.front().is_some_and(|entry| entry.tick < oldest) {
             self.forget_oldest_write();
         }
-        while let Some(first) = self
-            .calls
-            .first_entry()
-            .filter(|first| first.key().unwrap_or(0) < oldest)
-        {
-            first.remove();
-        }
+        self.calls.forget_before(oldest);
         self.newest == Some(tick)
     }
 
@@ -285,38 +264,5 @@ impl ReplayLog {
             }
         }
         Some(value.clone())
-    }
-
-    /// Whether this call fired in an abandoned timeline, and so must not fire again.
-    pub fn claim_call(&mut self, stamp: Stamp, function: usize, identity: u128) -> bool {
-        self.undo_calls();
-        let calls = self.calls.get_mut(&stamp.tick);
-        let fired = calls.and_then(|calls| calls.get_mut(&(function, identity)));
-        let Some(fired) = fired.filter(|fired| fired.undone > 0) else {
-            return false;
-        };
-        fired.undone -= 1;
-        fired.made.push(stamp.made);
-        true
-    }
-
-    pub fn add_call(&mut self, stamp: Stamp, function: usize, identity: u128) {
-        let calls = self.calls.entry(stamp.tick).or_default();
-        let fired = calls.entry((function, identity)).or_default();
-        fired.made.push(stamp.made);
-    }
-
-    fn undo_calls(&mut self) {
-        let Some(taken) = self.taken.take() else {
-            return;
-        };
-        for (&tick, calls) in self.calls.range_mut(taken.tick..) {
-            for fired in calls.values_mut() {
-                let stand = fired
-                    .made
-                    .partition_point(|&made| Stamp { tick, made } < taken);
-                fired.undone += fired.made.drain(stand..).len();
-            }
-        }
     }
 }

@@ -2,14 +2,14 @@
 //!
 //! Each id has a number, its *life*. On the server that counts the id's despawns in the present
 //! timeline, so a replay that despawns and spawns again arrives at the same entity. On a client it
-//! is the [birth](crate::replica::ReplicaEntity::birth) of the entity that the scene shows.
+//! is the [birth](crate::data::ReplicaEntity::birth) of the entity that the scene shows.
 //!
 //! Lives roll back, but are no part of the image, so no digest depends on them. Each change is a
 //! step in a tree of timelines, and a held tick has only its place in that tree.
 
 use std::collections::VecDeque;
 
-use crate::Map;
+use super::map::Map;
 use crate::ids::EntityKey;
 
 /// How many of the latest steps a take can always cross. Up to twice as many are kept.

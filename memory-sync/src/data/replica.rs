@@ -3,10 +3,10 @@
 
 use smallvec::SmallVec;
 
-use crate::attribute::Attributes;
-use crate::cell::Cell;
+use super::attribute::Attributes;
+use super::cell::Cell;
+use super::table::EntityTable;
 use crate::ids::FieldId;
-use crate::table::EntityTable;
 
 pub(crate) type Replica = EntityTable<ReplicaEntity>;
 
@@ -17,7 +17,7 @@ pub(crate) struct ReplicaEntity {
     pub cells: SmallVec<[(FieldId, Cell); 4]>,
     pub attributes: Attributes,
     /// How many despawns the server had sent when it sent this spawn. Packets tell the entities
-    /// of one id apart by it. Unlike a [life](crate::lives), it never comes back in a replay.
+    /// of one id apart by it. Unlike a [life](super::lives), it never comes back in a replay.
     pub birth: u64,
     /// On the server, the entity's life in the scene.
     pub life: u64,
@@ -52,30 +52,5 @@ impl ReplicaEntity {
 
     fn place(&self, field: FieldId) -> Result<usize, usize> {
         self.cells.binary_search_by_key(&field, |(id, _)| *id)
-    }
-}
-
-/// What a setter does to a field.
-#[derive(Clone, PartialEq)]
-pub(crate) enum WriteOp {
-    Set(Cell),
-    Push(Box<[u8]>),
-}
-
-impl WriteOp {
-    /// A list that is not fetched stays so.
-    pub fn applied_to(&self, cell: &Cell) -> Cell {
-        match self {
-            Self::Set(value) => value.clone(),
-            Self::Push(item) => cell.pushed(item).unwrap_or(Cell::Unfetched),
-        }
-    }
-
-    /// The bytes of the single value, or of the item.
-    pub fn bytes(&self) -> &[u8] {
-        match self {
-            Self::Set(cell) => cell.bytes().unwrap_or_default(),
-            Self::Push(item) => item,
-        }
     }
 }

@@ -12,18 +12,31 @@
 //! Every version of the protocol starts a first synchronization with a count and a `Welcome`. A
 //! count of 1 makes the other side judge that record's version before it reads anything else.
 
+use super::bytes::{FramedItems, WireReader, put_blob, put_number};
+use super::record::{FieldEdit, Greeting, Record};
 use crate::Error;
-use crate::handshake::SchemaDescription;
 use crate::ids::{EntityKey, FieldId};
-use crate::wire::{
-    FieldEdit, FramedItems, Greeting, OVERHEAD, Record, WireReader, put_blob, put_number,
-};
+
+/// The version of the packets. It is the first byte of a schema's description in every release.
+pub(crate) const PROTOCOL: u8 = 2;
+
+/// The most that a packet adds to a single value.
+pub(crate) const OVERHEAD: usize = 32;
 
 /// The most bytes that a part and a count take.
 const HEADER: usize = 9;
 
 /// Parts are numbered modulo this, which keeps a packet of one value within [`OVERHEAD`].
 const PART_NUMBERS: u64 = 1 << 19;
+
+/// Fails if these bytes of a schema's description come from another version of the protocol.
+pub(crate) fn expect_protocol(bytes: &[u8]) -> Result<(), Error> {
+    if let Some(version) = bytes.first().filter(|version| **version != PROTOCOL) {
+        let detail = format!("the other side speaks version {version}, and this one {PROTOCOL}");
+        return Err(Error::mismatch("memory-sync", &detail));
+    }
+    Ok(())
+}
 
 /// A packet's place in its batch.
 #[derive(Clone, Copy)]
@@ -83,7 +96,7 @@ impl<'a> Packet<'a> {
         if count > 0
             && let Record::Welcome(found) = Record::read(&mut input)?
         {
-            SchemaDescription::expect_protocol(found.schema)?;
+            expect_protocol(found.schema)?;
             greeting = Some(found);
         } else {
             input = WireReader(bytes);

@@ -1,15 +1,13 @@
 //! The bytes of records.
 //!
 //! A record starts with one number: its kind in the low three bits, and above them the id of its
-//! field or function. The server puts many in [a packet](crate::packet). A packet from a client is
+//! field or function. The server puts many in [a packet](super::packet). A packet from a client is
 //! a single record, so that a refused write takes no other with it. After a record of a field comes
-//! the [birth](crate::replica::ReplicaEntity::birth) of the entity that it is for, unless that is 0.
+//! the [birth](crate::data::ReplicaEntity::birth) of the entity that it is for, unless that is 0.
 
+use super::bytes::{FramedItems, WireReader, put_blob, put_number};
 use crate::Error;
 use crate::ids::{EntityKey, FieldId};
-
-/// The most that a packet adds to a single value.
-pub(crate) const OVERHEAD: usize = 32;
 
 mod kind {
     /// A value of four bytes, which saves the length.
@@ -209,97 +207,5 @@ impl<'a> Record<'a> {
             control::RESEND => Self::Resend,
             _ => return Err(Error::Malformed("a record is of an unknown kind")),
         })
-    }
-}
-
-/// Seven bits a byte, lowest first.
-pub(crate) fn put_number(out: &mut Vec<u8>, mut number: u64) {
-    while number >= 0x80 {
-        out.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    out.push(number as u8);
-}
-
-pub(crate) fn put_blob(out: &mut Vec<u8>, bytes: &[u8]) {
-    put_number(out, bytes.len() as u64);
-    out.extend_from_slice(bytes);
-}
-
-pub(crate) struct WireReader<'a>(pub &'a [u8]);
-
-impl<'a> WireReader<'a> {
-    /// Each number has one spelling, so that equal lists have equal pages.
-    pub fn number(&mut self) -> Result<u64, Error> {
-        let mut number = 0;
-        for shift in (0..63).step_by(7) {
-            let byte = self.raw(1)?[0];
-            number |= u64::from(byte & 0x7f) << shift;
-            match byte {
-                0 if shift > 0 => break,
-                ..0x80 => return Ok(number),
-                _ => {}
-            }
-        }
-        Err(Error::Malformed("a number is too long"))
-    }
-
-    pub fn size(&mut self) -> Result<usize, Error> {
-        Ok(self.number()?.try_into().unwrap_or(usize::MAX))
-    }
-
-    pub fn key(&mut self) -> Result<EntityKey, Error> {
-        match EntityKey(self.number()?) {
-            key if key <= EntityKey::MAX => Ok(key),
-            _ => Err(Error::Malformed("an entity id is too large")),
-        }
-    }
-
-    pub fn raw(&mut self, len: usize) -> Result<&'a [u8], Error> {
-        match self.0.split_off(..len) {
-            Some(bytes) => Ok(bytes),
-            None => Err(Error::Truncated),
-        }
-    }
-
-    pub fn blob(&mut self) -> Result<&'a [u8], Error> {
-        let len = self.size()?;
-        self.raw(len)
-    }
-
-    pub fn text(&mut self) -> Result<&'a str, Error> {
-        str::from_utf8(self.blob()?).map_err(|_| Error::Malformed("a name is not UTF-8"))
-    }
-
-    pub fn finish(&self) -> Result<(), Error> {
-        match self.0 {
-            [] => Ok(()),
-            _ => Err(Error::Malformed("bytes are left over")),
-        }
-    }
-}
-
-/// Items of a list, each after its length.
-#[derive(Clone, Copy)]
-pub(crate) struct FramedItems<'a>(pub &'a [u8]);
-
-impl<'a> FramedItems<'a> {
-    pub fn checked(bytes: &'a [u8]) -> Result<Self, Error> {
-        let mut input = WireReader(bytes);
-        while !input.0.is_empty() {
-            input.blob()?;
-        }
-        Ok(Self(bytes))
-    }
-}
-
-impl<'a> Iterator for FramedItems<'a> {
-    type Item = &'a [u8];
-
-    fn next(&mut self) -> Option<&'a [u8]> {
-        let mut input = WireReader(self.0);
-        let item = input.blob().ok()?;
-        self.0 = input.0;
-        Some(item)
     }
 }

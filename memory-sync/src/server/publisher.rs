@@ -4,37 +4,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::attribute::differing;
-use crate::calls::Call;
-use crate::cell::Cell;
+use super::connection::Connection;
+use crate::data::{BATCH, Map, Replica, ReplicaEntity, ThrottleClock, differing};
 use crate::ids::{EntityKey, FieldId, FieldKey};
-use crate::inbox::Quota;
-use crate::layout::Layout;
-use crate::packet::PacketWriter;
-use crate::replica::{Replica, ReplicaEntity};
-use crate::scene::{EntityNode, ThrottleClock};
-use crate::table::BATCH;
-use crate::wire::{FieldEdit, Greeting, Record};
-use crate::{Attribute, ClientId, Error, Map, Scene};
-
-/// The least number of ticks between two repeats of a first synchronization to one client. A
-/// request costs the client one byte, and the server the whole scene.
-const RESEND_INTERVAL: u64 = 60;
-
-pub(super) struct Connection {
-    /// Its schema has arrived, and matches.
-    pub greeted: bool,
-    pub wants_resend: bool,
-    pub quota: Quota,
-    /// How many of its packets have arrived, have been dealt with, and it knows to be dealt with.
-    pub received: u64,
-    pub handled: u64,
-    acknowledged: u64,
-    next_resend: u64,
-    /// The lazy fields that it follows.
-    fetched: BTreeSet<FieldKey>,
-    out: PacketWriter,
-}
+use crate::node::EntityNode;
+use crate::schema::{Call, Layout};
+use crate::wire::{FieldEdit, Record};
+use crate::{Attribute, ClientId, Error, Scene};
 
 pub(super) struct Publisher {
     pub connections: BTreeMap<ClientId, Connection>,
@@ -47,57 +23,6 @@ pub(super) struct Publisher {
     not_before: Map<FieldKey, u64>,
     /// The entities with a throttled value to send, by when.
     waiting: BTreeSet<(u64, EntityKey)>,
-}
-
-impl Connection {
-    /// Brings the client's copy of a field from `old` to `new`.
-    fn send(&mut self, place: FieldKey, old: Option<&Cell>, new: &Cell) {
-        let Some(list) = new.as_list() else {
-            let edit = FieldEdit::Value(new.bytes().unwrap_or_default());
-            return self.out.push(Record::Field(place.0, place.1, edit));
-        };
-        // Counted from the end, for a client to which `send_first` gave only the last items.
-        let keep = old.map_or(0, |old| old.common(new));
-        let drop = old.and_then(Cell::as_list).map(|old| old.len() - keep);
-        self.out.push_list(place, drop, list.items(keep));
-    }
-
-    fn welcome(&mut self, layout: &Layout, replica: &Replica, fresh: bool) -> Result<(), Error> {
-        let (greeted, schema) = (self.greeted, &*layout.description.encode());
-        self.out.greet(Greeting {
-            fresh,
-            greeted,
-            schema,
-        });
-        let mut entities: Vec<_> = replica.iter().collect();
-        entities.sort_unstable_by_key(|(key, _)| *key);
-        for &(key, ref entity) in entities {
-            if key != EntityKey::GLOBAL {
-                self.out.push(Record::Spawn(key, entity.birth));
-            }
-            for (id, cell) in &entity.cells {
-                let field = &layout.fields[*id];
-                if field.lazy && !self.fetched.contains(&(key, *id)) {
-                    self.out.push(Record::Field(key, *id, FieldEdit::Lazy));
-                    continue;
-                }
-                match field.to_first(cell, &layout.settings) {
-                    Ok(Some(bytes)) => {
-                        self.out
-                            .push(Record::Field(key, *id, FieldEdit::First(&bytes)))
-                    }
-                    Err(error) if fresh => return Err(error),
-                    // A repeat has no caller to tell, and the value itself always fits.
-                    Ok(None) | Err(_) => self.send((key, *id), None, cell),
-                }
-            }
-            for (name, value) in &entity.attributes {
-                self.out.push(Record::Attribute(key, name, &value.encode()));
-            }
-        }
-        self.acknowledged = 0;
-        Ok(())
-    }
 }
 
 impl Publisher {
@@ -124,17 +49,7 @@ impl Publisher {
             return Err(Error::AlreadyJoined(client));
         }
         self.publish(scene);
-        let mut connection = Connection {
-            greeted: false,
-            wants_resend: false,
-            quota: Quota::default(),
-            received: 0,
-            handled: 0,
-            acknowledged: 0,
-            next_resend: 0,
-            fetched: BTreeSet::new(),
-            out: PacketWriter::new(scene.layout.settings.max_packet_bytes),
-        };
+        let mut connection = Connection::new(scene.layout.settings.max_packet_bytes);
         connection.welcome(&scene.layout, &self.replica, true)?;
         let packets = connection.out.finish();
         self.connections.insert(client, connection);
@@ -187,24 +102,8 @@ impl Publisher {
         self.publish(scene);
         let mut packets = Vec::new();
         for (client, connection) in &mut self.connections {
-            if connection.wants_resend && self.clock.now >= connection.next_resend {
-                connection.wants_resend = false;
-                connection.next_resend = self.clock.now.saturating_add(RESEND_INTERVAL);
-                connection
-                    .welcome(&scene.layout, &self.replica, false)
-                    .expect("only a join can fail");
-            }
-            if connection.acknowledged != connection.handled {
-                connection.acknowledged = connection.handled;
-                connection.out.push(Record::Ack(connection.handled));
-            }
-            packets.extend(
-                connection
-                    .out
-                    .finish()
-                    .into_iter()
-                    .map(|packet| (*client, packet)),
-            );
+            let own = connection.flush(&scene.layout, &self.replica, self.clock.now);
+            packets.extend(own.into_iter().map(|packet| (*client, packet)));
         }
         packets
     }

@@ -1,30 +1,30 @@
 //! A client's writes: shown at once, sent in the order of the calls, and taken back after a take.
 
+mod lane;
+mod outbox;
+
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
 
-use super::lane::{FieldWrite, Lane, SendDecision, WriteStatus};
-use super::mirror::ServerMirror;
-use super::outbox::Outbox;
-use crate::cell::Cell;
-use crate::field::Field;
+use crate::data::{Cell, Replica, Stamp, ThrottleClock, WriteOp};
 use crate::ids::{EntityKey, FieldId, FieldKey};
-use crate::image::TakeOutcome;
-use crate::replica::WriteOp;
-use crate::scene::{Stamp, ThrottleClock};
+use crate::scene::TakeOutcome;
+use crate::schema::Field;
 use crate::wire::{FieldEdit, FramedItems, OVERHEAD, Record, put_blob};
 use crate::{Error, Scene, Settings, Tick};
+use lane::{FieldWrite, Lane, SendDecision, WriteStatus};
+use outbox::Outbox;
 
 /// How many frames pass between two sweeps for old writes.
 const SWEEP: u64 = 32;
 
 #[derive(Default)]
 pub(crate) struct Writes {
-    pub(super) out: Outbox,
-    pub(super) joined: bool,
+    pub out: Outbox,
+    pub joined: bool,
     /// From a flush, for the next frame's report.
-    pub(super) errors: Vec<Error>,
+    pub errors: Vec<Error>,
     lanes: BTreeMap<FieldKey, Lane>,
     /// How many writes there have been, in all timelines.
     count: u64,
@@ -54,7 +54,7 @@ impl Writes {
     }
 
     /// See [`Lane::adopt`].
-    pub(super) fn adopt(&mut self, key: EntityKey, birth: u64) {
+    pub fn adopt(&mut self, key: EntityKey, birth: u64) {
         let lanes = self.lanes.range_mut((key, 0)..=(key, FieldId::MAX));
         lanes.for_each(|(_, lane)| lane.adopt(birth));
     }
@@ -109,7 +109,7 @@ impl Writes {
         })
     }
 
-    pub(super) fn begin(&mut self, scene: &mut Scene, tick: Tick) {
+    pub fn begin(&mut self, scene: &mut Scene, tick: Tick) {
         self.undo(scene);
         if Some(tick) < scene.stamp.tick {
             self.lanes.values_mut().for_each(Lane::forget_stamps);
@@ -135,7 +135,7 @@ impl Writes {
         }
     }
 
-    pub(super) fn acknowledge(&mut self, count: u64, scene: &mut Scene) {
+    pub fn acknowledge(&mut self, count: u64, scene: &mut Scene) {
         self.out.acknowledge(count);
         while let Some((_, key)) = self
             .unanswered
@@ -146,32 +146,33 @@ impl Writes {
     }
 
     /// Starts a new connection. What the old one left unanswered is given up.
-    pub(super) fn reconnect(&mut self) {
+    pub fn reconnect(&mut self) {
         self.out = Outbox::default();
         self.unanswered.clear();
         self.retractions.clear();
         self.lanes.values_mut().for_each(Lane::reconnect);
     }
 
-    pub(super) fn flush(&mut self, scene: &mut Scene, mirror: &ServerMirror) {
+    /// `server_ids` has the server's id for each of the client's fields.
+    pub fn flush(&mut self, scene: &mut Scene, replica: &Replica, server_ids: &[FieldId]) {
         self.undo(scene);
         self.clock.advance(scene.stamp);
-        self.send_fetches(&scene.layout.settings, mirror);
+        self.send_fetches(&scene.layout.settings, replica, server_ids);
         self.send_retractions(scene);
         if self.retractions.is_empty() {
-            self.send_writes(scene, mirror);
+            self.send_writes(scene, replica, server_ids);
         }
     }
 
-    fn send_fetches(&mut self, settings: &Settings, mirror: &ServerMirror) {
+    fn send_fetches(&mut self, settings: &Settings, replica: &Replica, server_ids: &[FieldId]) {
         while self.out.has_room(0, settings)
             && let Some(((key, id), birth)) = self.fetches.pop_first()
         {
-            if let Some(replicated) = mirror.replica.get(&key)
+            if let Some(replicated) = replica.get(&key)
                 && replicated.get(id) == Some(&Cell::Unfetched)
                 && birth.is_none_or(|birth| birth == replicated.birth)
             {
-                let record = Record::Field(key, mirror.server_ids[id], FieldEdit::Lazy);
+                let record = Record::Field(key, server_ids[id], FieldEdit::Lazy);
                 self.out.send_for(replicated.birth, record);
             }
         }
@@ -195,7 +196,7 @@ impl Writes {
     }
 
     /// Merges the lanes by the order of the calls, as far as the first write that must wait.
-    fn send_writes(&mut self, scene: &mut Scene, mirror: &ServerMirror) {
+    fn send_writes(&mut self, scene: &mut Scene, replica: &Replica, server_ids: &[FieldId]) {
         let (settings, now) = (&scene.layout.settings, self.clock.now);
         let mut heads = BinaryHeap::new();
         for place in std::mem::take(&mut self.due) {
@@ -207,8 +208,7 @@ impl Writes {
             let field = &scene.layout.fields[id];
             let other = heads.peek().map(|Reverse((order, _))| *order);
             let write = lane.next_unsent().expect("it had a write above");
-            let entity = mirror
-                .replica
+            let entity = replica
                 .get(&key)
                 .filter(|replicated| write.is_for(replicated.birth));
             let on_server = entity.and_then(|replicated| replicated.get(id));
@@ -222,13 +222,7 @@ impl Writes {
                 SendDecision::Send if self.out.has_room(len, settings) => {
                     lane.throttle(now, field.throttle, self.count);
                     let write = lane.next_unsent().expect("it had a write above");
-                    match send(
-                        write,
-                        field,
-                        (key, mirror.server_ids[id]),
-                        settings,
-                        &mut self.out,
-                    ) {
+                    match send(write, field, (key, server_ids[id]), settings, &mut self.out) {
                         Ok(number) => {
                             self.unanswered.push_back((number, key));
                             WriteStatus::Sent(number)

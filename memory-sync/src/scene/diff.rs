@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use memory_core::{Diff, Difference, Held};
 
-use crate::attribute::differing;
-use crate::cell::Cell;
-use crate::layout::Layout;
-use crate::scene::EntityNode;
-use crate::{MemoryError, Scene};
+use super::Scene;
+use crate::MemoryError;
+use crate::data::{Cell, differing};
+use crate::node::EntityNode;
+use crate::schema::Layout;
 
 impl Scene {
     pub(crate) fn diff(&self, left: &Held, right: &Held) -> Result<Diff, MemoryError> {

@@ -5,12 +5,11 @@ use std::any::Any;
 use memory_core::{Diff, codec};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::cell::Cell;
+use super::access::{FieldAccess, ListAccess, Object, ValueAccess, cast, cast_mut};
+use super::shape::shape_of;
+use crate::data::{Cell, encode};
 use crate::settings::within;
-use crate::shape::shape_of;
 use crate::{ClientId, Error, MemoryError, Settings};
-
-pub(crate) type Object = dyn Any + Send + Sync;
 
 /// The outer result is serde's verdict, and the inner one the game's.
 type HookResult<T> = Result<Result<T, String>, MemoryError>;
@@ -261,119 +260,5 @@ impl Field {
             field: self.path.clone(),
             reason,
         })
-    }
-}
-
-pub(crate) fn cast<S: Any>(object: &Object) -> &S {
-    object
-        .downcast_ref()
-        .expect("the layout pairs each struct with its own fields")
-}
-
-pub(crate) fn cast_mut<S: Any>(object: &mut Object) -> &mut S {
-    object
-        .downcast_mut()
-        .expect("the layout pairs each struct with its own fields")
-}
-
-/// The bytes of a value of the game's, if it comes back from them.
-pub(crate) fn encode<T: Serialize + DeserializeOwned>(value: &T) -> Result<Vec<u8>, MemoryError> {
-    codec::encode_exact(value).map_err(|error| {
-        // A value that nests too deep gets the error that it would get in a packet.
-        match codec::encode(value).and_then(|bytes| codec::decode::<T>(&bytes)) {
-            Err(limit @ MemoryError::Limit { .. }) => limit,
-            _ => error,
-        }
-    })
-}
-
-pub(crate) fn value_cell<T: Serialize + DeserializeOwned>(value: &T) -> Result<Cell, MemoryError> {
-    Ok(Cell::value(&encode(value)?))
-}
-
-pub(crate) fn list_cell<T: Serialize + DeserializeOwned>(items: &[T]) -> Result<Cell, MemoryError> {
-    let mut framed = Vec::new();
-    for item in items {
-        crate::wire::put_blob(&mut framed, &encode(item)?);
-    }
-    Ok(Cell::list(crate::wire::FramedItems(&framed)))
-}
-
-trait FieldAccess: Send + Sync {
-    fn load(&self, object: &Object) -> Result<Cell, MemoryError>;
-
-    /// Without an object, it only decodes.
-    fn store(
-        &self,
-        object: Option<&mut Object>,
-        cell: &Cell,
-        keep: usize,
-    ) -> Result<(), MemoryError>;
-
-    /// The opposite of [`Cell::whole`].
-    fn cut(&self, whole: &[u8]) -> Result<Cell, MemoryError>;
-
-    fn diff(&self, subject: &str, left: &[u8], right: &[u8]) -> Result<Diff, MemoryError>;
-}
-
-struct ValueAccess<S, T> {
-    get: fn(&S) -> Option<&T>,
-    put: fn(&mut S, T),
-}
-
-impl<S: Any, T: Serialize + DeserializeOwned> FieldAccess for ValueAccess<S, T> {
-    fn load(&self, object: &Object) -> Result<Cell, MemoryError> {
-        (self.get)(cast(object)).map_or(Ok(Cell::Unfetched), value_cell)
-    }
-
-    fn store(&self, object: Option<&mut Object>, cell: &Cell, _: usize) -> Result<(), MemoryError> {
-        let missing = || MemoryError::Decode("this is not a single value".into());
-        let value = codec::decode(cell.bytes().ok_or_else(missing)?)?;
-        if let Some(object) = object {
-            (self.put)(cast_mut(object), value);
-        }
-        Ok(())
-    }
-
-    fn cut(&self, whole: &[u8]) -> Result<Cell, MemoryError> {
-        Ok(Cell::value(whole))
-    }
-
-    fn diff(&self, subject: &str, left: &[u8], right: &[u8]) -> Result<Diff, MemoryError> {
-        Diff::of_values::<T>(subject, &codec::decode(left)?, &codec::decode(right)?)
-    }
-}
-
-struct ListAccess<S, T> {
-    get: fn(&S) -> Option<&Vec<T>>,
-    get_mut: fn(&mut S) -> &mut Vec<T>,
-}
-
-impl<S: Any, T: Serialize + DeserializeOwned> FieldAccess for ListAccess<S, T> {
-    fn load(&self, object: &Object) -> Result<Cell, MemoryError> {
-        (self.get)(cast(object)).map_or(Ok(Cell::Unfetched), |items| list_cell(items))
-    }
-
-    fn store(
-        &self,
-        object: Option<&mut Object>,
-        cell: &Cell,
-        keep: usize,
-    ) -> Result<(), MemoryError> {
-        let missing = || MemoryError::Decode("this is not a list".into());
-        let added = cell.as_list().ok_or_else(missing)?.items(keep);
-        let added: Vec<T> = added.map(codec::decode).collect::<Result<_, _>>()?;
-        if let Some(object) = object {
-            (self.get_mut)(cast_mut(object)).splice(keep.., added);
-        }
-        Ok(())
-    }
-
-    fn cut(&self, whole: &[u8]) -> Result<Cell, MemoryError> {
-        list_cell(&codec::decode::<Vec<T>>(whole)?)
-    }
-
-    fn diff(&self, subject: &str, left: &[u8], right: &[u8]) -> Result<Diff, MemoryError> {
-        Diff::of_values::<Vec<T>>(subject, &codec::decode(left)?, &codec::decode(right)?)
     }
 }

@@ -1,15 +1,16 @@
 //! One side's schema, sorted by name so that no id depends on an order of declaration.
 
 use std::any::TypeId;
-use std::sync::Arc;
 
-use crate::calls::Function;
-use crate::cell::Cell;
-use crate::field::{Field, Object};
-use crate::handshake::SchemaDescription;
+use super::access::Object;
+use super::declared::Declared;
+use super::field::Field;
+use super::function::Function;
+use super::handshake::SchemaDescription;
+use crate::data::{Cell, Map};
 use crate::ids::FieldId;
-use crate::schema::Declared;
-use crate::{Error, Map, Schema, Settings, Synced};
+use crate::wire::OVERHEAD;
+use crate::{Error, Settings};
 
 const UNREADABLE: &str = "has a type that bincode's format cannot read back: \
     do without serde's `untagged`, `tag` and `flatten`, and without untyped values";
@@ -36,16 +37,7 @@ pub(crate) struct StructLayout {
 }
 
 impl Layout {
-    pub fn new<Side, S: Schema<Side>>(
-        on_server: bool,
-        settings: Settings,
-    ) -> Result<Arc<Self>, Error> {
-        let mut declared = Declared::default();
-        S::__declare(&mut declared);
-        Self::sort(declared, on_server, settings).map(Arc::new)
-    }
-
-    fn sort(mut declared: Declared, on_server: bool, settings: Settings) -> Result<Self, Error> {
+    pub fn new(mut declared: Declared, on_server: bool, settings: Settings) -> Result<Self, Error> {
         settings.validate()?;
         declared.structs.sort_by_key(|each| each.name);
         declared.functions.sort_by_key(|each| each.name);
@@ -91,10 +83,11 @@ impl Layout {
         }
         throttle(&mut fields, on_server, &settings)?;
 
-        let description = SchemaDescription::of(&structs, &fields, &declared.functions);
+        let names: Vec<_> = structs.iter().map(|each| each.name).collect();
+        let description = SchemaDescription::of(&names, &fields, &declared.functions);
         let len = description.encode().len();
         settings.fit_value(len).map_err(|_| {
-            let least = len + crate::wire::OVERHEAD;
+            let least = len + OVERHEAD;
             Error::Settings(format!(
                 "`max_packet_bytes` must be at least {least}, to carry the schema"
             ))
@@ -111,17 +104,15 @@ impl Layout {
         })
     }
 
-    pub fn find<T: Synced>(&self) -> Option<usize> {
-        self.by_type.get(&TypeId::of::<T>()).copied()
+    /// The place of a struct among `structs`.
+    #[inline]
+    pub fn find(&self, type_id: TypeId) -> Option<usize> {
+        self.by_type.get(&type_id).copied()
     }
 
     pub fn synced_field(&self, id: FieldId) -> Result<&Field, Error> {
         let field = self.fields.get(id).filter(|field| field.synced);
         field.ok_or(Error::UnknownField(id))
-    }
-
-    pub fn require<T: Synced>(&self) -> Result<usize, Error> {
-        self.find::<T>().ok_or_else(|| not_in_schema(T::NAME))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use memory_core::adapter::Page;
 
-use crate::list::{PagedList, same_page};
+use super::list::{PagedList, same_page};
 
 /// The longest value that is kept in place.
 const SMALL: usize = 22;

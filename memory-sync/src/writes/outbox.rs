@@ -6,7 +6,7 @@ use crate::Settings;
 use crate::wire::{OVERHEAD, Record};
 
 #[derive(Default)]
-pub(super) struct Outbox {
+pub(crate) struct Outbox {
     pub packets: Vec<Vec<u8>>,
     sent: u64,
     /// The length of each of the last packets, which are unanswered, and their sum.

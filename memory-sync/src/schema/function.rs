@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use memory_core::codec;
 use serde::de::DeserializeOwned;
 
-use crate::shape::shape_of;
+use super::shape::shape_of;
 use crate::{Error, MemoryError};
 
 /// Without a context, it only decodes the arguments.
@@ -58,7 +58,7 @@ impl Function {
 pub(crate) type Call = (usize, Box<[u8]>);
 
 /// Runs the calls whose function takes a `C`, in order, and counts them.
-pub(crate) fn run<C: Any>(
+pub(crate) fn run_calls<C: Any>(
     queue: &mut VecDeque<Call>,
     functions: &[Function],
     context: &mut C,

@@ -6,9 +6,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::outbox::Outbox;
 use crate::Tick;
-use crate::cell::Cell;
-use crate::replica::WriteOp;
-use crate::scene::Stamp;
+use crate::data::{Cell, Stamp, WriteOp};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum WriteStatus {

@@ -2,9 +2,8 @@
 
 use std::any::TypeId;
 
-use crate::calls::Function;
 use crate::editor::Editor;
-use crate::field::{Field, Object};
+use crate::schema::{Declared, DeclaredStruct, Field, Function};
 
 /// The side of a struct marked `#[sync(server)]`.
 #[derive(Debug)]
@@ -74,22 +73,14 @@ macro_rules! tuples {
 }
 tuples!(A B C D E F G H I J K L M N O P);
 
-#[derive(Default)]
-#[doc(hidden)]
-pub struct Declared {
-    pub(crate) structs: Vec<DeclaredStruct>,
-    pub(crate) functions: Vec<Function>,
-}
-
-pub(crate) struct DeclaredStruct {
-    pub name: &'static str,
-    pub type_id: TypeId,
-    pub new: fn() -> Box<Object>,
-    pub fields: Vec<Field>,
-}
-
 #[doc(hidden)]
 impl Declared {
+    pub(crate) fn of<Side, S: Schema<Side>>() -> Self {
+        let mut declared = Self::default();
+        S::__declare(&mut declared);
+        declared
+    }
+
     pub fn add_struct<T: Synced>(&mut self) {
         self.structs.push(DeclaredStruct {
             name: T::NAME,
@@ -102,31 +93,4 @@ impl Declared {
     pub fn add_function(&mut self, function: Function) {
         self.functions.push(function);
     }
-}
-
-/// The struct has a synchronized field of type `T`, whose name hashes to `NAME`.
-pub trait HasField<const NAME: u64, T> {}
-
-/// Whether the field `name`, if `marks` has it, is a list and lazy as given.
-pub const fn marked_alike(
-    mut marks: &[(&str, bool, bool)],
-    name: &str,
-    list: bool,
-    lazy: bool,
-) -> bool {
-    while let [mark, rest @ ..] = marks {
-        if same(mark.0.as_bytes(), name.as_bytes()) {
-            return mark.1 == list && mark.2 == lazy;
-        }
-        marks = rest;
-    }
-    true
-}
-
-const fn same(a: &[u8], b: &[u8]) -> bool {
-    let mut at = 0;
-    while at < a.len() && at < b.len() && a[at] == b[at] {
-        at += 1;
-    }
-    at == a.len() && at == b.len()
 }

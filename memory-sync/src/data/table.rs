@@ -3,8 +3,9 @@
 //! In a large scene, reaching an entity is a cache miss. So the hash map holds only places, which
 //! keeps it in the cache, and the values lie side by side.
 
+use super::map::Map;
+use crate::Entity;
 use crate::ids::EntityKey;
-use crate::{Entity, Map};
 
 /// How many entities to [warm](EntityTable::warm) at a time.
 pub(crate) const BATCH: usize = 128;

@@ -3,15 +3,12 @@
 use memory_core::codec;
 use serde::{Deserialize, Serialize};
 
+use super::field::Field;
+use super::function::Function;
 use crate::Error;
-use crate::calls::Function;
 use crate::error::printable;
-use crate::field::Field;
 use crate::ids::FieldId;
-use crate::layout::StructLayout;
-
-/// The version of the packets. It is the first byte of a description in every release.
-const PROTOCOL: u8 = 2;
+use crate::wire::{PROTOCOL, expect_protocol};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SchemaDescription {
@@ -41,10 +38,10 @@ struct DescribedFunction {
 }
 
 impl SchemaDescription {
-    pub fn of(structs: &[StructLayout], fields: &[Field], functions: &[Function]) -> Self {
+    pub fn of(struct_names: &[&str], fields: &[Field], functions: &[Function]) -> Self {
         let fields = fields.iter().filter(|field| field.synced);
         let fields = fields.map(|field| DescribedField {
-            owner: structs[field.owner].name.into(),
+            owner: struct_names[field.owner].into(),
             name: field.name.into(),
             counterpart: field.counterpart.map(Into::into),
             type_text: field.type_text.into(),
@@ -70,18 +67,8 @@ impl SchemaDescription {
         codec::encode(self).expect("numbers and texts always encode")
     }
 
-    /// Fails if these bytes of a description come from another version of the protocol.
-    pub fn expect_protocol(bytes: &[u8]) -> Result<(), Error> {
-        if let Some(version) = bytes.first().filter(|version| **version != PROTOCOL) {
-            let detail =
-                format!("the other side speaks version {version}, and this one {PROTOCOL}");
-            return Err(mismatch("memory-sync", &detail));
-        }
-        Ok(())
-    }
-
     pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
-        Self::expect_protocol(bytes)?;
+        expect_protocol(bytes)?;
         codec::decode(bytes).map_err(|_| Error::Malformed("the schema is unreadable"))
     }
 
@@ -102,7 +89,7 @@ impl SchemaDescription {
                 Some(other) if other.name < own.name => return Err(only(&other.name, "client")),
                 Some(other) if other.name == own.name && other.shape == own.shape => {}
                 Some(other) if other.name == own.name => {
-                    return Err(mismatch(
+                    return Err(Error::mismatch(
                         &own.name,
                         &types(&own.type_text, &other.type_text),
                     ));
@@ -145,7 +132,7 @@ impl DescribedField {
             (Some(a), Some(b)) => {
                 let [a, b] = [a, b].map(|id| printable(&others[id].path()));
                 let detail = format!("it pairs with both `{a}` and `{b}` on the {other_side}");
-                Err(mismatch(&self.path(), &detail))
+                Err(Error::mismatch(&self.path(), &detail))
             }
         }
     }
@@ -169,7 +156,7 @@ impl DescribedField {
         } else {
             return Ok(());
         };
-        Err(mismatch(&self.path(), &detail))
+        Err(Error::mismatch(&self.path(), &detail))
     }
 }
 
@@ -182,12 +169,5 @@ fn types(server: &str, client: &str) -> String {
 }
 
 fn only(name: &str, side: &str) -> Error {
-    mismatch(name, &format!("only the {side} has it"))
-}
-
-fn mismatch(field: &str, detail: &str) -> Error {
-    Error::SchemaMismatch {
-        field: printable(field),
-        detail: detail.into(),
-    }
+    Error::mismatch(name, &format!("only the {side} has it"))
 }

@@ -1,0 +1,21 @@
+//! One side's structs and functions, in the order in which the game listed them.
+
+use std::any::TypeId;
+
+use super::access::Object;
+use super::field::Field;
+use super::function::Function;
+
+#[derive(Default)]
+#[doc(hidden)]
+pub struct Declared {
+    pub(crate) structs: Vec<DeclaredStruct>,
+    pub(crate) functions: Vec<Function>,
+}
+
+pub(crate) struct DeclaredStruct {
+    pub name: &'static str,
+    pub type_id: TypeId,
+    pub new: fn() -> Box<Object>,
+    pub fields: Vec<Field>,
+}

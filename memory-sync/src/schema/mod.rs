@@ -1,0 +1,23 @@
+//! The structs, fields and functions of one side, with their types erased.
+
+mod access;
+mod counterpart;
+mod shape;
+
+mod field;
+mod function;
+
+mod declared;
+mod handshake;
+
+mod layout;
+
+pub(crate) use access::{Object, cast, cast_mut};
+pub use counterpart::{HasField, marked_alike};
+pub use declared::Declared;
+pub(crate) use declared::DeclaredStruct;
+pub use field::Field;
+pub use function::Function;
+pub(crate) use function::{Call, run_calls};
+pub(crate) use handshake::SchemaDescription;
+pub(crate) use layout::{Layout, StructLayout, not_in_schema};

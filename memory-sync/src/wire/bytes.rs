@@ -1,0 +1,96 @@
+//! Numbers, and bytes after their length: what packets, lists and images are spelled with.
+
+use crate::Error;
+use crate::ids::EntityKey;
+
+/// Seven bits a byte, lowest first.
+pub(crate) fn put_number(out: &mut Vec<u8>, mut number: u64) {
+    while number >= 0x80 {
+        out.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    out.push(number as u8);
+}
+
+pub(crate) fn put_blob(out: &mut Vec<u8>, bytes: &[u8]) {
+    put_number(out, bytes.len() as u64);
+    out.extend_from_slice(bytes);
+}
+
+pub(crate) struct WireReader<'a>(pub &'a [u8]);
+
+impl<'a> WireReader<'a> {
+    /// Each number has one spelling, so that equal lists have equal pages.
+    pub fn number(&mut self) -> Result<u64, Error> {
+        let mut number = 0;
+        for shift in (0..63).step_by(7) {
+            let byte = self.raw(1)?[0];
+            number |= u64::from(byte & 0x7f) << shift;
+            match byte {
+                0 if shift > 0 => break,
+                ..0x80 => return Ok(number),
+                _ => {}
+            }
+        }
+        Err(Error::Malformed("a number is too long"))
+    }
+
+    pub fn size(&mut self) -> Result<usize, Error> {
+        Ok(self.number()?.try_into().unwrap_or(usize::MAX))
+    }
+
+    pub fn key(&mut self) -> Result<EntityKey, Error> {
+        match EntityKey(self.number()?) {
+            key if key <= EntityKey::MAX => Ok(key),
+            _ => Err(Error::Malformed("an entity id is too large")),
+        }
+    }
+
+    pub fn raw(&mut self, len: usize) -> Result<&'a [u8], Error> {
+        match self.0.split_off(..len) {
+            Some(bytes) => Ok(bytes),
+            None => Err(Error::Truncated),
+        }
+    }
+
+    pub fn blob(&mut self) -> Result<&'a [u8], Error> {
+        let len = self.size()?;
+        self.raw(len)
+    }
+
+    pub fn text(&mut self) -> Result<&'a str, Error> {
+        str::from_utf8(self.blob()?).map_err(|_| Error::Malformed("a name is not UTF-8"))
+    }
+
+    pub fn finish(&self) -> Result<(), Error> {
+        match self.0 {
+            [] => Ok(()),
+            _ => Err(Error::Malformed("bytes are left over")),
+        }
+    }
+}
+
+/// Items of a list, each after its length.
+#[derive(Clone, Copy)]
+pub(crate) struct FramedItems<'a>(pub &'a [u8]);
+
+impl<'a> FramedItems<'a> {
+    pub fn checked(bytes: &'a [u8]) -> Result<Self, Error> {
+        let mut input = WireReader(bytes);
+        while !input.0.is_empty() {
+            input.blob()?;
+        }
+        Ok(Self(bytes))
+    }
+}
+
+impl<'a> Iterator for FramedItems<'a> {
+    type Item = &'a [u8];
+
+    fn next(&mut self) -> Option<&'a [u8]> {
+        let mut input = WireReader(self.0);
+        let item = input.blob().ok()?;
+        self.0 = input.0;
+        Some(item)
+    }
+}

@@ -1,0 +1,13 @@
+//! The bytes that travel between a server and its clients.
+
+mod bytes;
+
+mod record;
+
+mod packet;
+
+pub(crate) use bytes::{FramedItems, WireReader, put_blob, put_number};
+pub(crate) use packet::{
+    BatchPart, MISPLACED_GREETING, OVERHEAD, PROTOCOL, Packet, PacketWriter, expect_protocol,
+};
+pub(crate) use record::{FieldEdit, Greeting, Record};

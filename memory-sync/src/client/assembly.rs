@@ -2,7 +2,7 @@
 
 use super::mirror::{ServerMirror, Signal};
 use crate::settings::within;
-use crate::wire::{BatchPart, FramedItems, Packet, put_blob};
+use crate::wire::{BatchPart, FramedItems, Packet, write_blob};
 use crate::{Error, Scene};
 
 const GAP: Error = Error::Malformed("another packet of a tick is missing or out of order");
@@ -78,7 +78,7 @@ impl Assembly {
                 mirror.ready = part.is_last;
             }
             BatchKind::Tick(waiting) => {
-                put_blob(waiting, packet.records);
+                write_blob(waiting, packet.records);
                 let limit = layout.settings.max_queued_bytes;
                 within("max_queued_bytes", limit, waiting.len())?;
                 if part.is_last {

@@ -74,6 +74,8 @@ conversions! {
 }
 
 /// Each name whose value differs, with the value in `new`.
+///
+/// The removed names come first, as they do in packets. It runs each tick, so it builds no map.
 pub(crate) fn differing<'a>(
     old: &'a Attributes,
     new: &'a Attributes,

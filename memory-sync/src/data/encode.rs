@@ -5,7 +5,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::cell::Cell;
 use crate::MemoryError;
-use crate::wire::{FramedItems, put_blob};
+use crate::wire::{FramedItems, write_blob};
 
 /// The bytes of a value of the game's, if it comes back from them.
 pub(crate) fn encode<T: Serialize + DeserializeOwned>(value: &T) -> Result<Vec<u8>, MemoryError> {
@@ -25,7 +25,7 @@ pub(crate) fn value_cell<T: Serialize + DeserializeOwned>(value: &T) -> Result<C
 pub(crate) fn list_cell<T: Serialize + DeserializeOwned>(items: &[T]) -> Result<Cell, MemoryError> {
     let mut framed = Vec::new();
     for item in items {
-        put_blob(&mut framed, &encode(item)?);
+        write_blob(&mut framed, &encode(item)?);
     }
     Ok(Cell::list(FramedItems(&framed)))
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use memory_core::adapter::Page;
 use smallvec::SmallVec;
 
-use crate::wire::{FramedItems, put_blob};
+use crate::wire::{FramedItems, write_blob};
 
 /// How many items share a page. It is part of the image's format.
 const PAGE_ITEMS: usize = 32;
@@ -113,11 +113,11 @@ impl PagedList {
         let mut list = self.first_pages(keep / PAGE_ITEMS);
         let mut open = Vec::new();
         for item in self.items(list.len).take(keep % PAGE_ITEMS) {
-            put_blob(&mut open, item);
+            write_blob(&mut open, item);
         }
         list.len = keep;
         for item in items {
-            put_blob(&mut open, item);
+            write_blob(&mut open, item);
             list.len += 1;
             if list.len.is_multiple_of(PAGE_ITEMS) {
                 list.add_page(Page::new(std::mem::take(&mut open)));

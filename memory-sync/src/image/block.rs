@@ -4,12 +4,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use memory_core::adapter::{Page, Section};
+use memory_core::family::write_number;
 
 use super::record::{DISORDER, RecordSpan, write_node};
 use crate::Error;
 use crate::ids::EntityKey;
 use crate::node::EntityNode;
-use crate::wire::{WireReader, put_blob, put_number};
+use crate::wire::{WireReader, write_blob};
 
 /// How many consecutive keys share a section. It is part of the format.
 pub(super) const BLOCK: usize = 32;
@@ -102,9 +103,9 @@ impl<'a> BlockWriter<'a> {
             let before = self.pages.len();
             body.clear();
             write_node(node, body, &mut self.pages);
-            put_number(&mut self.head, key.0);
-            put_number(&mut self.head, (self.pages.len() - before) as u64);
-            put_blob(&mut self.head, body);
+            write_number(&mut self.head, key.0);
+            write_number(&mut self.head, (self.pages.len() - before) as u64);
+            write_blob(&mut self.head, body);
         }
         self.done += 1;
         self.starts[self.done] = [self.head.len() as u32, self.pages.len() as u32];

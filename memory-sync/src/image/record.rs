@@ -1,11 +1,12 @@
 //! The record of one entity in an image.
 
 use memory_core::adapter::Page;
+use memory_core::family::write_number;
 
 use crate::data::{Attributes, Cell, PagedList};
 use crate::node::EntityNode;
 use crate::schema::Layout;
-use crate::wire::{WireReader, put_blob, put_number};
+use crate::wire::{WireReader, write_blob};
 use crate::{Attribute, Error};
 
 /// The longest value that is written in its entity's record.
@@ -24,7 +25,7 @@ pub(super) type RecordSpan<'a> = (&'a [u8], &'a [Page]);
 pub(super) const DISORDER: Error = Error::Malformed("its entities or structs are out of order");
 
 pub(super) fn write_node(node: &EntityNode, body: &mut Vec<u8>, pages: &mut Vec<Page>) {
-    let number = |body: &mut Vec<u8>, number: usize| put_number(body, number as u64);
+    let number = |body: &mut Vec<u8>, number: usize| write_number(body, number as u64);
     number(body, node.instances.len());
     for instance in &node.instances {
         number(body, instance.owner);
@@ -35,7 +36,7 @@ pub(super) fn write_node(node: &EntityNode, body: &mut Vec<u8>, pages: &mut Vec<
                     pages.push(page.clone());
                 }
                 Cell::Small(..) | Cell::Large(_) => {
-                    put_blob(body, cell.bytes().unwrap_or_default())
+                    write_blob(body, cell.bytes().unwrap_or_default())
                 }
                 Cell::List(list) => {
                     number(body, tag::LIST);
@@ -47,8 +48,8 @@ pub(super) fn write_node(node: &EntityNode, body: &mut Vec<u8>, pages: &mut Vec<
         }
     }
     for (name, value) in &node.attributes {
-        put_blob(body, name.as_bytes());
-        put_blob(body, &value.encode());
+        write_blob(body, name.as_bytes());
+        write_blob(body, &value.encode());
     }
 }
 

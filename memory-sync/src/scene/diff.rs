@@ -1,12 +1,11 @@
 //! Names the entities and fields in which two held scenes differ.
 
-use std::collections::BTreeSet;
-
+use memory_core::family::{join, one_sided};
 use memory_core::{Diff, Difference, Held};
 
 use super::Scene;
 use crate::MemoryError;
-use crate::data::{Cell, differing};
+use crate::data::Cell;
 use crate::node::EntityNode;
 use crate::schema::Layout;
 
@@ -15,14 +14,15 @@ impl Scene {
         Diff::of(left, right, &|_, left, right| {
             let (left, right) = (self.open(left)?, self.open(right)?);
             let mut all = Vec::new();
-            let keys: BTreeSet<_> = left.nodes.keys().chain(right.nodes.keys()).collect();
-            for key in keys {
+            let sides =
+                [&left, &right].map(|scene| scene.nodes.iter().map(|(key, node)| (key, node)));
+            for (key, nodes) in join(sides) {
                 let subject = key.to_string();
-                match (left.nodes.get(key), right.nodes.get(key)) {
-                    (Some(left), Some(right)) => {
+                match nodes {
+                    [Some(left), Some(right)] => {
                         compare(&self.layout, &subject, left, right, &mut all)?
                     }
-                    (left, _) => all.push(one_sided(&subject, "", left.is_some())),
+                    [left, _] => all.push(one_sided(&subject, "", left.is_some())),
                 }
             }
             let [left, right] = [left.stamp, right.stamp];
@@ -35,11 +35,6 @@ impl Scene {
             Ok(Some(all.into_iter().collect()))
         })
     }
-}
-
-fn one_sided(subject: &str, field: &str, is_left: bool) -> Difference {
-    let word = |present| if present { "present" } else { "absent" };
-    Difference::new(subject, field, word(is_left), word(!is_left))
 }
 
 fn compare(
@@ -78,8 +73,9 @@ fn compare(
             }
         }
     }
-    for (name, _) in differing(&left.attributes, &right.attributes) {
-        let [left, right] = [left, right].map(|node| match node.attributes.get(name) {
+    let attributes = join([&left.attributes, &right.attributes]);
+    for (name, values) in attributes.filter(|(_, [left, right])| left != right) {
+        let [left, right] = values.map(|value| match value {
             Some(value) => format!("{value:?}"),
             None => "absent".into(),
         });

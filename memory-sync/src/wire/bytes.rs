@@ -1,38 +1,32 @@
 //! Numbers, and bytes after their length: what packets, lists and images are spelled with.
 
+use memory_core::family::{BadNumber, read_number, write_number};
+
 use crate::Error;
 use crate::ids::EntityKey;
 
-/// Seven bits a byte, lowest first.
-pub(crate) fn put_number(out: &mut Vec<u8>, mut number: u64) {
-    while number >= 0x80 {
-        out.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    out.push(number as u8);
-}
-
-pub(crate) fn put_blob(out: &mut Vec<u8>, bytes: &[u8]) {
-    put_number(out, bytes.len() as u64);
+pub(crate) fn write_blob(out: &mut Vec<u8>, bytes: &[u8]) {
+    write_number(out, bytes.len() as u64);
     out.extend_from_slice(bytes);
 }
 
 pub(crate) struct WireReader<'a>(pub &'a [u8]);
 
 impl<'a> WireReader<'a> {
-    /// Each number has one spelling, so that equal lists have equal pages.
+    /// It refuses a needless zero byte at the end. So each number has one spelling, and equal lists
+    /// have equal pages.
     pub fn number(&mut self) -> Result<u64, Error> {
-        let mut number = 0;
-        for shift in (0..63).step_by(7) {
-            let byte = self.raw(1)?[0];
-            number |= u64::from(byte & 0x7f) << shift;
-            match byte {
-                0 if shift > 0 => break,
-                ..0x80 => return Ok(number),
-                _ => {}
-            }
+        let start = self.0;
+        // Most numbers are ids and lengths of one byte.
+        if let [byte @ ..0x80, rest @ ..] = start {
+            self.0 = rest;
+            return Ok(u64::from(*byte));
         }
-        Err(Error::Malformed("a number is too long"))
+        match read_number(&mut self.0) {
+            Ok(number) if start[start.len() - self.0.len() - 1] != 0 => Ok(number),
+            Ok(_) | Err(BadNumber::TooLong) => Err(Error::Malformed("a number is too long")),
+            Err(BadNumber::EndsEarly) => Err(Error::Truncated),
+        }
     }
 
     pub fn size(&mut self) -> Result<usize, Error> {

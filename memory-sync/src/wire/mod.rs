@@ -6,7 +6,7 @@ mod record;
 
 mod packet;
 
-pub(crate) use bytes::{FramedItems, WireReader, put_blob, put_number};
+pub(crate) use bytes::{FramedItems, WireReader, write_blob};
 pub(crate) use packet::{
     BatchPart, MISPLACED_GREETING, OVERHEAD, PROTOCOL, Packet, PacketWriter, expect_protocol,
 };

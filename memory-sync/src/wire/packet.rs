@@ -12,7 +12,9 @@
 //! Every version of the protocol starts a first synchronization with a count and a `Welcome`. A
 //! count of 1 makes the other side judge that record's version before it reads anything else.
 
-use super::bytes::{FramedItems, WireReader, put_blob, put_number};
+use memory_core::family::write_number;
+
+use super::bytes::{FramedItems, WireReader, write_blob};
 use super::record::{FieldEdit, Greeting, Record};
 use crate::Error;
 use crate::ids::{EntityKey, FieldId};
@@ -64,8 +66,8 @@ impl BatchPart {
 
     fn write(self, out: &mut Vec<u8>) {
         let flags = u64::from(self.is_first) << 1 | u64::from(self.is_last);
-        put_number(out, 0);
-        put_number(out, self.number << 2 | flags);
+        write_number(out, 0);
+        write_number(out, self.number << 2 | flags);
     }
 
     fn read(input: &mut WireReader<'_>) -> Result<Self, Error> {
@@ -143,7 +145,7 @@ impl PacketWriter {
     /// Ends the batch, and starts a first synchronization.
     pub fn greet(&mut self, greeting: Greeting<'_>) {
         self.seal(self.records.len(), true);
-        put_number(&mut self.greeting, 1);
+        write_number(&mut self.greeting, 1);
         Record::Welcome(greeting).write(&mut self.greeting);
     }
 
@@ -174,7 +176,7 @@ impl PacketWriter {
                 run.clear();
                 drop = Some(0);
             }
-            put_blob(&mut run, item);
+            write_blob(&mut run, item);
         }
         self.push(Record::Field(
             key,
@@ -203,7 +205,7 @@ impl PacketWriter {
         if !part.is_whole() || self.count == 0 {
             part.write(&mut packet);
         }
-        put_number(&mut packet, std::mem::take(&mut self.count));
+        write_number(&mut packet, std::mem::take(&mut self.count));
         packet.extend_from_slice(&self.records[..end]);
         self.records.drain(..end);
         self.full.push(packet);

@@ -5,7 +5,9 @@
 //! a single record, so that a refused write takes no other with it. After a record of a field comes
 //! the [birth](crate::data::ReplicaEntity::birth) of the entity that it is for, unless that is 0.
 
-use super::bytes::{FramedItems, WireReader, put_blob, put_number};
+use memory_core::family::write_number;
+
+use super::bytes::{FramedItems, WireReader, write_blob};
 use crate::Error;
 use crate::ids::{EntityKey, FieldId};
 
@@ -80,12 +82,12 @@ pub(crate) enum FieldEdit<'a> {
 impl<'a> Record<'a> {
     pub fn write(&self, out: &mut Vec<u8>) {
         let head =
-            |out: &mut Vec<u8>, kind: u64, id: usize| put_number(out, (id as u64) << 3 | kind);
+            |out: &mut Vec<u8>, kind: u64, id: usize| write_number(out, (id as u64) << 3 | kind);
         let control = |out: &mut Vec<u8>, which, number: Option<u64>| {
             head(out, kind::CONTROL, which);
             number
                 .into_iter()
-                .for_each(|number| put_number(out, number));
+                .for_each(|number| write_number(out, number));
         };
         match *self {
             Self::Field(key, field, edit) => {
@@ -98,13 +100,13 @@ impl<'a> Record<'a> {
                     FieldEdit::Remove => kind::REMOVE,
                 };
                 head(out, kind, field);
-                put_number(out, key.0);
+                write_number(out, key.0);
                 match edit {
                     FieldEdit::Value(bytes) if kind == kind::WORD => out.extend_from_slice(bytes),
-                    FieldEdit::Value(bytes) | FieldEdit::First(bytes) => put_blob(out, bytes),
+                    FieldEdit::Value(bytes) | FieldEdit::First(bytes) => write_blob(out, bytes),
                     FieldEdit::List(drop, items) => {
-                        put_number(out, drop.map_or(0, |drop| drop as u64 + 1));
-                        put_blob(out, items.0);
+                        write_number(out, drop.map_or(0, |drop| drop as u64 + 1));
+                        write_blob(out, items.0);
                     }
                     FieldEdit::Lazy | FieldEdit::Remove => {}
                 }
@@ -112,17 +114,17 @@ impl<'a> Record<'a> {
             Self::Spawn(key, 0) => control(out, control::SPAWN, Some(key.0)),
             Self::Spawn(key, birth) => {
                 control(out, control::LATER_SPAWN, Some(key.0));
-                put_number(out, birth);
+                write_number(out, birth);
             }
             Self::Despawn(key) => control(out, control::DESPAWN, Some(key.0)),
             Self::Attribute(key, name, value) => {
                 control(out, control::ATTRIBUTE, Some(key.0));
-                put_blob(out, name.as_bytes());
-                put_blob(out, value);
+                write_blob(out, name.as_bytes());
+                write_blob(out, value);
             }
             Self::Call(function, arguments) => {
                 head(out, kind::CALL, function);
-                put_blob(out, arguments);
+                write_blob(out, arguments);
             }
             Self::Ack(count) => control(out, control::ACK, Some(count)),
             Self::Welcome(Greeting {
@@ -132,11 +134,11 @@ impl<'a> Record<'a> {
             }) => {
                 let flags = u64::from(fresh) | u64::from(greeted) << 1;
                 control(out, control::WELCOME, Some(flags));
-                put_blob(out, schema);
+                write_blob(out, schema);
             }
             Self::Hello(schema) => {
                 control(out, control::HELLO, None);
-                put_blob(out, schema);
+                write_blob(out, schema);
             }
             Self::Retract(ago) => control(out, control::RETRACT, Some(ago)),
             Self::Resend => control(out, control::RESEND, None),
@@ -171,7 +173,7 @@ impl<'a> Record<'a> {
         let mut packet = Vec::new();
         self.write(&mut packet);
         if birth > 0 {
-            put_number(&mut packet, birth);
+            write_number(&mut packet, birth);
         }
         packet
     }

@@ -11,7 +11,7 @@ use crate::data::{Cell, Replica, Stamp, ThrottleClock, WriteOp};
 use crate::ids::{EntityKey, FieldId, FieldKey};
 use crate::scene::TakeOutcome;
 use crate::schema::Field;
-use crate::wire::{FieldEdit, FramedItems, OVERHEAD, Record, put_blob};
+use crate::wire::{FieldEdit, FramedItems, OVERHEAD, Record, write_blob};
 use crate::{Error, Scene, Settings, Tick};
 use lane::{FieldWrite, Lane, SendDecision, WriteStatus};
 use outbox::Outbox;
@@ -266,7 +266,7 @@ fn send(
     let edit = match (&first, &write.op) {
         (Some(bytes), _) => FieldEdit::First(bytes),
         (None, WriteOp::Push(bytes)) => {
-            put_blob(&mut item, bytes);
+            write_blob(&mut item, bytes);
             FieldEdit::List(Some(0), FramedItems(&item))
         }
         // The server lets no client replace a list, so it needs no items to say so.

@@ -21,11 +21,13 @@ fn deep_tree() -> Vec<u8> {
 
 #[test]
 fn the_server_names_the_client_and_the_cause_and_applies_the_other_packets() {
-    let cases: [(&[u8], &str); 17] = [
+    let cases: [(&[u8], &str); 19] = [
         (&[], "it is truncated"),
         (&GOOD[..5], "it is truncated"),
         (&[PAGE, 3, 1, 0, 0, 0, 0], "bytes are left over"),
         (&[0xff; 12], "a number is too long"),
+        (&[PAGE, 0x83, 0, 9, 0, 0, 0], "a number is too long"),
+        (&[PAGE, 0x83], "it is truncated"),
         (&[PAGE, 100, 1, 0, 0, 0], "entity 99 is unknown"),
         (&[PAGE, 2, 1, 0, 0, 0], "entity 1 has no `Book` attached"),
         (&[15 << 3, 3, 1, 0, 0, 0], "field id 15 is unknown"),

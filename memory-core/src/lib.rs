@@ -6,6 +6,8 @@
 mod error;
 mod join;
 mod number;
+#[cfg(feature = "settings")]
+mod settings;
 mod tick;
 
 pub mod codec;

@@ -17,8 +17,11 @@ fn refusal(file: &str) -> String {
 #[test]
 fn a_file_reads_the_same_however_an_editor_wrote_it() {
     let marked = format!("\u{feff}{}\r\n", FILE.replace('\n', "\r\n"));
+    let utf16 = marked.encode_utf16().flat_map(u16::to_le_bytes);
     for file in [
         FILE.into(),
+        // As `echo >> file` leaves it.
+        utf16.chain([b'\n']).collect(),
         FILE.replace("12", "12.0").replace("0.001", "1E-3").into(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
@@ -36,6 +39,12 @@ fn settings_come_back_from_text_and_from_bincode() {
     assert_eq!(serde_json::from_str(&json).ok(), Some(settings));
     let bytes = bincode::serialize(&settings).unwrap();
     assert_eq!(bincode::deserialize(&bytes).ok(), Some(settings));
+
+    settings.cutoff = 0;
+    let json = serde_json::to_string(&settings).unwrap();
+    assert!(serde_json::from_str::<Settings>(&json).is_err());
+    let bytes = bincode::serialize(&settings).unwrap();
+    assert!(bincode::deserialize::<Settings>(&bytes).is_err());
 }
 
 #[test]

@@ -10,12 +10,13 @@ fn a_file_reads_the_same_however_it_was_written() {
     expected.throttles.insert("Torch.fuel".into(), 8);
     expected.max_packet_bytes = 100_000;
     let marked = format!("\u{feff}{FILE}");
-    let files: [Vec<u8>; 7] = [
+    let files: [Vec<u8>; 8] = [
         FILE.into(),
         FILE.replace('\n', "\r\n").into(),
         FILE.replace('8', "8.0").replace("100000", "1e5").into(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        format!("\u{feff}{marked}").into(),
         marked.into(),
         serde_json::to_vec(&expected).unwrap(),
     ];
@@ -44,7 +45,7 @@ fn a_mistake_is_refused_with_its_name_or_line() {
             "found 100, expected a whole number from 256",
         ),
         ("100000", "1e30", "for `max_packet_bytes`"),
-        ("100000", "100_000", "plain digits"),
+        ("100000", "100_000", "in `\"max_packet_bytes\": 100_000`"),
         (
             "100000",
             "1e8",
@@ -55,10 +56,10 @@ fn a_mistake_is_refused_with_its_name_or_line() {
             "1000, \"max_packet_bytes\": 2000",
             "duplicate field `max_packet_bytes`",
         ),
-        ("100000", "100000,", "line 4 column 1: remove any comma"),
-        ("100000", "100000 // large", "JSON has no comments"),
-        ("\"throttles\"", "“throttles”", "straight double quotes"),
-        ("8", "NaN", "JSON has no NaN"),
+        ("100000", "100000,", "trailing comma at line 4 column 1"),
+        ("100000", "100000 // large", "100000 // large`"),
+        ("\"throttles\"", "“throttles”", "in `“throttles”"),
+        ("8", "NaN", "for `Torch.fuel` at line 2"),
         ("8", "-1", "for `Torch.fuel`"),
         ("8", "0.5", "for `Torch.fuel`"),
         (
@@ -75,6 +76,32 @@ fn a_mistake_is_refused_with_its_name_or_line() {
             .to_string();
         assert!(error.contains(expected), "{error}");
     }
+}
+
+#[test]
+fn a_file_in_a_code_page_is_refused() {
+    let error = Settings::from_json(b"{\"throttles\": {\"Caf\xe9.open\": 1}}").unwrap_err();
+    assert!(error.to_string().contains("not Unicode"), "{error}");
+}
+
+#[test]
+fn serde_alone_refuses_a_number_that_is_out_of_range() {
+    let read = serde_json::from_str::<Settings>;
+    assert_eq!(
+        read(r#"{"history_ticks": 3e2}"#).unwrap(),
+        Settings::default()
+    );
+    for file in [
+        r#"{"max_list_bytes": 0}"#,
+        r#"{"max_list_bytes": 1073741825}"#,
+        r#"{"throttles": {"Torch.fuel": 1073741825}}"#,
+    ] {
+        assert!(read(file).is_err(), "{file}");
+    }
+    let mut small = Settings::default();
+    small.max_packet_bytes = 255;
+    let error = codec::decode::<Settings>(&codec::encode(&small).unwrap()).unwrap_err();
+    assert!(error.to_string().contains("`max_packet_bytes`"), "{error}");
 }
 
 #[test]

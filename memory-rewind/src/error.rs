@@ -5,7 +5,7 @@ use crate::{Diff, MemoryError, MessageId, Participant, Tick};
 #[non_exhaustive]
 pub enum Error {
     /// A hold, a take or a correction failed. The next call picks up what was left undone.
-    #[error(transparent)]
+    #[error("{0}")]
     Memory(#[from] MemoryError),
     /// A setting, an option or a number in a welcome is out of range.
     #[error("`{name}` must be {rule}, not {found}")]
@@ -149,6 +149,9 @@ pub enum Error {
         limit: u64,
     },
 }
+
+/// This crate's [`Error`], under a name that tells it from those of the family's other crates.
+pub type RewindError = Error;
 
 impl Error {
     /// Passes if `holds`, and otherwise refuses what is called `name`.

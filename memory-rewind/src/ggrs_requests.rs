@@ -12,6 +12,7 @@ type GgrsInputs<C> = Vec<(<C as Config>::Input, InputStatus)>;
 ///
 /// GGRS assumes that every request is met, so after an error, or a caught panic here or in the
 /// game's step, the session is out of step with `world`, and must be ended.
+#[doc(alias("snapshot", "save", "restore", "load"))]
 pub fn answer_ggrs<C, M>(
     request: GgrsRequest<C>,
     world: &mut M,

@@ -67,6 +67,36 @@ impl Settings {
         read_settings(file.as_ref(), blame).map_err(Error::Settings)
     }
 
+    /// Sets [`cutoff`](field@Self::cutoff).
+    #[must_use]
+    pub fn cutoff(self, cutoff: u32) -> Self {
+        Self { cutoff, ..self }
+    }
+
+    /// Sets [`epsilon`](field@Self::epsilon).
+    #[must_use]
+    pub fn epsilon(self, epsilon: f32) -> Self {
+        Self { epsilon, ..self }
+    }
+
+    /// Sets [`halflife`](field@Self::halflife).
+    #[must_use]
+    pub fn halflife(self, halflife: f32) -> Self {
+        Self { halflife, ..self }
+    }
+
+    /// Sets [`snap`](field@Self::snap).
+    #[must_use]
+    pub fn snap(self, snap: f32) -> Self {
+        Self { snap, ..self }
+    }
+
+    /// Sets [`below`](field@Self::below).
+    #[must_use]
+    pub fn below(self, below: f32) -> Self {
+        Self { below, ..self }
+    }
+
     /// Refuses numbers that were set in code as it would refuse them in a file.
     pub(crate) fn check(&self) -> Result<(), Error> {
         let [epsilon, halflife, snap, below] =

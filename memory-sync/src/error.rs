@@ -11,6 +11,7 @@ pub enum Error {
         /// Who sent it.
         sender: Sender,
         /// What was wrong with it.
+        #[source]
         cause: Box<Error>,
     },
     /// The packet ends early.
@@ -89,6 +90,9 @@ pub enum Error {
     #[error("invalid settings: {0}")]
     Settings(String),
 }
+
+/// This crate's [`Error`], under a name that tells it from those of the family's other crates.
+pub type SyncError = Error;
 
 impl Error {
     /// The cause of a refused packet; for any other error, the error itself.

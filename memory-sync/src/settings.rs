@@ -64,6 +64,65 @@ impl Settings {
         settings.validate().map(|()| settings)
     }
 
+    /// Replaces [`throttles`](field@Self::throttles) with these pairs, such as `[("Torch.fuel", 5)]`.
+    #[must_use]
+    pub fn throttles(mut self, pairs: impl IntoIterator<Item = (impl Into<String>, u64)>) -> Self {
+        self.throttles = by_path(pairs);
+        self
+    }
+
+    /// Replaces [`client_throttles`](field@Self::client_throttles) in the same way.
+    #[must_use]
+    pub fn client_throttles(
+        mut self,
+        pairs: impl IntoIterator<Item = (impl Into<String>, u64)>,
+    ) -> Self {
+        self.client_throttles = by_path(pairs);
+        self
+    }
+
+    /// Sets [`max_packet_bytes`](field@Self::max_packet_bytes).
+    #[must_use]
+    pub fn max_packet_bytes(mut self, max_packet_bytes: usize) -> Self {
+        self.max_packet_bytes = max_packet_bytes;
+        self
+    }
+
+    /// Sets [`max_list_bytes`](field@Self::max_list_bytes).
+    #[must_use]
+    pub fn max_list_bytes(mut self, max_list_bytes: usize) -> Self {
+        self.max_list_bytes = max_list_bytes;
+        self
+    }
+
+    /// Sets [`max_queued_packets`](field@Self::max_queued_packets).
+    #[must_use]
+    pub fn max_queued_packets(mut self, max_queued_packets: usize) -> Self {
+        self.max_queued_packets = max_queued_packets;
+        self
+    }
+
+    /// Sets [`max_queued_bytes`](field@Self::max_queued_bytes).
+    #[must_use]
+    pub fn max_queued_bytes(mut self, max_queued_bytes: usize) -> Self {
+        self.max_queued_bytes = max_queued_bytes;
+        self
+    }
+
+    /// Sets [`max_queued_calls`](field@Self::max_queued_calls).
+    #[must_use]
+    pub fn max_queued_calls(mut self, max_queued_calls: usize) -> Self {
+        self.max_queued_calls = max_queued_calls;
+        self
+    }
+
+    /// Sets [`history_ticks`](field@Self::history_ticks).
+    #[must_use]
+    pub fn history_ticks(mut self, history_ticks: u64) -> Self {
+        self.history_ticks = history_ticks;
+        self
+    }
+
     pub(crate) fn validate(&self) -> Result<(), Error> {
         self.validate_ranges().map_err(Error::Settings)?;
         if self.max_queued_bytes < self.max_packet_bytes {
@@ -97,6 +156,11 @@ impl Settings {
     pub(crate) fn fit_value(&self, len: usize) -> Result<(), Error> {
         within("max_packet_bytes", self.max_packet_bytes, len + OVERHEAD)
     }
+}
+
+fn by_path(pairs: impl IntoIterator<Item = (impl Into<String>, u64)>) -> BTreeMap<String, u64> {
+    let pairs = pairs.into_iter();
+    pairs.map(|(path, ticks)| (path.into(), ticks)).collect()
 }
 
 pub(crate) fn within(name: &'static str, limit: usize, amount: usize) -> Result<(), Error> {

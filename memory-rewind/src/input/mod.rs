@@ -131,6 +131,7 @@ impl<R: InputRules> InputLoop<R> {
 
     /// The world as `tick` began. It is absent once the tick is gone, and while a pending rewind
     /// is about to replace it.
+    #[doc(alias("snapshot", "save"))]
     pub fn held(&self, tick: Tick) -> Option<&Held> {
         self.past.held(tick)
     }

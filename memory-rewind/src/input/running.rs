@@ -35,6 +35,7 @@ impl<R: InputRules> InputLoop<R> {
     }
 
     /// Goes back to `tick`, or to an earlier pending rewind, and replays to the present.
+    #[doc(alias("restore", "load", "rollback"))]
     pub fn rewind_to(&mut self, tick: Tick) -> Result<(), Error> {
         self.expect_within(tick, self.next)?;
         if tick < self.next {

@@ -89,6 +89,7 @@ impl<R: TimelineRules> Timeline<R> {
     /// What a client needs to [join](Self::join): the earliest held tick, and the journal since.
     ///
     /// Send the first with [`Held::to_bytes`], and the second with serde.
+    #[doc(alias("snapshot", "save"))]
     pub fn welcome(&self) -> Result<(Held, WelcomeOf<R>), Error> {
         self.expect_server()?;
         let mut entries = self.agenda.entries();
@@ -123,6 +124,7 @@ impl<R: TimelineRules> Timeline<R> {
     ///
     /// It refuses a welcome whose numbers no server writes, and one that would have it replay more
     /// than the [`catch_up_limit`](super::TimelineOptions::catch_up_limit).
+    #[doc(alias("restore", "load"))]
     pub fn join(&mut self, held: &Held, welcome: WelcomeOf<R>) -> Result<(), Error> {
         self.expect_copy()?;
         if held.digest().to_le_bytes() != welcome.digest {

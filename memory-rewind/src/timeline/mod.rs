@@ -142,6 +142,7 @@ impl<R: TimelineRules> Timeline<R> {
 
     /// The world as `tick` began, before its changes. It is absent once the tick has left the
     /// history, and while a rewind is about to replace it.
+    #[doc(alias("snapshot", "save"))]
     pub fn held(&self, tick: Tick) -> Option<&Held> {
         self.past.held(tick)
     }

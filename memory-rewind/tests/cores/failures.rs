@@ -127,3 +127,11 @@ fn a_long_run_that_fails_leaves_no_message_on_a_tick_that_is_not_held() {
     assert_eq!(copy.drop_waiting(|_| true), []);
     copy.advance().unwrap();
 }
+
+#[test]
+fn the_error_of_a_memory_is_the_source_and_keeps_its_words() {
+    let error: RewindError = Error::from(broken());
+    assert_eq!(error.to_string(), broken().to_string());
+    let source = std::error::Error::source(&error).unwrap();
+    assert_eq!(source.downcast_ref(), Some(&broken()));
+}

@@ -89,3 +89,15 @@ fn numbers_set_in_code_are_checked_too() {
         assert!(matches!(error, Error::Invalid { name: "snap", .. }));
     }
 }
+
+#[test]
+fn each_builder_method_sets_the_field_of_its_name() {
+    let built = Settings::default()
+        .cutoff(1)
+        .epsilon(2.0)
+        .halflife(3.0)
+        .snap(4.0)
+        .below(5.0);
+    let file = r#"{"cutoff": 1, "epsilon": 2, "halflife": 3, "snap": 4, "below": 5}"#;
+    assert_eq!(Settings::from_json(file), Ok(built));
+}

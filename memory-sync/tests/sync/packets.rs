@@ -1,6 +1,6 @@
 //! Bad packets, spelled out byte by byte.
 
-use memory_sync::{ClientId, Error, Memory, Sender, Settings};
+use memory_sync::{ClientId, Error, Memory, Sender, Settings, SyncError};
 
 use crate::game::*;
 
@@ -289,4 +289,17 @@ fn a_huge_number_sizes_nothing() {
         assert!(used.bytes_total < 20_000, "case {at}: {used:?}");
         assert_eq!(net.errors.is_empty(), *is_sound, "case {at}");
     }
+}
+
+#[test]
+fn the_cause_of_a_refused_packet_is_its_source() {
+    let mut server = GameServer::new(Settings::default()).unwrap();
+    let error: SyncError = server.receive(ClientId(4), &GOOD).unwrap_err();
+    let cause = "client 4 has not joined";
+    assert_eq!(
+        error.to_string(),
+        format!("refused a packet from client 4: {cause}")
+    );
+    let source = std::error::Error::source(&error).unwrap();
+    assert_eq!(source.to_string(), cause);
 }

@@ -128,3 +128,23 @@ fn each_side_checks_the_settings_against_its_schema() {
             .contains("`max_queued_packets`")
     );
 }
+
+#[test]
+fn each_builder_method_sets_the_field_of_its_name() {
+    let built = Settings::default()
+        .throttles([("Torch.heat", 9)])
+        .throttles([("Torch.fuel", 1)])
+        .client_throttles([("Flame.lit".to_owned(), 2)])
+        .max_packet_bytes(300)
+        .max_list_bytes(4)
+        .max_queued_packets(5)
+        .max_queued_bytes(600)
+        .max_queued_calls(7)
+        .history_ticks(8);
+    let file = r#"{
+        "throttles": {"Torch.fuel": 1}, "client_throttles": {"Flame.lit": 2},
+        "max_packet_bytes": 300, "max_list_bytes": 4, "max_queued_packets": 5,
+        "max_queued_bytes": 600, "max_queued_calls": 7, "history_ticks": 8
+    }"#;
+    assert_eq!(Settings::from_json(file), Ok(built));
+}

@@ -29,7 +29,9 @@ pub fn read_settings<T: DeserializeOwned>(
     }
 
     let (mut json, mut track) = (serde_json::Deserializer::from_str(text), Track::new());
-    let read = T::deserialize(serde_path_to_error::Deserializer::new(&mut json, &mut track));
+    let read = T::deserialize(serde_path_to_error::Deserializer::new(
+        &mut json, &mut track,
+    ));
     let read = read.and_then(|settings| json.end().map(|()| settings));
     read.map_err(|error| {
         let message = error.to_string();
@@ -39,6 +41,7 @@ pub fn read_settings<T: DeserializeOwned>(
         };
         let cause = match track.path().iter().next_back() {
             Some(Segment::Map { key }) if !cause.starts_with("unknown field") => blame(key, cause),
+            _ if error.is_syntax() => format!("not plain JSON: {cause}"),
             _ => cause.into(),
         };
         let line = text.lines().take(error.line()).last().unwrap_or_default();

@@ -24,7 +24,7 @@ pub(crate) struct Instance {
 }
 
 impl EntityNode {
-    /// Reads each cache line of a small entity. See [`EntityTable::warm`].
+    /// Reads each cache line of a small entity. See [`warm`](crate::data::EntityTable::warm).
     pub fn probe(&self) -> usize {
         let cells = self.instances.iter().flat_map(|instance| &instance.cells);
         self.attributes.len() + cells.filter(|cell| cell.bytes().is_some()).count()

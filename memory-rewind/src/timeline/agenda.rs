@@ -67,10 +67,10 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
 
     pub fn remove_waiting(&mut self, id: MessageId) -> Option<Stamped<M>> {
         let (tick, arrival) = self.unlist(id)?;
-        let listed = self.ticks.get_mut(&tick)?;
-        let message = listed.waiting.remove(&arrival);
+        let agenda = self.ticks.get_mut(&tick)?;
+        let message = agenda.waiting.remove(&arrival);
         // Otherwise a message that is moved from one far tick to another leaves an entry on each.
-        if listed.waiting.is_empty() && listed.journaled.is_empty() && listed.changes.is_empty() {
+        if agenda.waiting.is_empty() && agenda.journaled.is_empty() && agenda.changes.is_empty() {
             self.ticks.remove(&tick);
         }
         message
@@ -82,13 +82,13 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
 
     /// Moves the messages that wait on `tick` to its journaled ones. `write` gives their indexes.
     pub fn journal_waiting(&mut self, tick: Tick, mut write: impl FnMut(Event<M, C>) -> u64) {
-        let Some(listed) = self.get_mut(tick) else {
+        let Some(agenda) = self.get_mut(tick) else {
             return;
         };
         // Cloned before anything moves, so that a panic in `clone` loses no message.
-        let clones = listed.waiting.values().map(|own| own.message.clone());
+        let clones = agenda.waiting.values().map(|own| own.message.clone());
         let clones: Vec<_> = clones.collect();
-        let waiting = std::mem::take(&mut listed.waiting).into_values();
+        let waiting = std::mem::take(&mut agenda.waiting).into_values();
         for (Stamped { id, message, .. }, clone) in waiting.zip(clones) {
             self.unlist(id);
             let index = write(Event::Message(id, clone));
@@ -110,12 +110,12 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
     /// All that has a place in the journal, in its order.
     pub fn entries(&self) -> Vec<Entry<M, C>> {
         let mut entries = Vec::new();
-        for (&tick, listed) in &self.ticks {
-            let changes = listed.changes.iter();
+        for (&tick, agenda) in &self.ticks {
+            let changes = agenda.changes.iter();
             let changes = changes.filter_map(|(index, change)| {
                 index.map(|index| (index, Event::Change(change.clone())))
             });
-            let messages = listed.journaled.iter();
+            let messages = agenda.journaled.iter();
             let messages =
                 messages.map(|(index, id, message)| (*index, Event::Message(*id, message.clone())));
             let events = changes.chain(messages);
@@ -128,7 +128,7 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
     pub fn waiting(&self) -> impl Iterator<Item = &Stamped<M>> {
         self.ticks
             .values()
-            .flat_map(|listed| listed.waiting.values())
+            .flat_map(|agenda| agenda.waiting.values())
     }
 
     pub fn waiting_count(&self, sender: Participant) -> usize {
@@ -160,11 +160,11 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
     pub fn forget_before(&mut self, tick: Tick) -> Option<Tick> {
         let mut stranded = None;
         while let Some(first) = self.ticks.first_entry().filter(|first| *first.key() < tick) {
-            let (tick, listed) = first.remove_entry();
-            for (_, id, _) in listed.journaled {
+            let (tick, agenda) = first.remove_entry();
+            for (_, id, _) in agenda.journaled {
                 self.journaled.remove(&(id, tick));
             }
-            for message in listed.waiting.into_values() {
+            for message in agenda.waiting.into_values() {
                 self.unlist(message.id);
                 stranded.get_or_insert(message.tick);
             }

@@ -50,8 +50,8 @@ impl<R: TimelineRules> Timeline<R> {
             this.make_changes(begun);
             this.rules.change(&mut this.world, &change, &mut begun.step);
             let index = this.journal.write(this.tick, Event::Change(change.clone()));
-            let listed = this.agenda.at(this.tick);
-            listed.changes.push((Some(index), change));
+            let agenda = this.agenda.at(this.tick);
+            agenda.changes.push((Some(index), change));
             begun.changed += 1;
         })
     }
@@ -95,8 +95,8 @@ impl<R: TimelineRules> Timeline<R> {
         let moves = self.torn || self.past.pending.is_some() || self.tick < end;
         self.go_back()?;
         self.run_to(end)?;
-        let listed = self.agenda.get_mut(end);
-        if moves && listed.is_some_and(|listed| listed.changed_early) {
+        let agenda = self.agenda.get_mut(end);
+        if moves && agenda.is_some_and(|agenda| agenda.changed_early) {
             self.work(Self::make_changes)?;
         }
         Ok(())
@@ -176,25 +176,25 @@ impl<R: TimelineRules> Timeline<R> {
     }
 
     fn make_changes(&mut self, begun: &mut BegunTick<R::Effect>) {
-        let Some(listed) = self.agenda.get_mut(self.tick) else {
+        let Some(agenda) = self.agenda.get_mut(self.tick) else {
             return;
         };
-        for (index, change) in &mut listed.changes[begun.changed..] {
+        for (index, change) in &mut agenda.changes[begun.changed..] {
             self.rules.change(&mut self.world, change, &mut begun.step);
             if index.is_none() {
                 *index = Some(self.journal.write(self.tick, Event::Change(change.clone())));
             }
         }
-        begun.changed = listed.changes.len();
+        begun.changed = agenda.changes.len();
     }
 
     fn answer_messages(&mut self, step: &mut Step<R::Effect>) {
-        if let Some(listed) = self.agenda.get_mut(self.tick) {
-            let journaled = listed
+        if let Some(agenda) = self.agenda.get_mut(self.tick) {
+            let journaled = agenda
                 .journaled
                 .iter()
                 .map(|(_, id, message)| (id, message));
-            let predicted = listed.waiting.values().map(|own| (&own.id, &own.message));
+            let predicted = agenda.waiting.values().map(|own| (&own.id, &own.message));
             for (id, message) in journaled.chain(predicted) {
                 self.rules.answer(&mut self.world, id.sender, message, step);
             }
@@ -225,7 +225,7 @@ impl<R: TimelineRules> Timeline<R> {
             }
             self.tick += 1;
             self.stood = self.stood.max(self.tick);
-            // Here too, so that a failed hold cannot leave the agenda a tick that is no longer held.
+            // Here too, so that a failed hold cannot leave an agenda whose tick is no longer held.
             self.forget_before(self.past.history.earliest().unwrap_or(self.tick));
         }
         Ok(())

@@ -6,7 +6,7 @@
 //! | What | When | Bytes |
 //! |---|---|---|
 //! | A greeting | It opens a first synchronization | A count of 1, and a `Welcome` record |
-//! | A [`BatchPart`] | Its batch takes several packets, or has no records | A count of 0, and a number |
+//! | A [`BatchPart`] | Its batch is split, or has no records | A count of 0, and a number |
 //! | Records | Always | Their count, and the records |
 //!
 //! Every version of the protocol starts a first synchronization with a count and a `Welcome`. A

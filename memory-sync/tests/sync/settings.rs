@@ -56,7 +56,11 @@ fn a_mistake_is_refused_with_its_name_or_line() {
             "1000, \"max_packet_bytes\": 2000",
             "duplicate field `max_packet_bytes`",
         ),
-        ("100000", "100000,", "trailing comma at line 4 column 1"),
+        (
+            "100000",
+            "100000,",
+            "not plain JSON: trailing comma at line 4 column 1",
+        ),
         ("100000", "100000 // large", "100000 // large`"),
         ("\"throttles\"", "“throttles”", "in `“throttles”"),
         ("8", "NaN", "for `Torch.fuel` at line 2"),

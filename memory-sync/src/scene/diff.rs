@@ -3,7 +3,7 @@
 use memory_core::family::{join, one_sided};
 use memory_core::{Diff, Difference, Held};
 
-use super::Scene;
+use super::state::Scene;
 use crate::MemoryError;
 use crate::data::Cell;
 use crate::node::EntityNode;

@@ -5,7 +5,7 @@ use std::sync::{Arc, PoisonError};
 use memory_core::adapter::Live;
 use memory_core::{Held, Staged};
 
-use super::Scene;
+use super::state::Scene;
 use crate::MemoryError;
 use crate::data::{LifePosition, Stamp};
 use crate::image::{BlockCache, ValidTake};

@@ -1,14 +1,23 @@
 #!/usr/bin/env bash
-# Checks a clone as git makes it on Windows, where a symbolic link becomes a plain file. It uses
-# what is committed. With `--full` it runs the README's commands there, and a program that depends
-# on both adapters through git; without, it checks that all of that would compile.
+# Checks a clone as git makes it on Windows, where a symbolic link becomes a plain file. With
+# `--full` it runs the README's commands there, and a program that depends on both adapters through
+# git; without, it checks that everything compiles.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$root/target}
+# Not the checkout's own: Cargo would take what it builds here for builds of the checkout.
+cd "$root"
+mkdir -p "${CARGO_TARGET_DIR:=target}/without-links"
+CARGO_TARGET_DIR=$(cd "$CARGO_TARGET_DIR/without-links" && pwd)
+export CARGO_TARGET_DIR
 
-git -c core.symlinks=false -c core.autocrlf=true clone --quiet "$root" "$work/clone"
+# A repository of the files as they are now, committed or not.
+git init --quiet --bare "$work/origin"
+origin() { git --git-dir "$work/origin" --work-tree "$root" -c user.name=ci -c user.email= "$@"; }
+origin add --all
+origin commit --quiet --no-gpg-sign --message "The working tree"
+git clone --quiet -c core.symlinks=false -c core.autocrlf=true "$work/origin" "$work/clone"
 cd "$work/clone"
 test -f memory-rapier2d/src/adapter
 if [ "${1-}" != --full ]; then
@@ -24,7 +33,7 @@ printf '[core]\nsymlinks = false\nautocrlf = true\n' >"$work/home/.gitconfig"
 cargo new --quiet "$work/game"
 cd "$work/game"
 for dimension in 2d 3d; do
-    echo "memory-rapier$dimension = { git = \"file://$work/clone\" }" >>Cargo.toml
+    echo "memory-rapier$dimension = { git = \"file://$work/origin\" }" >>Cargo.toml
     awk '/^```rust/ { on = 1; next } on && /^```/ { exit } on' "$root/README.md" |
         sed "s/rapier3d/rapier$dimension/" >"$dimension.rs"
     mkdir -p src/bin

@@ -14,7 +14,7 @@ const MOST: u64 = 1 << 30;
 /// Throttles and limits. Give the server and its clients the same.
 ///
 /// They load with serde, or [from a file](Self::from_json). A missing setting keeps its default; an
-/// unknown, repeated or out-of-range one is refused by name.
+/// unknown, repeated or invalid one is refused, and `from_json` names it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Settings {

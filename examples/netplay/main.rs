@@ -15,7 +15,7 @@ use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use arena::{self, Arena, Change};
+use arena::{Arena, Change};
 use link::{Link, Weather};
 use memory_rewind::{EffectStatus, Memory, Settings, Timeline};
 use protocol::{Client, Server};

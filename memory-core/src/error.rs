@@ -1,11 +1,12 @@
+use std::fmt;
+
 use crate::Tick;
 
 /// Why a call failed. The memory that it was called on is as it was.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
     /// The [`Held`](crate::Held) came from another kind of memory.
-    #[error("held by a `{held}` memory, cannot be taken by a `{receiver}` one")]
     WrongKind {
         /// The kind that was held.
         held: String,
@@ -13,28 +14,24 @@ pub enum Error {
         receiver: String,
     },
     /// A table was asked to build a row of a kind that it has never seen.
-    #[error("cannot build a row of kind `{kind}`: call `Rows::register` with its type first")]
     UnknownKind {
         /// The kind of the row.
         kind: String,
     },
     /// One row of a table failed.
-    #[error("row `{id}`: {cause}")]
     Row {
         /// The id of the row.
         id: String,
         /// What went wrong in it.
-        #[source]
+        /// The message includes it, and `source()` returns it.
         cause: Box<Error>,
     },
     /// The tick is not in the [`History`](crate::History).
-    #[error("tick {tick} is not kept: it was never held, or has left the history")]
     TickNotKept {
         /// The tick that was asked for.
         tick: Tick,
     },
     /// The memory is in a state that cannot be held exactly.
-    #[error("cannot hold exactly: {cause}; {remedy}")]
     Inexact {
         /// The state at fault.
         cause: String,
@@ -42,7 +39,6 @@ pub enum Error {
         remedy: String,
     },
     /// The tick rolls back within this process, but bytes cannot carry all of it.
-    #[error("cannot leave this process: {cause}; {remedy}")]
     NotPortable {
         /// The state at fault.
         cause: String,
@@ -50,40 +46,28 @@ pub enum Error {
         remedy: String,
     },
     /// A value refused to be serialized.
-    #[error("cannot encode: {0}")]
     Encode(String),
     /// Bytes are not an encoding of the type that was asked for.
-    #[error("cannot decode: {0}")]
     Decode(String),
     /// Portable bytes are damaged, or are not ours.
-    #[error("the bytes are not a valid held tick: {0}")]
     Corrupt(String),
     /// Portable bytes are in a format version that this release does not read.
-    #[error("the bytes are in format version {found}; this release reads version 1")]
     Version {
         /// The version in the header.
         found: u16,
     },
     /// A delta met another base than its own, or was mixed up with whole bytes.
-    #[error("wrong base: {0}")]
     WrongBase(String),
     /// The keyed check failed, or only one side used a key.
-    #[error("the keyed check failed: {0}")]
     Key(String),
     /// The bytes come from a build of the engine that this one would not continue exactly.
-    #[error("held by another build of the engine: {0}")]
     OtherBuild(String),
     /// The writer left a shape out, and the receiver does not have it.
-    #[error(
-        "shape {id:032x} was left out of the bytes and is missing here: \
-         take into a world that has the level, or send the bytes with their shapes"
-    )]
     MissingShape {
         /// The hash of the shape's content.
         id: u128,
     },
     /// The input is past one of the [`ReadOptions`](crate::portable::ReadOptions) limits.
-    #[error("the input is past the limit `{name}` of {limit}: raise it if you trust the input")]
     Limit {
         /// The name of the option.
         name: &'static str,
@@ -91,8 +75,61 @@ pub enum Error {
         limit: usize,
     },
     /// A failure of a memory outside this family, in its own words.
-    #[error("{0}")]
     Other(String),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::WrongKind { held, receiver } => write!(
+                f,
+                "held by a `{held}` memory, cannot be taken by a `{receiver}` one"
+            ),
+            Self::UnknownKind { kind } => write!(
+                f,
+                "cannot build a row of kind `{kind}`: call `Rows::register` with its type first"
+            ),
+            Self::Row { id, cause } => write!(f, "row `{id}`: {cause}"),
+            Self::TickNotKept { tick } => write!(
+                f,
+                "tick {tick} is not kept: it was never held, or has left the history"
+            ),
+            Self::Inexact { cause, remedy } => write!(f, "cannot hold exactly: {cause}; {remedy}"),
+            Self::NotPortable { cause, remedy } => {
+                write!(f, "cannot leave this process: {cause}; {remedy}")
+            }
+            Self::Encode(what) => write!(f, "cannot encode: {what}"),
+            Self::Decode(what) => write!(f, "cannot decode: {what}"),
+            Self::Corrupt(what) => write!(f, "the bytes are not a valid held tick: {what}"),
+            Self::Version { found } => write!(
+                f,
+                "the bytes are in format version {found}; this release reads version 1"
+            ),
+            Self::WrongBase(what) => write!(f, "wrong base: {what}"),
+            Self::Key(what) => write!(f, "the keyed check failed: {what}"),
+            Self::OtherBuild(what) => write!(f, "held by another build of the engine: {what}"),
+            Self::MissingShape { id } => write!(
+                f,
+                "shape {id:032x} was left out of the bytes and is missing here: \
+                 take into a world that has the level, or send the bytes with their shapes"
+            ),
+            Self::Limit { name, limit } => write!(
+                f,
+                "the input is past the limit `{name}` of {limit}: raise it if you trust the input"
+            ),
+            Self::Other(what) => write!(f, "{what}"),
+        }
+    }
+}
+
+// By hand, since a derived `source` would be the box, which does not downcast to this type.
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match self {
+            Self::Row { cause, .. } => Some(&**cause),
+            _ => None,
+        }
+    }
 }
 
 impl Error {

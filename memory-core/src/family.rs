@@ -8,7 +8,7 @@ use serde::Serialize;
 pub use crate::diff::one_sided;
 pub use crate::join::join;
 pub use crate::number::{BadNumber, read_number, write_number};
-#[cfg(feature = "settings")]
+#[cfg(feature = "__settings")]
 pub use crate::settings::{AnyNumber, read_settings};
 
 /// The key of a shape in a [`SharedTable`](crate::adapter::SharedTable).

@@ -6,7 +6,7 @@
 mod error;
 mod join;
 mod number;
-#[cfg(feature = "settings")]
+#[cfg(feature = "__settings")]
 mod settings;
 mod tick;
 

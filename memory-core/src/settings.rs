@@ -41,7 +41,7 @@ pub fn read_settings<T: DeserializeOwned>(
         };
         let cause = match track.path().iter().next_back() {
             Some(Segment::Map { key }) if !cause.starts_with("unknown field") => blame(key, cause),
-            _ if error.is_syntax() => format!("not plain JSON: {cause}"),
+            _ if error.is_syntax() || error.is_eof() => format!("not plain JSON: {cause}"),
             _ => cause.into(),
         };
         let line = text.lines().take(error.line()).last().unwrap_or_default();

@@ -5,6 +5,8 @@ use crate::{Diff, MemoryError, MessageId, Participant, Tick};
 #[non_exhaustive]
 pub enum Error {
     /// A hold, a take or a correction failed. The next call picks up what was left undone.
+    ///
+    /// The message is that of the wrapped error, which `source()` returns.
     #[error("{0}")]
     Memory(#[from] MemoryError),
     /// A setting, an option or a number in a welcome is out of range.
@@ -149,9 +151,6 @@ pub enum Error {
         limit: u64,
     },
 }
-
-/// This crate's [`Error`], under a name that tells it from those of the family's other crates.
-pub type RewindError = Error;
 
 impl Error {
     /// Passes if `holds`, and otherwise refuses what is called `name`.

@@ -18,7 +18,7 @@ mod smoother;
 mod timeline;
 
 pub use effects::{Effect, EffectId, EffectStatus, Effects};
-pub use error::{Error, RewindError};
+pub use error::{Error, Error as RewindError};
 #[cfg(feature = "ggrs")]
 pub use ggrs;
 #[cfg(feature = "ggrs")]

@@ -1,27 +1,25 @@
+use std::fmt;
+
 use crate::ids::EntityKey;
 use crate::{ClientId, Entity, Sender};
 
 /// Why a call failed or a packet was refused. Nothing of it was applied.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
     /// A packet was refused as a whole.
-    #[error("refused a packet from {sender}: {cause}")]
     Packet {
         /// Who sent it.
         sender: Sender,
         /// What was wrong with it.
-        #[source]
+        /// The message includes it, and `source()` returns it.
         cause: Box<Error>,
     },
     /// The packet ends early.
-    #[error("it is truncated")]
     Truncated,
     /// The packet is not one that the other side could have made at this point.
-    #[error("it is malformed: {0}")]
     Malformed(&'static str),
     /// A packet, a value or a queue is past one of the [`Settings`](crate::Settings).
-    #[error("past the limit `{name}` of {limit}")]
     Limit {
         /// The name of the setting.
         name: &'static str,
@@ -29,16 +27,12 @@ pub enum Error {
         limit: usize,
     },
     /// There is no such entity.
-    #[error("{0} is unknown")]
     UnknownEntity(Entity),
     /// The schema has no field with this id.
-    #[error("field id {0} is unknown")]
     UnknownField(usize),
     /// The schema has no function with this id.
-    #[error("function id {0} is unknown")]
     UnknownFunction(usize),
     /// The entity is there, but the struct is not attached to it.
-    #[error("{} has no `{name}` attached", EntityKey::of(*entity))]
     NotAttached {
         /// The entity, if any.
         entity: Option<Entity>,
@@ -46,7 +40,6 @@ pub enum Error {
         name: &'static str,
     },
     /// Bytes are not a value of the field's type, or a value cannot be turned into bytes.
-    #[error("not a value for `{field}`: {detail}")]
     WrongType {
         /// The field, as `Struct.field`; or the function or attribute.
         field: String,
@@ -54,10 +47,8 @@ pub enum Error {
         detail: String,
     },
     /// A client did what only the server may do.
-    #[error("only the server may {0}")]
     NoRight(String),
     /// The field's `check` or `receive_first` function said no.
-    #[error("the value for `{field}` was rejected: {reason}")]
     Rejected {
         /// The field, as `Struct.field`.
         field: String,
@@ -65,7 +56,6 @@ pub enum Error {
         reason: String,
     },
     /// The server and the client were built with different schemas.
-    #[error("the schemas differ at `{field}`: {detail}")]
     SchemaMismatch {
         /// The first field that differs, as `Struct.field`; or the function.
         field: String,
@@ -73,7 +63,6 @@ pub enum Error {
         detail: String,
     },
     /// This side's own schema is unusable, or lacks a type that was asked for.
-    #[error("`{name}` {problem}")]
     Schema {
         /// The struct, field or function.
         name: String,
@@ -81,18 +70,51 @@ pub enum Error {
         problem: String,
     },
     /// The client has not joined, has left, or was dropped for its schema.
-    #[error("{0} has not joined")]
     UnknownClient(ClientId),
     /// The client has joined before.
-    #[error("{0} has already joined: call `leave` first")]
     AlreadyJoined(ClientId),
     /// A setting is unknown or invalid.
-    #[error("invalid settings: {0}")]
     Settings(String),
 }
 
-/// This crate's [`Error`], under a name that tells it from those of the family's other crates.
-pub type SyncError = Error;
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Packet { sender, cause } => write!(f, "refused a packet from {sender}: {cause}"),
+            Self::Truncated => write!(f, "it is truncated"),
+            Self::Malformed(what) => write!(f, "it is malformed: {what}"),
+            Self::Limit { name, limit } => write!(f, "past the limit `{name}` of {limit}"),
+            Self::UnknownEntity(what) => write!(f, "{what} is unknown"),
+            Self::UnknownField(what) => write!(f, "field id {what} is unknown"),
+            Self::UnknownFunction(what) => write!(f, "function id {what} is unknown"),
+            Self::NotAttached { entity, name } => {
+                write!(f, "{} has no `{name}` attached", EntityKey::of(*entity))
+            }
+            Self::WrongType { field, detail } => write!(f, "not a value for `{field}`: {detail}"),
+            Self::NoRight(what) => write!(f, "only the server may {what}"),
+            Self::Rejected { field, reason } => {
+                write!(f, "the value for `{field}` was rejected: {reason}")
+            }
+            Self::SchemaMismatch { field, detail } => {
+                write!(f, "the schemas differ at `{field}`: {detail}")
+            }
+            Self::Schema { name, problem } => write!(f, "`{name}` {problem}"),
+            Self::UnknownClient(what) => write!(f, "{what} has not joined"),
+            Self::AlreadyJoined(what) => write!(f, "{what} has already joined: call `leave` first"),
+            Self::Settings(what) => write!(f, "invalid settings: {what}"),
+        }
+    }
+}
+
+// By hand, since a derived `source` would be the box, which does not downcast to this type.
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match self {
+            Self::Packet { cause, .. } => Some(&**cause),
+            _ => None,
+        }
+    }
+}
 
 impl Error {
     /// The cause of a refused packet; for any other error, the error itself.

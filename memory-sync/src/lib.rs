@@ -33,7 +33,7 @@ mod server;
 
 pub use client::Client;
 pub use data::Attribute;
-pub use error::{Error, SyncError};
+pub use error::{Error, Error as SyncError};
 pub use ids::{ClientId, Entity, Sender};
 pub use memory_core::{
     self, Diff, Difference, Error as MemoryError, Held, History, Memory, Row, Rows, Staged, Tick,

@@ -36,6 +36,6 @@ fn the_source_of_a_row_s_error_is_its_cause() {
         id: "door".into(),
         cause,
     };
-    let source = std::error::Error::source(&error).map(ToString::to_string);
-    assert_eq!(source.as_deref(), Some("jammed"));
+    let source = std::error::Error::source(&error).and_then(|source| source.downcast_ref());
+    assert_eq!(source, Some(&memory_core::Error::Other("jammed".into())));
 }

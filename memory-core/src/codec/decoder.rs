@@ -198,7 +198,7 @@ impl<'de, S: Supply> Decoder<'de, S> {
     #[inline(always)]
     fn fields<V: Visitor<'de>>(&mut self, len: usize, visitor: V) -> Result<V::Value, Fault> {
         if const { S::EXACT_STRUCTS } {
-            visitor.visit_seq(Fields(self))
+            visitor.visit_seq(FieldDecoder(self))
         } else {
             de::Deserializer::deserialize_tuple(self, len, visitor)
         }
@@ -351,7 +351,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
     #[inline(always)]
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         let left = self.count()?;
-        self.nested(|decoder| visitor.visit_seq(Items::<S, true> { decoder, left }))
+        self.nested(|decoder| visitor.visit_seq(ItemDecoder::<S, true> { decoder, left }))
     }
 
     #[inline(always)]
@@ -360,7 +360,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
         left: usize,
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        visitor.visit_seq(Items::<S, false> {
+        visitor.visit_seq(ItemDecoder::<S, false> {
             decoder: self,
             left,
         })
@@ -379,7 +379,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
     #[inline]
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         let left = self.count()?;
-        self.nested(|decoder| visitor.visit_map(Items { decoder, left }))
+        self.nested(|decoder| visitor.visit_map(ItemDecoder { decoder, left }))
     }
 
     #[inline(always)]
@@ -410,9 +410,9 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
 }
 
 /// The fields of a struct, uncounted.
-struct Fields<'a, 'de, S>(&'a mut Decoder<'de, S>);
+struct FieldDecoder<'a, 'de, S>(&'a mut Decoder<'de, S>);
 
-impl<'de, S: Supply> de::SeqAccess<'de> for Fields<'_, 'de, S> {
+impl<'de, S: Supply> de::SeqAccess<'de> for FieldDecoder<'_, 'de, S> {
     type Error = Fault;
 
     #[inline(always)]
@@ -430,12 +430,12 @@ impl<'de, S: Supply> de::SeqAccess<'de> for Fields<'_, 'de, S> {
 }
 
 /// The fields of a tuple, or with `LIST` the items of a list, between which a chunk may end.
-struct Items<'a, 'de, S, const LIST: bool> {
+struct ItemDecoder<'a, 'de, S, const LIST: bool> {
     decoder: &'a mut Decoder<'de, S>,
     left: usize,
 }
 
-impl<'de, S: Supply, const LIST: bool> de::SeqAccess<'de> for Items<'_, 'de, S, LIST> {
+impl<'de, S: Supply, const LIST: bool> de::SeqAccess<'de> for ItemDecoder<'_, 'de, S, LIST> {
     type Error = Fault;
 
     #[inline(always)]
@@ -468,7 +468,7 @@ impl<'de, S: Supply, const LIST: bool> de::SeqAccess<'de> for Items<'_, 'de, S, 
     }
 }
 
-impl<'de, S: Supply> de::MapAccess<'de> for Items<'_, 'de, S, true> {
+impl<'de, S: Supply> de::MapAccess<'de> for ItemDecoder<'_, 'de, S, true> {
     type Error = Fault;
 
     #[inline]

@@ -260,8 +260,8 @@ impl<'a, F: Filter> ser::Serializer for Encoder<'a, F> {
     type SerializeTupleStruct = Self;
     type SerializeTupleVariant = Self;
     type SerializeMap = Self;
-    type SerializeStruct = Fields<'a, F>;
-    type SerializeStructVariant = Fields<'a, F>;
+    type SerializeStruct = FieldEncoder<'a, F>;
+    type SerializeStructVariant = FieldEncoder<'a, F>;
 
     numbers!(serialize_i8: i8, serialize_i16: i16, serialize_i32: i32, serialize_i64: i64);
     numbers!(serialize_u8: u8, serialize_u16: u16, serialize_u32: u32, serialize_u64: u64);
@@ -373,10 +373,14 @@ impl<'a, F: Filter> ser::Serializer for Encoder<'a, F> {
     }
 
     #[inline(always)]
-    fn serialize_struct(self, owner: &'static str, len: usize) -> Result<Fields<'a, F>, Stop> {
+    fn serialize_struct(
+        self,
+        owner: &'static str,
+        len: usize,
+    ) -> Result<FieldEncoder<'a, F>, Stop> {
         // Small structs ask for less, so that the check of the one around them covers them.
         let encoder = self.with_room((len * 32).min(ROOM))?;
-        Ok(Fields { encoder, owner })
+        Ok(FieldEncoder { encoder, owner })
     }
 
     #[inline(always)]
@@ -386,7 +390,7 @@ impl<'a, F: Filter> ser::Serializer for Encoder<'a, F> {
         index: u32,
         owner: &'static str,
         len: usize,
-    ) -> Result<Fields<'a, F>, Stop> {
+    ) -> Result<FieldEncoder<'a, F>, Stop> {
         self.after(index.to_le_bytes())?
             .serialize_struct(owner, len)
     }
@@ -436,14 +440,14 @@ compounds! {
     SerializeMap: serialize_key serialize_value;
 }
 
-struct Fields<'a, F> {
+struct FieldEncoder<'a, F> {
     encoder: Encoder<'a, F>,
     owner: &'static str,
 }
 
 macro_rules! structs {
     ($($compound:ident),*) => {$(
-        impl<'a, F: Filter> ser::$compound for Fields<'a, F> {
+        impl<'a, F: Filter> ser::$compound for FieldEncoder<'a, F> {
             type Ok = &'a mut [u8];
             type Error = Stop;
 

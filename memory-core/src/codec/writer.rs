@@ -93,17 +93,17 @@ impl<'a, S: Sink> Writer<'a, S> {
 
     /// `collection` is the name of the type that has the items, if that is known.
     #[inline(always)]
-    fn list(self, len: Option<usize>, collection: &str) -> Result<Items<'a, S>, Failure> {
+    fn list(self, len: Option<usize>, collection: &str) -> Result<ItemWriter<'a, S>, Failure> {
         let len = len.ok_or_else(|| ser::Error::custom(NO_LENGTH))?;
         self.0.put(&(len as u64).to_le_bytes());
         let list = self.0.open_list(|| len > 1 && is_hashed(collection));
-        Ok(Items { sink: self.0, list })
+        Ok(ItemWriter { sink: self.0, list })
     }
 
     #[inline(always)]
-    fn fields(self, name: Name) -> Fields<'a, S> {
+    fn fields(self, name: Name) -> FieldWriter<'a, S> {
         self.0.name(name);
-        Fields {
+        FieldWriter {
             sink: self.0,
             count: 0,
             in_variant: false,
@@ -111,10 +111,10 @@ impl<'a, S: Sink> Writer<'a, S> {
     }
 
     #[inline(always)]
-    fn variant(self, owner: Name, index: u32, variant: Name) -> Fields<'a, S> {
+    fn variant(self, owner: Name, index: u32, variant: Name) -> FieldWriter<'a, S> {
         self.0.enter(PathStep::Variant(variant));
         self.0.put(&index.to_le_bytes());
-        Fields {
+        FieldWriter {
             in_variant: true,
             ..self.fields(owner)
         }
@@ -138,13 +138,13 @@ macro_rules! numbers {
 impl<'a, S: Sink> ser::Serializer for Writer<'a, S> {
     type Ok = ();
     type Error = Failure;
-    type SerializeSeq = Items<'a, S>;
-    type SerializeMap = Items<'a, S>;
-    type SerializeTuple = Fields<'a, S>;
-    type SerializeTupleStruct = Fields<'a, S>;
-    type SerializeTupleVariant = Fields<'a, S>;
-    type SerializeStruct = Fields<'a, S>;
-    type SerializeStructVariant = Fields<'a, S>;
+    type SerializeSeq = ItemWriter<'a, S>;
+    type SerializeMap = ItemWriter<'a, S>;
+    type SerializeTuple = FieldWriter<'a, S>;
+    type SerializeTupleStruct = FieldWriter<'a, S>;
+    type SerializeTupleVariant = FieldWriter<'a, S>;
+    type SerializeStruct = FieldWriter<'a, S>;
+    type SerializeStructVariant = FieldWriter<'a, S>;
 
     numbers!(serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64);
     numbers!(serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64);
@@ -212,22 +212,22 @@ impl<'a, S: Sink> ser::Serializer for Writer<'a, S> {
     }
 
     #[inline]
-    fn serialize_seq(self, len: Option<usize>) -> Result<Items<'a, S>, Failure> {
+    fn serialize_seq(self, len: Option<usize>) -> Result<ItemWriter<'a, S>, Failure> {
         self.list(len, "")
     }
 
     #[inline]
-    fn serialize_map(self, len: Option<usize>) -> Result<Items<'a, S>, Failure> {
+    fn serialize_map(self, len: Option<usize>) -> Result<ItemWriter<'a, S>, Failure> {
         self.list(len, "")
     }
 
     #[inline(always)]
-    fn serialize_tuple(self, _: usize) -> Result<Fields<'a, S>, Failure> {
+    fn serialize_tuple(self, _: usize) -> Result<FieldWriter<'a, S>, Failure> {
         Ok(self.fields("tuple"))
     }
 
     #[inline(always)]
-    fn serialize_tuple_struct(self, name: Name, _: usize) -> Result<Fields<'a, S>, Failure> {
+    fn serialize_tuple_struct(self, name: Name, _: usize) -> Result<FieldWriter<'a, S>, Failure> {
         Ok(self.fields(name))
     }
 
@@ -238,12 +238,12 @@ impl<'a, S: Sink> ser::Serializer for Writer<'a, S> {
         index: u32,
         variant: Name,
         _: usize,
-    ) -> Result<Fields<'a, S>, Failure> {
+    ) -> Result<FieldWriter<'a, S>, Failure> {
         Ok(self.variant(owner, index, variant))
     }
 
     #[inline(always)]
-    fn serialize_struct(self, name: Name, _: usize) -> Result<Fields<'a, S>, Failure> {
+    fn serialize_struct(self, name: Name, _: usize) -> Result<FieldWriter<'a, S>, Failure> {
         self.0.open_struct();
         Ok(self.fields(name))
     }
@@ -255,7 +255,7 @@ impl<'a, S: Sink> ser::Serializer for Writer<'a, S> {
         index: u32,
         variant: Name,
         _: usize,
-    ) -> Result<Fields<'a, S>, Failure> {
+    ) -> Result<FieldWriter<'a, S>, Failure> {
         let fields = self.variant(owner, index, variant);
         fields.sink.open_struct();
         Ok(fields)
@@ -289,12 +289,12 @@ impl<'a, S: Sink> ser::Serializer for Writer<'a, S> {
 }
 
 /// A list or a map, being written.
-struct Items<'a, S: Sink> {
+struct ItemWriter<'a, S: Sink> {
     sink: &'a mut S,
     list: S::List,
 }
 
-impl<S: Sink> Items<'_, S> {
+impl<S: Sink> ItemWriter<'_, S> {
     /// Writes an item of a list, or the value of an entry.
     #[inline(always)]
     fn last_of_item<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
@@ -311,13 +311,13 @@ impl<S: Sink> Items<'_, S> {
 }
 
 /// A tuple, a struct or a variant, being written.
-struct Fields<'a, S> {
+struct FieldWriter<'a, S> {
     sink: &'a mut S,
     count: usize,
     in_variant: bool,
 }
 
-impl<S: Sink> Fields<'_, S> {
+impl<S: Sink> FieldWriter<'_, S> {
     #[inline(always)]
     fn unnamed<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
         self.count += 1;
@@ -362,7 +362,7 @@ macro_rules! compound {
         });
     };
     ($compound:ident with names) => {
-        compound!($compound for Fields {
+        compound!($compound for FieldWriter {
             #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, field: Name, value: &T) -> Written {
                 write_part(self.sink, PathStep::Field(field), value)
@@ -376,13 +376,13 @@ macro_rules! compound {
     };
 }
 
-compound!(SerializeSeq for Items: serialize_element = last_of_item);
-compound!(SerializeTuple for Fields: serialize_element = unnamed);
-compound!(SerializeTupleStruct for Fields: serialize_field = unnamed);
-compound!(SerializeTupleVariant for Fields: serialize_field = unnamed);
+compound!(SerializeSeq for ItemWriter: serialize_element = last_of_item);
+compound!(SerializeTuple for FieldWriter: serialize_element = unnamed);
+compound!(SerializeTupleStruct for FieldWriter: serialize_field = unnamed);
+compound!(SerializeTupleVariant for FieldWriter: serialize_field = unnamed);
 compound!(SerializeStruct with names);
 compound!(SerializeStructVariant with names);
-compound!(SerializeMap for Items {
+compound!(SerializeMap for ItemWriter {
     #[inline(always)]
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Written {
         write_part(self.sink, PathStep::Item, key)

@@ -13,7 +13,7 @@
 //! | The table of awake bodies | `NarrowPhase` | See [`EngineCaches::step`] |
 //!
 //! Each other field that serde skips is either written before it is read in every step, or goes
-//! beside the image (`tick/hidden.rs`).
+//! beside the image (`tick/unserialized.rs`).
 
 use memory_core::adapter::Picker;
 

@@ -301,5 +301,5 @@ fn the_cause_of_a_refused_packet_is_its_source() {
         format!("refused a packet from client 4: {cause}")
     );
     let source = std::error::Error::source(&error).unwrap();
-    assert_eq!(source.to_string(), cause);
+    assert_eq!(source.downcast_ref(), Some(error.cause()));
 }

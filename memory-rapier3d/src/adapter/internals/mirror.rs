@@ -82,7 +82,7 @@ impl<T> Arena<T> {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Graph<E> {
+pub struct GraphMirror<E> {
     /// Each body, and the first of its outgoing and of its incoming edges.
     pub nodes: Vec<(Id, [u32; 2])>,
     pub edges: Vec<Edge<E>>,
@@ -96,7 +96,7 @@ pub struct Edge<E> {
     pub nodes: [u32; 2],
 }
 
-impl<E> Graph<E> {
+impl<E> GraphMirror<E> {
     /// Whether each edge is once on the list of each of its nodes, with the right links back.
     pub fn is_consistent(&self) -> bool {
         (0..2).all(|side| {

@@ -96,7 +96,7 @@ struct Field {
     span: Range<usize>,
 }
 
-struct List {
+struct ListField {
     path: Vec<&'static str>,
     /// `None` for a list that only serde sees, such as the entries of a map.
     place: Option<(usize, ListType)>,
@@ -105,7 +105,7 @@ struct List {
 /// The serialized fields of an `S`. Its lists are numbered in the order of their bytes.
 pub struct Fields<S> {
     all: Vec<Field>,
-    lists: Vec<List>,
+    lists: Vec<ListField>,
     pair_map: Option<usize>,
     set: PhantomData<fn(S) -> S>,
 }
@@ -254,7 +254,7 @@ impl<S: 'static> Visit for Finder<'_, S> {
 
     fn list<I>(&mut self, _: I, _: usize) -> Result<(), Error> {
         let known = |(at, id)| Some((at, *self.types.0.iter().find(|of| of.id == id)?));
-        self.found.lists.push(List {
+        self.found.lists.push(ListField {
             path: self.path.clone(),
             place: self.last.and_then(known),
         });

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::adapter::decode::words::Id;
-use crate::adapter::internals::mirror::{Arena, Edge, Graph, Queues, body, recast};
+use crate::adapter::internals::mirror::{Arena, Edge, GraphMirror, Queues, body, recast};
 use crate::adapter::internals::records::NONE;
 use crate::rapier::prelude::*;
 
@@ -22,7 +22,7 @@ pub struct IslandEvent {
 struct ImpulseSetMirror {
     nodes_by_body: Vec<(u32, u32)>,
     edges_by_joint: Arena<u32>,
-    graph: Graph<ImpulseJoint>,
+    graph: GraphMirror<ImpulseJoint>,
     queues: Queues,
 }
 

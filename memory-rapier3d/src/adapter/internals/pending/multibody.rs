@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::adapter::decode::words::Id;
-use crate::adapter::internals::mirror::{Arena, Graph, Queues, body, recast};
+use crate::adapter::internals::mirror::{Arena, GraphMirror, Queues, body, recast};
 use crate::adapter::internals::records::NONE;
 use crate::rapier::prelude::*;
 
@@ -14,7 +14,7 @@ use crate::rapier::prelude::*;
 struct MultibodySetMirror {
     multibodies: Arena<Multibody>,
     links_by_body: Vec<(u32, MultibodyLinkId)>,
-    graph: Graph<()>,
+    graph: GraphMirror<()>,
     queues: Queues,
     epoch: u32,
 }

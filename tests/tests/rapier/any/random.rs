@@ -283,7 +283,9 @@ fn random_games_survive_random_mispredictions() {
     let by_design = ["Busy", "SoftBodies"].map(|cause| paths.causes.get(cause).unwrap_or(&0));
     let [slow, fast] = paths.holds;
     let holds = [slow - by_design.into_iter().sum::<u64>(), fast];
-    for [slow, fast] in [holds, paths.takes, paths.takes_from_bytes] {
+    // Every game has joints, which travel only where the bytes are stable.
+    let from_bytes = bytes_are_stable().then_some(paths.takes_from_bytes);
+    for [slow, fast] in [holds, paths.takes].into_iter().chain(from_bytes) {
         assert!(
             2 * fast > slow,
             "the fast paths were hardly used: {paths:?}"

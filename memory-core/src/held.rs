@@ -32,6 +32,8 @@ pub(crate) struct HeldData {
     pub sections: Vec<Section>,
     /// In ascending order of id.
     pub rows: Vec<(String, Held)>,
+    /// A table's local rows, as a table of their own. `None` in a tick from elsewhere.
+    pub locals: Option<Held>,
     pub beside: Beside,
     pub hash: OnceLock<Hash>,
 }
@@ -163,23 +165,53 @@ impl Held {
 
     pub(crate) fn hash(&self) -> Hash {
         *self.0.hash.get_or_init(|| {
-            let mut hasher = Hasher::default();
-            hasher.text(self.kind());
-            hasher.number(self.0.notes.len());
-            for (name, json) in &self.0.notes {
-                hasher.text(name);
-                hasher.text(json);
-            }
-            hasher.number(self.0.sections.len());
-            for section in self.sections() {
-                hasher.hash(section.hash());
-            }
+            let mut hasher = self.hash_up_to_rows();
             for (id, row) in self.rows() {
                 hasher.text(id);
                 hasher.hash(row.hash());
             }
             hasher.finish()
         })
+    }
+
+    pub(crate) fn hash_up_to_rows(&self) -> Hasher {
+        let mut hasher = Hasher::default();
+        hasher.text(self.kind());
+        hasher.number(self.0.notes.len());
+        for (name, json) in &self.0.notes {
+            hasher.text(name);
+            hasher.text(json);
+        }
+        hasher.number(self.0.sections.len());
+        for section in self.sections() {
+            hasher.hash(section.hash());
+        }
+        hasher
+    }
+
+    /// The same tick as if it came from another process: it has no local rows at any depth, and
+    /// a take leaves the receiver's alone. The digest is the same.
+    pub fn without_locals(&self) -> Self {
+        if self.0.locals.is_none() && self.0.rows.is_empty() {
+            return self.clone();
+        }
+        let mut parts = HeldData::clone(&self.0);
+        parts.locals = None;
+        for (_, row) in &mut parts.rows {
+            *row = row.without_locals();
+        }
+        Self(Arc::new(parts))
+    }
+
+    /// Whether it has a local row at any depth. A tick of this process that has none still
+    /// differs from [`without_locals`](Self::without_locals): taking it removes a table's.
+    #[doc(hidden)]
+    pub fn has_locals(&self) -> bool {
+        self.locals().next().is_some() || self.rows().any(|(_, row)| row.has_locals())
+    }
+
+    pub(crate) fn locals(&self) -> impl Iterator<Item = (&str, &Held)> {
+        self.0.locals.iter().flat_map(Held::rows)
     }
 
     /// The same tick with one more note: a small side table, kept as JSON.

@@ -27,6 +27,7 @@ mod history;
 mod memory;
 mod row;
 mod rows;
+mod table;
 mod value;
 
 pub mod adapter;

@@ -53,6 +53,16 @@ pub trait Memory {
     fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
         Diff::of(left, right, &|_, _, _| Ok(None))
     }
+
+    /// A checksum of `held` that leaves out an engine's bookkeeping, so that two memories that
+    /// move alike agree on it. As in [`diff`](Self::diff), `self` only lends its knowledge of
+    /// the kind.
+    ///
+    /// The default is the [digest](Held::digest). A table asks its own row of each id and kind,
+    /// and uses the digest of a row that it lacks.
+    fn motion_of(&self, held: &Held) -> Result<u128, Error> {
+        Ok(held.digest())
+    }
 }
 
 /// A take that can no longer fail. Dropping it leaves the memory as it was.
@@ -105,6 +115,9 @@ macro_rules! forward_memory {
             }
             fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
                 (**self).diff(left, right)
+            }
+            fn motion_of(&self, held: &Held) -> Result<u128, Error> {
+                (**self).motion_of(held)
             }
         }
     )*};

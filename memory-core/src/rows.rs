@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::held::{Beside, HeldData, TABLE_KIND};
 use crate::store::Live;
-use crate::{Diff, Error, Held, Memory, Row, Staged, Value};
+use crate::{Diff, Error, Held, Memory, Row, Staged, Value, table};
 
 trait AnyRow: Memory + Any + Send + Sync {}
 
@@ -305,6 +305,13 @@ impl Memory for Rows {
         Diff::of(left, right, &|path, left, right| {
             let own = self.find(path, left.kind());
             own.map(|own| own.diff(left, right)).transpose()
+        })
+    }
+
+    fn motion_of(&self, held: &Held) -> Result<u128, Error> {
+        table::motion_of(held, |id, row| {
+            let own = self.find(&[id], row.kind());
+            own.map(|own| own.motion_of(row)).transpose()
         })
     }
 }

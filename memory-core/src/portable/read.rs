@@ -145,7 +145,7 @@ impl Unpacker<'_> {
             sections,
             rows,
             beside: Beside::Received(Arc::new(received)),
-            hash: Default::default(),
+            ..HeldData::default()
         })))
     }
 

@@ -10,6 +10,7 @@ mod forge;
 mod forged;
 mod growth;
 mod history;
+mod motion;
 mod notes;
 mod portable;
 mod rows;

@@ -9,8 +9,11 @@ check() {
     cargo check --quiet --locked -p "$@"
 }
 
-for crate in rewind-memory-core memory-sync-derive memory-sync memory-rewind memory-hitscan memory-inspect; do
+for crate in rewind-memory-core rewind-memory-derive memory-sync-derive memory-sync memory-rewind memory-hitscan memory-inspect; do
     check "$crate"
+done
+for crate in rewind-memory-core memory-sync memory-rewind memory-hitscan; do
+    check "$crate" --features derive
 done
 check memory-rewind --features ggrs
 check memory-hitscan --features rapier
@@ -22,7 +25,7 @@ for crate in memory-rapier2d memory-rapier3d; do
     check "$crate" --no-default-features
     # Rapier refuses this one beside `enhanced-determinism`.
     check "$crate" --no-default-features --features simd8
-    for feature in verify block-solver debug-render fem parallel profiler solver-bounds-checks unsync-callbacks; do
+    for feature in derive verify block-solver debug-render fem parallel profiler solver-bounds-checks unsync-callbacks; do
         check "$crate" --features "$feature"
     done
 done

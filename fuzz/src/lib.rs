@@ -6,6 +6,8 @@
 pub mod every;
 #[path = "../../memory-core/tests/core/forge.rs"]
 pub mod forge;
+#[path = "../../memory-core/tests/core/matches.rs"]
+pub mod matches;
 #[path = "../../memory-core/tests/core/samples.rs"]
 pub mod samples;
 

@@ -26,6 +26,7 @@
 
 use std::fmt;
 
+use crate::join::join;
 use crate::store::{Page, Section};
 use crate::{Error, Held, Memory, Tick};
 
@@ -113,6 +114,9 @@ pub fn check<S: Scenario>(scenario: &S) -> Result<(), Violation> {
 }
 
 /// As [`check`], with each held tick passing through portable bytes before it is taken.
+///
+/// Local rows do not travel, so leave them out of [`Seen`](Scenario::Seen) here. This check then
+/// also finds a game whose other rows depend on a local one.
 pub fn check_portable<S: Scenario>(scenario: &S) -> Result<(), Violation> {
     Run::new(scenario, |held| Held::from_bytes(&held.to_bytes()?)).check()
 }
@@ -172,6 +176,7 @@ impl<'a, S: Scenario> Run<'a, S> {
             Self::taking,
             Self::receivers,
             Self::failing,
+            Self::locals,
         ];
         checks.iter().try_for_each(|check| check(self))
     }
@@ -289,6 +294,46 @@ impl<'a, S: Scenario> Run<'a, S> {
         }
         Ok(())
     }
+
+    /// Local rows are in neither the image nor the digest, so the checks above cannot see them.
+    fn locals(&self) -> Result<(), Violation> {
+        for trial in self.trials(Law::SameBytesAfterTake) {
+            let (mut memory, _) = self.reach(trial)?;
+            let held = trial.call(memory.hold())?;
+            let later = self.mispredict(trial, &mut memory)?;
+            if !held.has_locals() && !later.has_locals() {
+                continue;
+            }
+            let expect = |law, memory: &S::Memory, wanted: &Held, detail: &str| {
+                let trial = Trial(law, trial.1);
+                trial.require(same_locals(&trial.call(memory.hold())?, wanted), detail)
+            };
+            drop(trial.call(memory.stage(&held))?);
+            let detail = "an abandoned take changed a local row";
+            expect(Law::FailureLosesNothing, &memory, &later, detail)?;
+            // It may be refused, for a row whose id has become that of a local one.
+            let _ = memory.take(&held.without_locals());
+            let detail = "a tick from elsewhere changed a local row";
+            expect(Law::TakingIsExact, &memory, &later, detail)?;
+            trial.call(memory.take(&held))?;
+            let detail = "it holds other local rows than it took";
+            expect(Law::SameBytesAfterTake, &memory, &held, detail)?;
+        }
+        Ok(())
+    }
+}
+
+/// Whether two ticks have the same local rows, in each table that both have.
+fn same_locals(left: &Held, right: &Held) -> bool {
+    let mut locals = join([left, right].map(Held::locals));
+    let mut rows = join([left, right].map(Held::rows));
+    locals.all(|(_, pair)| match pair {
+        [Some(left), Some(right)] => bytes(left) == bytes(right) && same_locals(left, right),
+        _ => false,
+    }) && rows.all(|(_, pair)| match pair {
+        [Some(left), Some(right)] if left.kind() == right.kind() => same_locals(left, right),
+        _ => true,
+    })
 }
 
 /// `held` without its last byte: a take fails on it as late as it can.

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::join::join;
 use crate::store::Section;
@@ -20,12 +20,12 @@ const LONGEST: usize = 120;
 /// How two held ticks differ, the most telling difference first.
 ///
 /// It prints for people, and iterates or serializes for programs.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Diff(Vec<Difference>);
 
 /// One field that differs.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Difference {
     /// The ids of the rows that lead to it, outermost first. Empty outside a table.
@@ -82,6 +82,31 @@ impl Diff {
         Ok(diff)
     }
 
+    /// Compares two tables, and hands each pair of rows of one kind that differ to `of_row`, whole.
+    /// Where it has no answer, the difference points at bytes.
+    pub(crate) fn of_tables(
+        left: &Held,
+        right: &Held,
+        of_row: impl Fn(&str, &Held, &Held) -> Result<Option<Self>, Error>,
+    ) -> Result<Self, Error> {
+        let blind: &Explain<'_> = &|_, _, _| Ok(None);
+        let mut diff = Self::default();
+        for (id, left, right) in diff.compare_own(&[], left, right, blind)? {
+            let mut own = Vec::new();
+            if left.kind() == right.kind() && left.digest() != right.digest() {
+                let found = of_row(id, left, right).map_err(|error| error.in_row(id))?;
+                own = found.unwrap_or_default().0;
+            }
+            if own.is_empty() {
+                diff.compare(&mut vec![id], left, right, blind)?;
+            } else {
+                add_notes(&mut own, left, right);
+                diff.add_at(&[id], own);
+            }
+        }
+        Ok(diff)
+    }
+
     /// Compares two serde values field by field, bit for bit.
     pub fn of_values<T: Serialize + ?Sized>(
         subject: &str,
@@ -110,8 +135,25 @@ impl Diff {
         right: &'a Held,
         explain: &Explain<'_>,
     ) -> Result<(), Error> {
+        for (id, left, right) in self.compare_own(path, left, right, explain)? {
+            path.push(id);
+            self.compare(path, left, right, explain)
+                .map_err(|error| error.in_row(id))?;
+            path.pop();
+        }
+        Ok(())
+    }
+
+    /// Compares all but the rows that both ticks have, and returns those.
+    fn compare_own<'a>(
+        &mut self,
+        path: &[&str],
+        left: &'a Held,
+        right: &'a Held,
+        explain: &Explain<'_>,
+    ) -> Result<Vec<(&'a str, &'a Held, &'a Held)>, Error> {
         if left.digest() == right.digest() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         let mut own = Vec::new();
         let mut both = Vec::new();
@@ -143,28 +185,19 @@ impl Diff {
                     }
                 }
             }
-            for (name, notes) in join([left, right].map(Held::notes)) {
-                let [left, right] = notes.map(|note| note.unwrap_or(ABSENT));
-                let difference = Difference::new("note", name, left, right);
-                // An `explain` that calls the row's own `diff` has listed it already.
-                if left != right && !own.contains(&difference) {
-                    own.push(difference);
-                }
-            }
+            add_notes(&mut own, left, right);
         }
-        for mut difference in own {
+        self.add_at(path, own);
+        Ok(both)
+    }
+
+    fn add_at(&mut self, path: &[&str], differences: Vec<Difference>) {
+        for mut difference in differences {
             difference
                 .row
                 .splice(..0, path.iter().map(|id| (*id).to_owned()));
             self.0.push(difference);
         }
-        for (id, left, right) in both {
-            path.push(id);
-            self.compare(path, left, right, explain)
-                .map_err(|error| error.in_row(id))?;
-            path.pop();
-        }
-        Ok(())
     }
 
     fn compare_trees(&mut self, subject: &str, path: &str, left: &Tree, right: &Tree) {
@@ -198,6 +231,17 @@ impl Diff {
                 ABSENT,
                 right,
             ));
+        }
+    }
+}
+
+/// Adds the notes that differ, unless a row's own `diff` has listed them already.
+fn add_notes(own: &mut Vec<Difference>, left: &Held, right: &Held) {
+    for (name, notes) in join([left, right].map(Held::notes)) {
+        let [left, right] = notes.map(|note| note.unwrap_or(ABSENT));
+        let difference = Difference::new("note", name, left, right);
+        if left != right && !own.contains(&difference) {
+            own.push(difference);
         }
     }
 }

@@ -76,6 +76,39 @@ pub enum Error {
     },
     /// A failure of a memory outside this family, in its own words.
     Other(String),
+    /// A replay file could not be written or read.
+    Io {
+        /// What sort of failure it was.
+        kind: std::io::ErrorKind,
+        /// The message of the writer or reader.
+        message: String,
+    },
+    /// A replay file is damaged, or is not one.
+    CorruptReplay {
+        /// Where the record at fault starts. The bytes before it open as a file that was cut off.
+        offset: u64,
+        /// What is wrong.
+        cause: String,
+    },
+    /// A recorder was given a tick that does not come next.
+    OutOfOrder {
+        /// The tick that was given.
+        tick: Tick,
+        /// The tick that comes next.
+        next: Tick,
+    },
+    /// The replay does not have the tick.
+    NotRecorded {
+        /// The tick that was asked for.
+        tick: Tick,
+    },
+    /// The game is not in the state that a replay has recorded for the beginning of a tick.
+    ReplayDiffers {
+        /// The tick.
+        tick: Tick,
+    },
+    /// Two sides have no tick in common, so they cannot be compared.
+    NoCommonTick,
 }
 
 impl fmt::Display for Error {
@@ -111,13 +144,26 @@ impl fmt::Display for Error {
             Self::MissingShape { id } => write!(
                 f,
                 "shape {id:032x} was left out of the bytes and is missing here: \
-                 take into a world that has the level, or send the bytes with their shapes"
+                 read them with `ReadOptions::level`, or send them with their shapes"
             ),
             Self::Limit { name, limit } => write!(
                 f,
                 "the input is past the limit `{name}` of {limit}: raise it if you trust the input"
             ),
             Self::Other(what) => write!(f, "{what}"),
+            Self::Io { message, .. } => write!(f, "cannot use the replay file: {message}"),
+            Self::CorruptReplay { offset, cause } => {
+                write!(f, "the replay is not valid from byte {offset}: {cause}")
+            }
+            Self::OutOfOrder { tick, next } => write!(
+                f,
+                "cannot record tick {tick}: {next} comes next, or a later one after a `jump`"
+            ),
+            Self::NotRecorded { tick } => write!(f, "the replay does not have tick {tick}"),
+            Self::ReplayDiffers { tick } => {
+                write!(f, "tick {tick} begins otherwise than it was recorded")
+            }
+            Self::NoCommonTick => write!(f, "the two sides have no tick in common: keep more"),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::store::{Engine, Hash, Hasher, Live, Page, Received, Section, Shared};
+use crate::store::{Engine, Hash, Hasher, Live, Page, Received, Section, Shared, pool};
 use crate::{Error, codec};
 
 /// The kind of a held table, whose image is made of its rows' images.
@@ -14,6 +14,8 @@ pub(crate) const TABLE_KIND: &str = "rows";
 
 /// How [`Held::new`] cuts an image. Digests depend on it, so it is part of the format.
 const PLAIN_PAGE: usize = 4096;
+
+const PLAIN_SECTION: &str = "image";
 
 /// One tick of a [`Memory`](crate::Memory). It never changes, and a clone costs a reference
 /// count.
@@ -152,7 +154,7 @@ impl Held {
         Section::join(self.sections())
     }
 
-    /// A checksum of the kind, the image, the notes and the rows.
+    /// A checksum of the kind, the image, the notes and the rows that are not local.
     ///
     /// Equal bytes give equal digests on every platform. But an engine's bytes can record its
     /// history: two Rapier worlds that move alike have different digests if they were given
@@ -214,6 +216,15 @@ impl Held {
         self.0.locals.iter().flat_map(Held::rows)
     }
 
+    pub(crate) fn local(&self, id: &str) -> Option<&Held> {
+        self.0.locals.as_ref()?.row(id)
+    }
+
+    /// Whether a take of this table leaves the receiver's local rows alone.
+    pub(crate) fn is_from_elsewhere(&self) -> bool {
+        self.0.locals.is_none()
+    }
+
     /// The same tick with one more note: a small side table, kept as JSON.
     ///
     /// Notes count in the digest and travel in portable bytes. `take` ignores them; state that
@@ -246,7 +257,7 @@ impl Held {
         self.0.notes.iter().map(|(name, json)| (&**name, &**json))
     }
 
-    /// The rows of a held table, in order of id. Other kinds have none.
+    /// The rows of a held table, in order of id, without the local ones. Other kinds have none.
     pub fn rows(&self) -> impl Iterator<Item = (&str, &Held)> {
         self.0.rows.iter().map(|(id, row)| (&**id, row))
     }
@@ -297,11 +308,16 @@ impl Held {
     }
 }
 
-pub(crate) fn plain_sections(image: &[u8]) -> Vec<Section> {
+fn plain_sections(image: &[u8]) -> Vec<Section> {
     let pages = image
         .chunks(PLAIN_PAGE)
         .map(|bytes| Page::new(bytes.into()));
-    vec![Section::new("image", pages.collect())]
+    vec![Section::new(PLAIN_SECTION, pages.collect())]
+}
+
+/// The same sections as [`Held::new`] makes, sharing what equal pages are still alive.
+pub(crate) fn pooled_sections(image: &[u8]) -> Vec<Section> {
+    vec![pool::section(PLAIN_SECTION, image.chunks(PLAIN_PAGE))]
 }
 
 impl fmt::Debug for Held {

@@ -23,22 +23,32 @@ mod paging;
 pub mod portable;
 
 pub mod conformance;
+mod desync;
 mod history;
+mod history_bytes;
 mod memory;
+pub mod replay;
+mod plain;
 mod row;
 mod rows;
 mod table;
 mod value;
 
 pub mod adapter;
+#[cfg(feature = "derive")]
+#[doc(hidden)]
+pub mod derived;
 #[doc(hidden)]
 pub mod family;
 
+pub use desync::{Checksum, Desync};
 pub use diff::{Diff, Difference};
 pub use error::Error;
 pub use held::Held;
 pub use history::History;
 pub use memory::{Memory, Staged};
+#[cfg(feature = "derive")]
+pub use rewind_memory_derive::Memory;
 pub use row::Row;
 pub use rows::Rows;
 pub use tick::Tick;

@@ -5,3 +5,6 @@ pub mod adapters {}
 
 #[doc = concat!(include_str!("../docs/links.md"), include_str!("../docs/format.md"))]
 pub mod format {}
+
+#[doc = concat!(include_str!("../docs/links.md"), include_str!("../docs/replays.md"))]
+pub mod replays {}

@@ -3,17 +3,24 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::held::{Beside, HeldData, TABLE_KIND};
+use crate::held::{Beside, TABLE_KIND};
 use crate::store::Live;
-use crate::{Diff, Error, Held, Memory, Row, Staged, Value, table};
+use crate::table::{self, Half};
+use crate::{Diff, Error, Held, Memory, Row, Staged, Value, plain};
 
-trait AnyRow: Memory + Any + Send + Sync {}
+trait AnyRow: Memory + Any + Send + Sync {
+    fn kind(&self) -> String;
+}
 
-impl<M: Row> AnyRow for M {}
+impl<M: Row> AnyRow for M {
+    fn kind(&self) -> String {
+        self.__own_kind()
+    }
+}
 
 struct TypedRow {
-    kind: String,
     of: Type,
+    is_local: bool,
     memory: Box<dyn AnyRow>,
 }
 
@@ -21,13 +28,16 @@ struct TypedRow {
 struct Type {
     id: TypeId,
     build: fn(&Held) -> Result<Box<dyn AnyRow>, Error>,
+    /// The ids of its rows, if it is a derived struct.
+    ids: fn() -> Option<&'static [&'static str]>,
 }
 
 impl Type {
     fn of<M: Row>() -> Self {
         Self {
             id: TypeId::of::<M>(),
-            build: |held| Ok(Box::new(M::build(held)?)),
+            build: |held| Ok(Box::new(M::__build_adopting(held)?)),
+            ids: M::__ids,
         }
     }
 }
@@ -37,14 +47,46 @@ struct Types(Vec<Type>);
 
 impl Live for Types {}
 
-/// The types that a table has met, by kind: `None` where two of them have the same.
+/// The types that a table has met: `None` where two of them cannot be told apart.
 #[derive(Default)]
-struct Kinds(BTreeMap<String, Option<Type>>);
+struct Kinds {
+    by_kind: BTreeMap<String, Option<Type>>,
+    /// Derived structs, by the ids of their rows.
+    structs: BTreeMap<&'static [&'static str], Option<Type>>,
+}
 
 impl Kinds {
     fn learn(&mut self, kind: String, of: Type) {
-        let known = self.0.entry(kind).or_insert(Some(of));
+        let known = match (of.ids)() {
+            Some(ids) => self.structs.entry(ids).or_insert(Some(of)),
+            None => self.by_kind.entry(kind).or_insert(Some(of)),
+        };
         known.take_if(|known| known.id != of.id);
+    }
+
+    fn find(&self, held: &Held) -> Option<Option<Type>> {
+        if held.kind() != TABLE_KIND {
+            return self.by_kind.get(held.kind()).copied();
+        }
+        let fits = |ids: &[&str]| held.rows().map(|(id, _)| id).eq(ids.iter().copied());
+        (self.structs.iter()).find_map(|(ids, of)| fits(ids).then_some(*of))
+    }
+
+    /// The type of a row whose tick does not say it. `known` has the innermost table last.
+    fn type_of(held: &Held, known: &[&Self]) -> Result<Type, Error> {
+        let kind = held.kind().to_owned();
+        match known.iter().rev().find_map(|kinds| kinds.find(held)) {
+            Some(Some(of)) => Ok(of),
+            None if kind == TABLE_KIND => Ok(Type::of::<Rows>()),
+            None => Err(Error::UnknownKind { kind }),
+            Some(None) if kind == TABLE_KIND => Err(Error::Decode(
+                "two structs have these fields; insert the row before the take, or rename a field"
+                    .into(),
+            )),
+            Some(None) => Err(Error::Decode(format!(
+                "two types have the kind `{kind}`; insert the row before the take, or rename one"
+            ))),
+        }
     }
 }
 
@@ -74,18 +116,45 @@ impl Rows {
 
     /// Lets this table, and the tables nested in it, build rows of type `M`.
     pub fn register<M: Row>(&mut self) -> &mut Self {
-        self.kinds.learn(M::kind(), Type::of::<M>());
+        self.kinds.learn(<M as Row>::kind(), Type::of::<M>());
+        self
+    }
+
+    /// As [`register`](Self::register), for the rows that [`Value::with_kind`] makes of `name` and
+    /// a `T`.
+    pub fn register_value<T>(&mut self, name: &str) -> &mut Self
+    where
+        Value<T>: Row,
+    {
+        let of = Type::of::<Value<T>>();
+        self.kinds.learn(plain::kind_named(name), of);
         self
     }
 
     /// Adds a row, in place of any with the same id.
     pub fn insert<M: Row>(&mut self, id: impl Into<String>, memory: M) {
+        self.put(id.into(), memory, false);
+    }
+
+    /// Adds a local row, in place of any with the same id: a camera, say, or what only the server
+    /// may know.
+    ///
+    /// It rolls back with the rest, and this table lends, lists and removes it like any other. But
+    /// it is not in a tick's digest, image, [`rows`](Held::rows), diff or portable bytes. A tick
+    /// from bytes or from [`Held::without_locals`] leaves it alone, and is refused if it has a row
+    /// of the same id.
+    pub fn insert_local<M: Row>(&mut self, id: impl Into<String>, memory: M) {
+        self.put(id.into(), memory, true);
+    }
+
+    fn put<M: Row>(&mut self, id: String, memory: M, is_local: bool) {
         let entry = TypedRow {
-            kind: M::kind(),
             of: Type::of::<M>(),
+            is_local,
             memory: Box::new(memory),
         };
-        let old = self.register::<M>().slots.insert(id.into(), Some(entry));
+        self.kinds.learn(entry.memory.kind(), entry.of);
+        let old = self.slots.insert(id, Some(entry));
         self.len += usize::from(old.flatten().is_none());
     }
 
@@ -173,15 +242,22 @@ impl Rows {
         outer: &[&Kinds],
     ) -> Result<BTreeMap<&'a str, TypedRow>, Error> {
         let known = [outer, &[&self.kinds]].concat();
-        let types = held.live::<Types>().map_or(&[][..], |types| &types.0);
         let mut built = BTreeMap::new();
-        for (at, (id, row)) in held.rows().enumerate() {
-            let of = types.get(at).copied();
-            let fits =
-                |own: &TypedRow| own.kind == row.kind() && of.is_none_or(|of| of.id == own.of.id);
-            if !self.entry(id).is_some_and(fits) {
-                let new = TypedRow::build(row, of, &known).map_err(|error| error.in_row(id))?;
-                built.insert(id, new);
+        let locals = held.0.locals.iter().map(|locals| (locals, true));
+        for (half, is_local) in [(held, false)].into_iter().chain(locals) {
+            let types = half.live::<Types>().map_or(&[][..], |types| &types.0);
+            for (at, (id, row)) in half.rows().enumerate() {
+                let (own, of) = (self.entry(id), types.get(at).copied());
+                if held.is_from_elsewhere() && own.is_some_and(|own| own.is_local) {
+                    return Err(table::clash(id));
+                }
+                let fits = |own: &TypedRow| {
+                    own.memory.kind() == row.kind() && of.is_none_or(|of| of.id == own.of.id)
+                };
+                if !own.is_some_and(fits) {
+                    let new = TypedRow::build(row, of, is_local, &known);
+                    built.insert(id, new.map_err(|error| error.in_row(id))?);
+                }
             }
         }
         Ok(built)
@@ -203,18 +279,25 @@ impl Rows {
         let known = [outer, &[kinds]].concat();
         let (mut staged, mut replaced) = (Vec::new(), Vec::new());
         for (id, slot) in slots {
-            match (built.remove(&**id), held.row(id), slot) {
+            let local = held.local(id);
+            match (built.remove(&**id), held.row(id).or(local), slot) {
                 (None, Some(row), Some(own)) => {
-                    staged.push(own.stage(row, &known).map_err(|error| error.in_row(id))?);
+                    let take = stage_row(&mut *own.memory, row, &known);
+                    let take = take.map_err(|error| error.in_row(id))?;
+                    staged.push((take, &mut own.is_local, local.is_some()));
                 }
+                (None, None, Some(own)) if own.is_local && held.is_from_elsewhere() => {}
                 (new, _, slot) => replaced.push((slot, new)),
             }
         }
         Ok(Staged::new(move || {
-            staged.into_iter().for_each(Staged::commit);
+            for (take, is_local, was_local) in staged {
+                take.commit();
+                *is_local = was_local;
+            }
             for (slot, new) in replaced {
                 if let Some(new) = &new {
-                    kinds.learn(new.kind.clone(), new.of);
+                    kinds.learn(new.memory.kind(), new.of);
                 }
                 *len = *len + usize::from(new.is_some()) - usize::from(slot.is_some());
                 *slot = new;
@@ -222,75 +305,65 @@ impl Rows {
         }))
     }
 
-    /// The memory at a path of ids, if it is of that kind.
-    fn find(&self, path: &[&str], kind: &str) -> Option<&dyn AnyRow> {
-        match path {
-            [] => None,
-            [id] => self
-                .entry(id)
-                .filter(|own| own.kind == kind)
-                .map(|own| &*own.memory),
-            [id, rest @ ..] => self.get::<Rows>(id)?.find(rest, kind),
+    /// The memory of that id, if it is of that kind.
+    fn find(&self, id: &str, kind: &str) -> Option<&dyn AnyRow> {
+        let own = self.entry(id).map(|own| &*own.memory);
+        own.filter(|own| own.kind() == kind)
+    }
+
+    fn hold_half(&self, is_local: bool) -> Result<Half, Error> {
+        let half = || self.entries().filter(|(_, own)| own.is_local == is_local);
+        let len = half().count();
+        let (mut rows, mut types) = (Vec::with_capacity(len), Vec::with_capacity(len));
+        for (id, own) in half() {
+            let row = own.memory.hold().map_err(|error| error.in_row(id))?;
+            rows.push((id.to_owned(), row));
+            types.push(own.of);
         }
+        let beside = Beside::Live(Arc::new(Types(types)));
+        Ok(Half { rows, beside })
     }
 }
 
+fn stage_row<'a>(
+    memory: &'a mut dyn AnyRow,
+    held: &'a Held,
+    known: &[&Kinds],
+) -> Result<Staged<'a>, Error> {
+    if !(&*memory as &dyn Any).is::<Rows>() {
+        return memory.stage(held);
+    }
+    let table = (memory as &mut dyn Any).downcast_mut::<Rows>();
+    table.expect("checked above").stage_within(held, known)
+}
+
 impl TypedRow {
-    fn table(&mut self) -> Option<&mut Rows> {
-        (&mut *self.memory as &mut dyn Any).downcast_mut()
-    }
-
-    fn stage<'a>(&'a mut self, held: &'a Held, known: &[&Kinds]) -> Result<Staged<'a>, Error> {
-        if self.table().is_none() {
-            return self.memory.stage(held);
-        }
-        let table = self.table().expect("checked above");
-        table.stage_within(held, known)
-    }
-
-    /// `of` is the type that was held, if that was in this process.
-    fn build(held: &Held, of: Option<Type>, known: &[&Kinds]) -> Result<Self, Error> {
-        let kind = held.kind().to_owned();
-        if kind == TABLE_KIND {
+    /// `of` is the type that was held, if a `Rows` of this process held it.
+    fn build(
+        held: &Held,
+        of: Option<Type>,
+        is_local: bool,
+        known: &[&Kinds],
+    ) -> Result<Self, Error> {
+        let of = of.map_or_else(|| Kinds::type_of(held, known), Ok)?;
+        let memory: Box<dyn AnyRow> = if of.id == TypeId::of::<Rows>() {
             let mut table = Rows::new();
             table.stage_within(held, known)?.commit();
-            return Ok(Self {
-                kind,
-                of: Type::of::<Rows>(),
-                memory: Box::new(table),
-            });
-        }
-        let of = match (of, known.iter().rev().find_map(|kinds| kinds.0.get(&kind))) {
-            (Some(of), _) | (None, Some(&Some(of))) => of,
-            (None, None) => return Err(Error::UnknownKind { kind }),
-            (None, Some(None)) => {
-                return Err(Error::Decode(format!(
-                    "two types have the kind `{kind}`; insert the row before the take, or rename one"
-                )));
-            }
+            Box::new(table)
+        } else {
+            (of.build)(held)?
         };
         Ok(Self {
-            kind,
             of,
-            memory: (of.build)(held)?,
+            is_local,
+            memory,
         })
     }
 }
 
 impl Memory for Rows {
     fn hold(&self) -> Result<Held, Error> {
-        let rows = self.entries().map(|(id, own)| {
-            let row = own.memory.hold().map_err(|error| error.in_row(id))?;
-            Ok((id.to_owned(), row))
-        });
-        Ok(Held(Arc::new(HeldData {
-            kind: TABLE_KIND.into(),
-            rows: rows.collect::<Result<_, Error>>()?,
-            beside: Beside::Live(Arc::new(Types(
-                self.entries().map(|(_, own)| own.of).collect(),
-            ))),
-            ..HeldData::default()
-        })))
+        Ok(table::tick(self.hold_half(false)?, self.hold_half(true)?))
     }
 
     fn take(&mut self, held: &Held) -> Result<(), Error> {
@@ -302,15 +375,15 @@ impl Memory for Rows {
     }
 
     fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
-        Diff::of(left, right, &|path, left, right| {
-            let own = self.find(path, left.kind());
+        Diff::of_tables(left, right, |id, left, right| {
+            let own = self.find(id, left.kind());
             own.map(|own| own.diff(left, right)).transpose()
         })
     }
 
     fn motion_of(&self, held: &Held) -> Result<u128, Error> {
         table::motion_of(held, |id, row| {
-            let own = self.find(&[id], row.kind());
+            let own = self.find(id, row.kind());
             own.map(|own| own.motion_of(row)).transpose()
         })
     }
@@ -330,7 +403,7 @@ impl Row for Rows {
 
 impl fmt::Debug for Rows {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kinds = self.entries().map(|(id, own)| (id, &own.kind));
+        let kinds = self.entries().map(|(id, own)| (id, own.memory.kind()));
         f.debug_map().entries(kinds).finish()
     }
 }

@@ -1,8 +1,48 @@
 //! What `Rows` and derived structs do alike with the ticks of a table.
 
-use crate::held::TABLE_KIND;
+use std::sync::{Arc, LazyLock};
+
+use crate::held::{Beside, HeldData, TABLE_KIND};
 use crate::store::Hash;
 use crate::{Error, Held};
+
+/// The rows of a table that travel, or its local ones.
+#[derive(Default)]
+pub(crate) struct Half {
+    /// In ascending order of id.
+    pub rows: Vec<(String, Held)>,
+    pub beside: Beside,
+}
+
+impl Half {
+    fn into_tick(self, locals: Option<Held>) -> Held {
+        Held(Arc::new(HeldData {
+            kind: TABLE_KIND.into(),
+            rows: self.rows,
+            locals,
+            beside: self.beside,
+            ..HeldData::default()
+        }))
+    }
+}
+
+/// A tick of this process. It has a table of locals even if that is empty, since a take must
+/// remove the local rows that were added later.
+pub(crate) fn tick(shared: Half, locals: Half) -> Held {
+    static NO_LOCALS: LazyLock<Held> = LazyLock::new(|| Half::default().into_tick(None));
+    let locals = match locals.rows.is_empty() {
+        true => NO_LOCALS.clone(),
+        false => locals.into_tick(None),
+    };
+    shared.into_tick(Some(locals))
+}
+
+/// The refusal of a tick that has a row where the receiver has a local one.
+pub(crate) fn clash(id: &str) -> Error {
+    let cause = "the row is local here, but not in the tick; \
+        make it local on both sides, or give it another id";
+    Error::Decode(cause.into()).in_row(id)
+}
 
 /// The digest, with the motion of each row that `of_row` knows in the place of the row's digest.
 /// So a nested table of plain rows counts the same whether or not anyone knows it.

@@ -1,97 +1,74 @@
-use std::any::{TypeId, type_name};
+use std::borrow::Cow;
+use std::fmt;
 use std::ops::{Deref, DerefMut};
-use std::sync::Arc;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::held::plain_sections;
-use crate::store::Live;
-use crate::{Diff, Error, Held, Memory, Row, Staged, codec};
+use crate::{Diff, Error, Held, Memory, Row, Staged, plain};
 
 /// Any serde type as a [`Memory`]: scores, id maps, vehicle controllers.
 ///
 /// What `Serialize` shows comes back exactly, or `hold` fails with an [`Error::Inexact`] that names
 /// the field and the way out. To know that, each hold decodes a copy and drops it, as
-/// [`codec::encode_exact`] does. The bytes carry no names, so it refuses `flatten`, `tag`,
+/// [`codec::encode_exact`](crate::codec::encode_exact) does.
+///
+/// The bytes carry no names, so it refuses `flatten`, `tag`,
 /// `untagged`, a field that `skip_serializing_if` leaves out, and a variant after a skipped one.
 ///
 /// A `#[serde(skip)]` field does not roll back. A `HashMap` or `HashSet` comes back with the same
 /// entries in another order, so use a `BTreeMap` or `BTreeSet` for what a step iterates over.
 ///
+/// Ticks share the pages of it that did not change.
+///
 /// The kind is the type's name without its modules, as in `value<Vec<Player>>`. Stored bytes
-/// carry it, so they outlive a move of the type but not a new name; [`Held::decode`] opens
-/// them under the old kind.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Value<T>(T);
-
-/// Tells two types of the same name apart, within one process.
-struct ValueType(TypeId, &'static str);
-
-impl Live for ValueType {}
+/// carry it, so they outlive a move of the type but not a new name, unless the value was made
+/// [`with_kind`](Self::with_kind).
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Value<T> {
+    value: T,
+    /// The whole kind, if it is not the type's.
+    kind: Option<Box<str>>,
+}
 
 impl<T> Value<T> {
     /// Wraps `value`.
     pub fn new(value: T) -> Self {
-        Self(value)
+        Self { value, kind: None }
+    }
+
+    /// Wraps `value` under the kind `value<name>`, whatever its type is called.
+    ///
+    /// Stored ticks then outlive a new name for the type. To open those that were stored without
+    /// such a kind, give the name that the type had.
+    ///
+    /// ```
+    /// use memory_core::{Memory, Value};
+    ///
+    /// assert_eq!(Value::with_kind("Score", 7u32).hold()?.kind(), "value<Score>");
+    /// # Ok::<(), memory_core::Error>(())
+    /// ```
+    pub fn with_kind(name: &str, value: T) -> Self {
+        Self::of_kind(&plain::kind_named(name), value)
     }
 
     /// Unwraps the value.
     pub fn into_inner(self) -> T {
-        self.0
-    }
-}
-
-impl<T: Serialize + DeserializeOwned + 'static> Value<T> {
-    /// A value in this process may nest to any depth.
-    fn image_of(value: &T) -> Result<Vec<u8>, Error> {
-        codec::encode_exact_within(value, usize::MAX)
+        self.value
     }
 
-    fn open_exact(held: &Held) -> Result<T, Error> {
-        let value = Self::open(held)?;
-        // No hold of ours has checked these bytes. If they give a value that does not come back
-        // from its own, `T` does not read what it writes, and they were written for another.
-        if held.live::<ValueType>().is_none() {
-            Self::image_of(&value)?;
-        }
-        Ok(value)
+    fn of_kind(kind: &str, value: T) -> Self {
+        let kind = (kind != plain::kind_of::<T>()).then(|| kind.into());
+        Self { value, kind }
     }
 
-    fn open(held: &Held) -> Result<T, Error> {
-        let kind = kind_of::<T>();
-        held.expect_kind(&kind)?;
-        // Each row of a received table could otherwise unfold one shared part up to the limit.
-        let mut shares = false;
-        held.for_each_shared(&mut |_| shares = true);
-        if shares {
-            return Err(Error::Decode("a value has no shared parts".into()));
-        }
-        match held.live::<ValueType>() {
-            Some(ValueType(id, name)) if *id != TypeId::of::<T>() => Err(Error::WrongKind {
-                held: (*name).to_owned(),
-                receiver: type_name::<T>().to_owned(),
-            }),
-            _ => held.decode(&kind),
-        }
+    fn own_kind(this: &Self) -> Cow<'_, str> {
+        (this.kind.as_deref()).map_or_else(|| plain::kind_of::<T>().into(), Cow::Borrowed)
     }
-}
-
-fn kind_of<T>() -> String {
-    let mut kind = String::from("value<");
-    for piece in type_name::<T>().split_inclusive("::") {
-        kind.push_str(match piece.strip_suffix("::") {
-            Some(path) => path.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_'),
-            None => piece,
-        });
-    }
-    kind + ">"
 }
 
 impl<T: Serialize + DeserializeOwned + 'static> Memory for Value<T> {
     fn hold(&self) -> Result<Held, Error> {
-        let sections = plain_sections(&Self::image_of(&self.0)?);
-        let origin = Arc::new(ValueType(TypeId::of::<T>(), type_name::<T>()));
-        Ok(Held::from_sections(kind_of::<T>(), sections, Some(origin)))
+        plain::hold(&self.value, Self::own_kind(self).into_owned())
     }
 
     fn take(&mut self, held: &Held) -> Result<(), Error> {
@@ -99,30 +76,47 @@ impl<T: Serialize + DeserializeOwned + 'static> Memory for Value<T> {
     }
 
     fn stage<'a>(&'a mut self, held: &'a Held) -> Result<Staged<'a>, Error> {
-        let value = Self::open_exact(held)?;
-        Ok(Staged::new(move || self.0 = value))
+        let value = plain::open_exact(held, &Self::own_kind(self))?;
+        Ok(Staged::new(move || self.value = value))
     }
 
     fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
-        Diff::of(left, right, &|_, left, right| {
-            Diff::of_values("value", &Self::open(left)?, &Self::open(right)?).map(Some)
-        })
+        plain::diff::<T>(left, right, &Self::own_kind(self))
     }
 }
 
 impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Row for Value<T> {
     fn kind() -> String {
-        kind_of::<T>()
+        plain::kind_of::<T>()
     }
 
     fn build(held: &Held) -> Result<Self, Error> {
-        Self::open_exact(held).map(Self)
+        plain::open_exact(held, &Self::kind()).map(Self::new)
+    }
+
+    fn __own_kind(&self) -> String {
+        Self::own_kind(self).into_owned()
+    }
+
+    fn __build_adopting(held: &Held) -> Result<Self, Error> {
+        plain::open_exact(held, held.kind()).map(|value| Self::of_kind(held.kind(), value))
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Value<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut tuple = f.debug_tuple("Value");
+        tuple.field(&self.value);
+        if let Some(kind) = &self.kind {
+            tuple.field(kind);
+        }
+        tuple.finish()
     }
 }
 
 impl<T> From<T> for Value<T> {
     fn from(value: T) -> Self {
-        Self(value)
+        Self::new(value)
     }
 }
 
@@ -130,12 +124,12 @@ impl<T> Deref for Value<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        &self.0
+        &self.value
     }
 }
 
 impl<T> DerefMut for Value<T> {
     fn deref_mut(&mut self) -> &mut T {
-        &mut self.0
+        &mut self.value
     }
 }

@@ -48,8 +48,8 @@ pub use target::{Part, Target};
 pub use time::Time;
 
 pub use memory_core::{
-    self, Diff, Difference, Error, Error as MemoryError, Held, History, Memory, Row, Rows, Staged,
-    Tick, Value, conformance, portable,
+    self, Checksum, Desync, Diff, Difference, Error, Error as MemoryError, Held, History, Memory,
+    Row, Rows, Staged, Tick, Value, conformance, portable, replay,
 };
 pub use nalgebra;
 pub use parry3d as parry;

@@ -22,7 +22,7 @@ pub fn command() -> Command {
         option.value_parser(value_parser!(usize))
     };
     let tick = |name| {
-        let help = "What `to_bytes` or `delta_from` wrote";
+        let help = "A tick, a delta, a replay, a history or a desync report";
         file(name).required(true).help(help)
     };
     let base = path(
@@ -54,9 +54,21 @@ pub fn command() -> Command {
             .arg(tick("FILE")),
             subcommand(
                 "diff",
-                "Lists how two ticks differ, the most telling difference first",
+                "Lists how two ticks differ, or finds where two replays or histories part",
             )
             .args([tick("A"), tick("B")]),
+            subcommand(
+                "extract",
+                "Writes a keyframe of a replay, or a tick of a history, as a tick",
+            )
+            .args([
+                tick("FILE").help("A replay or a history"),
+                Arg::new("TICK")
+                    .required(true)
+                    .value_parser(value_parser!(u64))
+                    .help("Which tick; of a replay, the last keyframe up to it is written"),
+                tick("OUT").help("A file that does not exist yet"),
+            ]),
         ])
         .args([
             flag("json", "Prints one JSON object"),

@@ -1,41 +1,95 @@
 //! `memory-inspect diff`.
 
-use std::cell::RefCell;
 use std::path::Path;
 
-use memory_core::{Diff, Held};
+use memory_core::replay::Replay;
+use memory_core::{Checksum, Desync, Error, Held, History, Memory, Tick};
 use serde_json::json;
 
-use crate::files::Files;
-use crate::report::{Failure, Report, Status, hex, title};
-use crate::worlds;
+use crate::files::{Files, Stored};
+use crate::judge::Judge;
+use crate::report::{Failure, Report, Status, findings, hex, lines};
 
 pub fn run(files: &mut Files, a: &Path, b: &Path) -> Result<Report, Failure> {
-    let left = files.held(a)?;
-    files.bases.push(left.clone());
-    let right = files.held(b)?;
-
-    let complaints = RefCell::new(Vec::new());
-    let explain = |row: &[&str], left: &Held, right: &Held| {
-        let diff = worlds::diff(left, right).transpose();
-        Ok(diff.unwrap_or_else(|error| {
-            let (title, why) = (title(row, left.kind()), worlds::explain(&error));
-            let complaint = format!("{title} is compared as bytes: {why}");
-            complaints.borrow_mut().push(complaint);
-            None
-        }))
+    let left = files.stored(a)?;
+    if let Stored::Tick(held) = &left {
+        files.bases.push(held.clone());
+    }
+    let judge = Judge::default();
+    let report = match (&left, &files.stored(b)?) {
+        (Stored::Tick(left), Stored::Tick(right)) => ticks(&judge, left, right),
+        (Stored::History(left), Stored::History(right)) => histories(&judge, left, right),
+        (Stored::Replay(left), Stored::Replay(right)) => replays(&judge, left, right),
+        (Stored::Desync(_), _) => return Err(left.is_not(a, "one side: open it with `info`")),
+        (_, right) => return Err(right.is_not(b, left.name())),
     };
-    let diff = Diff::of(&left, &right, &explain);
-    let diff = diff.map_err(|error| Failure::new(Status::Trouble, b, error))?;
+    let report = report.map_err(|error| Failure::new(Status::Trouble, b, error))?;
+    Ok(Report {
+        complaints: judge.complaints.into_inner(),
+        ..report
+    })
+}
 
+fn ticks(judge: &Judge, left: &Held, right: &Held) -> Result<Report, Error> {
+    let diff = judge.diff(left, right)?;
     let json = json!({
         "equal": diff.is_empty(),
         "digests": [hex(left.digest()), hex(right.digest())],
         "differences": diff,
     });
-    let lines = diff.to_string().lines().map(String::from).collect();
-    Ok(Report {
-        complaints: complaints.into_inner(),
-        ..Report::new(diff.is_empty(), lines, json)
-    })
+    Ok(Report::new(diff.is_empty(), lines(&diff), json))
+}
+
+fn histories(judge: &Judge, left: &History, right: &History) -> Result<Report, Error> {
+    let Some(desync) = Desync::find(judge, Checksum::Bytes, left.iter(), right.iter())? else {
+        let both = left.iter().filter(|(tick, _)| right.get(*tick).is_some());
+        return agreement(both.map(|(tick, _)| tick));
+    };
+    let mut json = findings(&desync);
+    json["equal"] = false.into();
+    Ok(Report::new(false, lines(&desync), json))
+}
+
+fn replays(judge: &Judge, left: &Replay, right: &Replay) -> Result<Report, Error> {
+    let both = || left.ticks().filter(|tick| right.digest(*tick).is_ok());
+    let digests_differ = |tick| left.digest(tick) != right.digest(tick);
+    let inputs_differ = |tick| left.input_bytes(tick) != right.input_bytes(tick);
+    let Some(tick) = both().find(|tick| digests_differ(*tick) || inputs_differ(*tick)) else {
+        return agreement(both());
+    };
+    // A tick's digest is of its beginning, which comes before its inputs.
+    let (what, values) = if digests_differ(tick) {
+        (
+            "digests",
+            [left.digest(tick)?, right.digest(tick)?].map(hex),
+        )
+    } else {
+        let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+        let inputs = [left.input_bytes(tick)?, right.input_bytes(tick)?];
+        ("inputs", inputs.map(hex))
+    };
+    let mut text = vec![format!(
+        "tick {tick} is the first that differs, in its {what}"
+    )];
+    text.extend(values.iter().map(|value| format!("  {value:.200}")));
+    let mut json = json!({ "equal": false, "tick": tick, "in": what, "values": values });
+
+    let mut later = left.keyframes().map(|keyframe| keyframe.tick);
+    let theirs: Vec<_> = right.keyframes().map(|keyframe| keyframe.tick).collect();
+    if let Some(tick) = later.find(|at| theirs.binary_search(at).is_ok() && digests_differ(*at)) {
+        let diff = judge.diff(&left.keyframe(tick)?.1, &right.keyframe(tick)?.1)?;
+        text.push(format!("at tick {tick}, which both have whole:"));
+        text.extend(lines(&diff));
+        (json["keyframe"], json["differences"]) = (tick.into(), json!(diff));
+    }
+    Ok(Report::new(false, text, json))
+}
+
+fn agreement(both: impl Iterator<Item = Tick>) -> Result<Report, Error> {
+    let both: Vec<_> = both.collect();
+    let (first, last) = (both.first().zip(both.last())).ok_or(Error::NoCommonTick)?;
+    let count = both.len();
+    let line = format!("no difference in the {count} ticks that both have, from {first} to {last}");
+    let json = json!({ "equal": true, "ticks": count, "first": first, "last": last });
+    Ok(Report::new(true, vec![line], json))
 }

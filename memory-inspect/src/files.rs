@@ -1,12 +1,13 @@
-//! Reads ticks from files, with the key, bases and limits of the command line.
+//! Reads files, with the key, bases and limits of the command line.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
-use memory_core::portable::{Header, ReadOptions};
-use memory_core::{Error, Held};
+use memory_core::portable::{Header, ReadOptions, WriteOptions};
+use memory_core::replay::{self, Replay};
+use memory_core::{Desync, Error, Held, History};
 
 use crate::report::{Failure, Status, hex};
 
@@ -15,7 +16,9 @@ const MAX_BYTES: usize = 512 << 20;
 
 pub struct Files {
     options: ReadOptions,
-    has_key: bool,
+    /// With the same key.
+    pub write_options: WriteOptions,
+    pub has_key: bool,
     max_bytes: usize,
     /// The ticks that a delta may have been made from.
     pub bases: Vec<Held>,
@@ -23,9 +26,34 @@ pub struct Files {
 }
 
 pub struct Opened {
-    pub header: Header,
-    /// The tick, or what the command line lacks to read it.
-    pub held: Result<Held, String>,
+    /// A replay has none.
+    pub header: Option<Header>,
+    pub length: usize,
+    /// What is in the file, or what the command line lacks to read it.
+    pub stored: Result<Stored, String>,
+}
+
+pub enum Stored {
+    Tick(Held),
+    Replay(Replay),
+    History(History),
+    Desync(Desync),
+}
+
+impl Stored {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Tick(_) => "a tick",
+            Self::Replay(_) => "a replay",
+            Self::History(_) => "a history",
+            Self::Desync(_) => "a desync report",
+        }
+    }
+
+    pub fn is_not(&self, path: &Path, wanted: &str) -> Failure {
+        let cause = format!("it is {}, not {wanted}", self.name());
+        Failure::new(Status::Trouble, path, cause)
+    }
 }
 
 impl Files {
@@ -40,14 +68,17 @@ impl Files {
         if let Some(limit) = limit("max-depth") {
             options = options.max_depth(limit);
         }
+        let mut write_options = WriteOptions::default();
         if let Some(path) = path("key-file") {
-            options = options.key(key(path)?);
+            let key = key(path)?;
+            (options, write_options) = (options.key(key), write_options.key(key));
         }
         if arguments.get_flag("allow-other-build") {
             options = options.allow_other_build();
         }
         let mut files = Self {
             options,
+            write_options,
             has_key: path("key-file").is_some(),
             max_bytes,
             bases: Vec::new(),
@@ -62,31 +93,29 @@ impl Files {
         Ok(files)
     }
 
-    pub fn held(&self, path: &Path) -> Result<Held, Failure> {
-        let held = self.open(path)?.held;
-        held.map_err(|lack| Failure::new(Status::Trouble, path, lack))
+    fn held(&self, path: &Path) -> Result<Held, Failure> {
+        match self.stored(path)? {
+            Stored::Tick(held) => Ok(held),
+            other => Err(other.is_not(path, "a tick")),
+        }
+    }
+
+    pub fn stored(&self, path: &Path) -> Result<Stored, Failure> {
+        let stored = self.open(path)?.stored;
+        stored.map_err(|lack| Failure::new(Status::Trouble, path, lack))
     }
 
     pub fn open(&self, path: &Path) -> Result<Opened, Failure> {
-        let refuse = |error: Error| match error {
-            Error::Limit { name, .. } => {
-                let option = name.replace('_', "-");
-                Failure::new(Status::Trouble, path, format!("{error} (--{option})"))
-            }
-            _ => Failure::new(Status::No, path, error),
-        };
+        let refuse = |error| refusal(path, error);
         let bytes = read(path, self.max_bytes)?;
         if bytes.len() > self.max_bytes {
             let (name, limit) = ("max_bytes", self.max_bytes);
             return Err(refuse(Error::Limit { name, limit }));
         }
-        let header = Header::read(&bytes).map_err(refuse)?;
-        let is_base = |base: &&Held| Some(base.digest()) == header.base;
-        let held = match self.bases.iter().find(is_base) {
-            Some(base) => Held::from_delta_with(base, &bytes, &self.options),
-            None => Held::from_bytes_with(&bytes, &self.options),
-        };
-        let held = match (held, header.base) {
+        let header = (!bytes.starts_with(replay::MAGIC)).then(|| Header::read(&bytes));
+        let header = header.transpose().map_err(refuse)?;
+        let base = header.as_ref().and_then(|header| header.base);
+        let stored = match (self.parse(header.as_ref(), &bytes), base) {
             (Err(Error::Key(_)), _) if !self.has_key => {
                 Err("it is keyed, so nothing was checked: give --key-file".into())
             }
@@ -95,9 +124,38 @@ impl Files {
                 "it is an undamaged delta from tick {}: give that tick with --base",
                 hex(base)
             )),
-            (held, _) => Ok(held.map_err(refuse)?),
+            (stored, _) => Ok(stored.map_err(refuse)?),
         };
-        Ok(Opened { header, held })
+        Ok(Opened {
+            header,
+            length: bytes.len(),
+            stored,
+        })
+    }
+
+    fn parse(&self, header: Option<&Header>, bytes: &[u8]) -> Result<Stored, Error> {
+        let options = &self.options;
+        let Some(header) = header else {
+            return Replay::read(bytes, options).map(Stored::Replay);
+        };
+        let is_base = |base: &&Held| Some(base.digest()) == header.base;
+        match (&*header.kind, self.bases.iter().find(is_base)) {
+            (History::KIND, _) => History::from_bytes_with(bytes, options).map(Stored::History),
+            (Desync::KIND, _) => Desync::from_bytes_with(bytes, options).map(Stored::Desync),
+            (_, Some(base)) => Held::from_delta_with(base, bytes, options).map(Stored::Tick),
+            (_, None) => Held::from_bytes_with(bytes, options).map(Stored::Tick),
+        }
+    }
+}
+
+/// What an error of the reader means for the command.
+pub fn refusal(path: &Path, error: Error) -> Failure {
+    match error {
+        Error::Limit { name, .. } => {
+            let option = name.replace('_', "-");
+            Failure::new(Status::Trouble, path, format!("{error} (--{option})"))
+        }
+        _ => Failure::new(Status::No, path, error),
     }
 }
 

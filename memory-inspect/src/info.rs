@@ -4,33 +4,60 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::Path;
 
-use memory_core::Held;
 use memory_core::adapter::{Engine, Page, Section};
 use memory_core::portable::Header;
+use memory_core::replay::{Keyframe, Replay};
+use memory_core::{Held, Tick};
 use serde_json::{Value, json};
 
-use crate::files::{Files, Opened, memories};
-use crate::report::{Failure, Report, hex, title};
+use crate::files::{Files, Stored, memories, refusal};
+use crate::report::{Failure, Report, findings, hex, lines, title};
 use crate::worlds;
 
-/// How many of the largest parts of a memory are printed. JSON has them all.
+/// How many keyframes, or of the largest parts of a memory, are printed. JSON has them all.
 const SHOWN: usize = 8;
 
 pub fn run(files: &Files, path: &Path) -> Result<Report, Failure> {
-    let Opened { header, held } = files.open(path)?;
+    let opened = files.open(path)?;
     let mut text = Text(Vec::new());
-    let mut json = text.header(&header);
-    match held {
-        Ok(held) => {
-            let all = memories(&held).into_iter();
-            let all = all.map(|(row, held)| text.memory(&row, held, files.level.as_ref()));
-            json["memories"] = all.collect();
+    let mut json = match &opened.header {
+        Some(header) => text.header(header),
+        None => text.replay_header(opened.length, files.has_key || opened.stored.is_err()),
+    };
+    // Of many ticks, the first is described.
+    let described = match opened.stored {
+        Ok(Stored::Tick(held)) => vec![(None, held)],
+        Ok(Stored::Desync(desync)) => {
+            text.0.extend(lines(&desync));
+            json["desync"] = findings(&desync);
+            vec![(Some("left"), desync.left), (Some("right"), desync.right)]
+        }
+        Ok(Stored::History(history)) => {
+            json["ticks"] = text.ticks(history.iter().map(|(tick, _)| tick));
+            Vec::from_iter(history.iter().next().map(|(_, held)| (None, held.clone())))
+        }
+        Ok(Stored::Replay(replay)) => {
+            json["ticks"] = text.ticks(replay.ticks());
+            json["cut_off"] = text.ending(&replay);
+            json["keyframes"] = text.keyframes(&replay);
+            let first = replay.ticks().next().map(|tick| replay.keyframe(tick));
+            let first = first.transpose().map_err(|error| refusal(path, error))?;
+            Vec::from_iter(first.map(|(_, held)| (None, held)))
         }
         Err(lack) => {
             text.field("not opened", &lack);
             json["not_opened"] = lack.into();
+            return Ok(Report::new(true, text.0, json));
+        }
+    };
+    let mut all = Vec::new();
+    for (side, held) in &described {
+        for (row, held) in memories(held) {
+            let row = [side.as_slice(), &row].concat();
+            all.push(text.memory(&row, held, files.level.as_ref()));
         }
     }
+    json["memories"] = all.into();
     Ok(Report::new(true, text.0, json))
 }
 
@@ -61,6 +88,46 @@ impl Text {
             "base": header.base.map(hex),
             "engine": header.engine.as_ref().map(|engine| self.engine(engine)),
         })
+    }
+
+    fn replay_header(&mut self, length: usize, keyed: bool) -> Value {
+        self.0.push("replay".into());
+        self.field("length", format_args!("{length} bytes"));
+        self.field("check", if keyed { "keyed" } else { "hash" });
+        json!({ "kind": "replay", "length": length, "keyed": keyed })
+    }
+
+    fn ticks(&mut self, ticks: impl Iterator<Item = Tick>) -> Value {
+        let ticks: Vec<_> = ticks.collect();
+        let (count, first, last) = (ticks.len(), ticks.first(), ticks.last());
+        match first.zip(last) {
+            Some((first, last)) => self.field("ticks", format_args!("{count}, {first} to {last}")),
+            None => self.field("ticks", count),
+        }
+        json!({ "count": count, "first": first, "last": last })
+    }
+
+    fn ending(&mut self, replay: &Replay) -> Value {
+        match replay.is_cut_off() {
+            true => self.field("end", "cut off, and read up to its last whole record"),
+            false => self.field("end", "finished"),
+        }
+        replay.is_cut_off().into()
+    }
+
+    fn keyframes(&mut self, replay: &Replay) -> Value {
+        let all = || replay.keyframes();
+        let (count, bytes) = (all().len(), all().map(|one| one.size).sum::<usize>());
+        self.field("keyframes", format_args!("{count}, in {bytes} bytes"));
+        for (place, keyframe) in all().take(SHOWN).enumerate() {
+            let Keyframe { tick, size, .. } = keyframe;
+            let is_jump = keyframe.is_jump && place > 0;
+            let jump = if is_jump { ", a jump" } else { "" };
+            self.0.push(format!("  {size:>11} at tick {tick}{jump}"));
+        }
+        let one =
+            |one: Keyframe| json!({ "tick": one.tick, "jump": one.is_jump, "bytes": one.size });
+        all().map(one).collect()
     }
 
     fn engine(&mut self, engine: &Engine) -> Value {

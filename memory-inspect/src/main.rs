@@ -3,8 +3,10 @@
 
 mod arguments;
 mod diff;
+mod extract;
 mod files;
 mod info;
+mod judge;
 mod report;
 mod verify;
 mod worlds;
@@ -24,6 +26,10 @@ fn run(command: &str, arguments: &ArgMatches) -> Result<Report, Failure> {
     match command {
         "info" => info::run(&files, path("FILE")),
         "verify" => verify::run(&files, path("FILE")),
+        "extract" => {
+            let tick = *arguments.get_one("TICK").expect("it is required");
+            extract::run(&files, path("FILE"), tick, path("OUT")).map_err(Failure::into_trouble)
+        }
         _ => diff::run(&mut files, path("A"), path("B")).map_err(Failure::into_trouble),
     }
 }

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use memory_core::Desync;
 use serde_json::{Value, json};
 
 /// The exit codes, as `cmp` and `diff` have them.
@@ -78,6 +79,20 @@ impl From<Failure> for Report {
             complaints: vec![message],
         }
     }
+}
+
+pub fn lines(text: &impl Display) -> Vec<String> {
+    text.to_string().lines().map(String::from).collect()
+}
+
+pub fn findings(desync: &Desync) -> Value {
+    json!({
+        "tick": desync.tick,
+        "agreed": desync.agreed,
+        "motion_differs_at": desync.motion_differs_at,
+        "digests": [hex(desync.left.digest()), hex(desync.right.digest())],
+        "differences": desync.diff,
+    })
 }
 
 /// Names come from the file, and must not steer the terminal.

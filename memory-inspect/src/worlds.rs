@@ -61,6 +61,15 @@ pub fn diff(left: &Held, right: &Held) -> Option<Result<Diff, Error>> {
     }
 }
 
+/// The motion digest, or `None` if `held` is no Rapier world that this build can open.
+pub fn motion(held: &Held) -> Option<u128> {
+    match held.kind() {
+        memory_rapier2d::KIND => memory_rapier2d::motion_digest(held).ok(),
+        memory_rapier3d::KIND => memory_rapier3d::motion_digest(held).ok(),
+        _ => None,
+    }
+}
+
 /// The message of `error`, in the terms of the command line.
 pub fn explain(error: &Error) -> String {
     match error {

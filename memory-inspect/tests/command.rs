@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use memory_core::adapter::{Engine, Live};
 use memory_core::portable::WriteOptions;
-use memory_core::{Held, Memory, Rows, Value};
+use memory_core::replay::{RecordOptions, Recorder};
+use memory_core::{Checksum, Desync, Held, History, Memory, Rows, Tick, Value};
 use memory_rapier3d::{World, rapier::prelude::*};
 use serde_json::json;
 
@@ -255,4 +256,145 @@ fn a_closed_pipe_changes_no_answer() {
         command.stdout(closed.try_clone().unwrap()).stderr(closed);
         assert_eq!(command.status().unwrap().code(), Some(code), "{line}");
     }
+}
+
+/// A ball that is given `input` as its speed at tick 7, and is `nudged` at tick 3.
+fn ticks(input: Real, nudged: bool) -> Vec<(Tick, Held, Real)> {
+    let (mut world, mut ticks) = (world(1.0), Vec::new());
+    for tick in 0..12 {
+        let ball = world.bodies.iter().last().unwrap().0;
+        if nudged && tick == 3 {
+            world.body_mut(ball).unwrap().set_linvel(Vector::Y, true);
+        }
+        let input = if tick == 7 { input } else { 0.0 };
+        ticks.push((tick, world.hold().unwrap(), input));
+        (world.body_mut(ball).unwrap()).apply_impulse(Vector::X * input, true);
+        world.step();
+    }
+    ticks
+}
+
+fn replay(ticks: &[(Tick, Held, Real)], options: RecordOptions) -> Vec<u8> {
+    let mut recorder = Recorder::new(Vec::new(), options.interval(5)).unwrap();
+    for (tick, held, input) in ticks {
+        recorder.record(*tick, held, input).unwrap();
+    }
+    recorder.finish().unwrap()
+}
+
+#[test]
+fn a_replay_is_described_and_verified_whole_or_cut_off() {
+    let folder = Folder::new("replay");
+    let mut bytes = replay(&ticks(1.0, false), RecordOptions::default());
+    folder.write("a", &bytes);
+    folder.write("cut", &bytes[..bytes.len() - 40]);
+    folder.write("start", &bytes[..10]);
+    bytes[200] ^= 1;
+    folder.write("flipped", &bytes);
+    folder.expect("info a", 0, "12, 0 to 11");
+    let info = folder.json("info a");
+    assert_eq!(info["keyframes"][2]["tick"], 10);
+    assert_eq!(info["memories"][0]["counts"]["bodies"], 2);
+    folder.expect("verify a", 0, "tick 10, rapier3d: taken\na: ok, 12 ticks\n");
+    folder.expect("verify cut", 0, "11 ticks, then it is cut off");
+    folder.expect("info start", 0, "cut off");
+    folder.expect("verify flipped", 1, "damaged");
+    folder.expect("verify a --max-decompressed 9", 2, "--max-decompressed");
+    folder.expect("verify a --base a", 2, "it is a replay, not a tick");
+}
+
+#[test]
+fn a_keyframe_is_extracted_with_the_key_and_overwrites_nothing() {
+    let (folder, ticks) = (Folder::new("extract"), ticks(1.0, false));
+    let (key, level) = ([3; 32], tick(1.0));
+    let options = RecordOptions::default().key(key).without_shapes_of(&level);
+    folder.write("a", replay(&ticks, options));
+    folder.write("key", key);
+    let write = WriteOptions::default().key(key);
+    folder.write("level", level.to_bytes_with(&write).unwrap());
+    let _ = std::fs::remove_file(folder.0.join("out"));
+    folder.expect("info a", 0, "nothing was checked");
+    folder.expect("extract a 7 out", 2, "--key-file");
+    folder.expect(
+        "extract a 12 out --key-file key",
+        2,
+        "does not have tick 12",
+    );
+    folder.expect("extract level 0 out --key-file key", 2, "not a replay");
+    folder.expect("extract a 7 out --key-file key", 0, "out: tick 5");
+    folder.expect("extract a 0 out --key-file key", 2, "out: ");
+    let digest = format!("taken\nout: ok, digest {:032x}", ticks[5].1.digest());
+    folder.expect("verify out --key-file key --level level", 0, &digest);
+}
+
+#[test]
+fn two_replays_part_at_the_first_tick_whose_inputs_or_digests_differ() {
+    let folder = Folder::new("replays");
+    let write = |name, ticks: &[_]| folder.write(name, replay(ticks, RecordOptions::default()));
+    write("a", &ticks(1.0, false));
+    write("early", &ticks(1.0, false)[..4]);
+    write("late", &ticks(1.0, false)[6..]);
+    write("input", &ticks(2.0, false));
+    write("nudged", &ticks(2.0, true));
+    folder.store("tick", &tick(1.0));
+    folder.expect("diff a late", 0, "6 ticks that both have, from 6 to 11");
+    folder.expect("diff early late", 2, "no tick in common");
+    folder.expect(
+        "diff a input",
+        1,
+        "tick 7 is the first that differs, in its inputs",
+    );
+    folder.expect(
+        "diff a nudged",
+        1,
+        "tick 3 is the first that differs, in its digests",
+    );
+    let diff = folder.json("diff a nudged");
+    assert_eq!(diff["keyframe"], 5);
+    assert_eq!(diff["differences"][0]["subject"], "body 1v0");
+    folder.expect("diff a tick", 2, "it is a tick, not a replay");
+}
+
+#[test]
+fn two_histories_are_compared_and_a_report_is_opened() {
+    let folder = Folder::new("desync");
+    let [ours, theirs] = [false, true].map(|nudged| {
+        let mut history = History::new(12);
+        (ticks(1.0, nudged).into_iter()).for_each(|(tick, held, _)| history.insert(tick, held));
+        history
+    });
+    let desync = Desync::find(&World::new(), Checksum::Bytes, ours.iter(), theirs.iter());
+    folder.write("report", desync.unwrap().unwrap().to_bytes().unwrap());
+    folder.write("ours", ours.to_bytes().unwrap());
+    folder.write("theirs", theirs.to_bytes().unwrap());
+    let words =
+        "tick 3 is the first that differs; tick 2 agrees\nthe motion differs\nbody 1v0, vels";
+    folder.expect("info report", 0, words);
+    folder.expect("diff ours theirs", 1, words);
+    folder.expect("diff ours ours", 0, "no difference");
+    folder.expect("info ours", 0, "12, 0 to 11");
+    folder.expect("verify ours", 0, "tick 11, rapier3d: taken");
+    folder.expect("verify report", 0, "row right (rapier3d): taken");
+    folder.expect("diff report report", 2, "`info`");
+    assert_eq!(folder.json("info report")["desync"]["motion_differs_at"], 3);
+    let _ = std::fs::remove_file(folder.0.join("out"));
+    folder.expect("extract ours 4 out", 0, "out: tick 4");
+}
+
+#[test]
+fn histories_that_differ_only_in_bookkeeping_are_told_apart_from_those_that_move_otherwise() {
+    let folder = Folder::new("bookkeeping");
+    for (name, touch, score) in [("a", false, 0), ("touched", true, 0), ("scored", false, 1)] {
+        let (mut game, mut world, mut history) = (Rows::new(), world(1.0), History::new(1));
+        world.step();
+        if touch {
+            world.body_mut(world.bodies.iter().next().unwrap().0);
+        }
+        game.insert("physics", world);
+        game.insert("score", Value::new(score));
+        history.hold(0, &game).unwrap();
+        folder.write(name, history.to_bytes().unwrap());
+    }
+    folder.expect("diff a touched", 1, "only bookkeeping");
+    folder.expect("diff a scored", 1, "the motion differs");
 }

@@ -10,7 +10,7 @@ mod layout;
 pub use adapter::{Cache, HoldReport, Reason, Sets, View, World, diff, motion_digest};
 pub use kind::KIND;
 pub use memory_core::{
-    self, Diff, Difference, Error, Error as MemoryError, Held, History, Memory, Row, Rows, Staged,
-    Tick, Value, conformance, portable,
+    self, Checksum, Desync, Diff, Difference, Error, Error as MemoryError, Held, History, Memory,
+    Row, Rows, Staged, Tick, Value, conformance, portable, replay,
 };
 pub use rapier2d as rapier;

@@ -10,24 +10,35 @@ mod settings;
 mod effects;
 mod past;
 mod step;
+mod tape;
 
 #[cfg(feature = "ggrs")]
+mod ggrs_bridge;
+#[cfg(feature = "ggrs")]
 mod ggrs_requests;
+#[cfg(feature = "ggrs")]
+mod ggrs_session;
 mod input;
 mod smoother;
 mod timeline;
+
+pub mod playback;
 
 pub use effects::{Effect, EffectId, EffectStatus, Effects};
 pub use error::{Error, Error as RewindError};
 #[cfg(feature = "ggrs")]
 pub use ggrs;
 #[cfg(feature = "ggrs")]
+pub use ggrs_bridge::{GgrsBridge, GgrsOptions};
+#[cfg(feature = "ggrs")]
 pub use ggrs_requests::answer_ggrs;
+#[cfg(feature = "ggrs")]
+pub use ggrs_session::GgrsSession;
 pub use ids::{MessageId, Participant};
 pub use input::{InputLoop, InputOptions, InputRules};
 pub use memory_core::{
-    self, Diff, Difference, Error as MemoryError, Held, History, Memory, Row, Rows, Staged, Tick,
-    Value, conformance, portable,
+    self, Checksum, Desync, Diff, Difference, Error as MemoryError, Held, History, Memory, Row,
+    Rows, Staged, Tick, Value, conformance, portable, replay,
 };
 pub use past::Counts;
 pub use settings::Settings;

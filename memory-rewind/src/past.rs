@@ -1,3 +1,4 @@
+use crate::tape::Tape;
 use crate::{Effects, Held, History, Step, Tick};
 
 /// How much work a core has done over.
@@ -12,10 +13,11 @@ pub struct Counts {
     pub missed: u64,
 }
 
-/// What both cores keep of the ticks that may run again.
-pub(crate) struct Past<E> {
+/// What a core keeps of the ticks that may run again. `I` is all that one step is given.
+pub(crate) struct Past<E, I> {
     pub history: History,
     pub effects: Effects<E>,
+    pub tape: Tape<I>,
     pub counts: Counts,
     /// No tick before this one runs again, even if it is still in the history.
     pub floor: Tick,
@@ -23,11 +25,12 @@ pub(crate) struct Past<E> {
     pub pending: Option<Tick>,
 }
 
-impl<E: Clone + PartialEq> Past<E> {
+impl<E: Clone + PartialEq, I> Past<E, I> {
     pub fn new(depth: usize, first: Tick) -> Self {
         Self {
             history: History::new(depth),
             effects: Effects::new(),
+            tape: Tape::new(),
             counts: Counts::default(),
             floor: first,
             pending: None,
@@ -60,5 +63,6 @@ impl<E: Clone + PartialEq> Past<E> {
     pub fn finalize_before(&mut self, tick: Tick) {
         self.floor = self.floor.max(tick);
         self.effects.finalize_before(tick);
+        self.tape.finalize_before(tick);
     }
 }

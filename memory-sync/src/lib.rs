@@ -36,8 +36,8 @@ pub use data::Attribute;
 pub use error::{Error, Error as SyncError};
 pub use ids::{ClientId, Entity, Sender};
 pub use memory_core::{
-    self, Diff, Difference, Error as MemoryError, Held, History, Memory, Row, Rows, Staged, Tick,
-    Value, conformance, portable,
+    self, Checksum, Desync, Diff, Difference, Error as MemoryError, Held, History, Memory, Row,
+    Rows, Staged, Tick, Value, conformance, portable, replay,
 };
 pub use memory_sync_derive::{Synced, function};
 pub use report::{Change, Report};

@@ -12,6 +12,9 @@ mod adapters {}
 #[doc = include_str!("../../memory-core/docs/format.md")]
 mod format {}
 
+#[doc = include_str!("../../memory-core/docs/replays.md")]
+mod replays {}
+
 #[doc = include_str!("../../memory-rapier2d/README.md")]
 mod rapier2d {}
 

@@ -5,7 +5,10 @@ macro_rules! re_exports_the_core {
     ($($name:ident),*) => {$(
         mod $name {
             #[allow(unused_imports, reason = "that they can be imported is the test")]
-            use ::$name::{Difference, Row, Staged, conformance::check, portable::ReadOptions};
+            use ::$name::{
+                Checksum, Desync, Difference, Row, Staged, conformance::check, portable::ReadOptions,
+                replay::Replay,
+            };
             use ::$name::{Diff, Held, History, Memory, MemoryError, Rows, Tick, Value, memory_core};
 
             #[test]
@@ -18,6 +21,17 @@ macro_rules! re_exports_the_core {
                 assert!(diff.is_empty());
                 Ok(())
             }
+
+            #[test]
+            fn the_derive_comes_with_the_trait() -> Result<(), MemoryError> {
+                #[derive(Memory)]
+                #[memory(crate = ::$name::memory_core)]
+                struct Game {
+                    score: u8,
+                }
+                assert!(Game { score: 1 }.hold()?.row("score").is_some());
+                Ok(())
+            }
         }
     )*};
 }
@@ -28,6 +42,20 @@ re_exports_the_core!(
     memory_rewind,
     memory_sync
 );
+
+#[test]
+fn a_derived_struct_refuses_a_physics_world_behind_an_alias() {
+    use memory_core::Memory;
+    #[derive(Default, Memory)]
+    struct Game<P: serde::Serialize + serde::de::DeserializeOwned + 'static> {
+        physics: P,
+    }
+    let flat = Game::<memory_rapier2d::rapier::prelude::PhysicsWorld>::default().hold();
+    let deep = Game::<memory_rapier3d::rapier::prelude::PhysicsWorld>::default().hold();
+    for error in [flat, deep].map(|held| held.unwrap_err().to_string()) {
+        assert!(error.ends_with("make the field a `World`"), "{error}");
+    }
+}
 
 #[test]
 fn the_source_of_a_row_s_error_is_its_cause() {

@@ -2,19 +2,18 @@
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::ReadOptions;
-use super::wire::{In, Out, corrupt};
+use super::wire::{In, Out, corrupt, decompress};
+use super::{Budget, ReadOptions};
 use crate::store::Engine;
 use crate::{Error, Held};
 
-const MAGIC: &[u8; 8] = b"REWINDMM";
+pub(crate) const MAGIC: &[u8; 8] = b"REWINDMM";
+pub(crate) const REPLAY_MAGIC: &[u8; 8] = b"REWINDRP";
 const VERSION: u16 = 1;
 const DELTA: u16 = 1;
-const KEYED: u16 = 2;
+pub(crate) const KEYED: u16 = 2;
 /// The offset of the total length.
 const LENGTH_AT: usize = 12;
-/// LZ4 cannot expand its input more than this.
-const MAX_RATIO: usize = 255;
 
 /// What portable bytes say of themselves.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,6 +44,9 @@ impl Header {
     fn parse(input: &mut In<'_>) -> Result<Self, Error> {
         if input.0.is_empty() {
             return Err(corrupt("they are empty"));
+        }
+        if input.0.starts_with(REPLAY_MAGIC) {
+            return Err(corrupt("they are a replay, which `Replay::read` opens"));
         }
         if !MAGIC.starts_with(&input.0[..input.0.len().min(MAGIC.len())]) {
             return Err(corrupt("they do not start with `REWINDMM`"));
@@ -92,8 +94,7 @@ pub(super) fn seal(
     }
     out.identity(held.kind(), held.engine().as_ref());
     for stream in streams {
-        out.number(stream.len());
-        out.blob(&lz4_flex::block::compress(stream));
+        out.compressed(stream);
     }
     let length = (out.0.len() + check_len(key.is_some())) as u64;
     out.0[LENGTH_AT..][..8].copy_from_slice(&length.to_le_bytes());
@@ -104,7 +105,7 @@ pub(super) fn seal(
     out.0
 }
 
-fn check_len(keyed: bool) -> usize {
+pub(crate) fn check_len(keyed: bool) -> usize {
     if keyed { 32 } else { 16 }
 }
 
@@ -132,17 +133,16 @@ pub(super) fn open(bytes: &[u8], options: &ReadOptions) -> Result<(Header, [Vec<
     let body_len = input.0.len().checked_sub(check_len(header.keyed));
     let mut body = In(input.raw(body_len.ok_or_else(|| corrupt("they end early"))?)?);
     let (checked, check) = bytes.split_at(bytes.len() - input.0.len());
-    let refuse = |reason: &str| Err(Error::Key(reason.to_owned()));
-    match (header.keyed, &options.key) {
+    expect_keyed(header.keyed, options)?;
+    match &options.key {
         // The comparison of a `blake3::Hash` takes constant time.
-        (true, Some(key)) if blake3::keyed_hash(key, checked) == *check => {}
-        (true, Some(_)) => return refuse("the key is wrong, or the bytes were changed"),
-        (true, None) => return refuse("the bytes were written with a key; read them with it"),
-        (false, Some(_)) => {
-            return refuse("a key was given, but the bytes were written without one");
+        Some(key) if blake3::keyed_hash(key, checked) == *check => {}
+        Some(_) => {
+            let reason = "the key is wrong, or the bytes were changed";
+            return Err(Error::Key(reason.to_owned()));
         }
-        (false, None) if xxh3_128(checked).to_le_bytes() == check => {}
-        (false, None) => return Err(corrupt("their hash does not match, so they were damaged")),
+        None if xxh3_128(checked).to_le_bytes() == check => {}
+        None => return Err(corrupt("their hash does not match, so they were damaged")),
     }
 
     let packed = [
@@ -150,28 +150,16 @@ pub(super) fn open(bytes: &[u8], options: &ReadOptions) -> Result<(Header, [Vec<
         (body.number()?, body.blob()?),
     ];
     body.finish()?;
-    if packed[0].0.saturating_add(packed[1].0) > options.max_decompressed {
-        return Err(options.too_large());
-    }
+    Budget::of(options).charge(packed[0].0.saturating_add(packed[1].0))?;
     Ok((header, [decompress(packed[0])?, decompress(packed[1])?]))
 }
 
-fn decompress((len, packed): (usize, &[u8])) -> Result<Vec<u8>, Error> {
-    if len > packed.len().saturating_mul(MAX_RATIO) {
-        return Err(corrupt("a stream claims more bytes than it can hold"));
-    }
-    let mut stream = vec![0; len];
-    match lz4_flex::block::decompress_into(packed, &mut stream) {
-        Ok(found) if found == len => Ok(stream),
-        _ => Err(corrupt("a stream does not decompress to its length")),
-    }
-}
-
-impl ReadOptions {
-    pub(super) fn too_large(&self) -> Error {
-        Error::Limit {
-            name: "max_decompressed",
-            limit: self.max_decompressed,
-        }
-    }
+/// Fails unless both sides have a key, or neither has.
+pub(crate) fn expect_keyed(keyed: bool, options: &ReadOptions) -> Result<(), Error> {
+    let reason = match (keyed, options.key) {
+        (true, None) => "the bytes were written with a key; read them with it",
+        (false, Some(_)) => "a key was given, but the bytes were written without one",
+        _ => return Ok(()),
+    };
+    Err(Error::Key(reason.to_owned()))
 }

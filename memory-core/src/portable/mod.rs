@@ -17,15 +17,19 @@
 //! # Ok::<(), memory_core::Error>(())
 //! ```
 
-mod envelope;
+mod budget;
+pub(crate) mod envelope;
 mod options;
 mod patch;
 mod read;
-mod wire;
+pub(crate) mod wire;
 mod write;
 
+pub(crate) use budget::Budget;
 pub use envelope::Header;
 pub use options::{ReadOptions, WriteOptions};
+pub(crate) use read::read_within;
+pub(crate) use write::write;
 
 use crate::{Error, Held};
 

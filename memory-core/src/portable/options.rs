@@ -1,14 +1,17 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 use crate::Held;
+use crate::store::Shared;
 
 /// How portable bytes are written.
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct WriteOptions {
-    pub(super) key: Option<[u8; 32]>,
-    pub(super) known: HashSet<u128>,
+    pub(crate) key: Option<[u8; 32]>,
+    pub(crate) known: HashSet<u128>,
 }
 
 impl WriteOptions {
@@ -20,7 +23,8 @@ impl WriteOptions {
         self
     }
 
-    /// Leaves out the shapes that are in `level`, for a receiver that has them in its world.
+    /// Leaves out the shapes that are in `level`, for a receiver that is
+    /// [given the level](ReadOptions::level) or still has them in its world.
     #[must_use]
     pub fn without_shapes_of(mut self, level: &Held) -> Self {
         level.for_each_shared(&mut |shared| {
@@ -34,11 +38,28 @@ impl WriteOptions {
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct ReadOptions {
-    pub(super) key: Option<[u8; 32]>,
-    pub(super) allow_other_build: bool,
-    pub(super) max_bytes: usize,
-    pub(super) max_decompressed: usize,
-    pub(super) max_depth: usize,
+    pub(crate) key: Option<[u8; 32]>,
+    pub(crate) allow_other_build: bool,
+    pub(crate) max_bytes: usize,
+    pub(crate) max_decompressed: usize,
+    pub(crate) max_depth: usize,
+    pub(crate) level: Level,
+}
+
+/// The shared parts that the reader has, by id. They never change, so no panic can break them.
+#[derive(Default)]
+pub(crate) struct Level(AssertUnwindSafe<Arc<HashMap<u128, Shared>>>);
+
+impl Level {
+    pub fn get(&self, id: &u128) -> Option<&Shared> {
+        self.0.get(id)
+    }
+}
+
+impl Clone for Level {
+    fn clone(&self) -> Self {
+        Self(AssertUnwindSafe(Arc::clone(&self.0)))
+    }
 }
 
 impl Default for ReadOptions {
@@ -49,6 +70,7 @@ impl Default for ReadOptions {
             max_bytes: 512 << 20,
             max_decompressed: 1 << 30,
             max_depth: crate::codec::MAX_DEPTH,
+            level: Level::default(),
         }
     }
 }
@@ -58,6 +80,15 @@ impl ReadOptions {
     #[must_use]
     pub fn key(mut self, key: [u8; 32]) -> Self {
         self.key = Some(key);
+        self
+    }
+
+    /// Supplies the shapes that the writer [left out](WriteOptions::without_shapes_of), so that
+    /// any memory can take the tick, whatever has become of its own level. Each call adds those of
+    /// one more tick.
+    #[must_use]
+    pub fn level(mut self, level: &Held) -> Self {
+        level.for_each_shared(&mut |shared| self.lend(shared.clone()));
         self
     }
 
@@ -91,6 +122,22 @@ impl ReadOptions {
         self.max_depth = limit;
         self
     }
+
+    pub(crate) fn lend(&mut self, shared: Shared) {
+        if shared.is_encodable() && !shared.is_left_out() {
+            let level = Arc::make_mut(&mut self.level.0);
+            level.entry(shared.id()).or_insert(shared);
+        }
+    }
+
+    /// For ticks inside bytes whose own check has passed.
+    pub(crate) fn without_key(&self) -> Self {
+        let key = None;
+        Self {
+            key,
+            ..self.clone()
+        }
+    }
 }
 
 // Written by hand, so that no key reaches a log.
@@ -111,6 +158,7 @@ impl fmt::Debug for ReadOptions {
             .field("max_bytes", &self.max_bytes)
             .field("max_decompressed", &self.max_decompressed)
             .field("max_depth", &self.max_depth)
+            .field("shapes_of_level", &self.level.0.len())
             .finish()
     }
 }

@@ -5,18 +5,26 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::wire::{In, corrupt, origin, tag};
-use super::{ReadOptions, envelope, patch};
+use super::{Budget, ReadOptions, envelope, patch};
 use crate::held::{Beside, HeldData};
 use crate::store::{Ends, Engine, MAX_RECORDS, Page, Received, Section, Shared, Splice, Splices};
 use crate::{Error, Held};
 
-/// What a row, section, page, note or shared part is charged beyond its own bytes.
-const OVERHEAD: usize = 256;
+const OVERHEAD: usize = Budget::OVERHEAD;
 
 pub(super) fn read(
     bytes: &[u8],
     base: Option<&Held>,
     options: &ReadOptions,
+) -> Result<Held, Error> {
+    read_within(bytes, base, options, &mut Budget::of(options))
+}
+
+pub(crate) fn read_within(
+    bytes: &[u8],
+    base: Option<&Held>,
+    options: &ReadOptions,
+    budget: &mut Budget,
 ) -> Result<Held, Error> {
     let (header, [structure, data]) = envelope::open(bytes, options)?;
     let wrong = |reason: String| Err(Error::WrongBase(reason));
@@ -37,7 +45,7 @@ pub(super) fn read(
     let mut reader = Unpacker {
         structure: In(&structure),
         data: In(&data),
-        budget: options.max_decompressed,
+        budget,
         shared: Vec::new(),
         in_base: None,
         base,
@@ -58,7 +66,7 @@ pub(super) fn read(
 struct Unpacker<'a> {
     structure: In<'a>,
     data: In<'a>,
-    budget: usize,
+    budget: &'a mut Budget,
     shared: Vec<Shared>,
     in_base: Option<HashMap<u128, Shared>>,
     base: Option<&'a Held>,
@@ -66,22 +74,16 @@ struct Unpacker<'a> {
 }
 
 impl Unpacker<'_> {
-    fn charge(&mut self, bytes: usize) -> Result<(), Error> {
-        let left = self.budget.checked_sub(bytes);
-        self.budget = left.ok_or_else(|| self.options.too_large())?;
-        Ok(())
-    }
-
     /// Reads the number of things that follow, and charges for them.
     fn count(&mut self, each: usize) -> Result<usize, Error> {
         let count = self.structure.number()?;
-        self.charge(count.saturating_mul(each))?;
+        self.budget.charge(count.saturating_mul(each))?;
         Ok(count)
     }
 
     fn text(&mut self) -> Result<String, Error> {
         let text = self.structure.text()?;
-        self.charge(text.len())?;
+        self.budget.charge(text.len())?;
         Ok(text.to_owned())
     }
 
@@ -89,7 +91,7 @@ impl Unpacker<'_> {
         // Its texts are copied before they are charged, but the stream bounds that one copy.
         let unread = self.structure.0.len();
         let identity = self.structure.identity()?;
-        self.charge(unread - self.structure.0.len())?;
+        self.budget.charge(unread - self.structure.0.len())?;
         Ok(identity)
     }
 
@@ -232,7 +234,7 @@ impl Unpacker<'_> {
         if number != self.shared.len() {
             return Err(corrupt("a shared part is used before it is defined"));
         }
-        self.charge(OVERHEAD)?;
+        self.budget.charge(OVERHEAD)?;
         let shared = match self.structure.number()? {
             origin::INLINE => {
                 let len = self.count(1)?;
@@ -246,6 +248,8 @@ impl Unpacker<'_> {
             origin::LEFT_OUT => Shared::left_out(self.structure.hash()?, self.structure.number()?),
             _ => return Err(corrupt("a shared part is of no known form")),
         };
+        let lent = self.options.level.get(&shared.id());
+        let shared = (lent.filter(|_| shared.is_left_out())).map_or(shared, Shared::clone);
         self.shared.push(shared.clone());
         Ok(shared)
     }

@@ -4,12 +4,27 @@ use crate::Error;
 use crate::number::{BadNumber, read_number, write_number};
 use crate::store::Engine;
 
-pub(super) fn corrupt(reason: &str) -> Error {
+/// LZ4 cannot expand its input more than this.
+const MAX_RATIO: usize = 255;
+
+pub(crate) fn corrupt(reason: &str) -> Error {
     Error::Corrupt(reason.to_owned())
 }
 
+/// The stream of `len` bytes that [`Out::compressed`] packed.
+pub(crate) fn decompress((len, packed): (usize, &[u8])) -> Result<Vec<u8>, Error> {
+    if len > packed.len().saturating_mul(MAX_RATIO) {
+        return Err(corrupt("a stream claims more bytes than it can hold"));
+    }
+    let mut stream = vec![0; len];
+    match lz4_flex::block::decompress_into(packed, &mut stream) {
+        Ok(found) if found == len => Ok(stream),
+        _ => Err(corrupt("a stream does not decompress to its length")),
+    }
+}
+
 #[derive(Default)]
-pub(super) struct Out(pub Vec<u8>);
+pub(crate) struct Out(pub Vec<u8>);
 
 impl Out {
     pub fn number(&mut self, number: usize) {
@@ -23,6 +38,11 @@ impl Out {
     pub fn blob(&mut self, bytes: &[u8]) {
         self.number(bytes.len());
         self.raw(bytes);
+    }
+
+    pub fn compressed(&mut self, stream: &[u8]) {
+        self.number(stream.len());
+        self.blob(&lz4_flex::block::compress(stream));
     }
 
     pub fn hash(&mut self, hash: u128) {
@@ -48,7 +68,7 @@ impl Out {
     }
 }
 
-pub(super) struct In<'a>(pub &'a [u8]);
+pub(crate) struct In<'a>(pub &'a [u8]);
 
 impl<'a> In<'a> {
     pub fn number(&mut self) -> Result<usize, Error> {

@@ -8,7 +8,7 @@ use crate::held::Beside;
 use crate::store::{Page, Section, Shared};
 use crate::{Error, Held};
 
-pub(super) fn write(
+pub(crate) fn write(
     held: &Held,
     base: Option<&Held>,
     options: &WriteOptions,

@@ -3,6 +3,7 @@
 mod beside;
 mod hash;
 mod page;
+pub(crate) mod pool;
 mod section;
 mod shared;
 mod slab;

@@ -1,6 +1,6 @@
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use super::slab::Slab;
 use super::{Hash, Hasher, Shared};
@@ -16,6 +16,19 @@ pub(crate) type Ends = [u32; MAX_RECORDS];
 pub struct Page {
     batch: Arc<Batch>,
     index: usize,
+}
+
+/// A page that does not keep its bytes alive.
+pub(super) struct WeakPage {
+    batch: Weak<Batch>,
+    index: usize,
+}
+
+impl WeakPage {
+    pub fn upgrade(&self) -> Option<Page> {
+        let (batch, index) = (self.batch.upgrade()?, self.index);
+        Some(Page { batch, index })
+    }
 }
 
 /// Pages that are allocated and freed together.
@@ -101,6 +114,18 @@ impl Page {
             shared,
         });
         Self::from_parts(bytes, Ends::default(), Splices::new(list.collect()))
+    }
+
+    /// A page of `bytes`, whose [`Hash::of`] is known.
+    pub(super) fn hashed(bytes: &[u8], hash: Hash) -> Self {
+        let mut page = PageData::new(0..bytes.len(), Ends::default(), None);
+        page.hash = hash.into();
+        Self::alone(Bytes::Own(bytes.into()), page)
+    }
+
+    pub(super) fn downgrade(&self) -> WeakPage {
+        let (batch, index) = (Arc::downgrade(&self.batch), self.index);
+        WeakPage { batch, index }
     }
 
     pub(crate) fn from_parts(bytes: Vec<u8>, ends: Ends, splices: Option<Arc<Splices>>) -> Self {

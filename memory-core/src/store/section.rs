@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use super::{Hash, Hasher, Page};
 use crate::Error;
@@ -13,6 +13,15 @@ const BUNDLE: usize = 32;
 /// A named part of an image. A clone costs a reference count.
 #[derive(Clone)]
 pub struct Section(Arc<SectionData>);
+
+/// A section that does not keep its pages alive.
+pub(super) struct WeakSection(Weak<SectionData>);
+
+impl WeakSection {
+    pub fn upgrade(&self) -> Option<Section> {
+        self.0.upgrade().map(Section)
+    }
+}
 
 struct SectionData {
     name: Arc<str>,
@@ -57,6 +66,10 @@ impl Section {
     /// Whether both are the same section in memory. Sections that are not may still be equal.
     pub fn is(&self, other: &Section) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    pub(super) fn downgrade(&self) -> WeakSection {
+        WeakSection(Arc::downgrade(&self.0))
     }
 
     /// A section of the same name.

@@ -3,6 +3,7 @@
 mod bad_bytes;
 mod codec;
 mod conformance;
+mod desync;
 mod diff;
 mod every;
 mod exact;
@@ -10,11 +11,16 @@ mod forge;
 mod forged;
 mod growth;
 mod history;
+mod locals;
+mod matches;
 mod motion;
 mod notes;
 mod portable;
+mod replay;
+mod replay_damage;
 mod rows;
 mod samples;
+mod sharing;
 mod value;
 
 /// How many cases a seeded test tries: `quick`, times `MEMORY_CORE_ROUNDS` if that is set.

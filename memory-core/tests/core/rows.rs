@@ -9,7 +9,7 @@ pub struct Fragile {
 
 impl Fragile {
     pub const UNHOLDABLE: u8 = 255;
-    const UNTAKEABLE: u8 = 254;
+    pub const UNTAKEABLE: u8 = 254;
 
     pub fn at(state: u8) -> Self {
         let is_original = true;

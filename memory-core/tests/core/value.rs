@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use memory_core::{Error, Held, Memory, Row, Value};
+use memory_core::{Error, Held, Memory, Row, Rows, Value};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -53,4 +53,66 @@ fn a_namesake_is_refused_within_a_process_and_accepted_from_bytes() {
     let received = Held::from_bytes(&held.to_bytes().unwrap()).unwrap();
     value.take(&received).unwrap();
     assert_eq!(value.into_inner().0, 7);
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Renamed(u8);
+
+fn travel(held: &Held) -> Held {
+    Held::from_bytes(&held.to_bytes().unwrap()).unwrap()
+}
+
+#[test]
+fn a_stable_kind_opens_the_ticks_of_the_old_name_and_no_others() {
+    let stored = travel(&Value::new(Player(7)).hold().unwrap());
+    let refused = Value::new(Renamed(0)).take(&stored);
+    assert!(matches!(refused, Err(Error::WrongKind { .. })));
+    assert!(Value::<Renamed>::build(&stored).is_err());
+
+    let mut value = Value::with_kind("Player", Renamed(0));
+    let before = value.hold().unwrap();
+    value.take(&stored).unwrap();
+    assert_eq!(value.hold().unwrap().digest(), stored.digest());
+    let diff = value.diff(&before, &stored).unwrap().to_string();
+    assert!(
+        diff.starts_with("value") && diff.ends_with("0 vs 7"),
+        "{diff}"
+    );
+    assert!(value.take(&Value::new(Renamed(1)).hold().unwrap()).is_err());
+    assert_eq!(*value, Renamed(7));
+}
+
+#[test]
+fn a_table_rebuilds_a_row_under_its_stable_kind() {
+    let mut rows = Rows::new();
+    rows.insert("a", Value::with_kind("Player", Renamed(7)));
+    let held = rows.hold().unwrap();
+    let expect_back = |rows: &mut Rows, tick: &Held| {
+        rows.take(tick).unwrap();
+        assert_eq!(rows.value("a"), Some(&Renamed(7)));
+        assert_eq!(rows.hold().unwrap().digest(), held.digest());
+    };
+    expect_back(&mut Rows::new(), &held);
+    expect_back(
+        Rows::new().register_value::<Renamed>("Player"),
+        &travel(&held),
+    );
+    assert!(
+        Rows::new()
+            .register::<Value<Renamed>>()
+            .take(&travel(&held))
+            .is_err()
+    );
+    rows.remove("a");
+    expect_back(&mut rows, &travel(&held));
+    // The kind is the row's own, and goes when the row is overwritten.
+    *rows.get_mut("a").unwrap() = Value::new(Renamed(1));
+    expect_back(&mut rows, &held);
+}
+
+#[test]
+fn a_value_prints_and_compares_as_its_content_and_kind() {
+    assert_eq!(format!("{:?}", Value::new(1u8)), "Value(1)");
+    assert_eq!(Value::with_kind("u8", 1u8), Value::new(1));
+    assert_ne!(Value::with_kind("Score", 1u8), Value::new(1));
 }

@@ -3,7 +3,7 @@ use std::fmt;
 use memory_core::{Diff, Error, Held, Memory, Staged};
 
 use super::cache::Cache;
-use super::diff::diff;
+use super::diff::{diff, motion_digest};
 use super::report::Cause;
 use super::sets::{Sets, set_refs, sets};
 use crate::rapier::prelude::*;
@@ -75,6 +75,10 @@ impl Memory for View<'_> {
 
     fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
         diff(left, right)
+    }
+
+    fn motion_of(&self, held: &Held) -> Result<u128, Error> {
+        motion_digest(held)
     }
 }
 

@@ -6,7 +6,7 @@ use memory_core::{Diff, Error, Held, Memory, Row, Staged};
 
 use super::cache::Cache;
 use super::decode::decode;
-use super::diff::diff;
+use super::diff::{diff, motion_digest};
 use super::engine_caches::Access;
 use super::internals::{broad_phase, dispatcher};
 use super::motion::motion_of;
@@ -257,6 +257,10 @@ impl Memory for World {
 
     fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
         diff(left, right)
+    }
+
+    fn motion_of(&self, held: &Held) -> Result<u128, Error> {
+        motion_digest(held)
     }
 }
 

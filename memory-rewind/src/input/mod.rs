@@ -5,13 +5,18 @@ mod track;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::io::Write;
+
+use serde::{Serialize, de::DeserializeOwned};
 
 pub use rules::{InputOptions, InputRules};
 
 use crate::past::Past;
+use crate::replay::Recorder;
 use crate::{Counts, Effect, Error, Held, MemoryError, Participant, Tick};
 use log::InputLog;
 
+type Inputs<R> = Vec<(Participant, <R as InputRules>::Input)>;
 type Correction<W> = Box<dyn Fn(&mut W) -> Result<(), MemoryError> + Send + Sync>;
 
 /// The rewind core for peers, or for a client that predicts: one input a participant a tick,
@@ -28,10 +33,10 @@ pub struct InputLoop<R: InputRules> {
     world: R::World,
     rules: R,
     options: InputOptions,
-    past: Past<R::Effect>,
+    past: Past<R::Effect, Inputs<R>>,
     log: InputLog<R::Input>,
     /// What each tick of the window last ran with.
-    used: BTreeMap<Tick, Vec<(Participant, R::Input)>>,
+    used: BTreeMap<Tick, Inputs<R>>,
     /// Made again whenever a replay arrives at their tick, in order.
     corrections: BTreeMap<Tick, Vec<Correction<R::World>>>,
     /// The world at `next`, while a first step or a correction works on it. If that does not
@@ -121,6 +126,19 @@ impl<R: InputRules> InputLoop<R> {
     /// Hands out what has become of the effects since the last call.
     pub fn effects(&mut self) -> impl Iterator<Item = Effect<R::Effect>> {
         self.past.effects.drain()
+    }
+
+    /// Writes the ticks that have become final. See [Recording](crate#recording).
+    pub fn record<W: Write>(&mut self, recorder: &mut Recorder<Inputs<R>, W>) -> Result<(), Error>
+    where
+        R::Input: Serialize + DeserializeOwned,
+    {
+        Ok(self.past.tape.record(recorder)?)
+    }
+
+    /// Stops keeping ticks for [`record`](Self::record), and drops those that were not written.
+    pub fn stop_recording(&mut self) {
+        self.past.tape.stop();
     }
 
     /// The tick through which every input has been supplied. It stops at an input that left the

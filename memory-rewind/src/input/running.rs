@@ -1,6 +1,6 @@
 //! Stepping, going back, and corrections.
 
-use super::{InputLoop, InputRules};
+use super::{Correction, InputLoop, InputRules};
 use crate::{Error, Held, Memory, MemoryError, Step, Tick};
 
 impl<R: InputRules> InputLoop<R> {
@@ -63,10 +63,7 @@ impl<R: InputRules> InputLoop<R> {
                 return self.settle().and(Err(error.into()));
             }
             self.undo = None;
-            self.corrections
-                .entry(tick)
-                .or_default()
-                .push(Box::new(correct));
+            self.keep_correction(tick, Box::new(correct));
             return Ok(());
         }
         self.past.invalidate(tick);
@@ -77,10 +74,7 @@ impl<R: InputRules> InputLoop<R> {
             Ok(held) => self.past.history.insert(tick, held),
             Err(error) => return self.settle().and(Err(error.into())),
         }
-        self.corrections
-            .entry(tick)
-            .or_default()
-            .push(Box::new(correct));
+        self.keep_correction(tick, Box::new(correct));
         self.past.pending = Some(tick);
         self.replay_to(self.next)?;
         self.past.pending = None;
@@ -101,6 +95,11 @@ impl<R: InputRules> InputLoop<R> {
         Ok(())
     }
 
+    fn keep_correction(&mut self, tick: Tick, correct: Correction<R::World>) {
+        self.corrections.entry(tick).or_default().push(correct);
+        self.past.tape.jump(tick);
+    }
+
     fn step(&mut self) {
         let tick = self.at;
         let inputs = self.log.participants();
@@ -111,6 +110,8 @@ impl<R: InputRules> InputLoop<R> {
             .step(&mut self.world, self.options.dt, &inputs, &mut step);
         let key = |effect: &_| self.rules.effect_key(effect);
         self.past.record(&mut step, key);
+        let held = self.undo.as_ref().or(self.past.history.get(tick));
+        self.past.tape.ran(tick, held, || inputs.clone());
         self.used.insert(tick, inputs);
         self.at += 1;
     }

@@ -57,6 +57,25 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
         self.ticks.entry(tick).or_default()
     }
 
+    /// The messages of `tick`, in the order in which they are answered.
+    pub fn messages(&self, tick: Tick) -> impl Iterator<Item = (MessageId, &M)> {
+        self.ticks.get(&tick).into_iter().flat_map(|agenda| {
+            let journaled = agenda.journaled.iter();
+            let journaled = journaled.map(|(_, id, message)| (*id, message));
+            journaled.chain(agenda.waiting.values().map(|own| (own.id, &own.message)))
+        })
+    }
+
+    /// All that `tick` does before its step, in order.
+    pub fn events(&self, tick: Tick) -> Vec<Event<M, C>> {
+        let changes = self.ticks.get(&tick).into_iter();
+        let changes = changes.flat_map(|agenda| &agenda.changes);
+        let changes = changes.map(|(_, change)| Event::Change(change.clone()));
+        let messages = self.messages(tick);
+        let messages = messages.map(|(id, message)| Event::Message(id, message.clone()));
+        changes.chain(messages).collect()
+    }
+
     pub fn add_waiting(&mut self, message: Stamped<M>) {
         let (tick, arrival) = (message.tick, self.arrivals);
         self.arrivals += 1;

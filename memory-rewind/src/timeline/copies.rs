@@ -88,7 +88,7 @@ impl<R: TimelineRules> Timeline<R> {
 
     /// What a client needs to [join](Self::join): the earliest held tick, and the journal since.
     ///
-    /// Send the first with [`Held::to_bytes`], and the second with serde.
+    /// Send the first with [`Held::to_bytes`], and the second with serde. Local rows stay here.
     #[doc(alias("snapshot", "save"))]
     pub fn welcome(&self) -> Result<(Held, WelcomeOf<R>), Error> {
         self.expect_server()?;
@@ -111,7 +111,7 @@ impl<R: TimelineRules> Timeline<R> {
             entries,
             next_index: self.journal.end,
         };
-        Ok((held, welcome))
+        Ok((held.without_locals(), welcome))
     }
 
     /// Starts this copy over from a server's [`welcome`](Self::welcome). If that fails, nothing
@@ -136,6 +136,10 @@ impl<R: TimelineRules> Timeline<R> {
             agenda.add_waiting(message.clone());
         }
         self.take(held)?;
+        // The server's tick has no local rows, so going back to it would not restore this side's.
+        let own = self.world.hold().ok();
+        let own = own.filter(|own| own.digest() == held.digest());
+        let held = own.as_ref().unwrap_or(held);
         self.agenda = agenda;
         for entry in welcome.entries {
             if let Event::Message(id, _) = entry.event {
@@ -151,6 +155,7 @@ impl<R: TimelineRules> Timeline<R> {
         self.past.history.clear();
         self.past.history.insert(welcome.tick, held.clone());
         self.past.floor = welcome.tick;
+        self.past.tape.start_over(welcome.tick);
         self.stand_at(welcome.tick, held.clone());
         Ok(())
     }

@@ -11,15 +11,21 @@ mod posting;
 mod running;
 
 use std::fmt;
+use std::io::Write;
+
+use serde::{Serialize, de::DeserializeOwned};
 
 pub use message::{Entry, Event, Landing, Stamped, Welcome};
 pub use rules::{TimelineOptions, TimelineRules};
 
 use crate::past::Past;
+use crate::replay::Recorder;
 use crate::{Counts, Effect, Error, Held, Step, Tick};
 use agenda::Agenda;
 use journal::Journal;
 use posted::PostedIds;
+
+type Events<R> = Vec<Event<<R as TimelineRules>::Message, <R as TimelineRules>::Change>>;
 
 /// The rewind core for a server that never waits, and for its clients' copies.
 ///
@@ -38,7 +44,7 @@ pub struct Timeline<R: TimelineRules> {
     world: R::World,
     rules: R,
     options: TimelineOptions,
-    past: Past<R::Effect>,
+    past: Past<R::Effect, Events<R>>,
     agenda: Agenda<R::Message, R::Change>,
     journal: Journal<R::Message, R::Change>,
     posted: PostedIds,
@@ -156,6 +162,20 @@ impl<R: TimelineRules> Timeline<R> {
     /// tick is before the [oldest](Self::oldest).
     pub fn effects(&mut self) -> impl Iterator<Item = Effect<R::Effect>> {
         self.past.effects.drain()
+    }
+
+    /// Writes the ticks that have become final. See [Recording](crate#recording).
+    pub fn record<W: Write>(&mut self, recorder: &mut Recorder<Events<R>, W>) -> Result<(), Error>
+    where
+        R::Message: Serialize + DeserializeOwned,
+        R::Change: Serialize + DeserializeOwned,
+    {
+        Ok(self.past.tape.record(recorder)?)
+    }
+
+    /// Stops keeping ticks for [`record`](Self::record), and drops those that were not written.
+    pub fn stop_recording(&mut self) {
+        self.past.tape.stop();
     }
 
     /// The rewinds, replayed steps and missed messages so far.

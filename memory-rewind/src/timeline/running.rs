@@ -80,6 +80,7 @@ impl<R: TimelineRules> Timeline<R> {
         }
         self.beginning = None;
         self.past.history.clear();
+        self.past.tape.jump(present);
         self.forget_the_gone();
         if self.options.copy {
             match self.world.hold() {
@@ -154,7 +155,8 @@ impl<R: TimelineRules> Timeline<R> {
         let mut begun = match self.begun.take() {
             Some(begun) => begun,
             None => {
-                let held = self.options.settings.map(|_| self.world.hold());
+                let is_wanted = self.options.settings.is_some() || self.past.tape.is_on();
+                let held = is_wanted.then(|| self.world.hold());
                 let begun = self.nothing_done();
                 self.beginning = held.transpose()?;
                 begun
@@ -189,15 +191,8 @@ impl<R: TimelineRules> Timeline<R> {
     }
 
     fn answer_messages(&mut self, step: &mut Step<R::Effect>) {
-        if let Some(agenda) = self.agenda.get_mut(self.tick) {
-            let journaled = agenda
-                .journaled
-                .iter()
-                .map(|(_, id, message)| (id, message));
-            let predicted = agenda.waiting.values().map(|own| (&own.id, &own.message));
-            for (id, message) in journaled.chain(predicted) {
-                self.rules.answer(&mut self.world, id.sender, message, step);
-            }
+        for (id, message) in self.agenda.messages(self.tick) {
+            self.rules.answer(&mut self.world, id.sender, message, step);
         }
     }
 
@@ -209,6 +204,8 @@ impl<R: TimelineRules> Timeline<R> {
         self.rules.stepped(&self.world, step);
         let key = |effect: &_| self.rules.effect_key(effect);
         self.past.record(step, key);
+        let events = || self.agenda.events(tick);
+        self.past.tape.ran(tick, self.beginning.as_ref(), events);
         // Last, so that a message that makes the rules panic reaches no client, and can be dropped.
         if !self.options.copy {
             let write = |event| self.journal.write(tick, event);

@@ -3,7 +3,8 @@ use memory_rewind::{Held, MemoryError, answer_ggrs};
 
 use crate::toy::*;
 
-struct Session;
+#[derive(Debug)]
+pub struct Session;
 
 impl Config for Session {
     type Input = u8;

@@ -1,5 +1,7 @@
 //! Both cores, over a world that is simply the list of what happened to it.
 
+#[cfg(feature = "ggrs")]
+mod bridge;
 mod effects;
 mod failures;
 #[cfg(feature = "ggrs")]
@@ -10,6 +12,7 @@ mod journal;
 mod panics;
 mod presence;
 mod received;
+mod recording;
 mod settings;
 mod smoother;
 mod timeline;

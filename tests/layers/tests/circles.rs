@@ -12,6 +12,7 @@ fn no_crate_has_an_import_circle() {
     // The 2D adapter has the files of the 3D one.
     let roots = [
         "memory-core/src/lib.rs",
+        "memory-core/derive/src/lib.rs",
         "memory-hitscan/src/lib.rs",
         "memory-inspect/src/main.rs",
         "memory-rapier3d/src/lib.rs",

@@ -1,0 +1,226 @@
+//! Writes a replay as the match goes.
+
+use std::fmt;
+use std::io::Write;
+use std::marker::PhantomData;
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::records::{RecordWriter, tag};
+use crate::portable::WriteOptions;
+use crate::portable::wire::Out;
+use crate::{Error, Held, Tick, codec};
+
+/// A record of ticks is written once it has this many, or this many bytes of inputs.
+const BATCH_TICKS: usize = 60;
+const BATCH_BYTES: usize = 64 << 10;
+
+/// How a replay is written.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RecordOptions {
+    interval: u64,
+    write: WriteOptions,
+}
+
+impl Default for RecordOptions {
+    fn default() -> Self {
+        Self {
+            interval: 1200,
+            write: WriteOptions::default(),
+        }
+    }
+}
+
+impl RecordOptions {
+    /// How many ticks lie between two keyframes. Fewer make a quicker seek and a larger file. The
+    /// default is 1,200, or 20 seconds at 60 Hz.
+    #[must_use]
+    pub fn interval(self, interval: u64) -> Self {
+        Self { interval, ..self }
+    }
+
+    /// Checks each record with a key, as [`WriteOptions::key`] does for a tick.
+    #[must_use]
+    pub fn key(self, key: [u8; 32]) -> Self {
+        let write = self.write.key(key);
+        Self { write, ..self }
+    }
+
+    /// Leaves out the shapes that are in `level`. The reader is then
+    /// [given the level](crate::portable::ReadOptions::level).
+    #[must_use]
+    pub fn without_shapes_of(self, level: &Held) -> Self {
+        let write = self.write.without_shapes_of(level);
+        Self { write, ..self }
+    }
+}
+
+/// Writes a match to `W`, tick by tick. `I` is all that one step is given.
+///
+/// It writes and flushes every 60 ticks, so a crash loses fewer than that. Beside those it keeps
+/// only the id of each shape that it has written.
+///
+/// After an [`Error::Io`] every call fails, and the file opens up to its last whole record. After
+/// any other error the tick is not recorded, and the recorder is as it was.
+pub struct Recorder<I, W: Write> {
+    /// Present until `finish` takes it.
+    file: Option<RecordWriter<W>>,
+    interval: u64,
+    /// It has no key, since the records are keyed. It knows the shapes that were written.
+    keyframes: WriteOptions,
+    next: Tick,
+    /// The last keyframe, unless the next tick is a jump.
+    keyframe: Option<Tick>,
+    /// The ticks that wait for their record.
+    digests: Vec<u128>,
+    inputs: Out,
+    of: PhantomData<fn(&I)>,
+}
+
+impl<I, W: Write> Recorder<I, W> {
+    /// Starts a file.
+    pub fn new(out: W, options: RecordOptions) -> Result<Self, Error> {
+        let mut keyframes = options.write;
+        Ok(Self {
+            file: Some(RecordWriter::new(out, keyframes.key.take())?),
+            interval: options.interval,
+            keyframes,
+            next: 0,
+            keyframe: None,
+            digests: Vec::new(),
+            inputs: Out::default(),
+            of: PhantomData,
+        })
+    }
+
+    /// Adds a tick that will not run again: the state as it began, and what its step was given.
+    ///
+    /// The first tick can have any number, and each of the others has the next. `inputs` must be
+    /// of a type that a [`Value`](crate::Value) accepts.
+    ///
+    /// A keyframe that is due while [bytes cannot carry](Error::NotPortable) the state waits
+    /// until they can. The first tick and a [jump](Self::jump) cannot wait, and fail.
+    pub fn record(&mut self, tick: Tick, held: &Held, inputs: &I) -> Result<(), Error>
+    where
+        I: Serialize + DeserializeOwned,
+    {
+        self.file().expect_sound()?;
+        let next = self.next;
+        if tick >= 1 << 63 {
+            return Err(Error::Encode(format!("tick {tick} is not under 2^63")));
+        } else if tick < next || (tick > next && self.keyframe.is_some()) {
+            return Err(Error::OutOfOrder { tick, next });
+        }
+        let inputs = codec::encode_exact(inputs)?;
+        let packed = match self.keyframe {
+            None => Some(self.pack(held)?),
+            Some(last) if tick - last >= self.interval => self.pack(held).ok(),
+            Some(_) => None,
+        };
+        self.next = tick + 1;
+        match packed {
+            Some(packed) => self.write_keyframe(tick, &inputs, packed),
+            None => {
+                self.digests.push(held.digest());
+                self.inputs.blob(&inputs);
+                if self.digests.len() >= BATCH_TICKS || self.inputs.0.len() >= BATCH_BYTES {
+                    self.flush()?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// Says that the next tick does not follow from the step before it, as after a correction or
+    /// a loaded game. It is stored whole and taken on playback, and its number may skip ahead.
+    pub fn jump(&mut self) {
+        self.keyframe = None;
+    }
+
+    /// Writes the ticks that wait for their record.
+    pub fn flush(&mut self) -> Result<(), Error> {
+        if self.digests.is_empty() {
+            return self.file().expect_sound();
+        }
+        let mut body = Out::default();
+        body.number(self.digests.len());
+        self.digests.drain(..).for_each(|digest| body.hash(digest));
+        body.compressed(&std::mem::take(&mut self.inputs.0));
+        self.file().write(tag::TICKS, &body.0)
+    }
+
+    /// Ends the file. A recorder that is only dropped writes its ticks too, but its file counts
+    /// as [cut off](super::Replay::is_cut_off).
+    pub fn finish(mut self) -> Result<W, Error> {
+        self.flush()?;
+        self.file().write(tag::END, &[])?;
+        Ok(self.file.take().expect("only this takes it").out)
+    }
+
+    fn file(&mut self) -> &mut RecordWriter<W> {
+        self.file.as_mut().expect("`finish` has not run")
+    }
+
+    /// If it succeeds, the shapes count as written.
+    fn pack(&mut self, held: &Held) -> Result<Packed, Error> {
+        let mut new = Vec::new();
+        held.for_each_shared(&mut |shared| {
+            if shared.is_encodable() && self.keyframes.known.insert(shared.id()) {
+                new.push(shared.clone());
+            }
+        });
+        let packed = held.to_bytes_with(&self.keyframes).and_then(|tick| {
+            let mut shapes = Out::default();
+            for shared in &new {
+                shapes.blob(&shared.bytes()?);
+            }
+            Ok(Packed { tick, shapes })
+        });
+        if packed.is_err() {
+            for shared in &new {
+                self.keyframes.known.remove(&shared.id());
+            }
+        }
+        packed
+    }
+
+    fn write_keyframe(&mut self, tick: Tick, inputs: &[u8], packed: Packed) -> Result<(), Error> {
+        self.flush()?;
+        if !packed.shapes.0.is_empty() {
+            let mut body = Out::default();
+            body.compressed(&packed.shapes.0);
+            self.file().write(tag::SHAPES, &body.0)?;
+        }
+        let mut body = Out::default();
+        body.raw(&tick.to_le_bytes());
+        body.blob(inputs);
+        body.raw(&packed.tick);
+        let last = self.keyframe.replace(tick);
+        let tag = last.map_or(tag::JUMP, |_| tag::KEYFRAME);
+        self.file().write(tag, &body.0)
+    }
+}
+
+/// A keyframe without its shapes, and those of them that the file lacks.
+struct Packed {
+    tick: Vec<u8>,
+    shapes: Out,
+}
+
+impl<I, W: Write> Drop for Recorder<I, W> {
+    fn drop(&mut self) {
+        if self.file.is_some() {
+            // A drop has nobody to tell.
+            let _ = self.flush();
+        }
+    }
+}
+
+impl<I, W: Write> fmt::Debug for Recorder<I, W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recorder")
+            .field("next", &self.next)
+            .finish_non_exhaustive()
+    }
+}

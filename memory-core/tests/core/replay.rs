@@ -1,0 +1,221 @@
+//! Recording, playing, seeking and verifying.
+
+use std::cell::{Cell, RefCell};
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use memory_core::adapter::Live;
+use memory_core::portable::{ReadOptions, WriteOptions};
+use memory_core::replay::{RecordOptions, Recorder, Replay};
+use memory_core::{Error, Held, Memory, Rows, Value};
+
+use crate::matches::{END, JUMP, game, input, record, records, step};
+use crate::samples::paged;
+
+fn read(file: &[u8]) -> Replay {
+    Replay::read(file, &ReadOptions::default()).unwrap()
+}
+
+fn digest(game: &Rows) -> u128 {
+    game.hold().unwrap().digest()
+}
+
+#[test]
+fn the_stored_file_of_version_1_has_its_match() {
+    let (file, digests) = record(RecordOptions::default());
+    for replay in [&file[..], include_bytes!("version-1.replay")].map(read) {
+        assert!(!replay.is_cut_off());
+        let keyframes = replay.keyframes().map(|one| (one.tick, one.is_jump));
+        let wanted = [(3, true), (8, false), (20, true), (25, false)];
+        assert_eq!(keyframes.collect::<Vec<_>>(), wanted);
+        assert!(replay.ticks().eq(digests.iter().map(|(tick, _)| *tick)));
+        for &(tick, digest) in &digests {
+            assert_eq!(replay.digest(tick), Ok(digest));
+            assert_eq!(replay.inputs(tick), Ok(input(tick)));
+        }
+        assert_eq!(replay.verify(&mut game(), step), Ok(()));
+    }
+}
+
+#[test]
+fn a_seek_goes_anywhere_in_less_than_an_interval() {
+    let (file, mut digests) = record(RecordOptions::default());
+    let (replay, mut game) = (read(&file), game());
+    fastrand::Rng::with_seed(1).shuffle(&mut digests);
+    for (tick, wanted) in digests {
+        let mut steps = 0;
+        let counted = |game: &mut _, tick, input| {
+            steps += 1;
+            step(game, tick, input);
+        };
+        replay.seek(tick, &mut game, counted).unwrap();
+        assert_eq!(digest(&game), wanted);
+        assert!(steps < 5);
+    }
+    let before = digest(&game);
+    for tick in [0, 2, JUMP.0, JUMP.1 - 1, END, u64::MAX] {
+        let absent = Err(Error::NotRecorded { tick });
+        assert_eq!(replay.seek(tick, &mut game, step), absent);
+        assert_eq!(replay.play(tick, &mut game, step), absent);
+    }
+    let other_inputs = replay.seek(6, &mut game, |_, _, _: u8| ());
+    let message = other_inputs.unwrap_err().to_string();
+    assert!(message.contains("inputs of tick 3 as a `u8`"), "{message}");
+    assert_eq!(digest(&game), before);
+}
+
+#[test]
+fn playing_follows_a_jump_and_refuses_a_game_that_is_elsewhere() {
+    let (replay, mut game) = (read(&record(RecordOptions::default()).0), game());
+    for tick in replay.ticks() {
+        replay.play(tick, &mut game, step).unwrap();
+    }
+    let differs = Err(Error::ReplayDiffers { tick: 5 });
+    assert_eq!(replay.play(5, &mut game, step), differs);
+}
+
+#[test]
+fn verifying_names_the_tick_after_the_step_that_differs() {
+    let replay = read(&record(RecordOptions::default()).0);
+    for fault in (3..JUMP.0 - 1).chain(JUMP.1..END - 1) {
+        let faulty = |game: &mut Rows, tick, input| {
+            step(game, tick, input);
+            *game.value_mut::<u64>("score").unwrap() ^= u64::from(tick == fault);
+        };
+        let differs = Err(Error::ReplayDiffers { tick: fault + 1 });
+        assert_eq!(replay.verify(&mut game(), faulty), differs);
+    }
+    let idle = |_: &mut _, _, _: (u8, String)| ();
+    let differs = Err(Error::ReplayDiffers { tick: 10 });
+    assert_eq!(replay.seek(10, &mut game(), idle), differs);
+}
+
+/// How many shapes the file has. Each of the samples' takes 21 bytes.
+fn shapes_in(file: &[u8]) -> usize {
+    let shapes = records(file).into_iter().filter(|(tag, _)| *tag == 1);
+    shapes.map(|(_, body)| usize::from(body[0]) / 21).sum()
+}
+
+#[test]
+fn each_shape_is_stored_once_and_those_of_the_level_never() {
+    let (file, _) = record(RecordOptions::default());
+    let mut recorder = Recorder::new(Vec::new(), RecordOptions::default().interval(1)).unwrap();
+    for (tick, age) in (0..).zip([1, 3, 0, 3, 2]) {
+        recorder.record(tick, &paged(age), &()).unwrap();
+    }
+    let every_tick = recorder.finish().unwrap();
+    assert_eq!((shapes_in(&file), shapes_in(&every_tick)), (2, 4));
+    let whole = read(&every_tick).keyframe(3).unwrap().1;
+    assert_eq!(whole.image(), paged(3).image());
+
+    let level = paged(0);
+    let (file, _) = record(RecordOptions::default().without_shapes_of(&level));
+    assert_eq!(shapes_in(&file), 1);
+    let image = |replay: Replay| replay.keyframe(8)?.1.row("toy").unwrap().image();
+    assert!(matches!(
+        image(read(&file)),
+        Err(Error::MissingShape { .. })
+    ));
+    let given = Replay::read(&file[..], &ReadOptions::default().level(&level));
+    assert_eq!(image(given.unwrap()), paged(1).image());
+}
+
+#[test]
+fn any_reader_can_be_given_the_level() {
+    let (level, [base, held]) = (paged(1), [2, 3].map(paged));
+    let write = WriteOptions::default().without_shapes_of(&level);
+    let read = ReadOptions::default().level(&level);
+    let received = Held::from_bytes_with(&base.to_bytes_with(&write).unwrap(), &read).unwrap();
+    assert_eq!(received.image(), base.image());
+    let delta = held.delta_from_with(&base, &write).unwrap();
+    let received = Held::from_delta_with(&received, &delta, &read).unwrap();
+    assert_eq!(received.image(), held.image());
+}
+
+#[test]
+fn a_tick_out_of_order_is_refused_and_changes_nothing() {
+    let mut recorder = Recorder::new(Vec::new(), RecordOptions::default()).unwrap();
+    let held = paged(0);
+    recorder.record(7, &held, &0u8).unwrap();
+    for tick in [6, 7, 9] {
+        let refusal = Err(Error::OutOfOrder { tick, next: 8 });
+        assert_eq!(recorder.record(tick, &held, &1), refusal);
+    }
+    recorder.jump();
+    assert!(recorder.record(7, &held, &1).is_err());
+    assert!(recorder.record(u64::MAX, &held, &1).is_err());
+    recorder.record(9, &held, &2).unwrap();
+    assert!(read(&recorder.finish().unwrap()).ticks().eq([7, 9]));
+}
+
+#[test]
+fn a_keyframe_waits_until_bytes_can_carry_the_state() {
+    struct Stuck;
+    impl Live for Stuck {
+        fn pack(&self) -> Result<Vec<u8>, Error> {
+            Err(Error::NotPortable("it is stuck".into()))
+        }
+    }
+    let stuck = Held::from_sections("toy", paged(3).sections().into(), Some(Arc::new(Stuck)));
+    let mut recorder = Recorder::new(Vec::new(), RecordOptions::default().interval(1)).unwrap();
+    let first = recorder.record(0, &stuck, &());
+    assert!(matches!(first, Err(Error::NotPortable(_))));
+    for (tick, held) in (0..).zip([&paged(0), &stuck, &stuck, &paged(3)]) {
+        recorder.record(tick, held, &()).unwrap();
+    }
+    let replay = read(&recorder.finish().unwrap());
+    assert!(replay.keyframes().map(|one| one.tick).eq([0, 3]));
+    assert_eq!(replay.keyframe(3).unwrap().1.image(), paged(3).image());
+}
+
+/// Takes bytes until it is full.
+#[derive(Default)]
+struct Disk {
+    bytes: RefCell<Vec<u8>>,
+    room: Cell<usize>,
+}
+
+impl Write for &Disk {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let len = bytes.len().min(self.room.get());
+        self.room.set(self.room.get() - len);
+        self.bytes.borrow_mut().extend(&bytes[..len]);
+        Ok(len)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn it_is_written_as_it_goes_and_a_full_disk_leaves_a_file_that_opens() {
+    let (disk, held) = (Disk::default(), Value::new(0).hold().unwrap());
+    let on_disk = || read(&disk.bytes.borrow()).ticks().count() as u64;
+    disk.room.set(usize::MAX);
+    let mut recorder = Recorder::new(&disk, RecordOptions::default()).unwrap();
+    for tick in 0..200 {
+        recorder.record(tick, &held, &vec![0u8]).unwrap();
+        assert!(tick + 1 - on_disk() < 60);
+    }
+    recorder.record(200, &held, &vec![0; 70_000]).unwrap();
+    assert_eq!(on_disk(), 201);
+
+    recorder.record(201, &held, &vec![]).unwrap();
+    disk.room.set(20);
+    let full = recorder.flush();
+    assert!(matches!(full, Err(Error::Io { .. })));
+    disk.room.set(usize::MAX);
+    assert_eq!(recorder.record(202, &held, &vec![]), full);
+    assert_eq!(recorder.finish().map(drop), full);
+    assert_eq!(on_disk(), 201);
+}
+
+#[test]
+fn a_dropped_recorder_writes_its_ticks() {
+    let mut file = Vec::new();
+    let mut recorder = Recorder::new(&mut file, RecordOptions::default()).unwrap();
+    (0..3).for_each(|tick| recorder.record(tick, &paged(0), &()).unwrap());
+    drop(recorder);
+    assert!(read(&file).is_cut_off() && read(&file).ticks().eq(0..3));
+}

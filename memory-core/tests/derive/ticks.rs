@@ -1,0 +1,183 @@
+//! What a derived struct holds, takes and refuses.
+
+use memory_core::{Error, Held, History, Memory, Rows, Value};
+
+use crate::game::{Game, Walker, game, held, sent, table};
+
+#[test]
+fn its_ticks_are_those_of_a_table_with_the_same_names() {
+    let (ours, theirs) = (held(&game(1)), held(&table(1)));
+    assert_eq!(ours.digest(), theirs.digest());
+    assert_eq!(ours.image(), theirs.image());
+    assert_eq!(ours.to_bytes(), theirs.to_bytes());
+    let kinds = Vec::from_iter(ours.rows().map(|(id, row)| format!("{id} {}", row.kind())));
+    let expected = [
+        "log value<Vec<u8>>",
+        "score value<Score>",
+        "team rows",
+        "zone value<u8>",
+    ];
+    assert_eq!(kinds, expected);
+
+    let mut rows = table(2);
+    rows.take(&ours).unwrap();
+    assert_eq!(held(&rows).digest(), ours.digest());
+    assert_eq!(rows.value::<u8>("camera"), Some(&1));
+    assert_eq!(
+        rows.get::<Rows>("team").unwrap().value::<u8>("plan"),
+        Some(&1)
+    );
+}
+
+#[test]
+fn a_take_restores_all_but_skipped_fields_in_place() {
+    for tick in [held(&game(1)), held(&table(1))] {
+        let mut taker = game(2);
+        taker.take(&tick).unwrap();
+        assert_eq!(
+            taker,
+            Game {
+                frames: 2,
+                ..game(1)
+            }
+        );
+    }
+}
+
+#[test]
+fn a_tick_from_elsewhere_leaves_local_fields_alone() {
+    let mut expected = game(1);
+    (expected.frames, expected.camera, expected.team.plan) = (2, 2, 2);
+    for tick in [
+        sent(&game(1)),
+        sent(&table(1)),
+        held(&game(1)).without_locals(),
+    ] {
+        let mut taker = game(2);
+        taker.take(&tick).unwrap();
+        assert_eq!(taker, expected);
+    }
+}
+
+#[test]
+fn a_tick_that_does_not_fit_is_refused_by_name_and_changes_nothing() {
+    type Edit = fn(&mut Rows);
+    let cases: [(Edit, &str, &str); 8] = [
+        (
+            |rows| assert!(rows.remove("zone")),
+            "zone",
+            "no row for this field",
+        ),
+        (
+            |rows| assert!(rows.remove("camera")),
+            "camera",
+            "no row for this field",
+        ),
+        (
+            |rows| rows.insert("frames", Value::new(0u8)),
+            "frames",
+            "no field for this row",
+        ),
+        (
+            |rows| rows.insert_local("x", Value::new(0u8)),
+            "x",
+            "no field for this row",
+        ),
+        (
+            |rows| rows.insert("camera", Value::new(0u8)),
+            "camera",
+            "local here",
+        ),
+        (
+            |rows| rows.insert_local("zone", Value::new(0u8)),
+            "zone",
+            "local in the tick",
+        ),
+        (
+            |rows| rows.insert("score", Value::new(0u8)),
+            "score",
+            "`value<Score>`",
+        ),
+        // The last row, so that all the others have been staged.
+        (
+            |rows| rows.insert("zone", Value::new(0u16)),
+            "zone",
+            "`value<u16>`",
+        ),
+    ];
+    for (edit, id, words) in cases {
+        let (mut rows, mut taker) = (table(1), game(2));
+        edit(&mut rows);
+        let error = taker.take(&held(&rows)).unwrap_err().to_string();
+        assert!(
+            error.starts_with(&format!("row `{id}`")) && error.contains(words),
+            "{error}"
+        );
+        assert_eq!(taker, game(2));
+    }
+    let error = game(2).take(&Held::new("other", &[]));
+    assert!(matches!(error, Err(Error::WrongKind { .. })));
+}
+
+#[test]
+fn a_dropped_stage_changes_nothing() {
+    let mut taker = game(2);
+    drop(taker.stage(&held(&game(1))).unwrap());
+    assert_eq!(taker, game(2));
+}
+
+#[test]
+fn a_failed_hold_names_the_field() {
+    let error = game(Walker::UNHOLDABLE).hold().unwrap_err();
+    assert_eq!(error.to_string(), "row `team`: row `walker`: unholdable");
+
+    #[derive(Memory)]
+    struct Loose {
+        json: serde_json::Value,
+    }
+    let Err(Error::Row { id, cause }) = Loose { json: 1.into() }.hold() else {
+        panic!("it was held");
+    };
+    assert!(id == "json" && matches!(*cause, Error::Inexact { .. }));
+}
+
+#[test]
+fn a_physics_world_behind_an_alias_is_refused_at_the_first_hold() {
+    type Physics = crate::ticks::pipeline::physics_world::PhysicsWorld;
+    #[derive(Default, Memory)]
+    struct Hidden {
+        physics: Option<Physics>,
+    }
+    let error = Hidden::default().hold().unwrap_err().to_string();
+    assert!(error.ends_with("make the field a `World`"), "{error}");
+}
+
+/// Where Rapier has it.
+mod pipeline {
+    pub mod physics_world {
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub struct PhysicsWorld;
+    }
+}
+
+#[test]
+fn a_thousand_ticks_of_an_unchanged_field_keep_one_copy() {
+    #[derive(Memory)]
+    struct Level {
+        tiles: Vec<u64>,
+        clock: u64,
+    }
+    let tiles = (0..25_000).collect();
+    let (mut level, mut history) = (Level { tiles, clock: 0 }, History::new(1000));
+    let kept = allocation_counter::measure(|| {
+        for tick in 0..1000 {
+            level.clock = tick;
+            history.hold(tick, &level).unwrap();
+        }
+    });
+    println!("unchanged field: {} bytes", kept.bytes_current);
+    assert!(
+        (200_000..2_000_000).contains(&kept.bytes_current),
+        "{kept:?}"
+    );
+}

@@ -1,0 +1,31 @@
+use memory_core::{Memory, Value};
+
+struct Socket;
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct PhysicsWorld;
+
+#[derive(Memory)]
+struct Neither {
+    score: u8,
+    socket: Socket,
+}
+
+#[derive(Memory)]
+struct Unbounded<T> {
+    any: T,
+}
+
+#[derive(Memory)]
+struct Bare {
+    physics: PhysicsWorld,
+    spare: Option<(u8, PhysicsWorld)>,
+}
+
+#[derive(Memory)]
+struct KindOfAMemory {
+    #[memory(kind = "Score")]
+    score: Value<u8>,
+}
+
+fn main() {}

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use crate::files::{Files, Stored, refusal};
 use crate::report::{Failure, Report, Status, hex};
+use crate::worlds::explain;
 
 pub fn run(files: &Files, path: &Path, tick: Tick, out: &Path) -> Result<Report, Failure> {
     let found = match files.stored(path)? {
@@ -21,7 +22,7 @@ pub fn run(files: &Files, path: &Path, tick: Tick, out: &Path) -> Result<Report,
     };
     let (tick, held) = found.map_err(|error| refusal(path, error))?;
     let bytes = held.to_bytes_with(&files.write_options);
-    let bytes = bytes.map_err(|error| refusal(path, error))?;
+    let bytes = bytes.map_err(|error| Failure::new(Status::Trouble, path, explain(&error)))?;
     let written = File::create_new(out).and_then(|mut file| file.write_all(&bytes));
     written.map_err(|error| Failure::new(Status::Trouble, out, error))?;
     let digest = hex(held.digest());

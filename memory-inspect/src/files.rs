@@ -134,14 +134,16 @@ impl Files {
     }
 
     fn parse(&self, header: Option<&Header>, bytes: &[u8]) -> Result<Stored, Error> {
+        // A single tick is read without the level, so that `info` can say what it leaves out.
         let options = &self.options;
+        let leveled = &self.level.iter().fold(options.clone(), ReadOptions::level);
         let Some(header) = header else {
-            return Replay::read(bytes, options).map(Stored::Replay);
+            return Replay::read(bytes, leveled).map(Stored::Replay);
         };
         let is_base = |base: &&Held| Some(base.digest()) == header.base;
         match (&*header.kind, self.bases.iter().find(is_base)) {
-            (History::KIND, _) => History::from_bytes_with(bytes, options).map(Stored::History),
-            (Desync::KIND, _) => Desync::from_bytes_with(bytes, options).map(Stored::Desync),
+            (History::KIND, _) => History::from_bytes_with(bytes, leveled).map(Stored::History),
+            (Desync::KIND, _) => Desync::from_bytes_with(bytes, leveled).map(Stored::Desync),
             (_, Some(base)) => Held::from_delta_with(base, bytes, options).map(Stored::Tick),
             (_, None) => Held::from_bytes_with(bytes, options).map(Stored::Tick),
         }

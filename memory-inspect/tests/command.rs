@@ -321,10 +321,15 @@ fn a_keyframe_is_extracted_with_the_key_and_overwrites_nothing() {
         "does not have tick 12",
     );
     folder.expect("extract level 0 out --key-file key", 2, "not a replay");
-    folder.expect("extract a 7 out --key-file key", 0, "out: tick 5");
-    folder.expect("extract a 0 out --key-file key", 2, "out: ");
+    folder.expect("extract a 7 out --key-file key", 2, "--level");
+    folder.expect(
+        "extract a 7 out --key-file key --level level",
+        0,
+        "out: tick 5",
+    );
+    folder.expect("extract a 0 out --key-file key --level level", 2, "out: ");
     let digest = format!("taken\nout: ok, digest {:032x}", ticks[5].1.digest());
-    folder.expect("verify out --key-file key --level level", 0, &digest);
+    folder.expect("verify out --key-file key", 0, &digest);
 }
 
 #[test]
@@ -388,7 +393,8 @@ fn histories_that_differ_only_in_bookkeeping_are_told_apart_from_those_that_move
         let (mut game, mut world, mut history) = (Rows::new(), world(1.0), History::new(1));
         world.step();
         if touch {
-            world.body_mut(world.bodies.iter().next().unwrap().0);
+            let (body, _) = world.bodies.iter().next().unwrap();
+            world.body_mut(body);
         }
         game.insert("physics", world);
         game.insert("score", Value::new(score));

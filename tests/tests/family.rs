@@ -50,8 +50,8 @@ fn a_derived_struct_refuses_a_physics_world_behind_an_alias() {
     struct Game<P: serde::Serialize + serde::de::DeserializeOwned + 'static> {
         physics: P,
     }
-    let flat = Game::<memory_rapier2d::rapier::prelude::PhysicsWorld>::default().hold();
-    let deep = Game::<memory_rapier3d::rapier::prelude::PhysicsWorld>::default().hold();
+    let flat = Game::<::memory_rapier2d::rapier::prelude::PhysicsWorld>::default().hold();
+    let deep = Game::<::memory_rapier3d::rapier::prelude::PhysicsWorld>::default().hold();
     for error in [flat, deep].map(|held| held.unwrap_err().to_string()) {
         assert!(error.ends_with("make the field a `World`"), "{error}");
     }

@@ -26,7 +26,7 @@ pub struct RecordOptions {
 impl Default for RecordOptions {
     fn default() -> Self {
         Self {
-            interval: 1200,
+            interval: 3600,
             write: WriteOptions::default(),
         }
     }
@@ -34,7 +34,7 @@ impl Default for RecordOptions {
 
 impl RecordOptions {
     /// How many ticks lie between two keyframes. Fewer make a quicker seek and a larger file. The
-    /// default is 1,200, or 20 seconds at 60 Hz.
+    /// default is 3,600, or a minute at 60 Hz.
     #[must_use]
     pub fn interval(self, interval: u64) -> Self {
         Self { interval, ..self }

@@ -1,7 +1,7 @@
 //! Finding where two sides parted, and the files that carry it.
 
 use memory_core::portable::{ReadOptions, WriteOptions};
-use memory_core::{Checksum, Desync, Error, Held, History, Memory, Rows, Tick};
+use memory_core::{Checksum, Desync, Error, Held, History, Rows, Tick};
 
 use crate::forge::Forged;
 use crate::motion::Walker;
@@ -65,7 +65,7 @@ fn it_finds_the_first_tick_and_tells_motion_from_bookkeeping() {
         assert_eq!(found.as_ref().map(summary), wanted);
         if let Some(desync) = found {
             assert!(desync.to_string().contains(words), "{desync}");
-            assert_eq!(desync.diff.iter().next().unwrap().row, ["walker"]);
+            assert_eq!(desync.diff.differences()[0].row, ["walker"]);
         }
     }
     let apart = find(Bytes, &side(10..12, 0, 0));
@@ -158,21 +158,4 @@ fn forged_histories_and_reports_are_refused_or_safe_to_use() {
         }
     }
     assert!(accepted > 20, "{accepted}");
-}
-
-#[test]
-fn write_stored() {
-    let at = |name| format!("{}/tests/core/version-1.{name}", env!("CARGO_MANIFEST_DIR"));
-    let history = side(4..12, 5, 7);
-    std::fs::write(at("history"), history.to_bytes().unwrap()).unwrap();
-    std::fs::write(
-        at("desync"),
-        find(Checksum::Bytes, &history)
-            .unwrap()
-            .unwrap()
-            .to_bytes()
-            .unwrap(),
-    )
-    .unwrap();
-    std::fs::write(at("replay"), crate::matches::record(Default::default()).0).unwrap();
 }

@@ -153,13 +153,16 @@ fn a_keyframe_waits_until_bytes_can_carry_the_state() {
     struct Stuck;
     impl Live for Stuck {
         fn pack(&self) -> Result<Vec<u8>, Error> {
-            Err(Error::NotPortable("it is stuck".into()))
+            Err(Error::NotPortable {
+                cause: "it is stuck".into(),
+                remedy: "wait".into(),
+            })
         }
     }
     let stuck = Held::from_sections("toy", paged(3).sections().into(), Some(Arc::new(Stuck)));
     let mut recorder = Recorder::new(Vec::new(), RecordOptions::default().interval(1)).unwrap();
     let first = recorder.record(0, &stuck, &());
-    assert!(matches!(first, Err(Error::NotPortable(_))));
+    assert!(matches!(first, Err(Error::NotPortable { .. })));
     for (tick, held) in (0..).zip([&paged(0), &stuck, &stuck, &paged(3)]) {
         recorder.record(tick, held, &()).unwrap();
     }

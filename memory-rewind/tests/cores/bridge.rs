@@ -129,7 +129,7 @@ fn requests(own: usize, session: &mut P2PSession<Session>) -> Vec<GgrsRequest<Se
     session.advance_frame().unwrap_or_default()
 }
 
-/// The peers take turns of three frames, so each must guess.
+/// The peers take turns of three frames, so the one ahead must guess.
 fn play(peers: &mut [Peer; 2], turns: usize) {
     for own in (0..turns * 6).map(|frame| frame / 3 % 2) {
         let (session, side) = &mut peers[own];
@@ -147,13 +147,14 @@ fn peers_record_and_finalize_only_what_happened_in_every_mode_of_ggrs() {
                 .with_max_prediction_window(window)
         });
         play(&mut peers, 60);
+        let rewinds = peers.iter().map(|(_, side)| side.bridge.counts().rewinds);
+        assert_eq!(rewinds.sum::<u64>() > 10, window > 0);
         for (mut session, mut side) in peers {
             assert!(
                 session
                     .events()
                     .all(|event| side.bridge.evidence(&event).is_none())
             );
-            assert_eq!(side.bridge.counts().rewinds > 10, window > 0);
             let (end, lines) = side.finish();
             assert!(
                 end > 50 && end + 10 > session.current_frame() as Tick,

@@ -9,6 +9,7 @@ mod ggrs;
 mod growth;
 mod input;
 mod journal;
+mod locals;
 mod panics;
 mod presence;
 mod received;

@@ -17,6 +17,7 @@ macro_rules! dimension {
             mod laws;
             mod portable;
             mod random;
+            mod replay;
             mod reuse;
             mod rows;
             mod sharing;

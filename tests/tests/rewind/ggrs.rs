@@ -2,8 +2,10 @@ use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::time::Duration;
 
 use crate::netplay::arena::{self, Change, Push};
+use memory_rapier3d::World;
+use memory_rapier3d::rapier::prelude::{RigidBody, Vector};
 use memory_rewind::ggrs::*;
-use memory_rewind::{Held, Rows, answer_ggrs};
+use memory_rewind::{Checksum, GgrsBridge, GgrsOptions, Held, Rows, Step, answer_ggrs};
 
 use crate::{digest, on_time, play_tick, script};
 
@@ -155,4 +157,38 @@ fn desync_detection_sees_a_world_that_differs() {
     arena::change(&mut peers[1].world, Change::Crate);
     play(&mut peers, &script(3, 2, 80));
     assert!(peers.iter().all(|peer| peer.desyncs > 0));
+}
+
+#[test]
+fn a_body_mut_that_writes_nothing_alarms_the_checksum_of_bytes_and_not_that_of_motion() {
+    // One replay is meddled with, so the session sees two runs that differ.
+    let is_alarmed = |checksum, meddle: fn(&mut RigidBody)| {
+        let builder = SessionBuilder::<Session>::new().with_check_distance(3);
+        let (mut session, mut world) =
+            (builder.start_synctest_session().unwrap(), arena::new(0..2));
+        let mut bridge = GgrsBridge::new(GgrsOptions::default().checksum(checksum));
+        let mut runs = 0;
+        for _ in 0..30 {
+            (0..2).for_each(|own| session.add_local_input(own, [1, 0]).unwrap());
+            let Ok(requests) = session.advance_frame() else {
+                return true;
+            };
+            let advance = |world: &mut Rows, inputs: &[Option<Push>], step: &mut Step<()>| {
+                play_tick(world, inputs.iter().flatten().copied());
+                runs += u32::from(step.tick() == 20);
+                if (step.tick(), runs) == (20, 3) {
+                    let physics = world.get_mut::<World>("physics").unwrap();
+                    let (last, _) = physics.bodies.iter().last().unwrap();
+                    meddle(physics.body_mut(last).unwrap());
+                }
+            };
+            bridge
+                .answer(&session, requests, &mut world, advance)
+                .unwrap();
+        }
+        false
+    };
+    assert!(is_alarmed(Checksum::Bytes, |_| {}));
+    assert!(!is_alarmed(Checksum::Motion, |_| {}));
+    assert!(is_alarmed(Checksum::Motion, |body| body.set_linvel(Vector::Y, true)));
 }

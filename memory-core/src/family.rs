@@ -8,6 +8,7 @@ use serde::Serialize;
 pub use crate::diff::one_sided;
 pub use crate::join::join;
 pub use crate::number::{BadNumber, read_number, write_number};
+pub use crate::same::is_same_state;
 #[cfg(feature = "__settings")]
 pub use crate::settings::{AnyNumber, read_settings};
 

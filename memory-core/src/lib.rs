@@ -21,6 +21,7 @@ mod held;
 mod diff;
 mod paging;
 pub mod portable;
+mod same;
 
 pub mod conformance;
 mod desync;

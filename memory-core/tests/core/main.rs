@@ -19,6 +19,7 @@ mod portable;
 mod replay;
 mod replay_damage;
 mod rows;
+mod same;
 mod samples;
 mod sharing;
 mod value;

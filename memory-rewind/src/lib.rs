@@ -42,7 +42,7 @@ pub use memory_core::{
 };
 pub use past::Counts;
 pub use settings::Settings;
-pub use smoother::Smoother;
+pub use smoother::{AngleOrQuaternion, Smoother};
 pub use step::Step;
 pub use timeline::{
     Entry, Event, Landing, Stamped, Timeline, TimelineOptions, TimelineRules, Welcome,

@@ -65,6 +65,11 @@ impl<I: Clone + Default> InputLog<I> {
         }
     }
 
+    pub fn supplied(&self, participant: Participant, tick: Tick) -> Option<&I> {
+        let (at, input) = self.tracks.get(&participant)?.latest(tick)?;
+        (at == tick).then_some(input)
+    }
+
     pub fn participants(&self) -> impl Iterator<Item = Participant> {
         self.tracks.keys().copied()
     }

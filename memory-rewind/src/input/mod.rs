@@ -1,7 +1,11 @@
+// What an input loop is made of.
 mod log;
 mod rules;
-mod running;
 mod track;
+
+// Its methods, by topic.
+mod correcting;
+mod running;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -159,12 +163,36 @@ impl<R: InputRules> InputLoop<R> {
         self.held(tick).map(Held::digest)
     }
 
+    /// What `tick` would be stepped with now: the input or the guess of each participant who is in
+    /// the game then, in ascending order. It is absent for a tick before the window.
+    pub fn inputs(&self, tick: Tick) -> Option<Vec<(Participant, R::Input)>> {
+        self.expect_within(tick, Tick::MAX).ok()?;
+        Some(self.inputs_of(tick))
+    }
+
+    /// The input that was [supplied](Self::supply) for `tick`. It is absent where the loop
+    /// guesses, for one who is not in the game then, and for a tick before the window.
+    pub fn supplied(&self, participant: Participant, tick: Tick) -> Option<&R::Input> {
+        self.expect_within(tick, Tick::MAX).ok()?;
+        self.log.supplied(participant, tick)
+    }
+
+    /// How many of the last ticks can run again: the option [`depth`](InputOptions::depth).
+    pub fn depth(&self) -> usize {
+        self.options.depth
+    }
+
+    /// The length of a tick in seconds: the option [`dt`](InputOptions::dt).
+    pub fn dt(&self) -> f32 {
+        self.options.dt
+    }
+
     /// The tick to [`advance`](Self::advance) through next.
     pub fn next_tick(&self) -> Tick {
         self.next
     }
 
-    /// The last tick that was stepped.
+    /// The last tick that was stepped, or [skipped](Self::jump_to).
     pub fn last_tick(&self) -> Option<Tick> {
         self.before(self.next)
     }
@@ -211,6 +239,12 @@ impl<R: InputRules> InputLoop<R> {
         &mut self.rules
     }
 
+    /// Both at once, so that what watches in the rules, such as a [`Smoother`](crate::Smoother),
+    /// can look at the world between steps.
+    pub fn world_and_rules(&mut self) -> (&R::World, &mut R) {
+        (&self.world, &mut self.rules)
+    }
+
     /// Ends the loop.
     pub fn into_parts(self) -> (R::World, R) {
         (self.world, self.rules)
@@ -229,6 +263,20 @@ impl<R: InputRules> InputLoop<R> {
         } else {
             Ok(())
         }
+    }
+
+    fn expect_unstepped(&self, tick: Tick, furthest: Tick) -> Result<(), Error> {
+        let next = self.next;
+        if tick < next {
+            return Err(Error::AlreadyStepped { tick, next });
+        }
+        self.expect_within(tick, furthest)
+    }
+
+    fn inputs_of(&self, tick: Tick) -> Inputs<R> {
+        let all = self.log.participants();
+        all.filter_map(|who| Some((who, self.input(who, tick)?)))
+            .collect()
     }
 
     fn input(&self, participant: Participant, tick: Tick) -> Option<R::Input> {

@@ -1,17 +1,13 @@
-//! Stepping, going back, and corrections.
+//! Stepping and going back.
 
-use super::{Correction, InputLoop, InputRules};
+use super::{InputLoop, InputRules};
 use crate::{Error, Held, Memory, MemoryError, Step, Tick};
 
 impl<R: InputRules> InputLoop<R> {
     /// Settles any pending rewind, holds the world, and steps `tick`, which must be the
     /// [next](Self::next_tick).
     pub fn advance(&mut self, tick: Tick) -> Result<(), Error> {
-        let next = self.next;
-        if tick < next {
-            return Err(Error::AlreadyStepped { tick, next });
-        }
-        self.expect_within(tick, next)?;
+        self.expect_unstepped(tick, self.next)?;
         self.settle()?;
         let held = self.world.hold()?;
         self.undo = Some(held.clone());
@@ -44,43 +40,6 @@ impl<R: InputRules> InputLoop<R> {
         self.settle()
     }
 
-    /// Goes back to the beginning of `tick`, lets `correct` overwrite any part of the world with
-    /// the server's state, holds that tick again, and replays to the present. `tick` is in the
-    /// window, or the next.
-    ///
-    /// `correct` is kept while its tick is, and runs again if a replay comes from further back,
-    /// so a late input cannot undo it. If it fails it is dropped, and leaves no trace.
-    pub fn reconcile(
-        &mut self,
-        tick: Tick,
-        correct: impl Fn(&mut R::World) -> Result<(), MemoryError> + Send + Sync + 'static,
-    ) -> Result<(), Error> {
-        self.expect_within(tick, self.next)?;
-        if tick == self.next {
-            self.settle()?;
-            self.undo = Some(self.world.hold()?);
-            if let Err(error) = correct(&mut self.world) {
-                return self.settle().and(Err(error.into()));
-            }
-            self.undo = None;
-            self.keep_correction(tick, Box::new(correct));
-            return Ok(());
-        }
-        self.past.invalidate(tick);
-        self.go_back()?;
-        self.replay_to(tick)?;
-        let held = correct(&mut self.world).and_then(|()| self.world.hold());
-        match held {
-            Ok(held) => self.past.history.insert(tick, held),
-            Err(error) => return self.settle().and(Err(error.into())),
-        }
-        self.keep_correction(tick, Box::new(correct));
-        self.past.pending = Some(tick);
-        self.replay_to(self.next)?;
-        self.past.pending = None;
-        Ok(())
-    }
-
     /// Settles, then closes the window on the ticks before `tick`: their effects are final, and
     /// their guesses count as confirmed.
     ///
@@ -95,16 +54,9 @@ impl<R: InputRules> InputLoop<R> {
         Ok(())
     }
 
-    fn keep_correction(&mut self, tick: Tick, correct: Correction<R::World>) {
-        self.corrections.entry(tick).or_default().push(correct);
-        self.past.tape.jump(tick);
-    }
-
     fn step(&mut self) {
         let tick = self.at;
-        let inputs = self.log.participants();
-        let inputs = inputs.filter_map(|who| Some((who, self.input(who, tick)?)));
-        let inputs: Vec<_> = inputs.collect();
+        let inputs = self.inputs_of(tick);
         let mut step = Step::new(tick, self.is_replaying());
         self.rules
             .step(&mut self.world, self.options.dt, &inputs, &mut step);
@@ -116,13 +68,14 @@ impl<R: InputRules> InputLoop<R> {
         self.at += 1;
     }
 
-    fn go_back(&mut self) -> Result<(), Error> {
+    pub(super) fn go_back(&mut self) -> Result<(), Error> {
         if let Some(tick) = self.past.pending {
             self.past.history.take(tick, &mut self.world)?;
             self.past.counts.rewinds += 1;
             self.at = tick;
         } else if let Some(held) = &self.undo {
             self.world.take(held)?;
+            self.at = self.next;
         }
         self.undo = None;
         Ok(())
@@ -130,7 +83,7 @@ impl<R: InputRules> InputLoop<R> {
 
     /// The pending rewind follows along at the last tick that was held, so that after a failure
     /// the replay resumes from there.
-    fn replay_to(&mut self, end: Tick) -> Result<(), Error> {
+    pub(super) fn replay_to(&mut self, end: Tick) -> Result<(), Error> {
         while self.at < end {
             if self.past.pending != Some(self.at) {
                 self.past.history.hold(self.at, &self.world)?;
@@ -146,6 +99,8 @@ impl<R: InputRules> InputLoop<R> {
         let Some(corrections) = self.corrections.get_mut(&self.at) else {
             return Ok(());
         };
+        // One that changed nothing when it was made may change this run.
+        self.past.tape.jump(self.at);
         for index in 0..corrections.len() {
             if let Err(error) = corrections[index](&mut self.world) {
                 drop(corrections.remove(index));

@@ -48,6 +48,11 @@ fn the_input_loop_reports_any_failure_and_goes_on() {
         }
         assert_eq!(*game.world().lines, [(0, 5), (1, 10), (99, 3)]);
         assert_eq!(game.effects().count(), 2);
+
+        game.supply(0, 7, 70).unwrap();
+        retry(failures, || game.jump_to(20, |_| Ok(())));
+        retry(failures, || game.advance(20));
+        assert_eq!(game.world().lines[3..], [(7, 70), (20, 70)]);
     });
 }
 

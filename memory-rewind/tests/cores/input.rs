@@ -196,6 +196,12 @@ fn the_check_mode_names_the_tick_and_the_field_that_did_not_replay() {
 }
 
 #[test]
+fn it_reads_back_its_depth_and_dt() {
+    let game = input_loop(InputOptions::default().depth(3).dt(0.5), 1);
+    assert_eq!((game.depth(), game.dt()), (3, 0.5));
+}
+
+#[test]
 fn bad_options_are_refused_by_name() {
     let options = InputOptions::default();
     for (options, bad) in [

@@ -187,7 +187,8 @@ fn the_input_loop_ends_as_if_nothing_had_panicked() {
                 0 => _ = caught(|| game.supply(0, 1, Touchy(10))),
                 3 => retry(|| game.reconcile(3, mark(3))),
                 4 => _ = caught(|| game.supply(0, 2, Touchy(0))),
-                6 => retry(|| game.reconcile(5, mark(5))),
+                // The second changes nothing.
+                6 => (0..2).for_each(|_| retry(|| game.reconcile(5, mark(5)))),
                 7 => {
                     caught(|| game.join(1, 4));
                     caught(|| game.supply(1, 4, Touchy(40)));
@@ -203,6 +204,10 @@ fn the_input_loop_ends_as_if_nothing_had_panicked() {
         }
         let lines = [(1, 10), (3, 99), (4, 40), (5, 99), (5, 40)];
         assert_eq!(*game.world().0, lines);
+        if caught(|| game.jump_to(50, mark(50))).is_none() {
+            game.settle().unwrap();
+            assert_eq!((game.next_tick(), &game.world().0[..]), (9, &lines[..]));
+        }
         assert_eq!(standing(game.effects()), [(1, 10), (4, 40), (5, 40)]);
     });
 }

@@ -15,13 +15,13 @@ pub fn replay_of<I>(recorder: Recorder<I, Vec<u8>>) -> Replay {
     Replay::read(&recorder.finish().unwrap()[..], &ReadOptions::default()).unwrap()
 }
 
-fn jumps(replay: &Replay) -> Vec<Tick> {
+pub fn jumps(replay: &Replay) -> Vec<Tick> {
     let jumps = replay.keyframes().filter(|keyframe| keyframe.is_jump);
     jumps.map(|keyframe| keyframe.tick).collect()
 }
 
 /// Verifies it, and returns the lines with which it ends.
-fn lines_of_inputs(replay: &Replay) -> Vec<(Tick, u32)> {
+pub fn lines_of_inputs(replay: &Replay) -> Vec<(Tick, u32)> {
     let (mut world, mut rules) = (Diary::default(), Writer::default());
     let step = playback::of_inputs(&mut rules, 0.5);
     replay.verify(&mut world, step).unwrap();

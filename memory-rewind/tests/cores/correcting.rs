@@ -127,6 +127,18 @@ fn it_is_recorded_as_a_jump_only_once_a_replay_has_made_it_again() {
 }
 
 #[test]
+fn a_correction_that_undoes_a_pending_rewind_is_recorded_as_a_jump() {
+    let (mut game, mut recorder) = (input_loop(InputOptions::default(), 0), recorder());
+    game.record(&mut recorder).unwrap();
+    play(&mut game, 4);
+    game.supply(0, 1, 10).unwrap();
+    game.reconcile(3, set(&[])).unwrap();
+    game.finalize_before(4).unwrap();
+    game.record(&mut recorder).unwrap();
+    assert_eq!(lines_of_inputs(&replay_of(recorder)), [(3, 10)]);
+}
+
+#[test]
 fn a_jump_of_any_distance_steps_nothing_and_closes_the_window() {
     for tick in [6, 7, 100, (1 << 63) - 1] {
         let mut game = game();

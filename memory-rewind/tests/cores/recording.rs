@@ -73,7 +73,10 @@ fn an_input_loop_records_the_inputs_that_came_and_not_its_guesses() {
 #[test]
 fn a_correction_is_a_jump_even_if_it_was_made_before_the_recording_began() {
     let correct = |game: &mut Loop, tick| {
-        let write = move |world: &mut Diary| Ok(world.lines.push((tick, 99)));
+        let write = move |world: &mut Diary| {
+            world.lines.push((tick, 99));
+            Ok(())
+        };
         game.reconcile(tick, write).unwrap();
     };
     let (mut game, mut recorder) = (input_loop(InputOptions::default(), 5), recorder());

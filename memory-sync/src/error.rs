@@ -48,9 +48,9 @@ pub enum Error {
     },
     /// A client did what only the server may do.
     NoRight(String),
-    /// The field's `check` or `receive_first` function said no.
+    /// A `check` or `receive_first` function said no.
     Rejected {
-        /// The field, as `Struct.field`.
+        /// The field, as `Struct.field`; or the function that was requested.
         field: String,
         /// What the function returned.
         reason: String,
@@ -75,6 +75,14 @@ pub enum Error {
     AlreadyJoined(ClientId),
     /// A setting is unknown or invalid.
     Settings(String),
+    /// A client wrote, fetched or named in a request what it may not see.
+    #[non_exhaustive]
+    Hidden {
+        /// The entity, if any.
+        entity: Option<Entity>,
+        /// The field, as `Struct.field`; or `None` if the whole entity is hidden.
+        field: Option<String>,
+    },
 }
 
 impl fmt::Display for Error {
@@ -102,6 +110,12 @@ impl fmt::Display for Error {
             Self::UnknownClient(what) => write!(f, "{what} has not joined"),
             Self::AlreadyJoined(what) => write!(f, "{what} has already joined: call `leave` first"),
             Self::Settings(what) => write!(f, "invalid settings: {what}"),
+            Self::Hidden { entity, field } => {
+                field
+                    .iter()
+                    .try_for_each(|field| write!(f, "`{field}` of "))?;
+                write!(f, "{} is hidden from that client", EntityKey::of(*entity))
+            }
         }
     }
 }

@@ -1,15 +1,25 @@
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 /// The game's number for an entity, the same on the server and on every client.
 ///
 /// Where a call accepts `None` in its place, that means the values that belong to no entity.
 /// Small numbers are shorter on the wire, and numbers that lie close together are quicker to hold.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 pub struct Entity(pub u32);
+
+/// What an [`Entity`] hands to a serializer. By this type, it can be told from a game's own
+/// `struct Entity(u32)`.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub(crate) struct EntityNumber(u32);
+
+impl Serialize for Entity {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_newtype_struct("Entity", &EntityNumber(self.0))
+    }
+}
 
 /// The game's number for a connection to the server.
 #[derive(
@@ -17,8 +27,8 @@ pub struct Entity(pub u32);
 )]
 pub struct ClientId(pub u64);
 
-/// Where a packet came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Where a packet came from, or who asked for a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Sender {
     /// The server.
     Server,

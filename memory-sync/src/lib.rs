@@ -31,6 +31,8 @@ mod client;
 mod memory;
 mod server;
 
+mod side;
+
 pub use client::Client;
 pub use data::Attribute;
 pub use error::{Error, Error as SyncError};
@@ -44,11 +46,13 @@ pub use report::{Change, Report};
 pub use scene::Scene;
 pub use server::Server;
 pub use settings::Settings;
+pub use side::Side;
 pub use traits::{OnClient, OnServer, Schema, Synced};
 
 /// What generated code calls. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::client::request;
     pub use crate::editor::{Editor, UseItsSetter};
     pub use crate::schema::{Declared, Field, Function, HasField, marked_alike};
     pub use crate::server::call;

@@ -2,8 +2,9 @@
 
 use std::any::TypeId;
 
+use crate::ClientId;
 use crate::editor::Editor;
-use crate::schema::{Declared, DeclaredStruct, Field, Function};
+use crate::schema::{Declared, DeclaredStruct, Field, Function, sight_rule};
 
 /// The side of a struct marked `#[sync(server)]`.
 #[derive(Debug)]
@@ -81,12 +82,13 @@ impl Declared {
         declared
     }
 
-    pub fn add_struct<T: Synced>(&mut self) {
+    pub fn add_struct<T: Synced>(&mut self, entity_visible: Option<fn(&T, ClientId) -> bool>) {
         self.structs.push(DeclaredStruct {
             name: T::NAME,
             type_id: TypeId::of::<T>(),
             new: || Box::new(T::default()),
             fields: T::__fields(),
+            entity_visible: entity_visible.map(sight_rule),
         });
     }
 

@@ -1,14 +1,44 @@
-//! Generates the type that stands for a function in a schema, and its `call`.
+//! Generates the type that stands for a function in a schema, and its `call` and `request`.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{Error, FnArg, ItemFn, Pat, Result, ReturnType, Type};
+use syn::spanned::Spanned;
+use syn::{Error, Expr, FnArg, ItemFn, Pat, Result, ReturnType, Type};
 
 use crate::input;
 use crate::tokens::{root, text_of};
 
-pub fn expand(mut function: ItemFn) -> Result<TokenStream> {
+/// What `#[function(..)]` says.
+#[derive(Default)]
+struct FunctionMarks {
+    requestable: bool,
+    check: Option<Expr>,
+}
+
+impl FunctionMarks {
+    fn parse(options: TokenStream) -> Result<Self> {
+        let mut marks = Self::default();
+        input::options(&[syn::parse_quote!(#[sync(#options)])], |option, meta| {
+            match option {
+                "requestable" => marks.requestable = true,
+                "check" => marks.check = Some(meta.value()?.parse()?),
+                _ => return Err(meta.error("expected `requestable` or `check`")),
+            }
+            Ok(())
+        })?;
+        match &marks.check {
+            Some(check) if !marks.requestable => Err(Error::new_spanned(
+                check,
+                "only a client's request is checked: add `requestable`, or remove `check`",
+            )),
+            _ => Ok(marks),
+        }
+    }
+}
+
+pub fn expand(options: TokenStream, mut function: ItemFn) -> Result<TokenStream> {
+    let marks = FunctionMarks::parse(options)?;
     let signature = &mut function.sig;
     let ident = signature.ident.clone();
     let refuse = |message: &str| Error::new(ident.span(), message);
@@ -39,6 +69,7 @@ pub fn expand(mut function: ItemFn) -> Result<TokenStream> {
     };
 
     let (mut names, mut types, mut identity) = (Vec::new(), Vec::new(), Vec::new());
+    let mut has_sender = false;
     for (place, parameter) in parameters.enumerate() {
         let parameter = parameter?;
         if matches!(*parameter.ty, Type::Reference(_)) {
@@ -47,17 +78,22 @@ pub fn expand(mut function: ItemFn) -> Result<TokenStream> {
                 "an argument travels in a packet: take it by value",
             ));
         }
-        let approximate = input::options(&parameter.attrs, |option, meta| match option {
-            "approximate" => Ok(()),
-            _ => Err(meta.error("expected `approximate`")),
+        let marked = input::options(&parameter.attrs, |option, meta| {
+            match option {
+                "approximate" => {}
+                "sender" if place == 0 => has_sender = true,
+                "sender" => return Err(meta.error("the sender comes first, after the context")),
+                _ => return Err(meta.error("expected `approximate` or `sender`")),
+            }
+            Ok(())
         })?;
         parameter.attrs.retain(|attr| !attr.path().is_ident("sync"));
         let name = match &*parameter.pat {
             Pat::Ident(pattern) if pattern.ident != ident => pattern.ident.clone(),
             _ => format_ident!("argument_{place}"),
         };
-        if !approximate {
-            identity.push(syn::Index::from(place));
+        if !marked {
+            identity.push(place);
         }
         names.push(name);
         types.push(parameter.ty.clone());
@@ -66,8 +102,47 @@ pub fn expand(mut function: ItemFn) -> Result<TokenStream> {
     let (root, vis, name) = (root(), &function.vis, ident.unraw().to_string());
     let text = text_of(&quote!((#(#types),*)));
     let doc = format!("Stands for the function `{name}` in a schema.");
-    let [server, context_name, arguments] = ["server", "context", "arguments"]
-        .map(|name| syn::Ident::new(name, proc_macro2::Span::mixed_site()));
+    let [server, client, scene, context_name, arguments] =
+        ["server", "client", "scene", "context", "arguments"]
+            .map(|name| syn::Ident::new(name, proc_macro2::Span::mixed_site()));
+
+    // The game gives all the arguments but the sender.
+    let first = usize::from(has_sender);
+    let (given, given_types) = (&names[first..], &types[first..]);
+    let sender = has_sender.then(|| quote!(#root::Sender::Server,));
+    let identity_from = |first: usize| {
+        let places = identity.iter().map(|place| syn::Index::from(place - first));
+        quote!(&(#(&#arguments.#places,)*))
+    };
+    let (call_identity, request_identity) = (identity_from(0), identity_from(first));
+    let request = marks.requestable.then(|| {
+        quote! {
+            /// Asks the server for a call. If it agrees, the call runs there and on every client,
+            /// this one too. If this tick asked the same before it was replayed, nothing happens.
+            pub fn request<Schema>(
+                #client: &mut #root::Client<Schema>,
+                #(#given: #given_types),*
+            ) -> ::core::result::Result<(), #root::Error> {
+                let #arguments = (#(#given,)*);
+                #root::__private::request(#client, #name, #request_identity, &#arguments)
+            }
+        }
+    });
+    let requestable = marks.requestable.then(|| quote!(.requestable(#has_sender)));
+    let check = marks.check.map(|check| {
+        let places = (first..names.len()).map(syn::Index::from);
+        let lent = quote!(#scene, #client, #(&#arguments.#places),*);
+        let body = match &check {
+            // A named function may take `&str` for a `String`, or a slice for a `Vec`.
+            Expr::Path(path) => quote_spanned!(path.span()=> #path(#lent)),
+            closure => quote! {
+                ::core::convert::identity::<
+                    fn(&#root::Scene, #root::ClientId, #(&#given_types),*) -> _
+                >(#closure)(#lent)
+            },
+        };
+        quote!(.check::<#root::Scene, (#(#types,)*)>(|#scene, #client, #arguments| #body))
+    });
     Ok(quote! {
         #function
 
@@ -81,11 +156,13 @@ pub fn expand(mut function: ItemFn) -> Result<TokenStream> {
             /// If this tick made the same call before it was replayed, nothing happens.
             pub fn call<Schema>(
                 #server: &mut #root::Server<Schema>,
-                #(#names: #types),*
+                #(#given: #given_types),*
             ) -> ::core::result::Result<(), #root::Error> {
-                let #arguments = (#(#names,)*);
-                #root::__private::call(#server, #name, &(#(&#arguments.#identity,)*), &#arguments)
+                let #arguments = (#sender #(#given,)*);
+                #root::__private::call(#server, #name, #call_identity, &#arguments)
             }
+
+            #request
         }
 
         impl<Side> #root::Schema<Side> for #ident {
@@ -94,7 +171,7 @@ pub fn expand(mut function: ItemFn) -> Result<TokenStream> {
                     #name,
                     #text,
                     |#context_name, (#(#names,)*)| #ident(#context_name, #(#names),*),
-                ));
+                ) #requestable #check);
             }
         }
     })

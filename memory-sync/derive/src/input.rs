@@ -12,6 +12,7 @@ pub struct ParsedStruct {
     pub vis: Visibility,
     pub name: String,
     pub on_server: bool,
+    pub entity_visible: Option<Expr>,
     /// In order of name.
     pub fields: Vec<ParsedField>,
 }
@@ -46,6 +47,7 @@ pub struct FieldMarks {
     pub throttle: u64,
     pub counterpart: Option<Counterpart>,
     pub check: Option<Expr>,
+    pub visible: Option<Expr>,
     pub send_first: Option<Expr>,
     pub receive_first: Option<Expr>,
 }
@@ -93,6 +95,7 @@ impl ParsedStruct {
             data,
         } = input;
         let (mut side, mut counterpart, mut name) = (None, None, ident.unraw().to_string());
+        let mut entity_visible = None;
         options(&attrs, |option, meta| {
             match option {
                 "server" | "client" if side.is_some() => {
@@ -101,7 +104,12 @@ impl ParsedStruct {
                 "server" | "client" => side = Some(option == "server"),
                 "counterpart" => counterpart = Some(Counterpart::parse(meta)?),
                 "name" => name = meta.value()?.parse::<LitStr>()?.value(),
-                _ => return Err(meta.error("expected `server`, `client`, `counterpart` or `name`")),
+                "entity_visible" => entity_visible = Some(meta.value()?.parse()?),
+                _ => {
+                    return Err(meta.error(
+                        "expected `server`, `client`, `counterpart`, `name` or `entity_visible`",
+                    ));
+                }
             }
             Ok(())
         })?;
@@ -111,6 +119,11 @@ impl ParsedStruct {
                 "say where this struct lives: add `#[sync(server)]` or `#[sync(client)]`",
             );
         };
+        if !on_server && entity_visible.is_some() {
+            return refuse(
+                "the server decides who sees an entity: move `entity_visible` to one of its structs",
+            );
+        }
         if !generics.params.is_empty() {
             return refuse("a synchronized struct cannot be generic: write one for each type");
         }
@@ -132,6 +145,7 @@ impl ParsedStruct {
             vis,
             name,
             on_server,
+            entity_visible,
             fields,
         })
     }
@@ -193,12 +207,13 @@ impl FieldMarks {
                 "throttle" => marks.throttle = meta.value()?.parse::<LitInt>()?.base10_parse()?,
                 "counterpart" => marks.counterpart = Some(Counterpart::parse(meta)?),
                 "check" => marks.check = Some(meta.value()?.parse()?),
+                "visible" => marks.visible = Some(meta.value()?.parse()?),
                 "send_first" => marks.send_first = Some(meta.value()?.parse()?),
                 "receive_first" => marks.receive_first = Some(meta.value()?.parse()?),
                 _ => {
                     return Err(meta.error(
                         "expected `counterpart`, `throttle`, `list`, `lazy`, `writable`, `check`, \
-                         `send_first`, `receive_first` or `skip`",
+                         `visible`, `send_first`, `receive_first` or `skip`",
                     ));
                 }
             }
@@ -218,6 +233,8 @@ impl FieldMarks {
             "is skipped, so its other marks mean nothing: remove them or `skip`"
         } else if !on_server && (self.writable || self.check.is_some()) {
             "is on the client, and the server decides who writes: move `writable` and `check` to its counterpart"
+        } else if !on_server && self.visible.is_some() {
+            "is on the client, and the server decides who sees it: move `visible` to its counterpart"
         } else if on_server && !self.writable && (self.check.is_some() || to_server.is_some()) {
             "is never written by a client: mark it `writable`, or remove `check` and `receive_first`"
         } else if self.lazy && to_client.is_some() {

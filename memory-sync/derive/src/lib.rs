@@ -27,6 +27,7 @@ use proc_macro::TokenStream;
 /// | `server` or `client` | Where it lives. One is required. |
 /// | `counterpart = Type` | The default for its marked fields. |
 /// | `name = "Name"` | Its name in the schema, if not its own. |
+/// | `entity_visible = f` | On the server: `fn(&Self, ClientId) -> bool` says who sees the entity that carries this struct. |
 ///
 /// On a field, where a bare `#[sync]` is enough:
 ///
@@ -38,6 +39,7 @@ use proc_macro::TokenStream;
 /// | `lazy` | Not sent until a client calls `fetch_lit`. On both sides; the client's is an `Option`. |
 /// | `writable` | On the server: clients may set it, or add to it if it is a list. |
 /// | `check = f` | With `writable`: `fn(&Self, ClientId, &T) -> Result<(), String>` judges each value or item. |
+/// | `visible = f` | On the server: `fn(&Self, ClientId) -> bool` says who sees the field. |
 /// | `send_first = f` | Its own sending half of the first synchronization: `fn(&T) -> W`. |
 /// | `receive_first = f` | Its own receiving half: `fn(W) -> Result<T, String>`. |
 /// | `skip` | Neither sent nor held, so it needs no serde. Has `lit_mut` in place of a setter. |
@@ -61,10 +63,17 @@ pub fn derive_synced(item: TokenStream) -> TokenStream {
 ///
 /// A replayed tick does not fire a call again. Two calls are the same if their arguments are,
 /// leaving out those marked `#[sync(approximate)]`, such as a position that a replay may shift.
+///
+/// | `#[function(..)]` | Meaning |
+/// |---|---|
+/// | `requestable` | A client may ask for a call, with `play_note::request(&mut client, ..)`. |
+/// | `check = f` | With `requestable`: `fn(&Scene, ClientId, &A, &B, ..) -> Result<(), String>` judges each request by its arguments. |
+///
+/// The parameter after the context may be `#[sync(sender)] from: Sender`. The server fills it in
+/// with who asked, so `call`, `request` and the check do without it.
 #[proc_macro_attribute]
 pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
-    syn::parse_macro_input!(options as syn::parse::Nothing);
-    let expanded = syn::parse(item).and_then(function::expand);
+    let expanded = syn::parse(item).and_then(|item| function::expand(options.into(), item));
     expanded
         .unwrap_or_else(syn::Error::into_compile_error)
         .into()

@@ -15,6 +15,7 @@ pub fn expand(input: &ParsedStruct) -> TokenStream {
         vis,
         name,
         on_server,
+        entity_visible,
         fields,
     } = input;
     let root = root();
@@ -42,6 +43,10 @@ pub fn expand(input: &ParsedStruct) -> TokenStream {
         let (name, list, lazy) = (&field.name, field.marks.list, field.marks.lazy);
         quote!((#name, #list, #lazy))
     });
+    let entity_visible = match entity_visible {
+        Some(rule) => quote!(::core::option::Option::Some(#rule)),
+        None => quote!(::core::option::Option::None),
+    };
 
     quote! {
         #[allow(dead_code)]
@@ -105,7 +110,7 @@ pub fn expand(input: &ParsedStruct) -> TokenStream {
 
         impl #root::Schema<#side> for #ident {
             fn __declare(declared: &mut #root::__private::Declared) {
-                declared.add_struct::<Self>();
+                declared.add_struct::<Self>(#entity_visible);
             }
         }
 
@@ -269,6 +274,9 @@ fn description(root: &TokenStream, field: &ParsedField) -> TokenStream {
     if let Some(check) = &marks.check {
         let check = coercing(check, quote!(this, client, value));
         all.extend(quote!(.check::<Self, #unit>(#check)));
+    }
+    if let Some(rule) = &marks.visible {
+        all.extend(quote!(.visible::<Self>(#rule)));
     }
     if let Some(send) = &marks.send_first {
         let send = coercing(send, quote!(value));

@@ -1,10 +1,13 @@
 mod assembly;
 mod mirror;
+mod requests;
 mod settle;
 
 use std::any::Any;
 use std::collections::VecDeque;
 use std::marker::PhantomData;
+
+use serde::{Serialize, de::DeserializeOwned};
 
 use crate::data::BATCH;
 use crate::ids::EntityKey;
@@ -16,6 +19,7 @@ use crate::writes::Writes;
 use crate::{Entity, Error, OnClient, Report, Scene, Schema, Sender, Settings, Synced, Tick};
 use assembly::Assembly;
 use mirror::{ServerMirror, Signal};
+use requests::Requests;
 
 /// The side that follows a server. `S` is its [`Schema`].
 ///
@@ -31,6 +35,7 @@ pub struct Client<S> {
     mirror: ServerMirror,
     assembly: Assembly,
     writes: Writes,
+    requests: Requests,
     inbox: Vec<Box<[u8]>>,
     quota: Quota,
     calls: VecDeque<Call>,
@@ -53,6 +58,7 @@ impl<S: Schema<OnClient>> Client<S> {
             mirror: ServerMirror::new(),
             assembly: Assembly::default(),
             writes: Writes::default(),
+            requests: Requests::default(),
             inbox: Vec::new(),
             quota: Quota::default(),
             calls: VecDeque::new(),
@@ -143,6 +149,7 @@ impl<S> Client<S> {
             errors: std::mem::take(&mut self.writes.errors),
             ..Report::default()
         };
+        self.requests.begin(&self.scene, tick);
         self.writes.begin(&mut self.scene, tick);
         self.quota = Quota::default();
         let mut refusals = Vec::new();
@@ -185,7 +192,7 @@ impl<S> Client<S> {
     }
 
     /// The packets for the server, in the order in which to send them: writes go in the order of
-    /// the calls that made them.
+    /// the calls that made them, and then requests.
     ///
     /// After a `take`, call it once the replay is over: only then is it known what has changed.
     #[must_use = "the packets are made only once"]
@@ -204,6 +211,8 @@ impl<S> Client<S> {
                 &self.mirror.replica,
                 &self.mirror.server_ids,
             );
+            self.requests
+                .flush(&mut self.writes.out, &self.scene.layout.settings);
         }
         std::mem::take(&mut self.writes.out.packets)
     }
@@ -241,6 +250,7 @@ impl<S> Client<S> {
             Signal::Welcome { fresh, greeted } => {
                 if fresh {
                     self.writes.reconnect();
+                    self.requests.reconnect();
                 }
                 (self.wants_hello, self.wants_resend, self.mismatch) = (!greeted, false, None);
                 self.scene.changed.extend(self.scene.nodes.keys());
@@ -249,4 +259,18 @@ impl<S> Client<S> {
     }
 }
 
-crate::memory::memory!(Client, OnClient, false, writes);
+/// Asks the server to call the function `name`, unless this tick did so before it was replayed.
+pub fn request<S>(
+    client: &mut Client<S>,
+    name: &str,
+    identity: &impl Serialize,
+    arguments: &(impl Serialize + DeserializeOwned),
+) -> Result<(), Error> {
+    let prepared = client
+        .scene
+        .layout
+        .prepare_call(name, identity, arguments)?;
+    client.requests.add(&mut client.scene, prepared)
+}
+
+crate::memory::memory!(Client, OnClient, false, writes, requests);

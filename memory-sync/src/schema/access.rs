@@ -5,8 +5,8 @@ use std::any::Any;
 use memory_core::{Diff, codec};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::MemoryError;
 use crate::data::{Cell, list_cell, value_cell};
+use crate::{ClientId, MemoryError};
 
 /// One of the game's structs.
 pub(crate) type Object = dyn Any + Send + Sync;
@@ -21,6 +21,13 @@ pub(crate) fn cast_mut<S: Any>(object: &mut Object) -> &mut S {
     object
         .downcast_mut()
         .expect("the layout pairs each struct with its own fields")
+}
+
+/// Says whether a client may see a field or an entity, from the struct that has the rule.
+pub(crate) type SightRule = Box<dyn Fn(&Object, ClientId) -> bool + Send + Sync>;
+
+pub(crate) fn sight_rule<S: Any>(rule: fn(&S, ClientId) -> bool) -> SightRule {
+    Box::new(move |object, client| rule(cast(object), client))
 }
 
 pub(super) trait FieldAccess: Send + Sync {

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use super::access::Object;
+use super::access::{Object, SightRule};
 use super::field::Field;
 use super::function::Function;
 
@@ -18,4 +18,5 @@ pub(crate) struct DeclaredStruct {
     pub type_id: TypeId,
     pub new: fn() -> Box<Object>,
     pub fields: Vec<Field>,
+    pub entity_visible: Option<SightRule>,
 }

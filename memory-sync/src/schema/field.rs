@@ -5,7 +5,9 @@ use std::any::Any;
 use memory_core::{Diff, codec};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::access::{FieldAccess, ListAccess, Object, ValueAccess, cast, cast_mut};
+use super::access::{
+    FieldAccess, ListAccess, Object, SightRule, ValueAccess, cast, cast_mut, sight_rule,
+};
 use super::shape::shape_of;
 use crate::data::{Cell, encode};
 use crate::settings::within;
@@ -41,6 +43,7 @@ pub struct Field {
     pub(crate) throttle: u64,
     pub(crate) send_first: Option<FirstSyncHalf>,
     pub(crate) receive_first: Option<FirstSyncHalf>,
+    pub(crate) visible: Option<SightRule>,
     check: Option<CheckHook>,
     /// Empties the field. Only a client's lazy fields can be empty.
     unfetch: Option<UnfetchHook>,
@@ -97,6 +100,7 @@ impl Field {
             throttle: 0,
             send_first: None,
             receive_first: None,
+            visible: None,
             check: None,
             unfetch: None,
             access,
@@ -122,6 +126,11 @@ impl Field {
 
     pub fn unfetch<S: Any>(mut self, unfetch: fn(&mut S)) -> Self {
         self.unfetch = Some(Box::new(move |object| unfetch(cast_mut(object))));
+        self
+    }
+
+    pub fn visible<S: Any>(mut self, rule: fn(&S, ClientId) -> bool) -> Self {
+        self.visible = Some(sight_rule(rule));
         self
     }
 

@@ -4,10 +4,20 @@ use std::any::{Any, TypeId};
 use std::collections::VecDeque;
 
 use memory_core::codec;
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 
+use super::mentions::entities_in;
 use super::shape::shape_of;
-use crate::{Error, MemoryError};
+use crate::data::encode;
+use crate::ids::EntityKey;
+use crate::{ClientId, Error, MemoryError, Sender};
+
+/// The most requests of one client that the server has not answered.
+pub(crate) const MAX_OPEN_REQUESTS: usize = 16;
+
+/// It is lent the scene. The outer result is serde's verdict, and the inner one the game's.
+type RequestCheck =
+    Box<dyn Fn(&dyn Any, ClientId, &[u8]) -> Result<Result<(), String>, MemoryError> + Send + Sync>;
 
 /// Without a context, it only decodes the arguments.
 type ErasedFunction =
@@ -18,13 +28,18 @@ pub struct Function {
     pub(crate) name: &'static str,
     pub(crate) type_text: &'static str,
     pub(crate) shape: Option<u64>,
+    pub(crate) requestable: bool,
+    /// Its first argument is a [`Sender`], which a request leaves out.
+    has_sender: bool,
+    check: Option<RequestCheck>,
+    entities: fn(&[u8]) -> Result<Vec<EntityKey>, MemoryError>,
     context: TypeId,
     run: ErasedFunction,
 }
 
 #[doc(hidden)]
 impl Function {
-    pub fn new<C: Any, A: DeserializeOwned + 'static>(
+    pub fn new<C: Any, A: Serialize + DeserializeOwned + 'static>(
         name: &'static str,
         type_text: &'static str,
         run: fn(&mut C, A),
@@ -33,6 +48,10 @@ impl Function {
             name,
             type_text,
             shape: shape_of::<A>(),
+            requestable: false,
+            has_sender: false,
+            check: None,
+            entities: |bytes| entities_in(&codec::decode::<A>(bytes)?),
             context: TypeId::of::<C>(),
             run: Box::new(move |context, bytes| {
                 let arguments = codec::decode(bytes)?;
@@ -44,18 +63,90 @@ impl Function {
         }
     }
 
+    pub fn requestable(self, has_sender: bool) -> Self {
+        Self {
+            requestable: true,
+            has_sender,
+            ..self
+        }
+    }
+
+    /// `W` is the scene, which this layer cannot name.
+    pub fn check<W: Any, A: DeserializeOwned + 'static>(
+        mut self,
+        check: fn(&W, ClientId, A) -> Result<(), String>,
+    ) -> Self {
+        self.check = Some(Box::new(move |scene, client, bytes| {
+            let scene = scene.downcast_ref().expect("a check is lent the scene");
+            Ok(check(scene, client, codec::decode(bytes)?))
+        }));
+        self
+    }
+
     pub(crate) fn validate(&self, arguments: &[u8]) -> Result<(), Error> {
-        (self.run)(None, arguments).map_err(|error| {
-            Error::wrong_type(
-                self.name,
-                format_args!("it takes `{}`; {error}", self.type_text),
-            )
+        (self.run)(None, arguments).map_err(|error| self.wrong_type(error))
+    }
+
+    /// The arguments of the call that `client` requests with these.
+    pub(crate) fn signed(&self, client: ClientId, requested: &[u8]) -> Box<[u8]> {
+        if !self.has_sender {
+            return requested.into();
+        }
+        let sender = codec::encode(&Sender::Client(client)).expect("numbers always encode");
+        [&sender, requested].concat().into()
+    }
+
+    /// Asks the game whether `client` may have this call.
+    pub(crate) fn allow(
+        &self,
+        scene: &dyn Any,
+        client: ClientId,
+        arguments: &[u8],
+    ) -> Result<(), Error> {
+        let Some(check) = &self.check else {
+            return Ok(());
+        };
+        let verdict = check(scene, client, arguments).map_err(|error| self.wrong_type(error))?;
+        verdict.map_err(|reason| Error::Rejected {
+            field: self.name.into(),
+            reason,
         })
+    }
+
+    /// The entities that these arguments name.
+    pub(crate) fn entities_in(&self, arguments: &[u8]) -> Result<Vec<EntityKey>, Error> {
+        (self.entities)(arguments).map_err(|error| self.wrong_type(error))
+    }
+
+    fn wrong_type(&self, error: MemoryError) -> Error {
+        Error::wrong_type(
+            self.name,
+            format_args!("it takes `{}`; {error}", self.type_text),
+        )
     }
 }
 
 /// The id of a function, and arguments that it has validated.
 pub(crate) type Call = (usize, Box<[u8]>);
+
+/// A call that the game makes or requests, with the hash by which a replay knows it again.
+pub(crate) struct PreparedCall {
+    pub call: Call,
+    pub identity: u128,
+}
+
+impl PreparedCall {
+    pub fn new(
+        id: usize,
+        identity: &impl Serialize,
+        arguments: &(impl Serialize + DeserializeOwned),
+    ) -> Result<Self, MemoryError> {
+        Ok(Self {
+            identity: xxhash_rust::xxh3::xxh3_128(&codec::encode_sorted(identity)?),
+            call: (id, encode(arguments)?[..].into()),
+        })
+    }
+}
 
 /// Runs the calls whose function takes a `C`, in order, and counts them.
 pub(crate) fn run_calls<C: Any>(

@@ -2,10 +2,12 @@
 
 use std::any::TypeId;
 
-use super::access::Object;
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::access::{Object, SightRule};
 use super::declared::Declared;
 use super::field::Field;
-use super::function::Function;
+use super::function::{Function, PreparedCall};
 use super::handshake::SchemaDescription;
 use crate::data::{Cell, Map};
 use crate::ids::FieldId;
@@ -23,6 +25,8 @@ pub(crate) struct Layout {
     pub fields: Vec<Field>,
     pub functions: Vec<Function>,
     pub description: SchemaDescription,
+    /// Whether anything can be hidden from a client.
+    pub has_rules: bool,
     by_type: Map<TypeId, usize>,
 }
 
@@ -34,6 +38,7 @@ pub(crate) struct StructLayout {
     /// The cells of a default value.
     pub defaults: Vec<Cell>,
     pub has_synced: bool,
+    pub entity_visible: Option<SightRule>,
 }
 
 impl Layout {
@@ -75,6 +80,7 @@ impl Layout {
                 fields: vec![0; defaults.len()],
                 defaults,
                 has_synced,
+                entity_visible: each.entity_visible,
             });
         }
         fields.sort_by_key(|field| !field.synced);
@@ -93,6 +99,8 @@ impl Layout {
             ))
         })?;
         let functions = declared.functions;
+        let has_rules = structs.iter().any(|each| each.entity_visible.is_some())
+            || fields.iter().any(|field| field.visible.is_some());
         Ok(Self {
             on_server,
             settings,
@@ -100,6 +108,7 @@ impl Layout {
             fields,
             functions,
             description,
+            has_rules,
             by_type,
         })
     }
@@ -108,6 +117,21 @@ impl Layout {
     #[inline]
     pub fn find(&self, type_id: TypeId) -> Option<usize> {
         self.by_type.get(&type_id).copied()
+    }
+
+    /// A call of the function `name`. A replay knows it again by `identity`.
+    pub fn prepare_call(
+        &self,
+        name: &str,
+        identity: &impl Serialize,
+        arguments: &(impl Serialize + DeserializeOwned),
+    ) -> Result<PreparedCall, Error> {
+        let id = self.functions.binary_search_by_key(&name, |each| each.name);
+        let id = id.map_err(|_| not_in_schema(name))?;
+        let prepared = PreparedCall::new(id, identity, arguments);
+        let prepared = prepared.map_err(|error| Error::wrong_type(name, error))?;
+        self.settings.fit_value(prepared.call.1.len())?;
+        Ok(prepared)
     }
 
     pub fn synced_field(&self, id: FieldId) -> Result<&Field, Error> {

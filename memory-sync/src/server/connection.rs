@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::veil::Veil;
 use crate::Error;
-use crate::data::{Cell, Replica};
+use crate::data::{Cell, Map, Replica, ReplicaEntity};
 use crate::ids::{EntityKey, FieldKey};
 use crate::quota::Quota;
-use crate::schema::Layout;
+use crate::schema::{Layout, MAX_OPEN_REQUESTS};
 use crate::wire::{FieldEdit, Greeting, PacketWriter, Record};
 
 /// The least number of ticks between two repeats of a first synchronization to one client. A
@@ -23,8 +24,15 @@ pub(super) struct Connection {
     pub handled: u64,
     acknowledged: u64,
     next_resend: u64,
+    /// How many requests it has made since the last flush.
+    requests: usize,
     /// The lazy fields that it follows.
     pub fetched: BTreeSet<FieldKey>,
+    /// Those that it has asked for since the last flush. They wait for it, as they may be hidden
+    /// by then.
+    pub wanted: BTreeSet<FieldKey>,
+    /// What it has not been told of the replica. An entity that it sees whole has no entry.
+    veils: Map<EntityKey, Veil>,
     pub out: PacketWriter,
 }
 
@@ -38,13 +46,96 @@ impl Connection {
             handled: 0,
             acknowledged: 0,
             next_resend: 0,
+            requests: 0,
             fetched: BTreeSet::new(),
+            wanted: BTreeSet::new(),
+            veils: Map::default(),
             out: PacketWriter::new(max_packet_bytes),
         }
     }
 
+    pub fn count_request(&mut self) -> Result<(), Error> {
+        if self.requests == MAX_OPEN_REQUESTS {
+            return Err(Error::Malformed(
+                "the client has too many unanswered requests",
+            ));
+        }
+        self.requests += 1;
+        Ok(())
+    }
+
+    pub fn sees_entity(&self, key: EntityKey) -> bool {
+        self.veils.get(&key).is_none_or(|veil| !veil.entity)
+    }
+
+    pub fn sees(&self, (key, id): FieldKey) -> bool {
+        self.veils.get(&key).is_none_or(|veil| !veil.hides(id))
+    }
+
+    /// Sends nothing, and returns the veil before.
+    pub fn set_veil(&mut self, key: EntityKey, veil: Veil) -> Veil {
+        let old = match veil == Veil::default() {
+            true => self.veils.remove(&key),
+            false => self.veils.insert(key, veil),
+        };
+        old.unwrap_or_default()
+    }
+
+    /// Takes away from the client what `new` hides, and says whether there is anything to
+    /// [reveal](Self::reveal). Until then, what was hidden stays so.
+    pub fn conceal(&mut self, key: EntityKey, told: Option<&ReplicaEntity>, new: &Veil) -> bool {
+        let old = self.veils.get(&key).cloned().unwrap_or_default();
+        if old == *new {
+            return false;
+        }
+        if let Some(told) = told.filter(|_| !old.entity) {
+            if new.entity {
+                self.out.push(Record::Despawn(key));
+                told.cells
+                    .iter()
+                    .for_each(|(id, _)| self.forget((key, *id)));
+            }
+            for &id in &new.fields {
+                if !old.hides(id) && told.get(id).is_some() {
+                    self.out.push(Record::Field(key, id, FieldEdit::Remove));
+                }
+            }
+        }
+        let both = if new.entity {
+            new.clone()
+        } else {
+            old.and(new)
+        };
+        let is_done = both == *new;
+        self.set_veil(key, both);
+        !is_done
+    }
+
+    /// Sends what was hidden, and `new` does not hide.
+    pub fn reveal(&mut self, layout: &Layout, key: EntityKey, entity: &ReplicaEntity, new: Veil) {
+        let old = self.set_veil(key, new);
+        self.introduce(layout, key, entity, Some(&old), false)
+            .expect("only a join can fail");
+    }
+
+    /// Stops following a lazy field.
+    pub fn forget(&mut self, place: FieldKey) {
+        self.fetched.remove(&place);
+        self.wanted.remove(&place);
+    }
+
     /// Ends the batch with what only this client is owed, and hands out its packets.
     pub fn flush(&mut self, layout: &Layout, replica: &Replica, now: u64) -> Vec<Vec<u8>> {
+        self.requests = 0;
+        for place @ (key, id) in std::mem::take(&mut self.wanted) {
+            if let Some(cell) = replica.get(&key).and_then(|entity| entity.get(id))
+                && self.sees_entity(key)
+                && self.fetched.insert(place)
+                && self.sees(place)
+            {
+                self.send(place, None, cell);
+            }
+        }
         if self.wants_resend && now >= self.next_resend {
             self.wants_resend = false;
             self.next_resend = now.saturating_add(RESEND_INTERVAL);
@@ -84,31 +175,51 @@ impl Connection {
         });
         let mut entities: Vec<_> = replica.iter().collect();
         entities.sort_unstable_by_key(|(key, _)| *key);
-        for &(key, ref entity) in entities {
-            if key != EntityKey::GLOBAL {
-                self.out.push(Record::Spawn(key, entity.birth));
-            }
-            for (id, cell) in &entity.cells {
-                let field = &layout.fields[*id];
-                if field.lazy && !self.fetched.contains(&(key, *id)) {
-                    self.out.push(Record::Field(key, *id, FieldEdit::Lazy));
-                    continue;
-                }
-                match field.to_first(cell, &layout.settings) {
-                    Ok(Some(bytes)) => {
-                        self.out
-                            .push(Record::Field(key, *id, FieldEdit::First(&bytes)))
-                    }
-                    Err(error) if fresh => return Err(error),
-                    // A repeat has no caller to tell, and the value itself always fits.
-                    Ok(None) | Err(_) => self.send((key, *id), None, cell),
-                }
-            }
-            for (name, value) in &entity.attributes {
-                self.out.push(Record::Attribute(key, name, &value.encode()));
-            }
+        for (key, entity) in entities {
+            self.introduce(layout, *key, entity, None, fresh)?;
         }
         self.acknowledged = 0;
+        Ok(())
+    }
+
+    /// The first synchronization of what the client may see of an entity. If it has the rest
+    /// already, `lacks` is the part to send.
+    fn introduce(
+        &mut self,
+        layout: &Layout,
+        key: EntityKey,
+        entity: &ReplicaEntity,
+        lacks: Option<&Veil>,
+        fresh: bool,
+    ) -> Result<(), Error> {
+        if !self.sees_entity(key) {
+            return Ok(());
+        }
+        let is_whole = lacks.is_none_or(|lacks| lacks.entity);
+        if is_whole && key != EntityKey::GLOBAL {
+            self.out.push(Record::Spawn(key, entity.birth));
+        }
+        for &(id, ref cell) in &entity.cells {
+            if !self.sees((key, id)) || lacks.is_some_and(|lacks| !lacks.hides(id)) {
+                continue;
+            }
+            let field = &layout.fields[id];
+            if field.lazy && !self.fetched.contains(&(key, id)) {
+                self.out.push(Record::Field(key, id, FieldEdit::Lazy));
+                continue;
+            }
+            match field.to_first(cell, &layout.settings) {
+                Ok(Some(bytes)) => self
+                    .out
+                    .push(Record::Field(key, id, FieldEdit::First(&bytes))),
+                Err(error) if fresh => return Err(error),
+                // Only a join has a caller to tell, and the value itself always fits.
+                Ok(None) | Err(_) => self.send((key, id), None, cell),
+            }
+        }
+        for (name, value) in entity.attributes.iter().filter(|_| is_whole) {
+            self.out.push(Record::Attribute(key, name, &value.encode()));
+        }
         Ok(())
     }
 }

@@ -1,20 +1,22 @@
-mod call_log;
+mod veil;
+
 mod connection;
-mod publisher;
 mod replay_log;
+mod request;
+
+mod calls;
+
+mod publisher;
 
 use std::any::Any;
-use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use memory_core::codec;
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::data::{Cell, WriteOp, encode};
+use crate::data::{Cell, WriteOp};
 use crate::ids::{EntityKey, FieldId};
-use crate::schema::{Call, Declared, Layout, SchemaDescription, not_in_schema, run_calls};
-use crate::settings::within;
+use crate::schema::{Declared, Layout, PreparedCall, SchemaDescription, run_calls};
 use crate::wire::{FieldEdit, Record};
 use crate::{
     Attribute, ClientId, Entity, Error, OnServer, Report, Scene, Schema, Sender, Settings, Synced,
@@ -36,7 +38,6 @@ pub struct Server<S> {
     replay_log: ReplayLog,
     /// Packets in order of arrival, each with its number among those of its sender.
     inbox: Vec<(ClientId, u64, Box<[u8]>)>,
-    calls: VecDeque<Call>,
     schema: PhantomData<fn() -> S>,
 }
 
@@ -50,7 +51,6 @@ impl<S: Schema<OnServer>> Server<S> {
             publisher: Publisher::new(),
             replay_log: ReplayLog::default(),
             inbox: Vec::new(),
-            calls: VecDeque::new(),
             schema: PhantomData,
         })
     }
@@ -71,6 +71,7 @@ impl<S> Server<S> {
     /// and a spawn, and their writes to the old one are refused.
     pub fn despawn(&mut self, entity: Entity) -> bool {
         let key = EntityKey::of(entity);
+        self.publisher.despawning(&self.scene, key);
         self.scene.touch(key);
         let existed = self.scene.nodes.remove(&key).is_some();
         if existed {
@@ -140,7 +141,7 @@ impl<S> Server<S> {
     }
 
     /// Adds a client, and returns the packets of its first synchronization: the schema and the
-    /// whole scene. Send them before any that a later [`flush`](Self::flush) returns.
+    /// scene, as far as it may see it. Send them before any that a later [`flush`](Self::flush) returns.
     pub fn join(&mut self, client: ClientId) -> Result<Vec<Vec<u8>>, Error> {
         self.publisher.join(&mut self.scene, client)
     }
@@ -213,7 +214,8 @@ impl<S> Server<S> {
     /// Runs the waiting calls of each [`function`](macro@crate::function) that takes a `C`, in
     /// order, and counts them.
     pub fn run_calls<C: Any>(&mut self, context: &mut C) -> usize {
-        run_calls(&mut self.calls, &self.scene.layout.functions, context)
+        let waiting = &mut self.publisher.calls.to_run;
+        run_calls(waiting, &self.scene.layout.functions, context)
     }
 
     /// Forgets the calls and clients' writes of past ticks. Call it after a `take` that loads
@@ -258,7 +260,13 @@ impl<S> Server<S> {
                 ClientAction::Write(key, id, op)
             }
             Record::Retract(ago) => ClientAction::Retract(number.saturating_sub(ago)),
-            Record::Call(..) => return Err(Error::NoRight("call a function".into())),
+            Record::Call(id, arguments) => {
+                connection.count_request()?;
+                let (calls, settings) = (&self.publisher.calls, &self.scene.layout.settings);
+                calls.expect_room_for_request(arguments.len(), settings)?;
+                let call = request::judge(&self.scene, client, id, arguments)?;
+                return self.publisher.call(&self.scene, call);
+            }
             Record::Attribute(..) => return Err(Error::NoRight("change an attribute".into())),
             Record::Spawn(..) | Record::Despawn(_) => {
                 return Err(Error::NoRight("spawn or despawn".into()));
@@ -311,35 +319,20 @@ pub fn call<S>(
     identity: &impl Serialize,
     arguments: &(impl Serialize + DeserializeOwned),
 ) -> Result<(), Error> {
-    let Layout {
-        functions,
-        settings,
+    let Server {
+        scene,
+        publisher,
+        replay_log,
         ..
-    } = &*server.scene.layout;
-    let id = functions.binary_search_by_key(&name, |function| function.name);
-    let id = id.map_err(|_| not_in_schema(name))?;
-    let unencodable = |error| Error::wrong_type(name, error);
-    let identity =
-        xxhash_rust::xxh3::xxh3_128(&codec::encode_sorted(identity).map_err(unencodable)?);
-    let arguments: Box<[u8]> = encode(arguments).map_err(unencodable)?[..].into();
-    settings.fit_value(arguments.len())?;
-    if !server
-        .replay_log
-        .calls
-        .claim(server.scene.stamp, id, identity)
-    {
-        let waiting = server.calls.len().max(server.publisher.calls.len());
-        within("max_queued_calls", settings.max_queued_calls, waiting + 1)?;
-        server
-            .replay_log
-            .calls
-            .add(server.scene.stamp, id, identity);
-        if !server.publisher.connections.is_empty() {
-            server.publisher.calls.push((id, arguments.clone()));
-        }
-        server.calls.push_back((id, arguments));
+    } = server;
+    let PreparedCall { call, identity } = scene.layout.prepare_call(name, identity, arguments)?;
+    let id = call.0;
+    if !replay_log.calls.claim(scene.stamp, id, identity) {
+        publisher.calls.expect_room(&scene.layout.settings)?;
+        publisher.call(scene, call)?;
+        replay_log.calls.add(scene.stamp, id, identity);
     }
-    server.scene.stamp.advance();
+    scene.stamp.advance();
     Ok(())
 }
 

@@ -1,10 +1,13 @@
 //! Turns the difference between the scene and what the clients were told into packets.
 //!
-//! All clients are told the same, but for lazy fields, so one replica stands for them all.
+//! One replica stands for all clients. Each connection knows which parts of it its client lacks:
+//! what is hidden from it, and the lazy fields that it has not fetched.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::calls::Calls;
 use super::connection::Connection;
+use super::veil::{Veil, expect_visible};
 use crate::data::{BATCH, Map, Replica, ReplicaEntity, ThrottleClock, differing};
 use crate::ids::{EntityKey, FieldId, FieldKey};
 use crate::node::EntityNode;
@@ -14,7 +17,7 @@ use crate::{Attribute, ClientId, Error, Scene};
 
 pub(super) struct Publisher {
     pub connections: BTreeMap<ClientId, Connection>,
-    pub calls: Vec<Call>,
+    pub calls: Calls,
     replica: Replica,
     /// How many despawns have been sent.
     despawns: u64,
@@ -29,7 +32,7 @@ impl Publisher {
     pub fn new() -> Self {
         Self {
             connections: BTreeMap::new(),
-            calls: Vec::new(),
+            calls: Calls::default(),
             replica: Replica::new(),
             despawns: 0,
             clock: ThrottleClock::default(),
@@ -48,8 +51,14 @@ impl Publisher {
         if self.connections.contains_key(&client) {
             return Err(Error::AlreadyJoined(client));
         }
-        self.publish(scene);
+        // A value that waits for its throttle may replace one that was not for this client.
+        self.publish(scene, scene.layout.has_rules);
         let mut connection = Connection::new(scene.layout.settings.max_packet_bytes);
+        if scene.layout.has_rules {
+            for &(key, ref node) in scene.nodes.iter() {
+                connection.set_veil(key, Veil::of(&scene.layout, key, node, client));
+            }
+        }
         connection.welcome(&scene.layout, &self.replica, true)?;
         let packets = connection.out.finish();
         self.connections.insert(client, connection);
@@ -66,7 +75,17 @@ impl Publisher {
         }
     }
 
-    /// Sends a client a lazy field, and from then on its changes.
+    /// Queues a call for this side, and for each client that may see the entities that it names.
+    pub fn call(&mut self, scene: &Scene, call: Call) -> Result<(), Error> {
+        self.calls.add(scene, &self.connections, call)
+    }
+
+    /// See [`Calls::despawning`].
+    pub fn despawning(&mut self, scene: &Scene, key: EntityKey) {
+        self.calls.despawning(scene, &self.connections, key);
+    }
+
+    /// Has the next flush send a client a lazy field, and from then on its changes.
     pub fn fetch(
         &mut self,
         scene: &Scene,
@@ -76,14 +95,14 @@ impl Publisher {
     ) -> Result<(), Error> {
         let field = scene.layout.synced_field(id)?;
         let entity = self.replica.get(&key).ok_or_else(|| Error::unknown(key))?;
-        let cell = entity
+        expect_visible(scene, client, (key, id))?;
+        entity
             .get(id)
             .ok_or_else(|| scene.not_attached(key, field.owner))?;
         if let Some(connection) = self.connections.get_mut(&client)
             && field.lazy
-            && connection.fetched.insert((key, id))
         {
-            connection.send((key, id), None, cell);
+            connection.wanted.insert((key, id));
         }
         Ok(())
     }
@@ -94,12 +113,12 @@ impl Publisher {
         if self.not_before.remove(&(key, id)).is_some() {
             self.waiting.insert((0, key));
         }
-        // It fails only for a field that no client has been told of.
+        // It fails only for a field that the client is not to hear of.
         let _ = self.fetch(scene, client, key, id);
     }
 
     pub fn flush(&mut self, scene: &mut Scene) -> Vec<(ClientId, Vec<u8>)> {
-        self.publish(scene);
+        self.publish(scene, false);
         let mut packets = Vec::new();
         for (client, connection) in &mut self.connections {
             let own = connection.flush(&scene.layout, &self.replica, self.clock.now);
@@ -108,12 +127,13 @@ impl Publisher {
         packets
     }
 
-    fn publish(&mut self, scene: &mut Scene) {
+    /// With `hurry`, no throttle holds a value back.
+    fn publish(&mut self, scene: &mut Scene, hurry: bool) {
         self.clock.advance(scene.stamp);
         while let Some(&(_, key)) = self
             .waiting
             .first()
-            .filter(|(due, _)| *due <= self.clock.now)
+            .filter(|(due, _)| hurry || *due <= self.clock.now)
         {
             self.waiting.pop_first();
             scene.changed.insert(key);
@@ -123,27 +143,38 @@ impl Publisher {
                 .warm(batch.iter().copied(), ReplicaEntity::probe);
             for &key in batch {
                 match scene.nodes.get(&key) {
-                    Some(node) => self.publish_node(&scene.layout, key, scene.life(key), node),
+                    Some(node) => {
+                        self.publish_node(&scene.layout, key, scene.life(key), node, hurry)
+                    }
                     None => self.publish_despawn(key),
                 }
             }
         }
-        for (function, arguments) in self.calls.drain(..) {
-            send_to_all(&mut self.connections, Record::Call(function, &arguments));
-        }
+        self.calls.send(&mut self.connections);
     }
 
     fn publish_despawn(&mut self, key: EntityKey) {
         if let Some(entity) = self.replica.remove(&key) {
             self.despawns += 1;
-            send_to_all(&mut self.connections, Record::Despawn(key));
+            for connection in self.connections.values_mut() {
+                if !connection.set_veil(key, Veil::default()).entity {
+                    connection.out.push(Record::Despawn(key));
+                }
+            }
             for (id, _) in entity.cells {
                 forget(&mut self.connections, &mut self.not_before, (key, id));
             }
         }
     }
 
-    fn publish_node(&mut self, layout: &Layout, key: EntityKey, life: u64, node: &EntityNode) {
+    fn publish_node(
+        &mut self,
+        layout: &Layout,
+        key: EntityKey,
+        life: u64,
+        node: &EntityNode,
+        hurry: bool,
+    ) {
         if self
             .replica
             .get(&key)
@@ -151,6 +182,36 @@ impl Publisher {
         {
             self.publish_despawn(key);
         }
+        // First what becomes hidden goes, then the rest changes, and last what is revealed comes.
+        let mut revealing = Vec::new();
+        if layout.has_rules {
+            for (client, connection) in &mut self.connections {
+                let veil = Veil::of(layout, key, node, *client);
+                if connection.conceal(key, self.replica.get(&key), &veil) {
+                    revealing.push((*client, veil));
+                }
+            }
+        }
+        // A value that waits for its throttle may replace one that was a secret.
+        self.publish_changes(layout, key, life, node, hurry || !revealing.is_empty());
+        for (client, veil) in revealing {
+            let found = self
+                .connections
+                .get_mut(&client)
+                .zip(self.replica.get(&key));
+            let (connection, entity) = found.expect("both were there above");
+            connection.reveal(layout, key, entity, veil);
+        }
+    }
+
+    fn publish_changes(
+        &mut self,
+        layout: &Layout,
+        key: EntityKey,
+        life: u64,
+        node: &EntityNode,
+        hurry: bool,
+    ) {
         let Self {
             connections,
             not_before,
@@ -160,12 +221,16 @@ impl Publisher {
         let replicated = self.replica.or_default_then(key, || is_new = true);
         if is_new {
             (replicated.birth, replicated.life) = (self.despawns, life);
-            send_to_all(connections, Record::Spawn(key, replicated.birth));
+            send_to_viewers(connections, key, Record::Spawn(key, replicated.birth));
         }
         replicated.cells.retain(|(id, _)| {
             let stays = node.get(layout.fields[*id].owner).is_some();
             if !stays {
-                send_to_all(connections, Record::Field(key, *id, FieldEdit::Remove));
+                for connection in viewers(connections, (key, *id)) {
+                    connection
+                        .out
+                        .push(Record::Field(key, *id, FieldEdit::Remove));
+                }
                 forget(connections, not_before, (key, *id));
             }
             stays
@@ -183,13 +248,13 @@ impl Publisher {
                 let old = old.as_deref();
                 if field.throttle > 0 && old.is_some() {
                     let due = not_before.entry((key, id)).or_default();
-                    if *due > self.clock.now {
+                    if *due > self.clock.now && !hurry {
                         self.waiting.insert((*due, key));
                         continue;
                     }
                     *due = self.clock.now.saturating_add(field.throttle);
                 }
-                for connection in connections.values_mut() {
+                for connection in viewers(connections, (key, id)) {
                     if !field.lazy || connection.fetched.contains(&(key, id)) {
                         connection.send((key, id), old, cell);
                     } else if old.is_none() {
@@ -202,17 +267,33 @@ impl Publisher {
         if replicated.attributes != node.attributes {
             for (name, value) in differing(&replicated.attributes, &node.attributes) {
                 let value = value.map(Attribute::encode).unwrap_or_default();
-                send_to_all(connections, Record::Attribute(key, name, &value));
+                send_to_viewers(connections, key, Record::Attribute(key, name, &value));
             }
             replicated.attributes = node.attributes.clone();
         }
     }
 }
 
-fn send_to_all(connections: &mut BTreeMap<ClientId, Connection>, record: Record<'_>) {
-    connections
-        .values_mut()
-        .for_each(|connection| connection.out.push(record));
+/// The connections whose clients may see a field.
+fn viewers(
+    connections: &mut BTreeMap<ClientId, Connection>,
+    place: FieldKey,
+) -> impl Iterator<Item = &mut Connection> {
+    let all = connections.values_mut();
+    all.filter(move |connection| connection.sees(place))
+}
+
+/// Sends a record to the clients that may see an entity.
+fn send_to_viewers(
+    connections: &mut BTreeMap<ClientId, Connection>,
+    key: EntityKey,
+    record: Record<'_>,
+) {
+    for connection in connections.values_mut() {
+        if connection.sees_entity(key) {
+            connection.out.push(record);
+        }
+    }
 }
 
 fn forget(
@@ -222,6 +303,6 @@ fn forget(
 ) {
     not_before.remove(&place);
     for connection in connections.values_mut() {
-        connection.fetched.remove(&place);
+        connection.forget(place);
     }
 }

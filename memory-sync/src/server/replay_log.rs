@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::call_log::CallLog;
-use crate::data::{Cell, WriteOp};
+use super::veil::expect_visible;
+use crate::data::{CallLog, Cell, WriteOp};
 use crate::ids::{EntityKey, FieldId};
 use crate::scene::TakeOutcome;
 use crate::{Change, ClientId, Error, Scene, Sender, Tick};
@@ -193,6 +193,7 @@ impl ReplayLog {
                 if !applies {
                     return Err(Error::unknown(key));
                 }
+                expect_visible(scene, client, (key, id))?;
                 let field = &scene.layout.fields[id];
                 let instance = scene.instance(key, field.owner)?;
                 field.allow(&*instance.object, client, op.bytes())?;
@@ -210,14 +211,14 @@ impl ReplayLog {
                 differs
             }
             ActionKind::Retract(_) if !applies => false,
-            &mut ActionKind::Retract(ago) => match scene
-                .cell(key, id)
-                .ok()
-                .and_then(|now| self.without(now, at, ago))
-            {
-                Some(cell) => scene.put(key, id, &cell)?,
-                None => false,
-            },
+            &mut ActionKind::Retract(ago) => {
+                expect_visible(scene, client, (key, id))?;
+                let now = scene.cell(key, id).ok();
+                match now.and_then(|now| self.without(now, at, ago)) {
+                    Some(cell) => scene.put(key, id, &cell)?,
+                    None => false,
+                }
+            }
         };
         if differs {
             let field = &scene.layout.fields[id];

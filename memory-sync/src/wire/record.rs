@@ -45,6 +45,7 @@ pub(crate) enum Record<'a> {
     Despawn(EntityKey),
     /// Without bytes, the attribute is removed.
     Attribute(EntityKey, &'a str, &'a [u8]),
+    /// From a client, a request for the call. Its arguments then lack the sender.
     Call(usize, &'a [u8]),
     /// How many of the client's packets the server has dealt with.
     Ack(u64),

@@ -14,7 +14,7 @@ use crate::schema::Field;
 use crate::wire::{FieldEdit, FramedItems, OVERHEAD, Record, write_blob};
 use crate::{Error, Scene, Settings, Tick};
 use lane::{FieldWrite, Lane, SendDecision, WriteStatus};
-use outbox::Outbox;
+pub(crate) use outbox::Outbox;
 
 /// How many frames pass between two sweeps for old writes.
 const SWEEP: u64 = 32;

@@ -113,7 +113,7 @@ impl Function {
         })
     }
 
-    /// The entities that these arguments name.
+    /// The entities that these arguments name. It fails where [`validate`](Self::validate) does.
     pub(crate) fn entities_in(&self, arguments: &[u8]) -> Result<Vec<EntityKey>, Error> {
         (self.entities)(arguments).map_err(|error| self.wrong_type(error))
     }

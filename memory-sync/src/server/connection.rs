@@ -129,7 +129,6 @@ impl Connection {
         self.requests = 0;
         for place @ (key, id) in std::mem::take(&mut self.wanted) {
             if let Some(cell) = replica.get(&key).and_then(|entity| entity.get(id))
-                && self.sees_entity(key)
                 && self.fetched.insert(place)
                 && self.sees(place)
             {

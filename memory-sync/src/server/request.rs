@@ -21,7 +21,6 @@ pub(super) fn judge(
     }
     let arguments = function.signed(client, arguments);
     scene.layout.settings.fit_value(arguments.len())?;
-    function.validate(&arguments)?;
     for key in function.entities_in(&arguments)? {
         // If this were let through, a refusal would tell the client that a hidden entity is there.
         if !scene.nodes.contains_key(&key) {

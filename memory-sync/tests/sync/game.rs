@@ -142,7 +142,7 @@ pub fn note(heard: &mut Vec<u8>, pitch: u8) {
     heard.push(pitch);
 }
 
-#[memory_sync::function]
+#[memory_sync::function(requestable)]
 pub fn burst(seen: &mut Vec<(Entity, f32)>, from: Entity, #[sync(approximate)] height: f32) {
     seen.push((from, height));
 }

@@ -41,9 +41,9 @@ fn causes(pair: &mut Pair<Talk, Talk>) -> Vec<String> {
         .collect()
 }
 
-fn packet_of_a_nod(pair: &mut Pair<Talk, Talk>) -> Vec<u8> {
-    nod::request(&mut pair.client).unwrap();
-    pair.client.flush().remove(0)
+fn packet_of_a_nod(client: &mut Client<Talk>) -> Vec<u8> {
+    nod::request(client).unwrap();
+    client.flush().remove(0)
 }
 
 #[test]
@@ -163,6 +163,20 @@ fn a_replay_on_either_side_does_not_repeat_a_request() {
 }
 
 #[test]
+fn a_request_is_forgotten_when_the_game_starts_over_or_after_history_ticks() {
+    for (later, sent) in [(20, 0), (0, 1), (400, 1)] {
+        let mut client = pair("{}").client;
+        client.begin_frame(10).into_result().unwrap();
+        let held = client.hold().unwrap();
+        packet_of_a_nod(&mut client);
+        client.begin_frame(later).into_result().unwrap();
+        client.take(&held).unwrap();
+        nod::request(&mut client).unwrap();
+        assert_eq!(client.flush().len(), sent);
+    }
+}
+
+#[test]
 fn a_burst_from_before_the_join_arrives_whole_and_in_order() {
     let mut pair = pair("{}");
     pair.client = Client::new(Settings::default()).unwrap();
@@ -197,7 +211,7 @@ fn requests_that_a_broken_connection_lost_hold_up_no_others() {
 #[test]
 fn a_flood_of_requests_leaves_room_for_the_server() {
     let mut pair = pair(r#"{"max_queued_calls": 40}"#);
-    let packet = packet_of_a_nod(&mut pair);
+    let packet = packet_of_a_nod(&mut pair.client);
     for (refused, cause) in [
         (4, "too many unanswered requests"),
         (16, "`max_queued_calls`"),

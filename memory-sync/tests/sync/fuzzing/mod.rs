@@ -36,6 +36,7 @@ fn real_packets(random: &mut Rng) -> [Vec<Vec<u8>>; 2] {
         .and(book.push_notes(3))
         .unwrap();
     book.fetch_text();
+    burst::request(client, TORCH, 1.5).unwrap();
     let mut up = client.flush();
     client.take(&held).unwrap();
     up.extend(client.flush());

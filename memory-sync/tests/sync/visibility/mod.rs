@@ -137,6 +137,36 @@ fn a_fetched_field_comes_back_when_it_is_shown_again() {
 }
 
 #[test]
+fn an_entity_that_is_shown_again_must_be_fetched_anew() {
+    let mut pair = open_table();
+    pair.client.edit::<HandView>(SPY).unwrap().fetch_diary();
+    for mask in [ALL, 0, ALL] {
+        pair.server
+            .edit::<Cloak>(SPY)
+            .unwrap()
+            .set_seen_by(mask)
+            .unwrap();
+        pair.frames(2);
+    }
+    assert_eq!(pair.client.get::<HandView>(SPY).unwrap().diary(), None);
+}
+
+#[test]
+fn a_fetch_that_waits_for_the_flush_is_not_for_the_next_entity_of_that_id() {
+    let mut pair = open_table();
+    pair.client.edit::<HandView>(SPY).unwrap().fetch_diary();
+    pair.frames(1);
+    pair.server.despawn(SPY);
+    let hand = Hand {
+        lent_to: ALL,
+        ..Hand::default()
+    };
+    hand.attach(&mut pair.server, SPY).unwrap();
+    pair.frames(2);
+    assert_eq!(pair.client.get::<HandView>(SPY).unwrap().diary(), None);
+}
+
+#[test]
 fn a_saved_game_keeps_its_secrets() {
     let mut pair = open_table();
     pair.server

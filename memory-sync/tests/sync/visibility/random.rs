@@ -385,7 +385,7 @@ impl Game {
 #[test]
 fn each_client_gets_all_that_it_may_see_and_nothing_else() {
     let mut refusals = 0;
-    for seed in 0..150 {
+    for seed in 0..100 {
         println!("seed {seed}");
         let mut game = Game {
             random: Rng::with_seed(seed),

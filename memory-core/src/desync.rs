@@ -62,8 +62,8 @@ pub struct Desync {
     /// The last tick before it that both sides have, and so agree on. If there is none, they may
     /// have parted earlier than the ticks that were kept.
     pub agreed: Option<Tick>,
-    /// The first tick whose [motion](Checksum::Motion) differs. If there is none, the sides differ
-    /// only in bookkeeping, or in something that has moved nothing yet.
+    /// The first tick whose [motion](Checksum::Motion) differs, or any row that is not a world. If
+    /// there is none, the sides differ only in bookkeeping, or in what has moved nothing yet.
     pub motion_differs_at: Option<Tick>,
     /// How `left` and `right` differ.
     pub diff: Diff,
@@ -187,8 +187,13 @@ impl fmt::Display for Desync {
             None => writeln!(f, ", but no earlier one was compared")?,
         }
         match self.motion_differs_at {
-            Some(tick) if tick == self.tick => writeln!(f, "the motion differs")?,
-            Some(tick) => writeln!(f, "the motion is the same until it differs at tick {tick}")?,
+            Some(tick) if tick == self.tick => {
+                writeln!(f, "the motion or the game's own state differs")?
+            }
+            Some(tick) => writeln!(
+                f,
+                "the motion and the game's own state are the same until tick {tick}"
+            )?,
             None => writeln!(
                 f,
                 "the motion is the same: only bookkeeping differs, or what has moved nothing yet"

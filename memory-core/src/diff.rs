@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -312,13 +312,18 @@ impl fmt::Display for Difference {
 
 impl fmt::Display for Diff {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some((first, rest)) = self.0.split_first() else {
+        if self.is_empty() {
             return f.write_str("no difference");
-        };
-        write!(f, "{first}")?;
-        for difference in rest.iter().take(SHOWN - 1) {
-            write!(f, "\n{difference}")?;
         }
+        // Each row gets a line before any gets two: the cause may be one number beside a world.
+        let mut rows = BTreeSet::new();
+        let is_first = |place: &usize| rows.insert(&self.0[*place].row);
+        let (mut places, others): (Vec<_>, Vec<_>) = (0..self.0.len()).partition(is_first);
+        places.extend(others);
+        places.truncate(SHOWN);
+        places.sort();
+        let lines = places.iter().map(|place| self.0[*place].to_string());
+        f.write_str(&Vec::from_iter(lines).join("\n"))?;
         if self.0.len() > SHOWN {
             write!(f, "\nand {} more", self.0.len() - SHOWN)?;
         }

@@ -161,9 +161,9 @@ impl fmt::Display for Error {
             ),
             Self::NotRecorded { tick } => write!(f, "the replay does not have tick {tick}"),
             Self::ReplayDiffers { tick } => {
-                write!(f, "tick {tick} begins otherwise than it was recorded")
+                write!(f, "tick {tick} differs from the recording as it begins")
             }
-            Self::NoCommonTick => write!(f, "the two sides have no tick in common: keep more"),
+            Self::NoCommonTick => write!(f, "the two sides have no tick in common"),
         }
     }
 }

@@ -77,7 +77,7 @@ fn replays(judge: &Judge, left: &Replay, right: &Replay) -> Result<Report, Error
     let mut later = left.keyframes().map(|keyframe| keyframe.tick);
     let theirs: Vec<_> = right.keyframes().map(|keyframe| keyframe.tick).collect();
     if let Some(tick) = later.find(|at| theirs.binary_search(at).is_ok() && digests_differ(*at)) {
-        let diff = judge.diff(&left.keyframe(tick)?.1, &right.keyframe(tick)?.1)?;
+        let diff = judge.diff(&left.keyframe_for(tick)?.1, &right.keyframe_for(tick)?.1)?;
         text.push(format!("at tick {tick}, which both have whole:"));
         text.extend(lines(&diff));
         (json["keyframe"], json["differences"]) = (tick.into(), json!(diff));

@@ -13,7 +13,7 @@ use crate::worlds::explain;
 
 pub fn run(files: &Files, path: &Path, tick: Tick, out: &Path) -> Result<Report, Failure> {
     let found = match files.stored(path)? {
-        Stored::Replay(replay) => replay.keyframe(tick),
+        Stored::Replay(replay) => replay.keyframe_for(tick),
         Stored::History(history) => {
             let held = history.get(tick).map(|held| (tick, held.clone()));
             held.ok_or(Error::TickNotKept { tick })

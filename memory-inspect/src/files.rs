@@ -157,8 +157,16 @@ pub fn refusal(path: &Path, error: Error) -> Failure {
             let option = name.replace('_', "-");
             Failure::new(Status::Trouble, path, format!("{error} (--{option})"))
         }
+        Error::MissingShape { id } => Failure::new(Status::No, path, missing_shape(id)),
         _ => Failure::new(Status::No, path, error),
     }
+}
+
+pub fn missing_shape(id: u128) -> String {
+    format!(
+        "shape {} was left out: give a tick that has it with --level",
+        hex(id)
+    )
 }
 
 /// Reads at most one byte more than `limit`, so that an endless file ends.

@@ -40,7 +40,7 @@ pub fn run(files: &Files, path: &Path) -> Result<Report, Failure> {
             json["ticks"] = text.ticks(replay.ticks());
             json["cut_off"] = text.ending(&replay);
             json["keyframes"] = text.keyframes(&replay);
-            let first = replay.ticks().next().map(|tick| replay.keyframe(tick));
+            let first = replay.ticks().next().map(|tick| replay.keyframe_for(tick));
             let first = first.transpose().map_err(|error| refusal(path, error))?;
             Vec::from_iter(first.map(|(_, held)| (None, held)))
         }

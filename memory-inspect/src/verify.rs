@@ -35,7 +35,7 @@ pub fn run(files: &Files, path: &Path) -> Result<Report, Failure> {
         }
         Stored::Replay(replay) => {
             for keyframe in replay.keyframes() {
-                let keyframe = replay.keyframe(keyframe.tick);
+                let keyframe = replay.keyframe_for(keyframe.tick);
                 let (tick, held) = keyframe.map_err(|error| refusal(path, error))?;
                 takes.each_in(&held, Some(tick), &[]);
             }

@@ -3,7 +3,7 @@
 use memory_core::{Diff, Error, Held, Memory};
 use serde::Serialize;
 
-use crate::files::memories;
+use crate::files::{memories, missing_shape};
 use crate::report::hex;
 
 /// What is in a world.
@@ -73,10 +73,7 @@ pub fn motion(held: &Held) -> Option<u128> {
 /// The message of `error`, in the terms of the command line.
 pub fn explain(error: &Error) -> String {
     match error {
-        Error::MissingShape { id } => format!(
-            "shape {} was left out: give a tick that has it with --level",
-            hex(*id)
-        ),
+        Error::MissingShape { id } => missing_shape(*id),
         _ => (error.to_string()).replace("`ReadOptions::allow_other_build`", "--allow-other-build"),
     }
 }

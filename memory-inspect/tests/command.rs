@@ -372,8 +372,7 @@ fn two_histories_are_compared_and_a_report_is_opened() {
     folder.write("report", desync.unwrap().unwrap().to_bytes().unwrap());
     folder.write("ours", ours.to_bytes().unwrap());
     folder.write("theirs", theirs.to_bytes().unwrap());
-    let words =
-        "tick 3 is the first that differs; tick 2 agrees\nthe motion differs\nbody 1v0, vels";
+    let words = "tick 3 is the first that differs; tick 2 agrees\nthe motion or the game's own state differs\nbody 1v0, vels";
     folder.expect("info report", 0, words);
     folder.expect("diff ours theirs", 1, words);
     folder.expect("diff ours ours", 0, "no difference");
@@ -402,5 +401,9 @@ fn histories_that_differ_only_in_bookkeeping_are_told_apart_from_those_that_move
         folder.write(name, history.to_bytes().unwrap());
     }
     folder.expect("diff a touched", 1, "only bookkeeping");
-    folder.expect("diff a scored", 1, "the motion differs");
+    folder.expect(
+        "diff a scored",
+        1,
+        "the motion or the game's own state differs",
+    );
 }

@@ -34,18 +34,23 @@ pub fn expand(input: &Struct) -> TokenStream {
     let read = quote!(&[#(&(&__ways.#places, &self.#names)),*]);
     let shared = fields.iter().filter(|field| !field.is_local);
     let ids = shared.map(|field| &field.id);
+    let guards = input.kept_back.iter().map(|field| {
+        let span = Span::call_site().located_at(field.span());
+        quote_spanned!(span=> __core::derived::Probe::<Self>::NEW.serde().keeps_back::<Self>();)
+    });
     let (held, result) = (quote!(__core::Held), quote!(::core::result::Result));
 
     quote! {
         const _: () = {
             use #root as __core;
             #[allow(unused_imports)]
-            use __core::derived::NotAMemory as _;
+            use __core::derived::{NotAMemory as _, NotSerialized as _};
 
             #[automatically_derived]
             impl #parameters #name #arguments #bounds {
                 #[allow(clippy::type_complexity, clippy::unused_unit)]
                 fn __memory_ways() -> (#(__core::derived::Way<#types>,)*) {
+                    #(#guards)*
                     (#(#ways,)*)
                 }
             }

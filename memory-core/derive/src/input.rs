@@ -13,6 +13,8 @@ pub struct Struct {
     pub root: Option<Path>,
     /// Those that are not skipped, in ascending order of id.
     pub fields: Vec<Field>,
+    /// The local and skipped fields that serde, unlike this derive, would write.
+    pub kept_back: Vec<Ident>,
 }
 
 pub struct Field {
@@ -42,8 +44,14 @@ impl Struct {
         }
         let root = root_of(&input.attrs)?;
         let (mut fields, mut errors) = (Vec::<Field>::new(), Vec::new());
+        let mut kept_back = Vec::new();
         for field in declared {
-            match Field::parse(field) {
+            let name = field.ident.clone().filter(|_| !serde_skips(&field.attrs));
+            let parsed = Field::parse(field);
+            if matches!(parsed, Ok(None | Some(Field { is_local: true, .. }))) {
+                kept_back.extend(name);
+            }
+            match parsed {
                 Ok(Some(new)) => match fields.iter().find(|old| old.id == new.id) {
                     Some(Field { id, name, .. }) => {
                         let message = format!("the field `{name}` already has the id `{id}`");
@@ -66,6 +74,7 @@ impl Struct {
             generics: input.generics,
             root,
             fields,
+            kept_back,
         })
     }
 }
@@ -101,6 +110,15 @@ impl Field {
             kind,
         }))
     }
+}
+
+fn serde_skips(attributes: &[Attribute]) -> bool {
+    let lists = attributes
+        .iter()
+        .filter_map(|one| one.meta.require_list().ok());
+    let serdes = lists.filter(|list| list.path.is_ident("serde"));
+    let mut words = serdes.flat_map(|list| list.tokens.clone());
+    words.any(|word| matches!(&*word.to_string(), "skip" | "skip_serializing"))
 }
 
 fn root_of(attributes: &[Attribute]) -> Result<Option<Path>> {

@@ -88,7 +88,11 @@ fn row_of(Name { id, is_local }: Name, held: &Held) -> Result<Option<&Held>, Err
         (true, None, None) if held.is_from_elsewhere() => Ok(None),
         (true, Some(_), _) => Err(table::clash(id)),
         (false, None, Some(_)) => Err(refuse(id, "the row is local in the tick, but not here")),
-        (_, None, None) => Err(refuse(id, "the tick has no row for this field")),
+        (true, None, None) => Err(refuse(
+            id,
+            "the tick has no row for this field, which is local: take it `without_locals`",
+        )),
+        (false, None, None) => Err(refuse(id, "the tick has no row for this field")),
     }
 }
 

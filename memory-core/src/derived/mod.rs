@@ -7,6 +7,6 @@ mod probe;
 mod row;
 
 pub use fields::{diff, hold, motion_of, stage};
-pub use probe::{NotAMemory, Probe};
+pub use probe::{NotAMemory, NotSerialized, Probe};
 pub use row::Derived;
 pub use way::{Name, Way};

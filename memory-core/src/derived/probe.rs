@@ -29,6 +29,29 @@ pub trait NotAMemory: Sized {
 
 impl<T> NotAMemory for Probe<T> {}
 
+impl<T: Serialize> Probe<T> {
+    pub fn serde(self) -> Serialized {
+        Serialized
+    }
+}
+
+pub trait NotSerialized: Sized {
+    fn serde(self) -> Self {
+        self
+    }
+
+    fn keeps_back<T>(self) {}
+}
+
+impl<T> NotSerialized for Probe<T> {}
+
+/// Inside a `Vec` or another serde value, such a struct is held by serde and not by the derive.
+pub struct Serialized;
+
+impl Serialized {
+    pub fn keeps_back<T: KeepsFieldsBack>(self) {}
+}
+
 pub struct AsMemory;
 
 impl AsMemory {
@@ -65,7 +88,8 @@ impl AsValue {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is neither a `Memory` nor a serde value",
     label = "this field cannot be held",
-    note = "derive `Memory` for it, or `Serialize` and `Deserialize`, or mark the field `#[memory(skip)]`"
+    note = "derive `Memory` for it, or `Serialize` and `Deserialize`, or mark the field `#[memory(skip)]`",
+    note = "for memories that come and go, such as a list of worlds, use `Rows`"
 )]
 pub trait SerdeValue: Sized {
     fn way(name: Name, kind: Option<&'static str>) -> Way<Self>;
@@ -95,3 +119,11 @@ pub trait TakesAKind {
     note = "if this is not Rapier's type but your own, wrap it in `Value`"
 )]
 pub trait ExactThroughSerde {}
+
+/// Nothing implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is also a serde value, and serde would hold and send this field",
+    label = "it is `local` or `skip` only where the struct is held as a `Memory`",
+    note = "add `#[serde(skip)]`, or do not implement `Serialize` for the struct"
+)]
+pub trait KeepsFieldsBack {}

@@ -63,7 +63,7 @@ impl Replay {
     }
 
     /// The last keyframe at or before `tick`, with its number and its shapes.
-    pub fn keyframe(&self, tick: Tick) -> Result<(Tick, Held), Error> {
+    pub fn keyframe_for(&self, tick: Tick) -> Result<(Tick, Held), Error> {
         let stretch = self.stretch(tick)?;
         let held = Held::from_bytes_with(&stretch.bytes, &self.options)?;
         Ok((stretch.keyframe.tick, held))

@@ -21,7 +21,7 @@ impl Replay {
     ) -> Result<T, Error> {
         let (keyframe, inputs) = (self.stretch(tick)?.keyframe, self.inputs(tick)?);
         if keyframe.is_jump && keyframe.tick == tick {
-            memory.take(&self.keyframe(tick)?.1)?;
+            memory.take(&self.keyframe_for(tick)?.1)?;
         } else {
             self.expect_recorded(tick, memory)?;
         }
@@ -39,7 +39,7 @@ impl Replay {
         memory: &mut M,
         mut step: impl FnMut(&mut M, Tick, I) -> T,
     ) -> Result<(), Error> {
-        let (from, held) = self.keyframe(tick)?;
+        let (from, held) = self.keyframe_for(tick)?;
         (from..tick).try_for_each(|at| self.inputs::<I>(at).map(drop))?;
         memory.take(&held)?;
         for at in from..tick {
@@ -59,7 +59,7 @@ impl Replay {
             let first = stretch.keyframe.tick;
             if !stretch.keyframe.is_jump {
                 self.expect_recorded(first, memory)?;
-                memory.take(&self.keyframe(first)?.1)?;
+                memory.take(&self.keyframe_for(first)?.1)?;
             }
             for tick in first..stretch.end {
                 self.play(tick, memory, &mut step)?;

@@ -56,9 +56,9 @@ fn it_finds_the_first_tick_and_tells_motion_from_bookkeeping() {
             5,
             7,
             Some((5, Some(4), Some(7))),
-            "differs at tick 7",
+            "the same until tick 7",
         ),
-        (Motion, 5, 7, Some((7, Some(6), Some(7))), "motion differs"),
+        (Motion, 5, 7, Some((7, Some(6), Some(7))), "state differs"),
         (Bytes, NEVER, 0, Some((4, None, Some(4))), "no earlier one"),
     ] {
         let found = find(checksum, &side(4..12, books, motion)).unwrap();

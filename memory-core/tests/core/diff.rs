@@ -107,3 +107,17 @@ fn a_long_diff_is_printed_short_and_kept_whole() {
     assert!(diff.to_string().ends_with("it, [19]: 0 vs 1\nand 10 more"));
     assert!(values("é".repeat(999), String::new()).len() < 300);
 }
+
+#[test]
+fn a_row_with_many_differences_crowds_no_other_out_of_the_print() {
+    let game = |value: u8| {
+        let mut rows = Rows::new();
+        rows.insert("bodies", Value::new(vec![value; 30]));
+        rows.insert("score", Value::new(value));
+        rows
+    };
+    let [left, right] = [0, 1].map(|value| game(value).hold().unwrap());
+    let text = game(0).diff(&left, &right).unwrap().to_string();
+    let end = "[18]: 0 vs 1\nrow score, value: 0 vs 1\nand 11 more";
+    assert!(text.ends_with(end), "{text}");
+}

@@ -81,7 +81,7 @@ pub fn assert_playable(replay: &Replay) {
         assert!(replay.digest(tick).is_ok() && replay.input_bytes(tick).is_ok());
     }
     for keyframe in replay.keyframes() {
-        if let Ok((tick, held)) = replay.keyframe(keyframe.tick) {
+        if let Ok((tick, held)) = replay.keyframe_for(keyframe.tick) {
             assert_eq!(replay.digest(tick), Ok(held.digest()));
         }
     }

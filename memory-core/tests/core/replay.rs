@@ -105,13 +105,13 @@ fn each_shape_is_stored_once_and_those_of_the_level_never() {
     }
     let every_tick = recorder.finish().unwrap();
     assert_eq!((shapes_in(&file), shapes_in(&every_tick)), (2, 4));
-    let whole = read(&every_tick).keyframe(3).unwrap().1;
+    let whole = read(&every_tick).keyframe_for(3).unwrap().1;
     assert_eq!(whole.image(), paged(3).image());
 
     let level = paged(0);
     let (file, _) = record(RecordOptions::default().without_shapes_of(&level));
     assert_eq!(shapes_in(&file), 1);
-    let image = |replay: Replay| replay.keyframe(8)?.1.row("toy").unwrap().image();
+    let image = |replay: Replay| replay.keyframe_for(8)?.1.row("toy").unwrap().image();
     assert!(matches!(
         image(read(&file)),
         Err(Error::MissingShape { .. })
@@ -168,7 +168,7 @@ fn a_keyframe_waits_until_bytes_can_carry_the_state() {
     }
     let replay = read(&recorder.finish().unwrap());
     assert!(replay.keyframes().map(|one| one.tick).eq([0, 3]));
-    assert_eq!(replay.keyframe(3).unwrap().1.image(), paged(3).image());
+    assert_eq!(replay.keyframe_for(3).unwrap().1.image(), paged(3).image());
 }
 
 /// Takes bytes until it is full.

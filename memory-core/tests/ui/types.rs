@@ -11,6 +11,18 @@ struct Neither {
     socket: Socket,
 }
 
+#[derive(Memory, serde::Serialize)]
+struct AlsoSerde {
+    #[memory(local)]
+    secret: u8,
+    #[memory(skip)]
+    #[serde(skip_serializing_if = "Option::is_none", rename = "skip")]
+    frames: Option<u8>,
+    #[memory(local)]
+    #[serde(default, skip)]
+    sound: u8,
+}
+
 #[derive(Memory)]
 struct Unbounded<T> {
     any: T,

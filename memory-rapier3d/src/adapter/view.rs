@@ -6,6 +6,7 @@ use super::cache::Cache;
 use super::diff::{diff, motion_digest};
 use super::report::Cause;
 use super::sets::{Sets, set_refs, sets};
+use crate::KIND;
 use crate::rapier::prelude::*;
 
 /// Rapier's sets, kept apart by their owner, as a [`Memory`].
@@ -78,6 +79,7 @@ impl Memory for View<'_> {
     }
 
     fn motion_of(&self, held: &Held) -> Result<u128, Error> {
+        held.expect_kind(KIND)?;
         motion_digest(held)
     }
 }

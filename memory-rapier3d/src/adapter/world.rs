@@ -260,6 +260,7 @@ impl Memory for World {
     }
 
     fn motion_of(&self, held: &Held) -> Result<u128, Error> {
+        held.expect_kind(KIND)?;
         motion_digest(held)
     }
 }

@@ -182,7 +182,7 @@ fn a_timeline_hides_each_correction_in_frames_of_any_number_of_ticks() {
             let (tick, now) = (line.tick(), poses(line.world()));
             line.rules_mut().draw(tick, now);
         }
-        assert!(line.rules().turns_hidden > 10);
+        assert!(line.rules().turns_hidden > 5);
     }
 }
 

@@ -129,6 +129,9 @@ fn a_touch_is_bookkeeping_and_an_ulp_is_motion() {
         Desync::find(&judge, checksum, sound.iter(), other.iter()).unwrap()
     };
     assert!(find(Checksum::Motion, side(5, TICKS)).is_none());
+    // A bare world would overlook the other rows.
+    let misjudged = World::new().motion_of(sound.get(0).unwrap());
+    assert!(matches!(misjudged, Err(Error::WrongKind { .. })));
     let touched = find(Checksum::Bytes, side(5, TICKS)).unwrap();
     assert_eq!((touched.tick, touched.motion_differs_at), (5, None));
 

@@ -1,3 +1,4 @@
+use crate::parting::Parting;
 use crate::{Diff, MemoryError, MessageId, Participant, Tick};
 
 /// Why a call failed. The core is still usable, unless the error says otherwise.
@@ -149,6 +150,20 @@ pub enum Error {
         ticks: u64,
         /// The limit.
         limit: u64,
+    },
+    /// A guest's session is over, until it [reconnects](crate::session::Guest::reconnect).
+    #[error("the session has ended: {0}")]
+    Ended(Parting),
+    /// A guest was given a message before it had joined and caught up.
+    #[error("this guest is not playing yet: wait until its status is `Playing`")]
+    NotPlaying,
+    /// A guest's message was not sent.
+    #[error("the message would go past the limit `{name}` of {limit} bytes")]
+    Unsent {
+        /// The limit's name.
+        name: &'static str,
+        /// The limit.
+        limit: usize,
     },
 }
 

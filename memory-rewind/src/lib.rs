@@ -3,8 +3,10 @@
 #![forbid(unsafe_code)]
 
 // Each group imports only from itself and those above it.
-mod error;
 mod ids;
+mod parting;
+
+mod error;
 mod settings;
 
 mod effects;
@@ -23,6 +25,7 @@ mod smoother;
 mod timeline;
 
 pub mod playback;
+pub mod session;
 
 pub use effects::{Effect, EffectId, EffectStatus, Effects};
 pub use error::{Error, Error as RewindError};

@@ -33,6 +33,9 @@ mod recipes {}
 #[doc = include_str!("../../memory-rewind/README.md")]
 mod rewind {}
 
+#[doc = include_str!("../../memory-rewind/docs/session.md")]
+mod session {}
+
 #[doc = include_str!("../../memory-hitscan/README.md")]
 mod hitscan {}
 

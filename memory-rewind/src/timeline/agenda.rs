@@ -39,6 +39,12 @@ impl<M, C> Default for TickAgenda<M, C> {
     }
 }
 
+impl<M, C> TickAgenda<M, C> {
+    fn is_empty(&self) -> bool {
+        self.waiting.is_empty() && self.journaled.is_empty() && self.changes.is_empty()
+    }
+}
+
 impl<M: Clone, C: Clone> Agenda<M, C> {
     pub fn new() -> Self {
         Self {
@@ -89,7 +95,7 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
         let agenda = self.ticks.get_mut(&tick)?;
         let message = agenda.waiting.remove(&arrival);
         // Otherwise a message that is moved from one far tick to another leaves an entry on each.
-        if agenda.waiting.is_empty() && agenda.journaled.is_empty() && agenda.changes.is_empty() {
+        if agenda.is_empty() {
             self.ticks.remove(&tick);
         }
         message
@@ -148,6 +154,27 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
         self.ticks
             .values()
             .flat_map(|agenda| agenda.waiting.values())
+    }
+
+    /// The changes that have no place in the journal yet.
+    pub fn scheduled(&self) -> impl Iterator<Item = (Tick, &C)> {
+        self.ticks.iter().flat_map(|(&tick, agenda)| {
+            let changes = agenda.changes.iter().filter(|(index, _)| index.is_none());
+            changes.map(move |(_, change)| (tick, change))
+        })
+    }
+
+    /// Removes those of the [scheduled](Self::scheduled) changes whose `picks` are true.
+    pub fn remove_scheduled(&mut self, mut picks: impl Iterator<Item = bool>) -> Vec<(Tick, C)> {
+        let mut removed = Vec::new();
+        self.ticks.retain(|&tick, agenda| {
+            let picked =
+                |(index, _): &mut (Option<u64>, C)| index.is_none() && picks.next() == Some(true);
+            let changes = agenda.changes.extract_if(.., picked);
+            removed.extend(changes.map(|(_, change)| (tick, change)));
+            agenda.changed_early || !agenda.is_empty()
+        });
+        removed
     }
 
     pub fn waiting_count(&self, sender: Participant) -> usize {

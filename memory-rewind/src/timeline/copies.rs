@@ -18,6 +18,12 @@ impl<R: TimelineRules> Timeline<R> {
         self.journal.read(index)
     }
 
+    /// The index of the oldest entry that [`journal`](Self::journal) still has. If it has none,
+    /// this is the [next](Self::next_index).
+    pub fn first_index(&self) -> u64 {
+        self.journal.first()
+    }
+
     /// The index of the next entry: the one that a server will write, or that a copy wants.
     pub fn next_index(&self) -> u64 {
         self.journal.end
@@ -135,11 +141,7 @@ impl<R: TimelineRules> Timeline<R> {
         for message in self.waiting().filter(|own| own.tick >= welcome.tick) {
             agenda.add_waiting(message.clone());
         }
-        self.take(held)?;
-        // The server's tick has no local rows, so going back to it would not restore this side's.
-        let own = self.world.hold().ok();
-        let own = own.filter(|own| own.digest() == held.digest());
-        let held = own.as_ref().unwrap_or(held);
+        let held = self.take_from_elsewhere(held)?;
         self.agenda = agenda;
         for entry in welcome.entries {
             if let Event::Message(id, _) = entry.event {
@@ -156,7 +158,7 @@ impl<R: TimelineRules> Timeline<R> {
         self.past.history.insert(welcome.tick, held.clone());
         self.past.floor = welcome.tick;
         self.past.tape.start_over(welcome.tick);
-        self.stand_at(welcome.tick, held.clone());
+        self.stand_at(welcome.tick, held);
         Ok(())
     }
 

@@ -32,8 +32,12 @@ impl<M, C> Journal<M, C> {
         index
     }
 
+    pub fn first(&self) -> u64 {
+        self.end - self.entries.len() as u64
+    }
+
     pub fn read(&self, index: u64) -> Result<impl ExactSizeIterator<Item = &Entry<M, C>>, Error> {
-        let (first, end) = (self.end - self.entries.len() as u64, self.end);
+        let (first, end) = (self.first(), self.end);
         if !(first..=end).contains(&index) {
             return Err(Error::NotInJournal { index, first, end });
         }

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, MessageId, Tick};
+use crate::{Error, Held, MessageId, Tick};
 
 /// A message, and the tick at which its sender acted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,6 +76,17 @@ pub struct Welcome<M, C> {
 }
 
 impl<M, C> Welcome<M, C> {
+    /// For a copy that numbers the entries itself, and is given all from `tick` on.
+    pub(crate) fn bare(tick: Tick, held: &Held) -> Self {
+        Self {
+            tick,
+            digest: held.digest().to_le_bytes(),
+            clock: tick,
+            entries: Vec::new(),
+            next_index: 0,
+        }
+    }
+
     /// Checks the numbers, which came from the other side.
     pub(super) fn validate(&self, limit: u64) -> Result<(), Error> {
         for (name, number) in [

@@ -6,6 +6,7 @@ mod posted;
 mod rules;
 
 // Its methods, by topic.
+mod changes;
 mod copies;
 mod posting;
 mod running;
@@ -68,6 +69,8 @@ pub struct Timeline<R: TimelineRules> {
     adrift: Option<Tick>,
     /// The digest with which a copy lent out its world, until the world is next used.
     lent: Option<u128>,
+    /// The latest tick at which the world was changed around the journal, until a session asks.
+    unjournaled: Option<Tick>,
 }
 
 /// The current tick, between its beginning and its step.
@@ -82,6 +85,7 @@ impl<R: TimelineRules> Timeline<R> {
     pub fn new(world: R::World, rules: R, options: TimelineOptions) -> Result<Self, Error> {
         let settings = options.settings.unwrap_or_default();
         settings.check()?;
+        Error::require(options.budget > 0, "budget", "at least 1", options.budget)?;
         let first = options.first_tick;
         Ok(Self {
             world,
@@ -101,6 +105,7 @@ impl<R: TimelineRules> Timeline<R> {
             carried: (first, Vec::new()),
             adrift: None,
             lent: None,
+            unjournaled: None,
         })
     }
 

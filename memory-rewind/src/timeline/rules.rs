@@ -43,8 +43,8 @@ pub trait TimelineRules {
     /// world that a panic left half changed.
     fn going_back(&mut self, world: &Self::World, from: Tick, to: Tick) {}
 
-    /// Called once the world has taken `held`, before any step: after going back, on joining, and
-    /// when a tick begins again after a panic.
+    /// Called once the world has taken `held`, before any step: after going back, on joining, on
+    /// loading a game, and when a tick begins again after a panic.
     fn restored(&mut self, world: &Self::World, tick: Tick, held: &Held) {}
 
     /// A number that equal effects share and most others do not, such as the id of what made the
@@ -63,6 +63,7 @@ pub struct TimelineOptions {
     pub(super) copy: bool,
     pub(super) cap: bool,
     pub(super) fast: bool,
+    pub(super) budget: u32,
     pub(super) waiting_limit: usize,
     pub(super) catch_up_limit: u64,
     pub(super) first_tick: Tick,
@@ -80,6 +81,7 @@ impl TimelineOptions {
             copy: false,
             cap: true,
             fast: false,
+            budget: 1,
             waiting_limit: 256,
             catch_up_limit: 65_536 + 2 * cutoff,
             first_tick: 0,
@@ -104,6 +106,13 @@ impl TimelineOptions {
     #[must_use]
     pub fn fast(self, fast: bool) -> Self {
         Self { fast, ..self }
+    }
+
+    /// How many steps an advance may run while the world trails the clock. With 1, the default, a
+    /// trail is never won back.
+    #[must_use]
+    pub fn budget(self, budget: u32) -> Self {
+        Self { budget, ..self }
     }
 
     /// How many messages of one sender may [wait](crate::Timeline::waiting). 256 by default.

@@ -1,4 +1,4 @@
-//! Stepping, going back, and changes between steps.
+//! Stepping, and going back.
 
 use super::{BegunTick, Event, Timeline, TimelineRules};
 use crate::{Error, Held, Memory, MemoryError, Step, Tick};
@@ -6,15 +6,16 @@ use crate::{Error, Held, Memory, MemoryError, Step, Tick};
 impl<R: TimelineRules> Timeline<R> {
     /// Moves the clock by one: goes back if something came late, and runs one step.
     ///
-    /// In fast mode it first replays to where it stood. With the cap it runs more steps if the
-    /// world would otherwise lag the clock by more than `cutoff`.
+    /// In fast mode it first replays to where it stood. While the world trails the clock, it runs
+    /// as many steps as the [budget](super::TimelineOptions::budget) allows. With the cap it runs
+    /// more if the world would otherwise lag the clock by more than `cutoff`.
     pub fn advance(&mut self) -> Result<(), Error> {
         let clock = self.clock.saturating_add(1);
         self.go_back()?;
         if self.options.fast {
             self.run_to(self.stood)?;
         }
-        let mut end = self.tick.saturating_add(1).min(clock);
+        let mut end = clock.min(self.tick.saturating_add(self.options.budget.into()));
         if self.options.cap {
             end = end.max(clock.saturating_sub(self.options.cutoff()));
         }
@@ -33,66 +34,8 @@ impl<R: TimelineRules> Timeline<R> {
         Ok(())
     }
 
-    /// Makes a change now. It belongs to the current tick, and is made again when that is
-    /// replayed. Changes that were scheduled for the tick are made first.
-    ///
-    /// During a replay the current tick is in the past, so this comes before changes that were
-    /// made further on. Where that matters, schedule it for [`furthest`](Self::furthest).
-    ///
-    /// A copy refuses it: its changes come from the journal. A change that panics here is not kept.
-    pub fn change(&mut self, change: R::Change) -> Result<(), Error> {
-        self.expect_server()?;
-        if self.torn {
-            self.replay_to(self.tick)?;
-        }
-        self.work(|this, begun| {
-            this.agenda.at(this.tick).changed_early = true;
-            this.make_changes(begun);
-            this.rules.change(&mut this.world, &change, &mut begun.step);
-            let index = this.journal.write(this.tick, Event::Change(change.clone()));
-            let agenda = this.agenda.at(this.tick);
-            agenda.changes.push((Some(index), change));
-            begun.changed += 1;
-        })
-    }
-
-    /// Has a change made before the messages and the step of `tick`. For a tick that is past and
-    /// still kept, the world goes back. A copy refuses it.
-    pub fn schedule(&mut self, tick: Tick, change: R::Change) -> Result<(), Error> {
-        self.expect_server()?;
-        self.expect_kept(tick)?;
-        self.agenda.at(tick).changes.push((None, change));
-        self.touch(tick);
-        Ok(())
-    }
-
-    /// The world, for a change around the timeline. All held ticks are dropped, so that no rewind
-    /// can undo it. The journal knows nothing of it: clients must join again. A copy is
-    /// [adrift](Self::is_adrift) if this changes what its world holds.
-    ///
-    /// Late messages that have already landed are answered first, which can fail.
-    pub fn world_mut(&mut self) -> Result<&mut R::World, Error> {
-        let present = self.tick;
-        self.replay_to(present)?;
-        if let Some(begun) = self.begun.take() {
-            self.agenda.at(present).changes.drain(..begun.changed);
-            self.carried = (present, begun.step.emitted);
-        }
-        self.beginning = None;
-        self.past.history.clear();
-        self.past.tape.jump(present);
-        self.forget_the_gone();
-        if self.options.copy {
-            match self.world.hold() {
-                Ok(held) => self.lent = Some(held.digest()),
-                Err(_) => _ = self.adrift.get_or_insert(present),
-            }
-        }
-        Ok(&mut self.world)
-    }
-
     /// Ends with the changes that the game has already seen at `end` made again.
-    fn replay_to(&mut self, end: Tick) -> Result<(), Error> {
+    pub(super) fn replay_to(&mut self, end: Tick) -> Result<(), Error> {
         let moves = self.torn || self.past.pending.is_some() || self.tick < end;
         self.go_back()?;
         self.run_to(end)?;
@@ -132,9 +75,18 @@ impl<R: TimelineRules> Timeline<R> {
     }
 
     /// If it succeeds, the world counts as torn until [`Self::stand_at`].
-    pub(super) fn take(&mut self, held: &Held) -> Result<(), MemoryError> {
+    fn take(&mut self, held: &Held) -> Result<(), MemoryError> {
         let torn = std::mem::replace(&mut self.torn, true);
         self.world.take(held).inspect_err(|_| self.torn = torn)
+    }
+
+    /// Takes a tick that may have no local rows. Going back to it would not restore this side's,
+    /// so it returns the tick to keep in its place.
+    pub(super) fn take_from_elsewhere(&mut self, held: &Held) -> Result<Held, MemoryError> {
+        self.take(held)?;
+        let own = self.world.hold().ok();
+        let own = own.filter(|own| own.digest() == held.digest());
+        Ok(own.unwrap_or_else(|| held.clone()))
     }
 
     /// Follows the world, which has just taken `held`.
@@ -148,7 +100,7 @@ impl<R: TimelineRules> Timeline<R> {
     }
 
     /// Begins the current tick if it has not begun, and lets `work` go on with it.
-    fn work(
+    pub(super) fn work(
         &mut self,
         work: impl FnOnce(&mut Self, &mut BegunTick<R::Effect>),
     ) -> Result<(), Error> {
@@ -177,7 +129,7 @@ impl<R: TimelineRules> Timeline<R> {
         BegunTick { changed: 0, step }
     }
 
-    fn make_changes(&mut self, begun: &mut BegunTick<R::Effect>) {
+    pub(super) fn make_changes(&mut self, begun: &mut BegunTick<R::Effect>) {
         let Some(agenda) = self.agenda.get_mut(self.tick) else {
             return;
         };
@@ -228,7 +180,7 @@ impl<R: TimelineRules> Timeline<R> {
         Ok(())
     }
 
-    fn forget_the_gone(&mut self) {
+    pub(super) fn forget_the_gone(&mut self) {
         let oldest = self.oldest();
         self.past.finalize_before(oldest);
         // A server keeps the agenda of all its held ticks, for a welcome.

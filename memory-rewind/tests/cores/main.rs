@@ -2,6 +2,7 @@
 
 #[cfg(feature = "ggrs")]
 mod bridge;
+mod changes;
 mod correcting;
 mod effects;
 mod failures;

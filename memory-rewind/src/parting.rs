@@ -1,0 +1,83 @@
+use serde::{Deserialize, Serialize};
+
+/// Why a guest was refused, or is no longer in a session. Both sides learn it, if the link allows.
+// It travels by the place of its variant, so new ones go last.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[non_exhaustive]
+pub enum Parting {
+    /// The two sides have releases of this crate that cannot talk to each other.
+    #[error("the host speaks version {host} of the protocol, and the guest version {guest}")]
+    OtherProtocol {
+        /// The host's version.
+        host: u16,
+        /// The guest's.
+        guest: u16,
+    },
+    /// The games have other names, or their worlds are of other kinds.
+    #[error("the host plays {host:?}, and the guest {guest:?}")]
+    OtherGame {
+        /// The host's name or kind.
+        host: String,
+        /// The guest's.
+        guest: String,
+    },
+    /// The builds of the physics engine would not step alike.
+    #[error("the host's engine is {host:?}, and the guest's {guest:?}")]
+    OtherBuild {
+        /// The host's engine.
+        host: String,
+        /// The guest's.
+        guest: String,
+    },
+    /// The guest left.
+    #[error("the guest left")]
+    Left,
+    /// The host dismissed the guest.
+    #[error("the host dismissed the guest")]
+    Dismissed,
+    /// The same participant joined from the start, as after a crash.
+    #[error("a new guest took this one's place")]
+    Replaced,
+    /// One side heard nothing from the other.
+    #[error("nothing was heard for {ticks} ticks")]
+    TimedOut {
+        /// The option `timeout`.
+        ticks: u32,
+    },
+    /// A limit of the session was passed.
+    #[error("past the limit {name:?} of {limit}")]
+    Limit {
+        /// The limit's name.
+        name: String,
+        /// The limit.
+        limit: u64,
+    },
+    /// One side sent what no session sends.
+    #[error("a packet cannot be read: {0:?}")]
+    BadPacket(String),
+    /// The host could not write its world, or the guest could not take it.
+    #[error("the world cannot be handed over: {0:?}")]
+    BadWelcome(String),
+}
+
+impl Parting {
+    pub(crate) fn limit(name: &str, limit: usize) -> Self {
+        let (name, limit) = (name.to_owned(), limit as u64);
+        Self::Limit { name, limit }
+    }
+
+    pub(crate) fn bad_packet(cause: impl ToString) -> Self {
+        Self::BadPacket(clipped(cause))
+    }
+
+    pub(crate) fn bad_welcome(cause: impl ToString) -> Self {
+        Self::BadWelcome(clipped(cause))
+    }
+}
+
+/// Short enough that two fit a packet.
+pub(crate) fn clipped(text: impl ToString) -> String {
+    let mut text = text.to_string();
+    text.truncate(text.floor_char_boundary(500));
+    text
+}

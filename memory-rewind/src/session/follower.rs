@@ -1,0 +1,195 @@
+//! A guest's timeline, as it follows the records of the host's stream.
+
+use std::collections::VecDeque;
+
+use serde::de::DeserializeOwned;
+
+use super::options::SessionOptions;
+use super::report::Repair;
+use super::wire::{self, Complaint, Frame, Greeting};
+use crate::parting::Parting;
+use crate::portable::{Header, ReadOptions};
+use crate::{
+    Checksum, Desync, Entry, Error, Event, Held, MemoryError, Tick, Timeline, TimelineRules,
+    Welcome,
+};
+
+pub struct Follower<R: TimelineRules> {
+    pub timeline: Timeline<R>,
+    level: Held,
+    /// The tick of the greeting.
+    start: Tick,
+    /// The host's clock in the last frame that was read.
+    pub heard: Tick,
+    /// No line comes for a tick before this one.
+    pub settled: Tick,
+    /// The timeline's horizon: `settled`, as far as the guest has got.
+    horizon: Tick,
+    /// The host's checksums of the ticks that the guest has yet to run through.
+    checks: VecDeque<(Tick, [u8; 4])>,
+    /// The last tick whose checksum was the host's.
+    pub agreed: Option<(Tick, Held)>,
+    /// Where the guest found itself wrong, with its state there if a checksum told it so.
+    wrong: Option<(Tick, Option<Held>)>,
+    /// The clock and size of each frame whose lines the timeline may still keep, and their sum.
+    frames: VecDeque<(Tick, usize)>,
+    frame_bytes: usize,
+}
+
+impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Follower<R> {
+    pub fn new(timeline: Timeline<R>, level: Held) -> Self {
+        Self {
+            timeline,
+            level,
+            start: 0,
+            heard: 0,
+            settled: 0,
+            horizon: 0,
+            checks: VecDeque::new(),
+            agreed: None,
+            wrong: None,
+            frames: VecDeque::new(),
+            frame_bytes: 0,
+        }
+    }
+
+    pub fn complaint(&self) -> Option<Complaint> {
+        let base = self.agreed.as_ref().map(|(_, held)| held.digest());
+        self.wrong
+            .as_ref()
+            .map(|&(tick, _)| Complaint { tick, base })
+    }
+
+    /// Starts over from a greeting.
+    pub fn greet(
+        &mut self,
+        record: &[u8],
+        options: &SessionOptions,
+    ) -> Result<Option<Repair>, Parting> {
+        let Greeting { tick, world } = wire::read("a greeting", record)?;
+        // A host can start a guest at any final tick that it keeps.
+        if tick.saturating_add(options.keep as u64) < self.horizon {
+            return Err(Parting::bad_welcome(format_args!(
+                "it is of tick {tick}, and this guest has played up to {}: \
+                 a new game needs a new guest",
+                self.horizon
+            )));
+        }
+        let held = self.open(world, options).map_err(Parting::bad_welcome)?;
+        let joined = self.timeline.join(&held, Welcome::bare(tick, &held));
+        joined.map_err(Parting::bad_welcome)?;
+        self.timeline.set_horizon(Some(tick));
+        (self.start, self.heard, self.settled, self.horizon) = (tick, tick, tick, tick);
+        (self.checks, self.frames, self.frame_bytes) = Default::default();
+
+        let agreed = self.agreed.replace((tick, held.clone()));
+        Ok(self.wrong.take().map(|(at, ours)| {
+            let agreed = agreed.iter().map(|(tick, held)| (*tick, held));
+            let ours = agreed.clone().chain(ours.as_ref().map(|ours| (at, ours)));
+            let theirs = agreed.chain([(tick, &held)]);
+            let report = Desync::find(self.timeline.world(), Checksum::Bytes, ours, theirs);
+            let report = report.ok().flatten();
+            Repair { tick: at, report }
+        }))
+    }
+
+    fn open(&self, world: &[u8], options: &SessionOptions) -> Result<Held, MemoryError> {
+        let limits = ReadOptions::default().max_bytes(options.max_welcome);
+        let limits = limits.max_decompressed(options.max_welcome.saturating_mul(16));
+        let agreed = self.agreed.as_ref().map(|(_, held)| held);
+        match Header::read(world)?.base {
+            Some(digest) => {
+                let base = agreed.filter(|held| held.digest() == digest);
+                Held::from_delta_with(base.unwrap_or(&self.level), world, &limits)
+            }
+            None => Held::from_bytes_with(world, &limits),
+        }
+    }
+
+    /// Puts the lines of a frame into the timeline.
+    pub fn read(&mut self, record: &[u8], options: &SessionOptions) -> Result<(), Parting> {
+        // The host's own backlog is within the limit, but grows while the guest works it off.
+        self.frame_bytes += record.len();
+        if self.frame_bytes / 2 > options.max_backlog {
+            return Err(Parting::limit("max_backlog", options.max_backlog));
+        }
+        let Frame {
+            clock,
+            lines,
+            finals,
+        } = wire::read("a frame", record)?;
+        self.frames.push_back((clock, record.len()));
+        self.heard = clock;
+        let tick_of = |back| {
+            let tick = clock.checked_sub(back);
+            tick.ok_or_else(|| Parting::bad_packet("a frame has a tick before the first"))
+        };
+        for line in lines {
+            let tick = tick_of(line.back)?;
+            if tick < self.start {
+                continue;
+            } else if tick < self.settled {
+                return Err(Parting::bad_packet("a frame changes a tick that is final"));
+            }
+            let event = match line.id {
+                Some(id) => Event::Message(id, wire::read_content(line.content)?),
+                None => Event::Change(wire::read_content(line.content)?),
+            };
+            let index = self.timeline.next_index();
+            // It can only fail for a timeline that is adrift, which `check` sees.
+            _ = self.timeline.put(Entry { index, tick, event });
+        }
+        for (back, checksum) in finals {
+            let tick = tick_of(back)?;
+            if tick > self.settled {
+                self.settled = tick;
+                self.checks.push_back((tick, checksum));
+            }
+        }
+        Ok(())
+    }
+
+    /// Replays what the frames have changed, and runs up to `steps` new ticks, but none from
+    /// `end` on. It stops early if the guest is wrong, or `depth` ticks past its horizon.
+    pub fn run(&mut self, steps: u64, end: Tick, depth: u64) -> Result<(), Error> {
+        // The host will never answer these on the ticks that were predicted for them.
+        let settled = self.settled;
+        self.timeline.drop_waiting(|message| message.tick < settled);
+        if !self.timeline.is_adrift() {
+            self.timeline.settle()?;
+        }
+        self.check();
+        for _ in 0..steps {
+            if self.wrong.is_some() || self.timeline.tick() >= end.min(self.horizon + depth) {
+                break;
+            }
+            self.timeline.advance()?;
+            self.check();
+        }
+        Ok(())
+    }
+
+    /// Compares the final ticks that have run, and lets go of those that agree.
+    fn check(&mut self) {
+        let present = self.timeline.tick();
+        if self.timeline.is_adrift() {
+            self.wrong = Some((present, None));
+            return;
+        }
+        while let Some((tick, checksum)) = self.checks.pop_front_if(|(tick, _)| *tick < present) {
+            let Some(held) = self.timeline.held(tick).map(Held::without_locals) else {
+                continue;
+            };
+            if wire::checksum(held.digest()) != checksum {
+                self.wrong = Some((tick, Some(held)));
+                return;
+            }
+            self.agreed = Some((tick, held));
+        }
+        self.horizon = self.settled.min(present);
+        self.timeline.set_horizon(Some(self.horizon));
+        while let Some((_, len)) = self.frames.pop_front_if(|(clock, _)| *clock < self.horizon) {
+            self.frame_bytes -= len;
+        }
+    }
+}

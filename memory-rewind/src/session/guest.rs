@@ -1,0 +1,389 @@
+use std::fmt;
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::follower::Follower;
+use super::identity::Identity;
+use super::options::SessionOptions;
+use super::pace::{NEAR, Pace};
+use super::pulse::Pulse;
+use super::report::{Channel, Figures, Packet, Repair, Status};
+use super::stream::record;
+use super::ticket::Ticket;
+use super::wire::{self, Down, Hello, Message, Up, VERSION};
+use crate::parting::Parting;
+use crate::{Error, Memory, MessageId, Participant, Stamped, Tick, Timeline, TimelineRules};
+
+/// By how many ticks the journal may trail the host's beats, and still count as current.
+const STALE: u64 = 60;
+
+/// The side of a [session](super) that follows the host's world, and predicts its own messages.
+///
+/// Each tick, give it what has arrived with [`receive`](Self::receive), [`send`](Self::send) the
+/// player's messages, call [`advance`](Self::advance), and send its [`packets`](Self::packets).
+pub struct Guest<R: TimelineRules> {
+    follower: Follower<R>,
+    options: SessionOptions,
+    identity: Identity,
+    status: Status,
+    /// None until the host has first answered.
+    ticket: Option<Ticket>,
+    pulse: Pulse,
+    pace: Pace,
+    figures: Figures,
+    packets: Vec<Packet>,
+    repairs: Vec<Repair>,
+}
+
+impl<R> Guest<R>
+where
+    R: TimelineRules<Message: Serialize + DeserializeOwned, Change: Serialize + DeserializeOwned>,
+{
+    /// A guest whose first packet asks to join. If `world` is the one that the host started with,
+    /// only what has changed since is sent. Otherwise it can be empty.
+    pub fn new(world: R::World, rules: R, options: SessionOptions) -> Result<Self, Error> {
+        options.check()?;
+        let level = world.hold()?.without_locals();
+        let timeline = Timeline::new(world, rules, options.of_guest())?;
+        let mut guest = Self {
+            identity: Identity::new(&options.game, &level),
+            follower: Follower::new(timeline, level),
+            options,
+            status: Status::Connecting,
+            ticket: None,
+            pulse: Pulse::default(),
+            pace: Pace::default(),
+            figures: Figures::default(),
+            packets: Vec::new(),
+            repairs: Vec::new(),
+        };
+        guest.reconnect();
+        Ok(guest)
+    }
+
+    /// Reads a packet, from either channel. A bad one ends the session, and the next advance says
+    /// why.
+    pub fn receive(&mut self, packet: &[u8]) {
+        self.figures.bytes_received += packet.len() as u64;
+        if let Err(parting) = self.read(packet) {
+            self.end(parting);
+        }
+    }
+
+    /// Sends a message, and predicts it on the next tick to run. The host answers each message
+    /// once, and in the order in which they were sent.
+    ///
+    /// It fails with [`Error::NotPlaying`] unless the guest [is playing](Self::is_playing).
+    pub fn send(&mut self, message: R::Message) -> Result<(), Error> {
+        let (Status::Playing, Some(ticket)) = (&self.status, &mut self.ticket) else {
+            return Err(self.ended().unwrap_or(Error::NotPlaying));
+        };
+        let (tick, content) = (
+            self.follower.timeline.tick(),
+            &wire::write_content(&message)?,
+        );
+        let record = record(&Message { tick, content });
+        let unread = ticket.log.len() + record.len();
+        for (name, size, limit) in [
+            ("max_message", content.len(), self.options.max_message),
+            (
+                "bytes of unread messages",
+                unread,
+                self.options.max_unread(),
+            ),
+        ] {
+            if size > limit {
+                return Err(Error::Unsent { name, limit });
+            }
+        }
+        let id = ticket.next;
+        self.follower.timeline.post(Stamped { id, tick, message })?;
+        ticket.log.append(&record);
+        ticket.next.number += 1;
+        self.figures.messages += 1;
+        Ok(())
+    }
+
+    /// Follows what has arrived, runs the world on, and makes the packets.
+    ///
+    /// In play it runs one new tick, and now and then two or none to stay just ahead of the host.
+    /// Once the session is over it fails with [`Error::Ended`]. After any other error it can be
+    /// called again.
+    pub fn advance(&mut self) -> Result<(), Error> {
+        if self.ended().is_none()
+            && let Err(parting) = self.follow()
+        {
+            self.end(parting);
+        }
+        if let Some(error) = self.ended() {
+            return Err(error);
+        }
+        if self.status != Status::Connecting {
+            self.run()?;
+            if let Some(ticket) = &mut self.ticket {
+                let (is_playing, complaint) =
+                    (self.status == Status::Playing, self.follower.complaint());
+                let packets = ticket.send(&self.pulse, is_playing, complaint);
+                self.push(packets);
+            }
+        }
+        self.pulse.end_frame();
+        Ok(())
+    }
+
+    /// Hands out the packets that have been made since the last call.
+    pub fn packets(&mut self) -> impl Iterator<Item = Packet> + use<R> {
+        std::mem::take(&mut self.packets).into_iter()
+    }
+
+    /// Hands out the desyncs that have been repaired since the last call.
+    pub fn repairs(&mut self) -> impl Iterator<Item = Repair> + use<R> {
+        std::mem::take(&mut self.repairs).into_iter()
+    }
+
+    /// Ends the session. Send the [packets](Self::packets) once more, so that the host learns of
+    /// it and gets the last messages.
+    pub fn leave(&mut self) {
+        self.end(Parting::Left);
+    }
+
+    /// Asks to join again, over a new connection or after the session has ended. If the host still
+    /// has this guest's place, the session goes on with no welcome, and no message is lost.
+    pub fn reconnect(&mut self) {
+        let (identity, seat) = (self.identity.clone(), self.seat());
+        let (version, hello) = (VERSION, &wire::write(&Hello { identity, seat }));
+        self.push([wire::packet(
+            Channel::Reliable,
+            &Up::Hello { version, hello },
+        )]);
+        (self.status, self.pace) = (Status::Connecting, Pace::default());
+        self.pulse.hear();
+    }
+
+    /// Where the guest stands, as of its last advance or packet.
+    pub fn status(&self) -> &Status {
+        &self.status
+    }
+
+    /// Whether the guest has joined and caught up, and so may [`send`](Self::send).
+    pub fn is_playing(&self) -> bool {
+        self.status == Status::Playing
+    }
+
+    /// The number by which the host and the rules know this guest, once the host has answered.
+    pub fn participant(&self) -> Option<Participant> {
+        self.ticket.as_ref().map(|ticket| ticket.next.sender)
+    }
+
+    /// The last tick that is known to have begun here as it did on the host.
+    pub fn agreed(&self) -> Option<Tick> {
+        self.follower.agreed.as_ref().map(|(tick, _)| *tick)
+    }
+
+    /// What has been measured so far.
+    pub fn figures(&self) -> Figures {
+        let late = self.ticket.as_ref().map_or(0, |ticket| ticket.late);
+        Figures {
+            round_trip: self.pulse.round_trip,
+            late: self.figures.late.saturating_add(late),
+            counts: self.timeline().counts(),
+            ..self.figures
+        }
+    }
+
+    /// The guest's copy of the timeline, which has the world to draw.
+    pub fn timeline(&self) -> &Timeline<R> {
+        &self.follower.timeline
+    }
+
+    /// The timeline, to read its effects or record it. Leave its advances, its messages, its clock
+    /// and its horizon to the guest.
+    pub fn timeline_mut(&mut self) -> &mut Timeline<R> {
+        &mut self.follower.timeline
+    }
+
+    fn read(&mut self, packet: &[u8]) -> Result<(), Parting> {
+        if self.ended().is_some() {
+            return Ok(());
+        }
+        // While it connects, all that names the seat may be from before the hello.
+        let ours = self.seat().filter(|_| self.status != Status::Connecting);
+        match (wire::read_packet(packet)?, &mut self.ticket) {
+            (Down::Bye { seat, parting }, _) if seat.is_none() || seat == ours => {
+                self.status = Status::Ended(parting);
+            }
+            (
+                Down::Accept {
+                    seat,
+                    participant: sender,
+                    first_number: number,
+                },
+                _,
+            ) => {
+                self.sit(seat, MessageId { sender, number });
+            }
+            (
+                Down::Data {
+                    seat,
+                    stream,
+                    piece,
+                    beat,
+                },
+                Some(ticket),
+            ) if Some(seat) == ours => {
+                self.pulse.hear();
+                ticket.accept(stream, piece);
+                let SessionOptions {
+                    max_welcome,
+                    max_backlog,
+                    ..
+                } = self.options;
+                if ticket.inbox.unread() > max_welcome.saturating_add(max_backlog) {
+                    return Err(Parting::limit("max_backlog", max_backlog));
+                }
+                if let Some((beat, standing)) = beat
+                    && self.pulse.hear_beat(&beat)
+                {
+                    ticket.ack(&beat)?;
+                    (ticket.clock, ticket.late) = (standing.clock, standing.late);
+                    self.pace.hear(&beat, standing.clock, self.pulse.now);
+                }
+            }
+            (Down::Bye { .. } | Down::Data { .. }, _) => {}
+        }
+        Ok(())
+    }
+
+    fn sit(&mut self, seat: u64, first: MessageId) {
+        match &mut self.ticket {
+            Some(ticket) if ticket.seat == seat => ticket.cursor.resume(),
+            _ => {
+                self.figures = self.figures();
+                if let Some(old) = self.ticket.replace(Ticket::new(seat, first)) {
+                    self.follower.timeline.forget(old.next.sender);
+                }
+                (self.pulse, self.pace) = Default::default();
+            }
+        }
+        self.pulse.hear();
+        self.status = Status::Loading {
+            received: 0,
+            total: 0,
+        };
+    }
+
+    /// Reads the records that have arrived.
+    fn follow(&mut self) -> Result<(), Parting> {
+        let (options, ticks) = (&self.options, self.options.timeout);
+        if self.pulse.silence() >= ticks.into() {
+            return Err(Parting::TimedOut { ticks });
+        }
+        let Some(ticket) = self
+            .ticket
+            .as_mut()
+            .filter(|_| self.status != Status::Connecting)
+        else {
+            return Ok(());
+        };
+        if !ticket.is_greeted {
+            let limit = ("max_welcome", options.max_welcome);
+            let Some(record) = ticket.inbox.peek(limit.1, limit)? else {
+                let total = ticket.inbox.span()?.map_or(0, |span| span.end);
+                let received = ticket.inbox.end.min(total);
+                self.status = Status::Loading { received, total };
+                return Ok(());
+            };
+            self.repairs.extend(self.follower.greet(record, options)?);
+            ticket.inbox.pop();
+            ticket.is_greeted = true;
+            self.status = Status::CatchingUp { behind: 0 };
+            match std::mem::replace(&mut ticket.has_joined, true) {
+                true => self.figures.repairs += 1,
+                false => self.figures.joins += 1,
+            }
+        }
+        if self.follower.complaint().is_some() {
+            ticket.inbox.discard();
+        }
+        let limit = ("max_backlog", options.max_backlog);
+        while let Some(record) = ticket.inbox.peek(limit.1, limit)? {
+            self.follower.read(record, options)?;
+            ticket.inbox.pop();
+        }
+        Ok(())
+    }
+
+    fn run(&mut self) -> Result<(), Error> {
+        let Some(ticket) = self.ticket.as_ref().filter(|ticket| ticket.is_greeted) else {
+            return Ok(());
+        };
+        let (follower, depth) = (&mut self.follower, self.options.depth.into());
+        let target = self.pace.target(self.pulse.now + 1);
+        let is_live = self.pulse.silence() <= NEAR as u64 && follower.heard + STALE >= ticket.clock;
+        // Where the round trip is too long for `depth`, as far as that allows is far enough.
+        let live_goal = target
+            .filter(|_| is_live)
+            .map(|target| target.min(follower.settled + depth));
+        let goal = live_goal.or(target).unwrap_or(ticket.clock);
+        let behind = goal as i64 - (follower.timeline.tick() as i64 + 1);
+
+        let was_playing = self.status == Status::Playing && behind <= NEAR;
+        if follower.complaint().is_some() {
+            // It waits for the repair.
+        } else if was_playing {
+            follower.run(self.pace.steps(behind), Tick::MAX, depth)?;
+        } else {
+            let end = live_goal.unwrap_or(follower.heard);
+            follower.run(self.options.budget.into(), end, depth)?;
+        }
+        let behind = goal.saturating_sub(follower.timeline.tick());
+        self.status = if follower.complaint().is_some() {
+            Status::Loading {
+                received: 0,
+                total: 0,
+            }
+        } else if was_playing || (behind == 0 && live_goal.is_some()) {
+            Status::Playing
+        } else {
+            Status::CatchingUp { behind }
+        };
+        Ok(())
+    }
+
+    fn end(&mut self, parting: Parting) {
+        if self.ended().is_none() {
+            let seat = self.seat().filter(|_| self.status != Status::Connecting);
+            let last = self.ticket.as_mut().map(Ticket::flush);
+            self.push(last.unwrap_or_default());
+            self.status = Status::Ended(parting.clone());
+            self.push([wire::packet(Channel::Reliable, &Up::Bye { seat, parting })]);
+        }
+    }
+
+    fn ended(&self) -> Option<Error> {
+        match &self.status {
+            Status::Ended(parting) => Some(Error::Ended(parting.clone())),
+            _ => None,
+        }
+    }
+
+    fn seat(&self) -> Option<u64> {
+        self.ticket.as_ref().map(|ticket| ticket.seat)
+    }
+
+    fn push(&mut self, packets: impl IntoIterator<Item = Packet>) {
+        for packet in packets {
+            self.figures.bytes_sent += packet.bytes.len() as u64;
+            self.packets.push(packet);
+        }
+    }
+}
+
+impl<R: TimelineRules> fmt::Debug for Guest<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Guest")
+            .field("status", &self.status)
+            .field("timeline", &self.follower.timeline)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,283 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::feed::Feed;
+use super::identity::Identity;
+use super::options::SessionOptions;
+use super::report::{Channel, Figures, HostEvent, Packet};
+use super::seat::Seat;
+use super::wire::{self, Down, Hello, Up, VERSION};
+use crate::parting::Parting;
+use crate::{Error, Memory, MessageId, Participant, Stamped, Tick, Timeline, TimelineRules};
+
+/// The side of a [session](super) that has the true world.
+///
+/// Each tick, give it what has arrived with [`receive`](Self::receive), call
+/// [`advance`](Self::advance), send its [`packets`](Self::packets), and read its
+/// [`events`](Self::events).
+pub struct Host<R: TimelineRules> {
+    timeline: Timeline<R>,
+    options: SessionOptions,
+    identity: Identity,
+    feed: Feed,
+    seats: BTreeMap<Participant, Seat>,
+    seats_made: u64,
+    /// Above the number of every message so far, so that a guest who comes back repeats no id.
+    next_number: u64,
+    /// Who has been refused since the last advance, and gets no second answer.
+    refused: BTreeSet<Participant>,
+    packets: Vec<(Participant, Packet)>,
+    events: Vec<HostEvent>,
+}
+
+impl<R> Host<R>
+where
+    R: TimelineRules<Message: Serialize + DeserializeOwned, Change: Serialize + DeserializeOwned>,
+{
+    /// A host with no guests. `world` is also the *level*: a guest that starts with the same is
+    /// sent only what has changed since.
+    pub fn new(world: R::World, rules: R, options: SessionOptions) -> Result<Self, Error> {
+        options.check()?;
+        let level = world.hold()?.without_locals();
+        Ok(Self {
+            timeline: Timeline::new(world, rules, options.of_host())?,
+            identity: Identity::new(&options.game, &level),
+            feed: Feed::new(level, options.first_tick, options.keep),
+            options,
+            seats: BTreeMap::new(),
+            seats_made: 0,
+            next_number: 0,
+            refused: BTreeSet::new(),
+            packets: Vec::new(),
+            events: Vec::new(),
+        })
+    }
+
+    /// Reads a packet, from either channel. `from` must come from the transport, which knows whose
+    /// connection it is.
+    ///
+    /// It cannot fail. A bad packet ends its sender's session, and the event says why.
+    pub fn receive(&mut self, from: Participant, packet: &[u8]) {
+        if let Err(parting) = self.read(from, packet) {
+            if self.seats.contains_key(&from) {
+                self.part(from, parting);
+            } else {
+                self.refuse(from, parting);
+            }
+        }
+        if let Some(seat) = self.seats.get_mut(&from) {
+            seat.figures.bytes_received += packet.len() as u64;
+        }
+    }
+
+    /// Answers the messages that have arrived, moves the clock by one, and makes the packets.
+    ///
+    /// It fails only for the host's own world or changes, and can be called again. After a change
+    /// that cannot be serialized, each guest is sent the world anew.
+    pub fn advance(&mut self) -> Result<(), Error> {
+        self.refused.clear();
+        self.for_each_seat(|seat, host| {
+            let posted = seat.post(&mut host.timeline, &host.options);
+            host.next_number = host.next_number.max(seat.upload.next.number);
+            posted
+        });
+        self.timeline.advance()?;
+
+        if let Some(tick) = self.timeline.take_unjournaled() {
+            self.break_at(tick);
+        }
+        let written = self.feed.write(&self.timeline);
+        if written.is_err() {
+            self.break_at(self.timeline.furthest());
+        }
+        self.for_each_seat(|seat, host| {
+            seat.tend(
+                &host.timeline,
+                &mut host.feed,
+                &host.options,
+                &mut host.events,
+            )?;
+            let to = seat.upload.next.sender;
+            let out = |packet| host.packets.push((to, packet));
+            seat.send(host.timeline.clock(), &host.feed.log, out);
+            Ok(())
+        });
+        let downloads = self.seats.values().flat_map(|seat| &seat.download);
+        self.feed.trim(downloads.map(|download| download.needed()));
+        written
+    }
+
+    /// Hands out the packets that have been made since the last call, each with its receiver.
+    pub fn packets(&mut self) -> impl Iterator<Item = (Participant, Packet)> + use<R> {
+        std::mem::take(&mut self.packets).into_iter()
+    }
+
+    /// Hands out what has happened since the last call.
+    pub fn events(&mut self) -> impl Iterator<Item = HostEvent> + use<R> {
+        std::mem::take(&mut self.events).into_iter()
+    }
+
+    /// Has a change made on every side, after all the changes so far.
+    pub fn change(&mut self, change: R::Change) -> Result<(), Error> {
+        wire::write_content(&change)?;
+        self.timeline.schedule(self.timeline.furthest(), change)
+    }
+
+    /// Posts a message of a player who is at the host, or of a bot. No guest may have its number.
+    pub fn send(&mut self, participant: Participant, message: R::Message) -> Result<(), Error> {
+        if self.seats.contains_key(&participant) {
+            return Err(Error::AlreadyJoined { participant });
+        }
+        wire::write_content(&message)?;
+        let (id, tick) = (self.next_id(participant), self.timeline.furthest());
+        self.timeline.post(Stamped { id, tick, message })?;
+        self.next_number += 1;
+        Ok(())
+    }
+
+    /// Ends a guest's session, if it has one. To keep it from joining again, close its connection.
+    pub fn dismiss(&mut self, guest: Participant) {
+        self.part(guest, Parting::Dismissed);
+    }
+
+    /// The guests, those that are still loading among them, and what has been measured of each.
+    pub fn guests(&self) -> impl Iterator<Item = (Participant, Figures)> {
+        self.seats.iter().map(|(guest, seat)| {
+            let (round_trip, counts) = (seat.pulse.round_trip, self.timeline.counts());
+            (
+                *guest,
+                Figures {
+                    round_trip,
+                    counts,
+                    ..seat.figures
+                },
+            )
+        })
+    }
+
+    /// The timeline, which has the world.
+    pub fn timeline(&self) -> &Timeline<R> {
+        &self.timeline
+    }
+
+    /// The timeline, to read its effects, record it, schedule changes or load a game. Leave its
+    /// advances and its messages to the host.
+    pub fn timeline_mut(&mut self) -> &mut Timeline<R> {
+        &mut self.timeline
+    }
+
+    fn read(&mut self, from: Participant, packet: &[u8]) -> Result<(), Parting> {
+        let seat = self.seats.get_mut(&from);
+        match (wire::read_packet(packet)?, seat) {
+            (Up::Hello { version, hello }, _) => {
+                if let Err(parting) = self.admit(from, version, hello) {
+                    self.refuse(from, parting);
+                }
+            }
+            (
+                Up::Data {
+                    seat: id,
+                    piece,
+                    beat,
+                },
+                Some(seat),
+            ) if id == seat.id => {
+                seat.receive(piece, beat, &self.options)?;
+            }
+            (Up::Bye { seat: id, parting }, Some(seat)) if id.is_none_or(|id| id == seat.id) => {
+                seat.leaving = Some(parting);
+            }
+            // It was on its way when an earlier stay ended.
+            (Up::Data { .. } | Up::Bye { .. }, _) => {}
+        }
+        Ok(())
+    }
+
+    fn admit(&mut self, from: Participant, version: u16, hello: &[u8]) -> Result<(), Parting> {
+        if version != VERSION {
+            let (host, guest) = (VERSION, version);
+            return Err(Parting::OtherProtocol { host, guest });
+        }
+        let hello: Hello = wire::read("a hello", hello)?;
+        self.identity.admit(&hello.identity)?;
+        let stays = |seat: &Seat| Some(seat.id) == hello.seat && seat.leaving.is_none();
+        if !self.seats.get(&from).is_some_and(stays) {
+            self.part(from, Parting::Replaced);
+            if self.seats.len() >= self.options.max_guests {
+                return Err(Parting::limit("max_guests", self.options.max_guests));
+            }
+            let has_level = hello.identity.level == self.identity.level;
+            // The guest's old seat may be another host's, and must not pass for this one.
+            self.seats_made += 1 + u64::from(hello.seat == Some(self.seats_made + 1));
+            let seat = Seat::new(self.seats_made, self.next_id(from), has_level);
+            self.seats.insert(from, seat);
+        }
+        let accept = self.seats.get_mut(&from).map(Seat::accept);
+        self.packets.extend(accept.map(|packet| (from, packet)));
+        Ok(())
+    }
+
+    fn next_id(&self, sender: Participant) -> MessageId {
+        let number = self.next_number;
+        MessageId { sender, number }
+    }
+
+    fn refuse(&mut self, guest: Participant, parting: Parting) {
+        self.part(guest, Parting::Replaced);
+        if self.refused.insert(guest) {
+            self.say_bye(guest, None, &parting);
+            self.events.push(HostEvent::Refused(guest, parting));
+        }
+    }
+
+    fn part(&mut self, guest: Participant, parting: Parting) {
+        let Some(seat) = self.seats.remove(&guest) else {
+            return;
+        };
+        self.timeline.forget(guest);
+        self.say_bye(guest, Some(seat.id), &parting);
+        self.events.push(match seat.has_joined() {
+            true => HostEvent::Left(guest, parting),
+            false => HostEvent::Refused(guest, parting),
+        });
+    }
+
+    fn say_bye(&mut self, guest: Participant, seat: Option<u64>, parting: &Parting) {
+        let parting = parting.clone();
+        let packet = wire::packet(Channel::Reliable, &Down::Bye { seat, parting });
+        self.packets.push((guest, packet));
+    }
+
+    fn break_at(&mut self, tick: Tick) {
+        self.feed.break_at(tick);
+        self.seats.values_mut().for_each(Seat::start_over);
+    }
+
+    /// Parts from each guest for which `visit` fails.
+    fn for_each_seat(
+        &mut self,
+        mut visit: impl FnMut(&mut Seat, &mut Self) -> Result<(), Parting>,
+    ) {
+        for guest in Vec::from_iter(self.seats.keys().copied()) {
+            let Some(mut seat) = self.seats.remove(&guest) else {
+                continue;
+            };
+            let visited = visit(&mut seat, self);
+            self.seats.insert(guest, seat);
+            if let Err(parting) = visited {
+                self.part(guest, parting);
+            }
+        }
+    }
+}
+
+impl<R: TimelineRules> fmt::Debug for Host<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Host")
+            .field("timeline", &self.timeline)
+            .field("guests", &self.seats.keys())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,55 @@
+//! What a guest must have in common with its host.
+
+use memory_core::adapter::Engine;
+use serde::{Deserialize, Serialize};
+
+use crate::Held;
+use crate::parting::{Parting, clipped};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Identity {
+    game: String,
+    kind: String,
+    engines: Vec<Engine>,
+    /// The digest of the world that the side started with.
+    pub level: u128,
+}
+
+impl Identity {
+    pub fn new(game: &str, level: &Held) -> Self {
+        let (mut engines, mut ticks) = (Vec::new(), vec![level]);
+        while let Some(held) = ticks.pop() {
+            engines.extend(held.engine().filter(|engine| !engines.contains(engine)));
+            ticks.extend(held.rows().map(|(_, row)| row));
+        }
+        // So that a hello fits a packet. The take of the welcome checks them all.
+        engines.truncate(2);
+        Self {
+            game: game.to_owned(),
+            kind: clipped(level.kind()),
+            engines,
+            level: level.digest(),
+        }
+    }
+
+    pub fn admit(&self, guest: &Self) -> Result<(), Parting> {
+        for (host, guest) in [(&self.game, &guest.game), (&self.kind, &guest.kind)] {
+            if host != guest {
+                let (host, guest) = (clipped(host), clipped(guest));
+                return Err(Parting::OtherGame { host, guest });
+            }
+        }
+        for host in &self.engines {
+            let is_namesake =
+                |guest: &&Engine| (&guest.name, guest.dimension) == (&host.name, host.dimension);
+            if let Some(guest) = guest.engines.iter().find(is_namesake)
+                && (&guest.version, guest.layout, guest.behaviour)
+                    != (&host.version, host.layout, host.behaviour)
+            {
+                let (host, guest) = (clipped(host), clipped(guest));
+                return Err(Parting::OtherBuild { host, guest });
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,114 @@
+use crate::{Error, Settings, Tick, TimelineOptions};
+
+/// How a [`Host`](super::Host) and a [`Guest`](super::Guest) are set up. Give both the same.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SessionOptions {
+    pub(super) game: String,
+    pub(super) settings: Settings,
+    pub(super) first_tick: Tick,
+    pub(super) budget: u32,
+    pub(super) depth: u32,
+    pub(super) keep: usize,
+    pub(super) timeout: u32,
+    pub(super) max_guests: usize,
+    pub(super) max_message: usize,
+    pub(super) message_rate: usize,
+    pub(super) max_backlog: usize,
+    pub(super) max_welcome: usize,
+}
+
+macro_rules! setters {
+    ($($(#[$doc:meta])* $name:ident: $type:ty,)*) => {$(
+        $(#[$doc])*
+        #[must_use]
+        pub fn $name(self, $name: $type) -> Self {
+            Self { $name, ..self }
+        }
+    )*};
+}
+
+impl SessionOptions {
+    /// The defaults, for a `game` with this name of up to 200 bytes. A guest with another name is
+    /// refused, so put a version in it, and change that whenever the rules or their types do.
+    pub fn new(game: impl Into<String>) -> Self {
+        Self {
+            game: game.into(),
+            settings: Settings::default(),
+            first_tick: 0,
+            budget: 8,
+            depth: 96,
+            keep: 64,
+            timeout: 600,
+            max_guests: 64,
+            max_message: 1024,
+            message_rate: 256,
+            max_backlog: 8 << 20,
+            max_welcome: 64 << 20,
+        }
+    }
+
+    setters! {
+        /// The settings of the host's timeline, whose `cutoff` is how late a message may be.
+        settings: Settings,
+        /// The tick at which the host starts. 0 by default.
+        first_tick: Tick,
+        /// How many steps an advance may run to catch up. At least 2, and 8 by default.
+        budget: u32,
+        /// How many ticks a guest may run past the last final one. It must be above `cutoff`, and
+        /// should cover that and a round trip. 96 by default.
+        depth: u32,
+        /// How many final ticks the host keeps, to explain and repair a desync. It should cover a
+        /// round trip. 64 by default.
+        keep: usize,
+        /// After how many ticks of silence a side gives up on the other. 600 by default.
+        timeout: u32,
+        /// How many guests the host admits. 64 by default.
+        max_guests: usize,
+        /// The most bytes of one message, up to 65,536. 1,024 by default.
+        max_message: usize,
+        /// How many bytes of one guest's messages the host takes in a tick, on average. Each
+        /// message counts 16 more than it has. 256 by default.
+        message_rate: usize,
+        /// How many bytes of the journal the host keeps for a guest that is loading or cut off.
+        /// 8 MiB by default.
+        max_backlog: usize,
+        /// The most bytes of a welcome that a guest accepts. Once decompressed it may take 16
+        /// times as much. 64 MiB by default.
+        max_welcome: usize,
+    }
+
+    pub(super) fn check(&self) -> Result<(), Error> {
+        self.settings.check()?;
+        let (name, cutoff) = (self.game.len(), self.settings.cutoff);
+        let (first, message) = (self.first_tick, self.max_message);
+        Error::require(name <= 200, "game", "at most 200 bytes long", name)?;
+        Error::require(first < 1 << 61, "first_tick", "under 2^61", first)?;
+        Error::require(self.budget >= 2, "budget", "at least 2", self.budget)?;
+        Error::require(self.depth > cutoff, "depth", "above `cutoff`", self.depth)?;
+        Error::require(message <= 1 << 16, "max_message", "at most 65,536", message)?;
+        for (name, value) in [
+            ("keep", self.keep),
+            ("timeout", self.timeout as usize),
+            ("message_rate", self.message_rate),
+        ] {
+            Error::require(value > 0, name, "at least 1", value)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn of_host(&self) -> TimelineOptions {
+        let options = TimelineOptions::server(self.settings);
+        options.budget(self.budget).first_tick(self.first_tick)
+    }
+
+    pub(super) fn of_guest(&self) -> TimelineOptions {
+        // The bytes that a guest may have unanswered bound its waiting messages.
+        TimelineOptions::client(self.settings.cutoff(self.depth)).waiting_limit(usize::MAX)
+    }
+
+    /// The most bytes of messages that a guest may have sent and the host not taken in.
+    pub(super) fn max_unread(&self) -> usize {
+        (32 << 10) + self.max_message
+    }
+}

@@ -1,0 +1,95 @@
+//! What a session hands to the game.
+
+use crate::parting::Parting;
+use crate::{Counts, Desync, Participant, Tick};
+
+/// How a [`Packet`] must travel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Channel {
+    /// It arrives, after all that were sent this way before it.
+    Reliable,
+    /// It may be lost, repeated or overtaken.
+    Unreliable,
+}
+
+/// Bytes for the other side's `receive`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Packet {
+    /// How to send them.
+    pub channel: Channel,
+    /// At most 1,150 bytes. They must arrive as one message.
+    pub bytes: Vec<u8>,
+}
+
+/// Where a guest stands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// The host has not answered yet.
+    Connecting,
+    /// The world is on its way, for a join or a repair.
+    Loading {
+        /// The bytes that have arrived.
+        received: u64,
+        /// The bytes in all, or 0 until the first have come.
+        total: u64,
+    },
+    /// The guest has a world, and runs it up to the present, or waits for the journal to do so.
+    CatchingUp {
+        /// How many ticks it has to go.
+        behind: u64,
+    },
+    /// The guest may send messages.
+    Playing,
+    /// The session is over.
+    Ended(Parting),
+}
+
+/// What has happened to a host's guests.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum HostEvent {
+    /// A guest has loaded and caught up. A [change](super::Host::change) that is made before the
+    /// next advance comes before its first message.
+    Joined(Participant),
+    /// A guest that had joined is gone. No new message of its is answered after this.
+    Left(Participant, Parting),
+    /// A guest is gone without having joined.
+    Refused(Participant, Parting),
+    /// A guest says that it differs from the host at this tick, and is being put right.
+    Desynced(Participant, Tick),
+}
+
+/// A guest differed from the host, and has been put right.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Repair {
+    /// The tick at which it found that out.
+    pub tick: Tick,
+    /// How they differed, with the guest on the left. There is none if the host no longer had
+    /// that tick, or if the guest's timeline was [adrift](crate::Timeline::is_adrift).
+    pub report: Option<Desync>,
+}
+
+/// What one side has measured of one guest's session.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Figures {
+    /// The recent round trip, in ticks. It includes the wait for each side's next advance.
+    pub round_trip: f32,
+    /// The bytes of the packets that this side made.
+    pub bytes_sent: u64,
+    /// The bytes of those that it was given.
+    pub bytes_received: u64,
+    /// The guest's messages: those it has sent, or those the host has taken in.
+    pub messages: u64,
+    /// How many of them the host did not have in time for their tick.
+    pub late: u64,
+    /// How often the guest was given the world to join.
+    pub joins: u64,
+    /// How often it was given the world again, after a desync or a loaded game.
+    pub repairs: u64,
+    /// The rewinds and replayed steps of this side's timeline.
+    pub counts: Counts,
+}

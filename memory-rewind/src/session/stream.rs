@@ -1,0 +1,217 @@
+//! The two ends of a stream of records. Each record is its length and its bytes.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+
+use memory_core::family::{BadNumber, read_number, write_number};
+use serde::Serialize;
+
+use super::wire::{self, MAX_PIECE, Piece};
+use crate::parting::Parting;
+
+/// In how many beats a byte is repeated, and how many frames the reliable channel is given at once.
+pub const REPEATS: u64 = 4;
+/// How many bytes a beat spends on more than the last two frames.
+const TAIL: u64 = 320;
+/// How many pieces may wait for one that they have overtaken.
+const EARLY: usize = 32;
+
+pub fn record(value: &impl Serialize) -> Vec<u8> {
+    let (body, mut record) = (wire::write(value), Vec::new());
+    write_number(&mut record, body.len() as u64);
+    record.extend(body);
+    record
+}
+
+/// The part of a stream that may still have to be sent.
+#[derive(Debug, Default)]
+pub struct Log {
+    start: u64,
+    bytes: VecDeque<u8>,
+}
+
+impl Log {
+    pub fn end(&self) -> u64 {
+        self.start + self.bytes.len() as u64
+    }
+
+    pub fn len(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub fn append(&mut self, record: &[u8]) {
+        self.bytes.extend(record);
+    }
+
+    pub fn copy(&self, range: Range<u64>, out: &mut Vec<u8>) {
+        let [start, end] = [range.start, range.end].map(|at| (at - self.start) as usize);
+        out.extend(self.bytes.range(start..end));
+    }
+
+    pub fn forget_before(&mut self, at: u64) {
+        self.bytes.drain(..(at - self.start) as usize);
+        self.start = at;
+    }
+}
+
+/// How far one receiver has got with a stream.
+#[derive(Debug)]
+pub struct Cursor {
+    pub acked: u64,
+    /// How much has been given to the reliable channel.
+    pub sent: u64,
+    /// Where the stream ended in each of the last frames, oldest first.
+    ends: [u64; REPEATS as usize],
+    frames: u64,
+}
+
+impl Cursor {
+    /// For a stream that has `end` bytes already.
+    pub fn new(end: u64) -> Self {
+        Self {
+            acked: 0,
+            sent: 0,
+            ends: [end; _],
+            frames: 0,
+        }
+    }
+
+    /// Returns how many bytes are newly acknowledged.
+    pub fn ack(&mut self, ack: u64) -> Result<u64, Parting> {
+        if ack > self.ends[self.ends.len() - 1].max(self.sent) {
+            return Err(Parting::bad_packet("it acknowledges what was never sent"));
+        }
+        let news = ack.saturating_sub(self.acked);
+        self.acked += news;
+        self.sent = self.sent.max(self.acked);
+        Ok(news)
+    }
+
+    /// For a new connection, whose reliable channel has none of what the old one was given.
+    pub fn resume(&mut self) {
+        self.sent = self.acked;
+    }
+
+    /// What to send in this frame: pieces of up to `room` bytes for the reliable channel, and one
+    /// for the beat.
+    pub fn frame(&mut self, end: u64, room: u64) -> (Vec<Range<u64>>, Range<u64>) {
+        let (oldest, fresh) = (self.ends[0], end - self.ends[self.ends.len() - 1]);
+        self.ends.rotate_left(1);
+        self.ends[self.ends.len() - 1] = end;
+        self.frames += 1;
+
+        let is_due = self.frames.is_multiple_of(REPEATS) || end - self.sent >= MAX_PIECE;
+        let pieces = self.pieces(end, room * u64::from(is_due));
+        // A receiver can use only a piece that touches what it has.
+        let is_of_use = !self.is_starved(end) && fresh <= MAX_PIECE;
+        let most = (2 * fresh).clamp(TAIL, MAX_PIECE) * u64::from(is_of_use);
+        let start = oldest.max(self.acked).max(end.saturating_sub(most));
+        (pieces, start..end)
+    }
+
+    /// As many pieces for the reliable channel as fit in `room`.
+    pub fn pieces(&mut self, end: u64, room: u64) -> Vec<Range<u64>> {
+        let (mut pieces, stop) = (Vec::new(), self.sent.saturating_add(room));
+        loop {
+            let piece = self.sent..end.min(self.sent + MAX_PIECE);
+            if piece.is_empty() || piece.end > stop {
+                return pieces;
+            }
+            self.sent = piece.end;
+            pieces.push(piece);
+        }
+    }
+
+    /// Whether the last frame had too little room.
+    pub fn is_starved(&self, end: u64) -> bool {
+        end - self.sent >= MAX_PIECE
+    }
+}
+
+/// The receiving end.
+#[derive(Debug, Default)]
+pub struct Inbox {
+    bytes: Vec<u8>,
+    /// How many of them have been read.
+    read: usize,
+    /// How much of the stream has arrived.
+    pub end: u64,
+    /// Pieces that start after that, by their place.
+    early: BTreeMap<u64, Vec<u8>>,
+}
+
+impl Inbox {
+    pub fn unread(&self) -> usize {
+        self.bytes.len() - self.read
+    }
+
+    /// Keeps what is new in `piece`. One that there is no room for comes again on the reliable
+    /// channel.
+    pub fn accept(&mut self, Piece { at, bytes }: Piece<'_>) {
+        if at <= self.end {
+            self.extend(at, bytes);
+            while let Some(first) = self
+                .early
+                .first_entry()
+                .filter(|first| *first.key() <= self.end)
+            {
+                let (at, bytes) = first.remove_entry();
+                self.extend(at, &bytes);
+            }
+        } else if self.early.get(&at).map_or(0, Vec::len) < bytes.len() {
+            self.early.insert(at, bytes.to_vec());
+            if self.early.len() > EARLY {
+                self.early.pop_last();
+            }
+        }
+    }
+
+    fn extend(&mut self, at: u64, bytes: &[u8]) {
+        let known = usize::try_from(self.end - at).ok();
+        if let Some(news) = known.and_then(|known| bytes.get(known..)) {
+            self.bytes.extend(news);
+            self.end += news.len() as u64;
+        }
+    }
+
+    /// Where the next record starts and ends among the unread bytes, once its length has come.
+    pub fn span(&self) -> Result<Option<Range<u64>>, Parting> {
+        let mut rest = &self.bytes[self.read..];
+        match read_number(&mut rest) {
+            Ok(len) => {
+                let start = (self.unread() - rest.len()) as u64;
+                Ok(Some(start..start + len))
+            }
+            Err(BadNumber::EndsEarly) => Ok(None),
+            Err(BadNumber::TooLong) => Err(Parting::bad_packet("a record has no length")),
+        }
+    }
+
+    /// The next record, if it is whole. One past the limit is refused as soon as it begins.
+    pub fn peek(&self, most: usize, limit: (&str, usize)) -> Result<Option<&[u8]>, Parting> {
+        match self.span()? {
+            Some(span) if span.end - span.start > most as u64 => {
+                Err(Parting::limit(limit.0, limit.1))
+            }
+            Some(span) if span.end <= self.unread() as u64 => Ok(Some(
+                &self.bytes[self.read..][span.start as usize..span.end as usize],
+            )),
+            _ => Ok(None),
+        }
+    }
+
+    /// Passes the record that [`peek`](Self::peek) gave.
+    pub fn pop(&mut self) {
+        if let Ok(Some(span)) = self.span() {
+            self.read += span.end as usize;
+        }
+        if self.read > self.unread() {
+            self.bytes = self.bytes.split_off(self.read);
+            self.read = 0;
+        }
+    }
+
+    pub fn discard(&mut self) {
+        (self.bytes, self.read) = (Vec::new(), 0);
+    }
+}

@@ -1,0 +1,92 @@
+//! A guest's end of its seat: the two streams, for as long as the host keeps the seat.
+
+use super::pulse::Pulse;
+use super::report::{Channel, Packet};
+use super::stream::{Cursor, Inbox, Log};
+use super::wire::{self, Beat, Complaint, Piece, Progress, Up};
+use crate::parting::Parting;
+use crate::{MessageId, Tick};
+
+#[derive(Debug)]
+pub struct Ticket {
+    pub seat: u64,
+    /// The id of the next message.
+    pub next: MessageId,
+    pub log: Log,
+    pub cursor: Cursor,
+    /// Which of the host's streams the inbox has, and whether its greeting has been read.
+    pub stream: u64,
+    pub is_greeted: bool,
+    pub inbox: Inbox,
+    /// Whether any greeting has been.
+    pub has_joined: bool,
+    /// What the host's latest beat said.
+    pub clock: Tick,
+    pub late: u64,
+}
+
+impl Ticket {
+    pub fn new(seat: u64, next: MessageId) -> Self {
+        Self {
+            seat,
+            next,
+            log: Log::default(),
+            cursor: Cursor::new(0),
+            stream: 0,
+            is_greeted: false,
+            inbox: Inbox::default(),
+            has_joined: false,
+            clock: 0,
+            late: 0,
+        }
+    }
+
+    pub fn accept(&mut self, stream: u64, piece: Piece<'_>) {
+        if stream > self.stream {
+            (self.stream, self.is_greeted, self.inbox) = (stream, false, Inbox::default());
+        }
+        if stream == self.stream {
+            self.inbox.accept(piece);
+        }
+    }
+
+    pub fn ack(&mut self, beat: &Beat) -> Result<(), Parting> {
+        self.cursor.ack(beat.ack)?;
+        self.log.forget_before(self.cursor.acked);
+        Ok(())
+    }
+
+    /// Makes this frame's packets.
+    pub fn send(
+        &mut self,
+        pulse: &Pulse,
+        is_playing: bool,
+        complaint: Option<Complaint>,
+    ) -> Vec<Packet> {
+        let (pieces, tail) = self.cursor.frame(self.log.end(), u64::MAX);
+        // A complaint about an earlier stream is answered by the one that is arriving.
+        let (stream, complaint) = (self.stream, complaint.filter(|_| self.is_greeted));
+        let progress = Progress {
+            stream,
+            is_playing,
+            complaint,
+        };
+        let beat = Some((pulse.beat(self.inbox.end), progress));
+        let pieces = pieces.into_iter().map(|piece| self.packet(piece, None));
+        pieces.chain([self.packet(tail, beat)]).collect()
+    }
+
+    /// Gives the reliable channel all that it does not have yet.
+    pub fn flush(&mut self) -> Vec<Packet> {
+        let pieces = self.cursor.pieces(self.log.end(), u64::MAX).into_iter();
+        pieces.map(|piece| self.packet(piece, None)).collect()
+    }
+
+    fn packet(&self, range: std::ops::Range<u64>, beat: Option<(Beat, Progress)>) -> Packet {
+        let (seat, at, mut bytes) = (self.seat, range.start, Vec::new());
+        self.log.copy(range, &mut bytes);
+        let channel = beat.map_or(Channel::Reliable, |_| Channel::Unreliable);
+        let piece = Piece { at, bytes: &bytes };
+        wire::packet(channel, &Up::Data { seat, piece, beat })
+    }
+}

@@ -1,0 +1,125 @@
+//! Packets that no session makes. The fuzz target `session` goes on from here.
+
+use fastrand::Rng;
+use memory_rewind::session::*;
+use memory_rewind::*;
+
+use crate::game::{Rules, Toy};
+use crate::link::*;
+use crate::table::{Table, options};
+
+/// Sets a byte, puts a huge number in its place, or cuts the packet there.
+fn damage(packet: &mut Vec<u8>, rng: &mut Rng) {
+    let at = rng.usize(..packet.len());
+    let huge = |last: &[u8]| [&[0xff; 8], last].concat();
+    match rng.u8(..6) {
+        0 => packet.truncate(at),
+        1 => drop(packet.splice(at..=at, huge(&[0x3f]))),
+        2 => drop(packet.splice(at..=at, huge(&[0xff, 1]))),
+        3 => packet[at] = packet[at].wrapping_add(1),
+        _ => packet[at] = rng.u8(..),
+    }
+}
+
+#[test]
+fn no_damage_to_a_guests_packets_harms_the_host_or_another_guest() {
+    let mut partings = 0;
+    for seed in 0..10 {
+        let (mut table, mut rng) = (Table::playing(seed, &[ROUGH]), Rng::with_seed(seed));
+        let mut rogue = Guest::new(Toy::default(), Rules::default(), options()).unwrap();
+        for _ in 0..1500 {
+            _ = rogue.send((0, vec![1; rng.usize(..9)]));
+            if rogue.advance().is_err() {
+                rogue.reconnect();
+            }
+            for mut packet in rogue.packets() {
+                if rng.u8(..20) == 0 {
+                    damage(&mut packet.bytes, &mut rng);
+                }
+                table.host.receive(5, &packet.bytes);
+            }
+            let steps = table.host.timeline().rules().steps;
+            table.frame();
+            assert!(table.host.timeline().rules().steps <= steps + 8);
+            table
+                .strays
+                .drain(..)
+                .for_each(|packet| rogue.receive(&packet));
+        }
+        table.assert_exact();
+        assert_eq!(table.players[0].guest.figures().repairs, 0);
+        assert!(table.answered(5).len() > 100);
+        partings += table.events.len();
+    }
+    assert!(partings > 300);
+}
+
+#[test]
+fn no_damage_to_the_hosts_packets_crashes_or_stalls_a_guest() {
+    let mut endings = 0;
+    for seed in 0..10 {
+        let (mut table, mut rng) = (Table::playing(seed, &[CALM]), Rng::with_seed(seed));
+        let new = || Guest::new(Toy::default(), Rules::default(), options()).unwrap();
+        let mut victim = new();
+        for _ in 0..1500 {
+            _ = victim.send((0, vec![]));
+            let steps = victim.timeline().rules().steps;
+            let advanced = victim.advance();
+            assert!(victim.timeline().rules().steps <= steps + 96 + 8);
+            if let Err(error) = advanced {
+                assert!(matches!(error, Error::Ended(_)), "{error}");
+                (victim, endings) = (new(), endings + 1);
+            }
+            victim
+                .packets()
+                .for_each(|packet| table.host.receive(5, &packet.bytes));
+            table.frame();
+            for mut packet in table.strays.drain(..) {
+                if rng.u8(..20) == 0 {
+                    damage(&mut packet, &mut rng);
+                }
+                victim.receive(&packet);
+            }
+        }
+    }
+    assert!(endings > 200);
+}
+
+#[test]
+fn a_guest_cannot_speak_for_another() {
+    let mut table = Table::playing(0, &[CALM, CALM]);
+    table
+        .players
+        .iter_mut()
+        .for_each(|player| player.talk.0 = 0.0);
+    // The second sends, on its own connection, every byte that the first would have.
+    for _ in 0..20 {
+        table.players[0].say().unwrap();
+        table.players[0].guest.advance().unwrap();
+    }
+    table.players[0].guest.leave();
+    for packet in table.players[0].guest.packets() {
+        table.host.receive(1, &packet.bytes);
+    }
+    table.run(100);
+    assert_eq!((table.answered(0), table.answered(1)), (vec![], vec![]));
+    assert_eq!(table.host.guests().count(), 2);
+}
+
+#[test]
+fn noise_from_a_stranger_gets_one_answer_a_tick() {
+    let mut host = Host::new(Toy::default(), Rules::default(), options()).unwrap();
+    for noise in [&b"GET / HTTP/1.1"[..], &[], &[0; 2000]] {
+        (0..100).for_each(|_| host.receive(3, noise));
+        assert_eq!((host.packets().count(), host.guests().count()), (1, 0));
+        let events = Vec::from_iter(host.events());
+        assert!(matches!(
+            events[..],
+            [HostEvent::Refused(
+                3,
+                Parting::BadPacket(_) | Parting::Limit { .. }
+            )]
+        ));
+        host.advance().unwrap();
+    }
+}

@@ -1,0 +1,67 @@
+//! A world in which any difference in what ran, when, or in which order, shows.
+
+use std::collections::BTreeMap;
+
+use memory_core::Memory;
+use memory_rewind::*;
+
+#[derive(Default, Memory)]
+pub struct Toy {
+    pub sum: u64,
+    /// Bytes that do not compress, and do not change.
+    pub level: Vec<u128>,
+    #[memory(local)]
+    pub secret: String,
+}
+
+impl Toy {
+    pub fn with_level(bytes: usize) -> Self {
+        let mut rng = fastrand::Rng::with_seed(7);
+        let level = (0..bytes / 16).map(|_| rng.u128(..)).collect();
+        Self {
+            level,
+            ..Self::default()
+        }
+    }
+}
+
+pub fn mix(sum: u64, value: u64) -> u64 {
+    (sum ^ value)
+        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        .rotate_left(23)
+}
+
+/// A message: its number among its sender's, and padding.
+pub type Say = (u32, Vec<u8>);
+
+#[derive(Default)]
+pub struct Rules {
+    /// The sum after the last run of each tick.
+    pub sums: BTreeMap<Tick, u64>,
+    pub steps: u64,
+    /// The steps that go wrong on this side.
+    pub faults: std::ops::Range<Tick>,
+}
+
+impl TimelineRules for Rules {
+    type World = Toy;
+    type Message = Say;
+    type Change = u64;
+    type Effect = (Participant, u32);
+
+    fn change(&mut self, world: &mut Toy, change: &u64, _: &mut Step<Self::Effect>) {
+        world.sum = mix(world.sum, *change);
+    }
+
+    fn answer(&mut self, world: &mut Toy, from: u64, say: &Say, step: &mut Step<Self::Effect>) {
+        world.sum = mix(mix(world.sum, from), say.0.into());
+        step.emit((from, say.0));
+    }
+
+    fn step(&mut self, world: &mut Toy, step: &mut Step<Self::Effect>) {
+        let fault = u64::from(self.faults.contains(&step.tick()));
+        world.sum = mix(world.sum, step.tick()) ^ fault;
+        self.sums.insert(step.tick(), world.sum);
+        self.steps += 1;
+    }
+}

@@ -1,0 +1,13 @@
+//! Hosts and guests that talk through renet, over simulated links.
+
+mod game;
+mod link;
+mod table;
+
+mod clocks;
+mod desyncs;
+mod forgery;
+mod joining;
+mod limits;
+mod parting;
+mod playing;

@@ -1,6 +1,11 @@
 //! A seeded bad connection.
 
+use std::collections::VecDeque;
+
 use fastrand::Rng;
+
+/// After how many frames a reliable packet that was lost is sent again.
+const RESEND: u64 = 18;
 
 /// How bad a [`Link`] is. Times are in frames.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +28,8 @@ pub struct Link<T> {
     rng: Rng,
     /// Each with the frames that it has left to travel.
     packets: Vec<(u64, T)>,
+    /// The same for those that are sent reliably. One at 0 waits for those before it.
+    reliable: VecDeque<(u64, T)>,
 }
 
 impl<T: Clone> Link<T> {
@@ -32,6 +39,7 @@ impl<T: Clone> Link<T> {
             weather,
             rng: Rng::with_seed(seed),
             packets: Vec::new(),
+            reliable: VecDeque::new(),
         }
     }
 
@@ -46,12 +54,27 @@ impl<T: Clone> Link<T> {
         }
     }
 
+    /// Sends a packet until it gets through. It arrives once, after those sent this way before.
+    pub fn send_reliably(&mut self, packet: T) {
+        let delay = self.weather.lag + self.rng.u64(..=self.weather.jitter);
+        self.reliable.push_back((delay.max(1), packet));
+    }
+
     /// Lets a frame pass, and hands out what arrives in it.
     pub fn frame(&mut self) -> Vec<T> {
-        let arrived = self.packets.extract_if(.., |(left, _)| {
+        for (left, _) in &mut self.reliable {
+            let is_lost = *left == 1 && self.rng.f64() < self.weather.loss;
+            *left = if is_lost {
+                RESEND
+            } else {
+                left.saturating_sub(1)
+            };
+        }
+        let reliable = std::iter::from_fn(|| self.reliable.pop_front_if(|(left, _)| *left == 0));
+        let others = self.packets.extract_if(.., |(left, _)| {
             *left = left.saturating_sub(1);
             *left == 0
         });
-        arrived.map(|(_, packet)| packet).collect()
+        reliable.chain(others).map(|(_, packet)| packet).collect()
     }
 }

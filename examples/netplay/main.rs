@@ -1,25 +1,23 @@
-//! A server and two clients push balls about over loopback UDP, with added lag and loss. The
-//! second client joins late. It fails unless all three end on the same digest.
+//! A host and two guests push balls about, across simulated links with lag and loss. The second
+//! guest joins late. It fails unless all three end on the same digest.
 //!
 //! `cargo run --release --example netplay -- --help` lists its flags. In a project of your own,
-//! this folder needs `memory-rapier3d`, `memory-rewind`, `bincode@1`, `fastrand`, and `serde` with
-//! its `derive` feature.
+//! this folder needs `memory-rapier3d`, `memory-rewind`, `fastrand`, and `serde` with its `derive`
+//! feature.
 
 mod arena;
 mod link;
-mod protocol;
+mod table;
 
+use std::collections::BTreeMap;
 use std::error::Error;
-use std::io::ErrorKind;
-use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::process::ExitCode;
-use std::time::Duration;
 
 use arena::{Arena, Change};
-use link::{Link, Weather};
-use memory_rewind::{EffectStatus, Memory, Settings, Timeline};
-use protocol::{Client, Server};
-use serde::{Serialize, de::DeserializeOwned};
+use link::Weather;
+use memory_rewind::session::SessionOptions;
+use memory_rewind::{EffectStatus, Settings, Tick, Timeline};
+use table::Table;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -83,45 +81,6 @@ fn flags() -> Result<Option<Flags>> {
     }))
 }
 
-/// A socket on a free loopback port, whose outgoing packets cross a bad link first.
-struct Socket {
-    udp: UdpSocket,
-    address: SocketAddr,
-    link: Link<(SocketAddr, Vec<u8>)>,
-}
-
-impl Socket {
-    fn bind(weather: Weather, seed: u64) -> Result<Self> {
-        let udp = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?;
-        udp.set_nonblocking(true)?;
-        let (address, link) = (udp.local_addr()?, Link::new(weather, seed));
-        Ok(Self { udp, address, link })
-    }
-
-    fn send(&mut self, to: SocketAddr, packet: &impl Serialize) -> Result<()> {
-        self.link.send((to, bincode::serialize(packet)?));
-        Ok(())
-    }
-
-    /// Sends what is due, and reads what has come from `peers`, each with its place among them.
-    fn exchange<T: DeserializeOwned>(&mut self, peers: &[SocketAddr]) -> Result<Vec<(usize, T)>> {
-        for (to, bytes) in self.link.frame() {
-            self.udp.send_to(&bytes, to)?;
-        }
-        let (mut buffer, mut packets) = ([0; 1 << 16], Vec::new());
-        for _ in 0..256 {
-            let (size, from) = match self.udp.recv_from(&mut buffer) {
-                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
-                received => received?,
-            };
-            if let Some(peer) = peers.iter().position(|peer| *peer == from) {
-                packets.push((peer, bincode::deserialize(&buffer[..size])?));
-            }
-        }
-        Ok(packets)
-    }
-}
-
 /// Where a game would play sounds.
 fn count_sounds(timeline: &mut Timeline<Arena>) -> usize {
     let effects = timeline.effects();
@@ -130,64 +89,69 @@ fn count_sounds(timeline: &mut Timeline<Arena>) -> usize {
         .count()
 }
 
+/// A tick from `end` on that is final on every side, and each side's digest of it.
+fn outcome(table: &Table, truth: &BTreeMap<Tick, u128>, end: Tick) -> Option<(Tick, [u128; 3])> {
+    let [first, second] = [0, 1].map(|player| table.seats.get(player).map(|seat| &seat.guest));
+    let tick = first?
+        .agreed()
+        .min(second?.agreed())
+        .filter(|tick| *tick >= end)?;
+    let [first, second] = [first?, second?].map(|guest| guest.timeline().digest(tick));
+    Some((tick, [*truth.get(&tick)?, first?, second?]))
+}
+
 fn play(flags: Flags) -> Result<()> {
     let (end, mut rng) = (flags.length, fastrand::Rng::with_seed(flags.seed));
-    let mut bind = || Socket::bind(flags.weather, rng.u64(..));
-    let (mut hub, mut sockets) = (bind()?, [bind()?, bind()?]);
-    let addresses = sockets.each_ref().map(|socket| socket.address);
-    let mut server = Server::new(flags.settings)?;
-    let client = |player| Client::new(player, flags.settings);
-    let mut clients = [client(0)?, client(1)?];
-    let mut sounds = [0; 3];
-    server.timeline.schedule(end / 2, Change::Crate)?;
+    // A guest runs past the last final tick by the host's `cutoff` and a round trip.
+    let depth = flags
+        .settings
+        .cutoff
+        .saturating_add(3 * flags.weather.lag as u32 + 84);
+    let options = SessionOptions::new("netplay 1").settings(flags.settings);
+    let mut table = Table::new(options.depth(depth).timeout(GRACE as u32))?;
+    table.host.timeline_mut().schedule(end / 2, Change::Crate)?;
 
-    let mut frame = 0;
-    while !clients.iter().all(|client| client.is_done(&server, end)) {
+    let (mut frame, mut truth, mut sounds) = (0, BTreeMap::new(), [0; 3]);
+    let (tick, digests) = loop {
+        for _ in [0, end / 4].iter().filter(|arrival| **arrival == frame) {
+            table.add(flags.weather, rng.u64(..))?;
+        }
+        for seat in &mut table.seats {
+            if frame < end && seat.guest.is_playing() && rng.u8(..6) == 0 {
+                seat.guest.send(arena::random_push(&mut rng))?;
+            }
+        }
+        table.frame()?;
+
+        let timeline = table.host.timeline_mut();
+        let oldest = timeline.oldest();
+        truth.extend(timeline.digest(oldest).map(|digest| (oldest, digest)));
+        sounds[0] += count_sounds(timeline);
+        for (seat, sounds) in table.seats.iter_mut().zip(&mut sounds[1..]) {
+            *sounds += count_sounds(seat.guest.timeline_mut());
+        }
         frame += 1;
-        if frame > end + GRACE {
+        if let Some(outcome) = outcome(&table, &truth, end) {
+            break outcome;
+        } else if frame > end + u64::from(depth) + GRACE {
             return Err("too few packets got through for the game to end".into());
-        } else if frame > end {
-            // Some systems take a moment to deliver, even over loopback.
-            std::thread::sleep(Duration::from_millis(1));
         }
-        for (player, packet) in hub.exchange(&addresses)? {
-            server.receive(player as u64, packet)?;
-        }
-        for (player, packet) in server.frame(end)? {
-            hub.send(addresses[player as usize], &packet)?;
-        }
-        sounds[0] += count_sounds(&mut server.timeline);
+    };
 
-        let playing = if frame < end / 4 { 1 } else { 2 };
-        for (player, client) in clients.iter_mut().enumerate().take(playing) {
-            let socket = &mut sockets[player];
-            for (_, packet) in socket.exchange(&[hub.address])? {
-                client.receive(packet)?;
-            }
-            if frame < end && rng.u8(..6) == 0 {
-                client.push(arena::random_push(&mut rng));
-            }
-            socket.send(hub.address, &client.frame(end)?)?;
-            sounds[1 + player] += count_sounds(&mut client.timeline);
-        }
-    }
-
-    println!("side      joins  rewinds  replayed  missed  sounds  digest at tick {end}");
+    println!("side      joins  rewinds  replayed  missed  sounds  digest at tick {tick}");
+    let figures = [0, 1].map(|player| table.seats[player].guest.figures());
     let sides = [
-        ("server", 0, &server.timeline),
-        ("client 0", clients[0].joins, &clients[0].timeline),
-        ("client 1", clients[1].joins, &clients[1].timeline),
+        ("server", 0, table.host.timeline().counts()),
+        ("client 0", figures[0].joins, figures[0].counts),
+        ("client 1", figures[1].joins, figures[1].counts),
     ];
-    let mut digests = Vec::new();
-    for ((name, joins, timeline), sounds) in sides.into_iter().zip(sounds) {
-        let (counts, digest) = (timeline.counts(), timeline.world().hold()?.digest());
+    for (((name, joins, counts), sounds), digest) in sides.into_iter().zip(sounds).zip(digests) {
         println!(
             "{name:8} {joins:6} {:8} {:9} {:7} {sounds:7}  {digest:032x}",
             counts.rewinds, counts.replayed, counts.missed
         );
-        digests.push(digest);
     }
-    if digests.iter().any(|digest| *digest != digests[0]) {
+    if digests != [digests[0]; 3] || figures.iter().any(|figures| figures.repairs > 0) {
         return Err("the digests differ".into());
     }
     println!("all three agree");

@@ -9,7 +9,7 @@ mod timeline;
 mod netplay {
     pub mod arena;
     pub mod link;
-    pub mod protocol;
+    pub mod table;
 }
 
 use memory_rewind::{Effect, EffectStatus, Memory, Rows, Tick};

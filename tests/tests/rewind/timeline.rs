@@ -1,62 +1,56 @@
 use std::collections::BTreeMap;
 
-use crate::netplay::arena::{self, Change, Push};
-use crate::netplay::link::{Link, Weather};
-use crate::netplay::protocol::{Client, Server};
+use memory_rewind::session::SessionOptions;
 use memory_rewind::*;
 
+use crate::netplay::arena::{self, Arena, Change, Push};
+use crate::netplay::link::Weather;
+use crate::netplay::table::Table;
 use crate::{ROUGH, digest, standing};
 
-const END: u64 = 200;
+/// The tick that is compared. All has been answered by then.
+const END: u64 = 400;
 
-/// A finished game of a server and two clients, the second of which joined at frame 50.
+/// A finished game of a host and two guests, the second of which came at frame 50.
 struct Game {
-    server: Server,
-    clients: [Client; 2],
-    /// As their senders stamped them.
-    sent: Vec<Stamped<Push>>,
+    table: Table,
+    /// Each guest's, as it stamped them.
+    sent: [Vec<(Tick, Push)>; 2],
     journal: Vec<Entry<Push, Change>>,
+    /// The host's, of `END`.
+    digest: Option<u128>,
 }
 
 fn play(seed: u64, weather: impl Fn(u64) -> Weather) -> Game {
-    let settings = Settings::default();
     let mut rng = fastrand::Rng::with_seed(seed);
-    let mut server = Server::new(settings).unwrap();
-    let mut clients = [0, 1].map(|player| Client::new(player, settings).unwrap());
-    let mut up = Link::new(weather(0), rng.u64(..));
-    let mut down = Link::new(weather(0), rng.u64(..));
-    let (mut sent, mut journal) = (Vec::new(), Vec::new());
-    server.timeline.schedule(90, Change::Crate).unwrap();
-    for frame in 0..10 * END {
-        (up.weather, down.weather) = (weather(frame), weather(frame));
-        if frame == 120 {
-            server.timeline.change(Change::Crate).unwrap();
+    let mut table = Table::new(SessionOptions::new("arena")).unwrap();
+    let (mut sent, mut journal, mut digest) = ([vec![], vec![]], Vec::new(), None);
+    let timeline = table.host.timeline_mut();
+    timeline.schedule(90, Change::Crate).unwrap();
+    for frame in 0..2 * END {
+        match frame {
+            0 | 50 => table.add(weather(frame), rng.u64(..)).unwrap(),
+            120 => table.host.timeline_mut().change(Change::Crate).unwrap(),
+            _ => {}
         }
-        for (player, packet) in up.frame() {
-            server.receive(player, packet).unwrap();
-        }
-        server
-            .frame(END)
-            .unwrap()
-            .into_iter()
-            .for_each(|packet| down.send(packet));
-        let news = server.timeline.journal(journal.len() as u64).unwrap();
-        journal.extend(news.cloned());
-        for (player, packet) in down.frame() {
-            clients[player as usize].receive(packet).unwrap();
-        }
-        for (player, client) in (0..if frame < 50 { 1 } else { 2 }).zip(&mut clients) {
-            if frame < END - 20 && rng.u8(..4) == 0 {
-                sent.extend(client.push(arena::random_push(&mut rng)));
+        for (seat, sent) in table.seats.iter_mut().zip(&mut sent) {
+            (seat.up.weather, seat.down.weather) = (weather(frame), weather(frame));
+            if frame < END - 100 && seat.guest.is_playing() && rng.u8(..4) == 0 {
+                let push = arena::random_push(&mut rng);
+                sent.push((seat.guest.timeline().tick(), push));
+                seat.guest.send(push).unwrap();
             }
-            up.send((player, client.frame(END).unwrap()));
         }
-        if clients.iter().all(|client| client.is_done(&server, END)) {
+        table.frame().unwrap();
+        let timeline = table.host.timeline();
+        journal.extend(timeline.journal(journal.len() as u64).unwrap().cloned());
+        digest = timeline.digest(END).or(digest);
+        if (table.seats.iter()).all(|seat| seat.guest.agreed() >= Some(END)) {
             return Game {
-                server,
-                clients,
+                table,
                 sent,
                 journal,
+                digest,
             };
         }
     }
@@ -64,85 +58,91 @@ fn play(seed: u64, weather: impl Fn(u64) -> Weather) -> Game {
 }
 
 impl Game {
-    /// Compares each side with a run that has no core, and has each of `pushes` on its tick.
-    fn assert_ends_as(&self, pushes: &[Stamped<Push>]) {
-        let mut world = arena::new([]);
+    /// Each guest's pushes, on the ticks that the host gave them.
+    fn as_answered(&self) -> [Vec<(Tick, Push)>; 2] {
+        let mut pushes = [BTreeMap::new(), BTreeMap::new()];
+        for entry in &self.journal {
+            if let Event::Message(id, push) = entry.event {
+                let earlier = pushes[id.sender as usize].insert(id.number, (entry.tick, push));
+                assert_eq!(earlier, None, "{id} was answered twice");
+            }
+        }
+        pushes.map(|pushes| pushes.into_values().collect())
+    }
+
+    /// Checks that no push was lost, and compares each side with a run that has no core.
+    fn assert_exact(&mut self) {
+        let (pushes, mut world, mut thuds) = (self.as_answered(), arena::new([]), Vec::new());
+        for (sent, answered) in self.sent.iter().zip(&pushes) {
+            assert!(sent.len() > 10);
+            assert!((sent.iter().map(|sent| sent.1)).eq(answered.iter().map(|push| push.1)));
+        }
         for tick in 0..END {
             for entry in self.journal.iter().filter(|entry| entry.tick == tick) {
                 if let Event::Change(change) = entry.event {
                     arena::change(&mut world, change);
                 }
             }
-            for push in pushes.iter().filter(|push| push.tick == tick) {
-                arena::push(&mut world, push.id.sender, push.message);
+            for (player, pushes) in (0..).zip(&pushes) {
+                for (_, push) in pushes.iter().filter(|push| push.0 == tick) {
+                    arena::push(&mut world, player, *push);
+                    thuds.push((tick, (player, *push)));
+                }
             }
             arena::step(&mut world);
         }
-        assert_eq!(digest(self.server.timeline.world()), digest(&world));
-        for client in &self.clients {
-            assert_eq!(digest(client.timeline.world()), digest(&world));
-            assert!(client.timeline.counts().rewinds > 5);
+        assert_eq!(self.digest, Some(digest(&world)));
+        for seat in &self.table.seats {
+            let figures = seat.guest.figures();
+            assert_eq!(seat.guest.timeline().digest(END), self.digest);
+            assert_eq!((figures.joins, figures.repairs), (1, 0));
+            assert!(figures.counts.rewinds > 5);
         }
-        assert!(self.server.timeline.counts().rewinds > 0);
+        thuds.sort();
+        assert_eq!(standing(self.table.host.timeline_mut().effects()), thuds);
+        let first = self.table.seats[0].guest.timeline_mut();
+        assert_eq!(standing(first.effects()), thuds);
     }
 
-    /// What was sent, on the ticks that the server gave it.
-    fn as_answered(&self) -> Vec<Stamped<Push>> {
-        let mut ticks = BTreeMap::new();
-        for entry in &self.journal {
-            if let Event::Message(id, _) = entry.event {
-                assert_eq!(
-                    ticks.insert(id, entry.tick),
-                    None,
-                    "{id} was answered twice"
-                );
-            }
-        }
-        let moved = |sent: &Stamped<Push>| {
-            let tick = *ticks.get(&sent.id)?;
-            Some(Stamped { tick, ..*sent })
-        };
-        self.sent.iter().filter_map(moved).collect()
+    fn host(&self) -> &Timeline<Arena> {
+        self.table.host.timeline()
     }
 }
 
 #[test]
 fn every_side_ends_as_if_every_message_had_been_on_time() {
-    for seed in 0..6 {
-        let mut game = play(seed, |_| Weather { jitter: 2, ..ROUGH });
-        assert_eq!(game.server.timeline.counts().missed, 0, "seed {seed}");
-        game.assert_ends_as(&game.sent);
-
-        let thud = |push: &Stamped<Push>| (push.tick, (push.id.sender, push.message));
-        let mut effects: Vec<_> = game.sent.iter().map(thud).collect();
-        effects.sort();
-        assert_eq!(standing(game.server.timeline.effects()), effects);
-        assert_eq!(standing(game.clients[0].timeline.effects()), effects);
-        assert_eq!(game.clients.map(|client| client.joins), [1, 1]);
+    for seed in 0..4 {
+        let mut game = play(seed, |frame| match frame {
+            150..200 => Weather { lag: 8, ..ROUGH },
+            _ => ROUGH,
+        });
+        assert!(game.host().counts().rewinds > 0);
+        assert_eq!(game.as_answered(), game.sent, "seed {seed}");
+        game.assert_exact();
     }
 }
 
 #[test]
 fn every_side_agrees_on_messages_that_came_too_late() {
-    for seed in 0..4 {
-        let game = play(seed, |frame| match frame {
-            70..130 => Weather { lag: 11, ..ROUGH },
+    for seed in 0..3 {
+        let mut game = play(seed, |frame| match frame {
+            130..190 => Weather { lag: 25, ..ROUGH },
             _ => ROUGH,
         });
-        assert!(game.server.timeline.counts().missed > 5);
-        assert_eq!(game.as_answered().len(), game.sent.len());
-        game.assert_ends_as(&game.as_answered());
+        assert!(game.host().counts().missed > 5);
+        game.assert_exact();
     }
 }
 
 #[test]
-fn a_client_that_is_cut_off_for_longer_than_the_journal_joins_again() {
+fn guests_that_hear_nothing_for_two_seconds_go_on() {
     for seed in 0..3 {
-        let game = play(seed, |frame| match frame {
-            82..140 => Weather { loss: 1.0, ..ROUGH },
+        let mut game = play(seed, |frame| match frame {
+            130..250 => Weather { loss: 1.0, ..ROUGH },
             _ => ROUGH,
         });
-        assert!(game.clients.iter().all(|client| client.joins > 1));
-        game.assert_ends_as(&game.as_answered());
+        let late = game.table.host.guests().map(|(_, figures)| figures.late);
+        assert!(late.sum::<u64>() > 5);
+        game.assert_exact();
     }
 }

@@ -1,0 +1,113 @@
+//! The state that rolls back, and the level that every side starts with.
+
+use std::collections::BTreeMap;
+
+use memory_hitscan::Hitscan;
+use memory_rapier3d::rapier::control::{DynamicRayCastVehicleController as Car, WheelTuning};
+use memory_rapier3d::{Memory, World, rapier::prelude::*};
+use memory_rewind::{Participant, Tick};
+use serde::{Deserialize, Serialize};
+
+use crate::hud::Hud;
+
+/// How many ticks a shot may be judged in the past.
+pub const REACH: u64 = 12;
+
+#[derive(Memory)]
+pub struct Game {
+    pub world: World,
+    pub hitscan: Hitscan,
+    pub car: Car,
+    pub players: BTreeMap<Participant, Player>,
+    /// Each with the tick at which it bursts.
+    pub grenades: Vec<(Tick, RigidBodyHandle)>,
+    /// It differs from side to side, so the fields above never depend on it.
+    #[memory(local)]
+    pub hud: Hud,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Player {
+    pub body: RigidBodyHandle,
+    pub collider: ColliderHandle,
+    /// The velocity that the player wants. Gravity has the vertical part.
+    pub velocity: Vector,
+    pub is_grounded: bool,
+    pub life: u32,
+}
+
+impl Player {
+    pub const SHAPE: Capsule = Capsule {
+        segment: Segment {
+            a: Vector::new(0.0, -0.5, 0.0),
+            b: Vector::new(0.0, 0.5, 0.0),
+        },
+        radius: 0.4,
+    };
+
+    /// Where a player starts each life.
+    pub fn home(player: Participant) -> Vector {
+        Vector::new((player % 4) as Real * 10.0 - 15.0, 1.0, 2.0)
+    }
+}
+
+impl Game {
+    /// With no level. A guest that starts so is sent the whole world.
+    pub fn empty(hud: Hud) -> Self {
+        Self {
+            world: World::new(),
+            hitscan: Hitscan::new(REACH as usize + 1),
+            car: Car::new(RigidBodyHandle::invalid()),
+            players: BTreeMap::new(),
+            grenades: Vec::new(),
+            hud,
+        }
+    }
+
+    /// A walled yard with a car, and 300 props in 100 stacks.
+    pub fn new(hud: Hud) -> Self {
+        let mut game = Self::empty(hud);
+        let world = &mut game.world;
+        for inward in [Vector::Y, Vector::X, -Vector::X, Vector::Z, -Vector::Z] {
+            let wall = ColliderBuilder::cuboid(30.0, 30.0, 30.0);
+            world.insert_collider(wall.translation(Vector::Y * 30.0 - inward * 60.0), None);
+        }
+        for prop in 0..300 {
+            let [x, y, z] = [prop / 30, prop % 3, prop / 3 % 10].map(|place| place as Real);
+            let place = Vector::new(x * 5.0 - 22.5, y * 0.6 + 0.3, z * 5.0 - 20.5);
+            let body = RigidBodyBuilder::dynamic().translation(place);
+            world.insert(body, ColliderBuilder::cuboid(0.3, 0.3, 0.3).density(40.0));
+        }
+        // The props come to rest, so that their contacts are a part of the level and need not travel.
+        (0..120).for_each(|_| world.step());
+        game.car = add_car(world);
+        game
+    }
+
+    pub fn place(&self, player: Participant) -> Option<Vector> {
+        let player = self.players.get(&player)?;
+        Some(self.world.bodies[player.body].translation())
+    }
+}
+
+fn add_car(world: &mut World) -> Car {
+    let body = RigidBodyBuilder::dynamic().translation(Vector::new(0.0, 0.7, -8.0));
+    let chassis = ColliderBuilder::cuboid(1.0, 0.2, 0.6).density(200.0);
+    let mut car = Car::new(world.insert(body.can_sleep(false), chassis).0);
+    let tuning = WheelTuning {
+        suspension_stiffness: 100.0,
+        suspension_damping: 10.0,
+        ..Default::default()
+    };
+    for (x, z) in [(0.8, 0.5), (0.8, -0.5), (-0.8, 0.5), (-0.8, -0.5)] {
+        car.add_wheel(
+            Vector::new(x, -0.1, z),
+            -Vector::Y,
+            Vector::Z,
+            0.3,
+            0.15,
+            &tuning,
+        );
+    }
+    car
+}

@@ -104,16 +104,16 @@ impl Table {
 
     /// The median of the rounds, in microseconds a frame.
     fn times(&mut self) -> Result<[f64; 2], Error> {
-        let mut rounds = [[Duration::ZERO; ROUNDS]; 2];
-        for round in 0..ROUNDS {
+        let mut rounds = [[Duration::ZERO; 2]; ROUNDS];
+        for round in &mut rounds {
             for _ in 0..FRAMES {
-                let times = self.frame()?;
-                (0..2).for_each(|side| rounds[side][round] += times[side]);
+                let [host, baseline] = self.frame()?;
+                *round = [round[0] + host, round[1] + baseline];
             }
         }
-        Ok(rounds.map(|mut times| {
-            times.sort();
-            times[ROUNDS / 2].as_secs_f64() * 1e6 / FRAMES as f64
+        Ok([0, 1].map(|side| {
+            rounds.sort_by_key(|round| round[side]);
+            rounds[ROUNDS / 2][side].as_secs_f64() * 1e6 / FRAMES as f64
         }))
     }
 

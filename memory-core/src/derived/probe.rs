@@ -64,6 +64,7 @@ impl AsMemory {
     }
 
     /// A memory may have any name, and may wrap what it likes.
+    #[allow(clippy::extra_unused_type_parameters)]
     pub fn of_rapier<T>(self) -> Self {
         self
     }

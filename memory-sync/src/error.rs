@@ -73,6 +73,8 @@ pub enum Error {
     UnknownClient(ClientId),
     /// The client has joined before.
     AlreadyJoined(ClientId),
+    /// A client was to join while the scene is in the past, which may show what is now hidden.
+    Replaying,
     /// A setting is unknown or invalid.
     Settings(String),
     /// A client wrote, fetched or named in a request what it may not see.
@@ -109,6 +111,10 @@ impl fmt::Display for Error {
             Self::Schema { name, problem } => write!(f, "`{name}` {problem}"),
             Self::UnknownClient(what) => write!(f, "{what} has not joined"),
             Self::AlreadyJoined(what) => write!(f, "{what} has already joined: call `leave` first"),
+            Self::Replaying => write!(
+                f,
+                "the server is in a replay: join after it, or call `forget_history` if a game was loaded"
+            ),
             Self::Settings(what) => write!(f, "invalid settings: {what}"),
             Self::Hidden { entity, field } => {
                 field

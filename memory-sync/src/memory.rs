@@ -1,8 +1,8 @@
 //! What a server and a client have in common: each is its scene, as a row.
 
-/// `$past` are the fields whose `taken` hears of each take.
+/// `$past` is the field whose `taken` hears of each take.
 macro_rules! memory {
-    ($side:ident, $marker:ident, $on_server:literal, $($past:ident),+) => {
+    ($side:ident, $marker:ident, $on_server:literal, $past:ident) => {
         const _: () = {
             use memory_core::{Diff, Error, Held, Memory, Row, Staged};
 
@@ -16,10 +16,8 @@ macro_rules! memory {
                 }
 
                 fn stage<'a>(&'a mut self, held: &'a Held) -> Result<Staged<'a>, Error> {
-                    $(let $past = &mut self.$past;)+
-                    self.scene.stage(held, |taken| {
-                        $($past.taken(taken);)+
-                    })
+                    let past = &mut self.$past;
+                    self.scene.stage(held, |taken| past.taken(taken))
                 }
 
                 fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {

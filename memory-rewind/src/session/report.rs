@@ -51,7 +51,7 @@ pub enum Status {
 #[non_exhaustive]
 pub enum HostEvent {
     /// A guest has loaded and caught up. A [change](super::Host::change) that is made before the
-    /// next advance comes before its first message.
+    /// next advance comes before its first message. It is not reported during a replay.
     Joined(Participant),
     /// A guest that had joined is gone. No new message of its is answered after this.
     Left(Participant, Parting),

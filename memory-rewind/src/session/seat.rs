@@ -136,7 +136,8 @@ impl Seat {
         events: &mut Vec<HostEvent>,
     ) -> Result<(), Parting> {
         let guest = self.upload.next.sender;
-        if self.stage == Stage::Ready {
+        // Not during a replay, so that the game meets its guest in the present.
+        if self.stage == Stage::Ready && !timeline.is_replaying() {
             (self.stage, self.upload.landed) = (Stage::Joined, timeline.furthest());
             self.has_unposted = true;
             events.push(HostEvent::Joined(guest));

@@ -13,9 +13,11 @@ impl AngleOrQuaternion for [f32; 4] {}
 pub(super) type Turn = [f32; 3];
 
 pub trait Sealed {
+    #[doc(hidden)]
     fn quaternion(self) -> Quaternion;
 
     /// This rotation, and then `turn`.
+    #[doc(hidden)]
     fn turned(self, turn: Turn) -> Self;
 }
 

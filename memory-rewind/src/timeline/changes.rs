@@ -12,15 +12,22 @@ impl<R: TimelineRules> Timeline<R> {
     ///
     /// A copy refuses it: its changes come from the journal. A change that panics here is not kept.
     pub fn change(&mut self, change: R::Change) -> Result<(), Error> {
-        self.change_with_effects(change).map(drop)
+        self.make_change(change).map(drop)
     }
 
     /// As [`change`](Self::change), and returns the effects that it emitted. That is how the rules
     /// say what it made, such as the handle of a body.
     ///
-    /// They are reported by [`effects`](Self::effects) too. A late message can make the replay of
-    /// the change give another handle; the first effect is then cancelled.
+    /// Late messages that have already landed are answered first. One that comes later can make
+    /// the change give another handle in a replay, so keep this one only for now. The effect that
+    /// [`effects`](Self::effects) reports as final is the one that stands.
     pub fn change_with_effects(&mut self, change: R::Change) -> Result<&[R::Effect], Error> {
+        self.expect_server()?;
+        self.replay_to(self.tick)?;
+        self.make_change(change)
+    }
+
+    fn make_change(&mut self, change: R::Change) -> Result<&[R::Effect], Error> {
         self.expect_server()?;
         if self.torn {
             self.replay_to(self.tick)?;
@@ -91,7 +98,8 @@ impl<R: TimelineRules> Timeline<R> {
     ///
     /// A replay that is under way is finished first. The ticks go on counting, and what waits or
     /// is scheduled stays. As after [`world_mut`](Self::world_mut), all held ticks are dropped and
-    /// clients must join again.
+    /// clients must join again. A game that was saved as bytes has no local rows, so those stay
+    /// as they are.
     #[doc(alias("restore"))]
     pub fn load(&mut self, saved: &Held) -> Result<(), Error> {
         self.expect_server()?;

@@ -70,6 +70,10 @@ fn a_change_gives_its_own_effects_and_no_others() {
     assert_eq!(line.change_with_effects(3), Ok(&[3][..]));
     run(&mut line, 1);
     assert!(line.effects().map(|effect| effect.value).eq([1, 2, 3]));
+
+    post(&mut line, 4, 4);
+    line.change_with_effects(5).unwrap();
+    assert_eq!(line.world().lines[0], (4, 4));
     assert_eq!(client(0).change_with_effects(1), Err(Error::NotAServer));
 }
 

@@ -108,6 +108,23 @@ fn the_change_for_a_joiner_comes_before_its_first_message() {
 }
 
 #[test]
+fn a_guest_is_not_reported_during_a_replay() {
+    for wait in 0..4 {
+        let mut table = Table::with(Toy::default(), options().budget(4), 0);
+        table.run(20 + wait);
+        table.add(CALM);
+        while table.events.is_empty() {
+            let timeline = table.host.timeline_mut();
+            if timeline.clock().is_multiple_of(4) {
+                timeline.schedule(timeline.oldest(), 1).unwrap();
+            }
+            table.frame();
+        }
+        assert!(!table.host.timeline().is_replaying());
+    }
+}
+
+#[test]
 fn local_rows_never_leave_their_side() {
     let with = |secret: &str| Toy {
         secret: secret.into(),

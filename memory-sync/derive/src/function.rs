@@ -110,21 +110,18 @@ pub fn expand(options: TokenStream, mut function: ItemFn) -> Result<TokenStream>
     let first = usize::from(has_sender);
     let (given, given_types) = (&names[first..], &types[first..]);
     let sender = has_sender.then(|| quote!(#root::Sender::Server,));
-    let identity_from = |first: usize| {
-        let places = identity.iter().map(|place| syn::Index::from(place - first));
-        quote!(&(#(&#arguments.#places,)*))
-    };
-    let (call_identity, request_identity) = (identity_from(0), identity_from(first));
+    let places = identity.iter().map(|place| syn::Index::from(*place));
+    let call_identity = quote!(&(#(&#arguments.#places,)*));
     let request = marks.requestable.then(|| {
         quote! {
             /// Asks the server for a call. If it agrees, the call runs there and on every client,
-            /// this one too. If this tick asked the same before it was replayed, nothing happens.
+            /// this one too. Ask outside the game's step, or each replay asks again.
             pub fn request<Schema>(
                 #client: &mut #root::Client<Schema>,
                 #(#given: #given_types),*
             ) -> ::core::result::Result<(), #root::Error> {
                 let #arguments = (#(#given,)*);
-                #root::__private::request(#client, #name, #request_identity, &#arguments)
+                #root::__private::request(#client, #name, &#arguments)
             }
         }
     });

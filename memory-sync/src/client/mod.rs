@@ -149,7 +149,6 @@ impl<S> Client<S> {
             errors: std::mem::take(&mut self.writes.errors),
             ..Report::default()
         };
-        self.requests.begin(&self.scene, tick);
         self.writes.begin(&mut self.scene, tick);
         self.quota = Quota::default();
         let mut refusals = Vec::new();
@@ -259,18 +258,14 @@ impl<S> Client<S> {
     }
 }
 
-/// Asks the server to call the function `name`, unless this tick did so before it was replayed.
+/// Asks the server to call the function `name`.
 pub fn request<S>(
     client: &mut Client<S>,
     name: &str,
-    identity: &impl Serialize,
     arguments: &(impl Serialize + DeserializeOwned),
 ) -> Result<(), Error> {
-    let prepared = client
-        .scene
-        .layout
-        .prepare_call(name, identity, arguments)?;
-    client.requests.add(&mut client.scene, prepared)
+    let prepared = client.scene.layout.prepare_call(name, &(), arguments)?;
+    client.requests.add(&client.scene, prepared.call)
 }
 
-crate::memory::memory!(Client, OnClient, false, writes, requests);
+crate::memory::memory!(Client, OnClient, false, writes);

@@ -7,7 +7,6 @@ mod map;
 mod stamp;
 mod table;
 
-mod call_log;
 mod cell;
 
 mod encode;
@@ -16,7 +15,6 @@ mod write_op;
 
 pub use attribute::Attribute;
 pub(crate) use attribute::{Attributes, differing};
-pub(crate) use call_log::CallLog;
 pub(crate) use cell::Cell;
 pub(crate) use encode::{encode, list_cell, value_cell};
 pub(crate) use list::{PagedList, same_page};

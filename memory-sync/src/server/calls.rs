@@ -24,7 +24,8 @@ struct UnsentCall {
 pub(super) struct Calls {
     pub to_run: VecDeque<Call>,
     unsent: Vec<UnsentCall>,
-    /// The entities despawned since the last send, with each client that could not see them.
+    /// The entities despawned since the last flush, and each with the clients that did not see it.
+    gone: BTreeSet<EntityKey>,
     gone_unseen: BTreeSet<(EntityKey, ClientId)>,
 }
 
@@ -52,10 +53,22 @@ impl Calls {
     /// Comes before the entity leaves the scene, so that a call that follows is withheld too.
     pub fn despawning(&mut self, scene: &Scene, connections: &Connections, key: EntityKey) {
         if scene.layout.has_rules {
+            self.gone.insert(key);
             let clients = connections.keys().copied();
             let unseen = clients.filter(|client| Veil::in_scene(scene, key, *client).entity);
             self.gone_unseen.extend(unseen.map(|client| (key, client)));
         }
+    }
+
+    /// A client that joins has seen none of what is gone.
+    pub fn joined(&mut self, client: ClientId) {
+        let unseen = self.gone.iter().map(|key| (*key, client));
+        self.gone_unseen.extend(unseen);
+    }
+
+    pub fn flushed(&mut self) {
+        self.gone.clear();
+        self.gone_unseen.clear();
     }
 
     pub fn add(
@@ -69,15 +82,17 @@ impl Calls {
                 true => scene.layout.functions[call.0].entities_in(&call.1)?,
                 false => Vec::new(),
             };
-            let withheld = connections.keys().copied().filter(|&client| {
+            let withheld = connections.iter().filter(|&(&client, connection)| {
                 entities.iter().any(|&key| {
                     self.gone_unseen.contains(&(key, client))
                         || Veil::in_scene(scene, key, client).entity
+                        // A take has removed it.
+                        || !(scene.nodes.get(&key).is_some() || connection.sees_entity(key))
                 })
             });
             self.unsent.push(UnsentCall {
                 call: call.clone(),
-                withheld: withheld.collect(),
+                withheld: withheld.map(|(client, _)| *client).collect(),
                 entities,
             });
         }
@@ -87,7 +102,6 @@ impl Calls {
 
     /// The connections must have been brought up to date with the scene.
     pub fn send(&mut self, connections: &mut Connections) {
-        self.gone_unseen.clear();
         for unsent in self.unsent.drain(..) {
             let (function, arguments) = &unsent.call;
             for (client, connection) in &mut *connections {

@@ -1,3 +1,4 @@
+mod call_log;
 mod veil;
 
 mod connection;
@@ -141,8 +142,14 @@ impl<S> Server<S> {
     }
 
     /// Adds a client, and returns the packets of its first synchronization: the schema and the
-    /// scene, as far as it may see it. Send them before any that a later [`flush`](Self::flush) returns.
+    /// scene, as far as it may see it. Send them before any that a later [`flush`](Self::flush)
+    /// returns.
+    ///
+    /// If the schema can hide anything, it fails with [`Error::Replaying`] during a replay.
     pub fn join(&mut self, client: ClientId) -> Result<Vec<Vec<u8>>, Error> {
+        if self.may_show_what_is_now_hidden() {
+            return Err(Error::Replaying);
+        }
         self.publisher.join(&mut self.scene, client)
     }
 
@@ -206,8 +213,12 @@ impl<S> Server<S> {
     /// The packets that bring each client up to date, in the order in which to send them.
     ///
     /// After a `take`, call it once the replay is over: only then is it known what has changed.
+    /// If the schema can hide anything, it sends nothing until then.
     #[must_use = "the packets are made only once"]
     pub fn flush(&mut self) -> Vec<(ClientId, Vec<u8>)> {
+        if self.may_show_what_is_now_hidden() {
+            return Vec::new();
+        }
         self.publisher.flush(&mut self.scene)
     }
 
@@ -222,6 +233,10 @@ impl<S> Server<S> {
     /// another game, so that the ticks that follow do not count as a replay.
     pub fn forget_history(&mut self) {
         self.replay_log = ReplayLog::default();
+    }
+
+    fn may_show_what_is_now_hidden(&self) -> bool {
+        self.scene.layout.has_rules && self.replay_log.is_replaying(&self.scene)
     }
 
     fn apply(

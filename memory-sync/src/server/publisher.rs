@@ -62,6 +62,7 @@ impl Publisher {
         connection.welcome(&scene.layout, &self.replica, true)?;
         let packets = connection.out.finish();
         self.connections.insert(client, connection);
+        self.calls.joined(client);
         Ok(packets)
     }
 
@@ -119,6 +120,7 @@ impl Publisher {
 
     pub fn flush(&mut self, scene: &mut Scene) -> Vec<(ClientId, Vec<u8>)> {
         self.publish(scene, false);
+        self.calls.flushed();
         let mut packets = Vec::new();
         for (client, connection) in &mut self.connections {
             let own = connection.flush(&scene.layout, &self.replica, self.clock.now);

@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
+use super::call_log::CallLog;
 use super::veil::expect_visible;
-use crate::data::{CallLog, Cell, WriteOp};
+use crate::data::{Cell, WriteOp};
 use crate::ids::{EntityKey, FieldId};
 use crate::scene::TakeOutcome;
 use crate::{Change, ClientId, Error, Scene, Sender, Tick};
@@ -62,6 +63,10 @@ impl ReplayLog {
         if !taken.with_lives {
             self.writes.iter_mut().for_each(|entry| entry.life = None);
         }
+    }
+
+    pub fn is_replaying(&self, scene: &Scene) -> bool {
+        scene.stamp.tick < self.newest
     }
 
     /// Moves the scene to `tick`, with the writes that it had by then. Says whether that is the

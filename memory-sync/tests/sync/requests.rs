@@ -142,16 +142,16 @@ fn a_request_that_the_server_could_not_pass_on_fails_at_once() {
 }
 
 #[test]
-fn a_replay_on_either_side_does_not_repeat_a_request() {
+fn each_request_runs_once_however_either_side_goes_back() {
     let mut pair = pair("{}");
     let (client, server) = (pair.client.hold().unwrap(), pair.server.hold().unwrap());
     let first = pair.tick;
-    for (hands, height) in [(&[0, 0][..], 1.0), (&[], 1.0), (&[0, 1, 0], 1.5)] {
+    for hands in [&[0, 0][..], &[], &[0, 1]] {
         pair.client.take(&client).unwrap();
         pair.server.take(&server).unwrap();
         pair.tick = first;
         for hand in hands {
-            wave::request(&mut pair.client, *hand, height).unwrap();
+            wave::request(&mut pair.client, *hand, 1.0).unwrap();
         }
         pair.frames(4);
     }
@@ -159,21 +159,7 @@ fn a_replay_on_either_side_does_not_repeat_a_request() {
     let mut waves = [Vec::<u8>::new(), Vec::new()];
     pair.server.run_calls(&mut waves[0]);
     pair.client.run_calls(&mut waves[1]);
-    assert_eq!(waves, [[0, 0, 1]; 2]);
-}
-
-#[test]
-fn a_request_is_forgotten_when_the_game_starts_over_or_after_history_ticks() {
-    for (later, sent) in [(20, 0), (0, 1), (400, 1)] {
-        let mut client = pair("{}").client;
-        client.begin_frame(10).into_result().unwrap();
-        let held = client.hold().unwrap();
-        packet_of_a_nod(&mut client);
-        client.begin_frame(later).into_result().unwrap();
-        client.take(&held).unwrap();
-        nod::request(&mut client).unwrap();
-        assert_eq!(client.flush().len(), sent);
-    }
+    assert_eq!(waves, [[0, 0, 0, 1]; 2]);
 }
 
 #[test]

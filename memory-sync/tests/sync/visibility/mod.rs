@@ -6,7 +6,9 @@ mod table;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use memory_sync::{Attribute, Change, ClientId, Entity, Held, Memory, Server, Settings, Synced};
+use memory_sync::{
+    Attribute, Change, ClientId, Entity, Error, Held, Memory, Server, Settings, Synced,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::pair::{ME, Pair};
@@ -164,6 +166,51 @@ fn a_fetch_that_waits_for_the_flush_is_not_for_the_next_entity_of_that_id() {
     hand.attach(&mut pair.server, SPY).unwrap();
     pair.frames(2);
     assert_eq!(pair.client.get::<HandView>(SPY).unwrap().diary(), None);
+}
+
+#[test]
+fn a_replay_shows_nobody_the_past() {
+    let mut pair = open_table();
+    let (open, first) = (pair.server.hold().unwrap(), pair.tick);
+    let hide = |server: &mut Dealer| server.edit::<Cloak>(SPY).unwrap().set_seen_by(0).unwrap();
+    pair.frames(2);
+    hide(&mut pair.server);
+    assert_eq!(pair.server.flush().len(), 1);
+
+    pair.server.take(&open).unwrap();
+    for tick in first + 1..=pair.tick {
+        assert_eq!(pair.server.flush(), []);
+        assert_eq!(pair.server.join(ClientId(2)), Err(Error::Replaying));
+        pair.server.begin_frame(tick).into_result().unwrap();
+    }
+    hide(&mut pair.server);
+    assert!(tokens_in(&pair.server.join(ClientId(2)).unwrap()[0]).is_empty());
+
+    // A loaded game is no replay.
+    pair.server.take(&open).unwrap();
+    pair.server.forget_history();
+    assert_eq!(pair.server.flush().len(), 2);
+}
+
+#[test]
+fn a_call_about_a_hidden_entity_that_has_just_gone_is_withheld() {
+    for is_taken in [false, true] {
+        let mut pair = Pair::<Secrets, Views>::new("{}", |_| {});
+        let empty = pair.server.hold().unwrap();
+        Cloak::default().attach(&mut pair.server, SPY).unwrap();
+        assert_eq!(pair.server.flush(), []);
+        if is_taken {
+            pair.server.take(&empty).unwrap();
+        } else {
+            pair.server.despawn(SPY);
+            pair.server.join(ClientId(2)).unwrap();
+        }
+        ping::call(&mut pair.server, vec![SPY], token(1)).unwrap();
+        assert_eq!(pair.server.flush(), []);
+
+        ping::call(&mut pair.server, vec![SPY], token(2)).unwrap();
+        assert_eq!(tokens_in(&pair.server.flush()[0].1), [token(2)].into());
+    }
 }
 
 #[test]

@@ -88,6 +88,8 @@ struct Seat {
     must_get: BTreeSet<u64>,
     /// The entities that were hidden from it when they were despawned, since the last flush.
     gone: BTreeSet<Entity>,
+    /// The entities that were hidden from it when it was last sent anything.
+    unseen: Vec<Entity>,
 }
 
 impl Seat {
@@ -101,6 +103,7 @@ impl Seat {
             calls: Vec::new(),
             must_get: BTreeSet::new(),
             gone: BTreeSet::new(),
+            unseen: Vec::new(),
         }
     }
 
@@ -120,6 +123,8 @@ impl Seat {
             }
         }
         self.gone.clear();
+        let entities = places(server).flatten();
+        self.unseen = entities.filter(|at| is_hidden(server, id, *at)).collect();
     }
 
     fn inspect(&mut self, packets: Vec<Vec<u8>>) {
@@ -188,8 +193,11 @@ impl Game {
         self.server.run_calls(&mut pings);
         for (from, entities, token) in pings {
             for (&id, seat) in &mut self.seats {
-                let hides =
-                    |at: &Entity| seat.gone.contains(at) || is_hidden(&self.server, id, *at);
+                let hides = |at: &Entity| {
+                    seat.gone.contains(at)
+                        || is_hidden(&self.server, id, *at)
+                        || (seat.unseen.contains(at) && !self.server.contains(*at))
+                };
                 if !entities.iter().any(hides) {
                     seat.calls.push((entities.clone(), token));
                 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::stamp::Stamp;
 use crate::Tick;
+use crate::data::Stamp;
 
 /// A function, and the hash of the arguments by which a replay knows a call again.
 type CallIdentity = (usize, u128);
@@ -18,7 +18,7 @@ struct FiredCalls {
 }
 
 #[derive(Default)]
-pub(crate) struct CallLog {
+pub(super) struct CallLog {
     by_tick: BTreeMap<Option<Tick>, BTreeMap<CallIdentity, FiredCalls>>,
     /// Where the last take went. It counts only once the game plays on from there.
     taken: Option<Stamp>,

@@ -1,4 +1,5 @@
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
 
 use crate::Tick;
 
@@ -130,6 +131,14 @@ impl<E: Clone + PartialEq> Effects<E> {
         while let Some(first) = self.open.first_entry().filter(|first| *first.key() < tick) {
             let (tick, effects) = first.remove_entry();
             self.report(tick, EffectStatus::Final, effects);
+        }
+    }
+
+    /// For ticks that ran on a guess, and will not run again.
+    pub(crate) fn cancel(&mut self, ticks: Range<Tick>) {
+        let guessed = self.open.extract_if(.., |tick, _| ticks.contains(tick));
+        for (tick, effects) in Vec::from_iter(guessed) {
+            self.report(tick, EffectStatus::Cancelled, effects);
         }
     }
 

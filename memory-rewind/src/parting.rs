@@ -47,7 +47,7 @@ pub enum Parting {
     /// A limit of the session was passed.
     #[error("past the limit {name:?} of {limit}")]
     Limit {
-        /// The limit's name.
+        /// The name of its option, or one of the fixed `max_packet` and `max_unread`.
         name: String,
         /// The limit.
         limit: u64,
@@ -58,9 +58,29 @@ pub enum Parting {
     /// The host could not write its world, or the guest could not take it.
     #[error("the world cannot be handed over: {0:?}")]
     BadWelcome(String),
+    /// The game told the host that the guest's connection is gone.
+    #[error("the guest's connection is gone")]
+    Disconnected,
+    /// A player at the host has the guest's number.
+    #[error("a player at the host has the guest's number")]
+    Taken,
 }
 
 impl Parting {
+    /// What the host believes of a reason that a guest gives.
+    pub(crate) fn as_a_guests(&self) -> Self {
+        match self {
+            &Self::TimedOut { ticks } => Self::TimedOut { ticks },
+            &Self::Limit { ref name, limit } => Self::Limit {
+                name: clipped(name),
+                limit,
+            },
+            Self::BadPacket(cause) => Self::bad_packet(cause),
+            Self::BadWelcome(cause) => Self::bad_welcome(cause),
+            _ => Self::Left,
+        }
+    }
+
     pub(crate) fn limit(name: &str, limit: usize) -> Self {
         let (name, limit) = (name.to_owned(), limit as u64);
         Self::Limit { name, limit }

@@ -26,6 +26,8 @@ pub struct Download {
     from: u64,
     pub cursor: Cursor,
     window: u64,
+    /// How many bytes have got through since the window was last above its least.
+    crawled: u64,
     pub is_starved: bool,
 }
 
@@ -38,6 +40,7 @@ impl Download {
             from,
             cursor: Cursor::new(greeting_len + log.end() - from),
             window: WINDOWS[1],
+            crawled: 0,
             is_starved: false,
         }
     }
@@ -55,12 +58,18 @@ impl Download {
 
     /// The window doubles each round trip in which it holds bytes back, and halves in each that a
     /// queue has lengthened.
-    pub fn ack(&mut self, ack: u64, pulse: &Pulse) -> Result<(), Parting> {
+    pub fn ack(&mut self, ack: u64, pulse: &mut Pulse) -> Result<(), Parting> {
         let news = self.cursor.ack(ack)?;
         if self.is_starved && pulse.is_queued() {
             self.window = self.window.saturating_sub(news / 2).max(WINDOWS[0]);
         } else if self.is_starved {
             self.window = (self.window + news).min(WINDOWS[2]);
+        }
+        // With so little on its way, what is left of the round trip is no queue of this stream's.
+        self.crawled = (self.crawled + news) * u64::from(self.window == WINDOWS[0]);
+        if !self.is_starved || self.crawled > 2 * WINDOWS[0] {
+            self.crawled = 0;
+            pulse.rebase();
         }
         if self.cursor.acked >= self.greeting_len {
             self.greeting = Arc::default();

@@ -78,6 +78,12 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
         let held = self.open(world, options).map_err(Parting::bad_welcome)?;
         let joined = self.timeline.join(&held, Welcome::bare(tick, &held));
         joined.map_err(Parting::bad_welcome)?;
+        // Up to a tick whose checksum differs, the guest ran on the whole journal.
+        let unsure = match self.wrong {
+            Some((differs, Some(_))) => differs,
+            _ => self.horizon,
+        };
+        self.timeline.cancel_effects(unsure..tick);
         self.timeline.set_horizon(Some(tick));
         (self.start, self.heard, self.settled, self.horizon) = (tick, tick, tick, tick);
         (self.checks, self.frames, self.frame_bytes) = Default::default();

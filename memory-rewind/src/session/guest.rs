@@ -28,6 +28,7 @@ pub struct Guest<R: TimelineRules> {
     status: Status,
     /// None until the host has first answered.
     ticket: Option<Ticket>,
+    attempts: u64,
     pulse: Pulse,
     pace: Pace,
     figures: Figures,
@@ -51,6 +52,7 @@ where
             options,
             status: Status::Connecting,
             ticket: None,
+            attempts: 0,
             pulse: Pulse::default(),
             pace: Pace::default(),
             figures: Figures::default(),
@@ -86,11 +88,7 @@ where
         let unread = ticket.log.len() + record.len();
         for (name, size, limit) in [
             ("max_message", content.len(), self.options.max_message),
-            (
-                "bytes of unread messages",
-                unread,
-                self.options.max_unread(),
-            ),
+            ("max_unread", unread, self.options.max_unread()),
         ] {
             if size > limit {
                 return Err(Error::Unsent { name, limit });
@@ -150,8 +148,16 @@ where
     /// Asks to join again, over a new connection or after the session has ended. If the host still
     /// has this guest's place, the session goes on with no welcome, and no message is lost.
     pub fn reconnect(&mut self) {
-        let (identity, seat) = (self.identity.clone(), self.seat());
-        let (version, hello) = (VERSION, &wire::write(&Hello { identity, seat }));
+        self.attempts += 1;
+        let (identity, seat, attempt) = (self.identity.clone(), self.seat(), self.attempts);
+        let (version, hello) = (
+            VERSION,
+            &wire::write(&Hello {
+                identity,
+                seat,
+                attempt,
+            }),
+        );
         self.push([wire::packet(
             Channel::Reliable,
             &Up::Hello { version, hello },
@@ -214,12 +220,13 @@ where
             }
             (
                 Down::Accept {
+                    attempt,
                     seat,
                     participant: sender,
                     first_number: number,
                 },
                 _,
-            ) => {
+            ) if attempt == self.attempts => {
                 self.sit(seat, MessageId { sender, number });
             }
             (
@@ -249,7 +256,7 @@ where
                     self.pace.hear(&beat, standing.clock, self.pulse.now);
                 }
             }
-            (Down::Bye { .. } | Down::Data { .. }, _) => {}
+            (Down::Bye { .. } | Down::Accept { .. } | Down::Data { .. }, _) => {}
         }
         Ok(())
     }

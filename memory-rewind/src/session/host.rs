@@ -24,6 +24,8 @@ pub struct Host<R: TimelineRules> {
     feed: Feed,
     seats: BTreeMap<Participant, Seat>,
     seats_made: u64,
+    /// The participants for which the host itself has sent.
+    own: BTreeSet<Participant>,
     /// Above the number of every message so far, so that a guest who comes back repeats no id.
     next_number: u64,
     /// Who has been refused since the last advance, and gets no second answer.
@@ -48,6 +50,7 @@ where
             options,
             seats: BTreeMap::new(),
             seats_made: 0,
+            own: BTreeSet::new(),
             next_number: 0,
             refused: BTreeSet::new(),
             packets: Vec::new(),
@@ -125,19 +128,33 @@ where
         self.timeline.schedule(self.timeline.furthest(), change)
     }
 
-    /// Posts a message of a player who is at the host, or of a bot. No guest may have its number.
+    /// Posts a message of a player who is at the host, or of a bot. No guest may have its number,
+    /// and from then on one that has it is refused.
     pub fn send(&mut self, participant: Participant, message: R::Message) -> Result<(), Error> {
         if self.seats.contains_key(&participant) {
             return Err(Error::AlreadyJoined { participant });
         }
-        wire::write_content(&message)?;
+        let (name, limit) = ("max_message", self.options.max_message);
+        if wire::write_content(&message)?.len() > limit {
+            return Err(Error::Unsent { name, limit });
+        }
         let (id, tick) = (self.next_id(participant), self.timeline.furthest());
         self.timeline.post(Stamped { id, tick, message })?;
         self.next_number += 1;
+        self.own.insert(participant);
         Ok(())
     }
 
-    /// Ends a guest's session, if it has one. To keep it from joining again, close its connection.
+    /// Says that a guest's connection is gone for good. The messages that have arrived are
+    /// answered, and then it has [left](HostEvent::Left). Without this it would time out.
+    pub fn disconnected(&mut self, guest: Participant) {
+        if let Some(seat) = self.seats.get_mut(&guest) {
+            seat.leaving.get_or_insert(Parting::Disconnected);
+        }
+    }
+
+    /// Ends a guest's session at once, if it has one, and drops its messages that wait. To keep it
+    /// from joining again, close its connection.
     pub fn dismiss(&mut self, guest: Participant) {
         self.part(guest, Parting::Dismissed);
     }
@@ -187,7 +204,7 @@ where
                 seat.receive(piece, beat, &self.options)?;
             }
             (Up::Bye { seat: id, parting }, Some(seat)) if id.is_none_or(|id| id == seat.id) => {
-                seat.leaving = Some(parting);
+                seat.leaving = Some(parting.as_a_guests());
             }
             // It was on its way when an earlier stay ended.
             (Up::Data { .. } | Up::Bye { .. }, _) => {}
@@ -202,6 +219,9 @@ where
         }
         let hello: Hello = wire::read("a hello", hello)?;
         self.identity.admit(&hello.identity)?;
+        if self.own.contains(&from) {
+            return Err(Parting::Taken);
+        }
         let stays = |seat: &Seat| Some(seat.id) == hello.seat && seat.leaving.is_none();
         if !self.seats.get(&from).is_some_and(stays) {
             self.part(from, Parting::Replaced);
@@ -214,7 +234,10 @@ where
             let seat = Seat::new(self.seats_made, self.next_id(from), has_level);
             self.seats.insert(from, seat);
         }
-        let accept = self.seats.get_mut(&from).map(Seat::accept);
+        let accept = self
+            .seats
+            .get_mut(&from)
+            .map(|seat| seat.accept(hello.attempt));
         self.packets.extend(accept.map(|packet| (from, packet)));
         Ok(())
     }

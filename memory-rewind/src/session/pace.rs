@@ -14,6 +14,8 @@ const SAMPLES: usize = 128;
 const FEWEST: usize = 8;
 /// One beat in so many may ask for more than the guest runs ahead.
 const OUTLIERS: usize = 20;
+/// Once `FEWEST` beats in a row ask for so many ticks less, the earlier ones no longer count.
+const DROP: i64 = 8;
 /// Ticks to spare.
 const MARGIN: i64 = 1;
 /// Up to so many ticks off, a guest goes on playing and adjusts gently.
@@ -38,27 +40,38 @@ impl Pace {
                 self.samples.pop_front();
             }
             self.samples.push_back(clock as i64 - (frame as i64 + 1));
+            let older = self.samples.len().saturating_sub(FEWEST);
+            if self.samples.range(older..).max().map(|most| most + DROP) < self.offset() {
+                self.samples.drain(..older);
+            }
         }
     }
 
     /// The tick at which the world should stand as `frame` begins.
     pub fn target(&self, frame: u64) -> Option<Tick> {
+        Some(frame.saturating_add_signed(self.offset()? + MARGIN))
+    }
+
+    fn offset(&self) -> Option<i64> {
         let count = Some(self.samples.len()).filter(|count| *count >= FEWEST)?;
         let mut samples = Vec::from(self.samples.clone());
-        let (_, offset, _) = samples.select_nth_unstable(count - 1 - count / OUTLIERS);
-        Some(frame.saturating_add_signed(*offset + MARGIN))
+        Some(*samples.select_nth_unstable(count - 1 - count / OUTLIERS).1)
     }
 
     /// How many steps to run, where one would leave the world `behind` its target. It changes
-    /// speed by a twentieth for one tick, and at most by a quarter.
+    /// speed by at most a quarter, and is slower to give up a lead than to gain one.
     pub fn steps(&mut self, behind: i64) -> u64 {
         self.rested += 1;
-        if behind < -NEAR {
-            return 0;
-        } else if (-1..=0).contains(&behind) || self.rested < (20 / behind.unsigned_abs()).max(4) {
+        let (steps, rest) = match behind {
+            ..-1 if behind < -NEAR => return 0,
+            ..-1 => (0, (20 / behind.unsigned_abs()).max(4)),
+            -1..=0 => return 1,
+            1.. => (2, 4),
+        };
+        if self.rested < rest {
             return 1;
         }
         self.rested = 0;
-        if behind > 0 { 2 } else { 0 }
+        steps
     }
 }

@@ -8,8 +8,6 @@ use super::wire::Beat;
 const RECENT: usize = 8;
 /// By how many frames a queue may lengthen the round trip.
 const QUEUE: u64 = 4;
-/// Every so many frames the shortest round trip counts as one longer, since a route can change.
-const FORGET: u64 = 60;
 
 #[derive(Debug, Default)]
 pub struct Pulse {
@@ -32,7 +30,6 @@ impl Pulse {
 
     pub fn end_frame(&mut self) {
         self.now += 1;
-        self.shortest += u64::from(self.now.is_multiple_of(FORGET));
     }
 
     pub fn hear(&mut self) {
@@ -61,6 +58,12 @@ impl Pulse {
             self.round_trip += (trip as f32 - self.round_trip) / 16.0;
         }
         true
+    }
+
+    /// Takes the recent round trips for those of an empty link. A route can get longer, and a side
+    /// that hitches measures some too short.
+    pub fn rebase(&mut self) {
+        self.shortest = self.recent.iter().copied().min().unwrap_or(self.shortest);
     }
 
     /// Whether packets are piling up somewhere on the way.

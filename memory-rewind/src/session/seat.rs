@@ -40,7 +40,7 @@ pub struct Seat {
     complaint: Option<Complaint>,
     /// For how many frames the world could not be written.
     failures: u32,
-    /// The guest has said goodbye, and stays until its last messages are answered.
+    /// The guest is gone, and the seat stays until its last messages are answered.
     pub leaving: Option<Parting>,
     has_unposted: bool,
     pub figures: Figures,
@@ -71,12 +71,13 @@ impl Seat {
     }
 
     /// The answer to a hello.
-    pub fn accept(&mut self) -> Packet {
+    pub fn accept(&mut self, attempt: u64) -> Packet {
         self.pulse.hear();
         if let Some(download) = &mut self.download {
             download.resume();
         }
         let accept = Down::Accept {
+            attempt,
             seat: self.id,
             participant: self.upload.next.sender,
             first_number: self.first_number,
@@ -90,13 +91,13 @@ impl Seat {
         beat: Option<(Beat, Progress)>,
         options: &SessionOptions,
     ) -> Result<(), Parting> {
+        if self.leaving.is_some() {
+            return Ok(());
+        }
         self.pulse.hear();
         self.upload.inbox.accept(piece);
         if self.upload.inbox.unread() > options.max_unread() {
-            return Err(Parting::limit(
-                "bytes of unread messages",
-                options.max_unread(),
-            ));
+            return Err(Parting::limit("max_unread", options.max_unread()));
         }
         // A guest sends no message until it plays, and its beats may all have been lost.
         let mut is_playing = self.upload.inbox.end > 0;
@@ -105,7 +106,7 @@ impl Seat {
             && let Some(download) = self.download.as_mut()
             && progress.stream == self.stream
         {
-            download.ack(beat.ack, &self.pulse)?;
+            download.ack(beat.ack, &mut self.pulse)?;
             self.complaint = progress.complaint;
             is_playing |= progress.is_playing;
         }

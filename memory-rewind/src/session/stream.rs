@@ -1,6 +1,6 @@
 //! The two ends of a stream of records. Each record is its length and its bytes.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use memory_core::family::{BadNumber, read_number, write_number};
@@ -13,8 +13,8 @@ use crate::parting::Parting;
 pub const REPEATS: u64 = 4;
 /// How many bytes a beat spends on more than the last two frames.
 const TAIL: u64 = 320;
-/// How many pieces may wait for one that they have overtaken.
-const EARLY: usize = 32;
+/// How far past a gap bytes are kept.
+const EARLY: u64 = 16 << 10;
 
 pub fn record(value: &impl Serialize) -> Vec<u8> {
     let (body, mut record) = (wire::write(value), Vec::new());
@@ -136,8 +136,8 @@ pub struct Inbox {
     read: usize,
     /// How much of the stream has arrived.
     pub end: u64,
-    /// Pieces that start after that, by their place.
-    early: BTreeMap<u64, Vec<u8>>,
+    /// The bytes from there on, of which some have overtaken the first.
+    early: VecDeque<Option<u8>>,
 }
 
 impl Inbox {
@@ -145,32 +145,24 @@ impl Inbox {
         self.bytes.len() - self.read
     }
 
-    /// Keeps what is new in `piece`. One that there is no room for comes again on the reliable
-    /// channel.
+    /// Keeps what is new in `piece`. One that is too far ahead comes again on the reliable channel.
     pub fn accept(&mut self, Piece { at, bytes }: Piece<'_>) {
-        if at <= self.end {
-            self.extend(at, bytes);
-            while let Some(first) = self
-                .early
-                .first_entry()
-                .filter(|first| *first.key() <= self.end)
-            {
-                let (at, bytes) = first.remove_entry();
-                self.extend(at, &bytes);
-            }
-        } else if self.early.get(&at).map_or(0, Vec::len) < bytes.len() {
-            self.early.insert(at, bytes.to_vec());
-            if self.early.len() > EARLY {
-                self.early.pop_last();
-            }
-        }
-    }
-
-    fn extend(&mut self, at: u64, bytes: &[u8]) {
-        let known = usize::try_from(self.end - at).ok();
-        if let Some(news) = known.and_then(|known| bytes.get(known..)) {
+        if let Some(known) = self.end.checked_sub(at) {
+            let news = &bytes[known.min(bytes.len() as u64) as usize..];
+            let before = self.bytes.len();
             self.bytes.extend(news);
-            self.end += news.len() as u64;
+            self.early.drain(..news.len().min(self.early.len()));
+            let next = || self.early.pop_front_if(|byte| byte.is_some()).flatten();
+            self.bytes.extend(std::iter::from_fn(next));
+            self.end += (self.bytes.len() - before) as u64;
+        } else if at - self.end <= EARLY {
+            let gap = (at - self.end) as usize;
+            self.early
+                .resize(self.early.len().max(gap + bytes.len()), None);
+            let places = self.early.range_mut(gap..);
+            places
+                .zip(bytes)
+                .for_each(|(place, byte)| *place = Some(*byte));
         }
     }
 

@@ -55,6 +55,8 @@ pub enum Down<'a> {
         parting: Parting,
     },
     Accept {
+        /// That of the hello that it answers.
+        attempt: u64,
         /// Tells this stay's packets from those of an earlier one.
         seat: u64,
         participant: Participant,
@@ -77,6 +79,8 @@ pub struct Hello {
     pub identity: Identity,
     /// The seat that the guest had before its connection broke.
     pub seat: Option<u64>,
+    /// How many hellos the guest has sent. Only the answer to the last one holds.
+    pub attempt: u64,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -192,7 +196,7 @@ pub fn read<'a, T: Deserialize<'a>>(what: &str, bytes: &'a [u8]) -> Result<T, Pa
 
 pub fn read_packet<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Parting> {
     if bytes.len() > MAX_PACKET {
-        return Err(Parting::limit("bytes of a packet", MAX_PACKET));
+        return Err(Parting::limit("max_packet", MAX_PACKET));
     }
     read("it is not of a session", bytes)
 }

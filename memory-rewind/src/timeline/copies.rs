@@ -1,8 +1,10 @@
 //! How a client's copy follows the server.
 
+use std::ops::Range;
+
 use super::agenda::Agenda;
 use super::{Entry, Event, Timeline, TimelineRules, Welcome};
-use crate::{Error, Held, Memory};
+use crate::{Error, Held, Memory, Tick};
 
 type EntryOf<R> = Entry<<R as TimelineRules>::Message, <R as TimelineRules>::Change>;
 type WelcomeOf<R> = Welcome<<R as TimelineRules>::Message, <R as TimelineRules>::Change>;
@@ -160,6 +162,11 @@ impl<R: TimelineRules> Timeline<R> {
         self.past.tape.start_over(welcome.tick);
         self.stand_at(welcome.tick, held);
         Ok(())
+    }
+
+    /// Comes after a join that has skipped `ticks`, which ran here only as predictions.
+    pub(crate) fn cancel_effects(&mut self, ticks: Range<Tick>) {
+        self.past.effects.cancel(ticks);
     }
 
     pub(super) fn expect_server(&self) -> Result<(), Error> {

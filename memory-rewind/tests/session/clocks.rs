@@ -66,13 +66,46 @@ fn a_guest_follows_a_change_of_route_gently() {
 
 #[test]
 fn a_guest_whose_clock_runs_slow_stays_on_time() {
-    let mut table = Table::playing(0, &[CALM]);
-    for frame in 0..2000 {
-        table.players[0].is_frozen = frame % 100 == 0;
-        table.frame();
+    for period in [100, 20] {
+        let mut table = Table::playing(0, &[Weather { lag: 5, ..CALM }]);
+        for frame in 0..2000 {
+            table.players[0].is_frozen = frame % period == 0;
+            table.frame();
+        }
+        let figures = table.figures(0);
+        assert!(figures.late * 20 < figures.messages, "{period} {figures:?}");
     }
-    let figures = table.figures(0);
-    assert!(figures.late * 20 < figures.messages, "{figures:?}");
+}
+
+#[test]
+fn a_guest_gives_up_the_lead_that_a_pause_of_the_host_left_it() {
+    let mut table = Table::playing(0, &[CALM]);
+    table.run(200);
+    table.pause_host(60);
+    assert!(lead(&table) > 60);
+    table.run(60);
+    assert!(lead(&table) < 35, "{}", lead(&table));
+    table.run(150);
+    assert!(lead(&table) <= 5, "{}", lead(&table));
+    table.assert_exact();
+}
+
+#[test]
+fn heavy_loss_on_a_long_link_rarely_stops_a_guest() {
+    let mut table = Table::playing(
+        0,
+        &[Weather {
+            lag: 15,
+            loss: 0.3,
+            ..CALM
+        }],
+    );
+    let stopped = (0..3000).filter(|_| {
+        table.frame();
+        !table.players[0].guest.is_playing()
+    });
+    let stopped = stopped.count();
+    assert!(stopped < 100, "{stopped}");
 }
 
 #[test]

@@ -107,6 +107,21 @@ fn a_guest_cannot_speak_for_another() {
 }
 
 #[test]
+fn a_guest_cannot_give_the_hosts_reasons_or_a_long_one() {
+    let long = Parting::BadPacket("x".repeat(1140));
+    let short = Parting::BadPacket("x".repeat(500));
+    for (given, reported) in [(Parting::Dismissed, Parting::Left), (long, short)] {
+        let mut table = Table::playing(0, &[CALM]);
+        table.run(20);
+        // A goodbye that names no seat.
+        let bye = [vec![1, 0], postcard::to_allocvec(&given).unwrap()];
+        table.host.receive(0, &bye.concat());
+        table.run(20);
+        assert_eq!(table.events[1..], [HostEvent::Left(0, reported)]);
+    }
+}
+
+#[test]
 fn noise_from_a_stranger_gets_one_answer_a_tick() {
     let mut host = Host::new(Toy::default(), Rules::default(), options()).unwrap();
     for noise in [&b"GET / HTTP/1.1"[..], &[], &[0; 2000]] {

@@ -40,6 +40,26 @@ fn a_guest_joins_once_however_slow_its_link() {
 }
 
 #[test]
+fn a_download_is_not_slowed_for_long_by_a_hitch_or_a_longer_route() {
+    for (first_lag, hitch) in [(10, 0), (10, 30), (2, 0)] {
+        let mut table = Table::playing(
+            0,
+            &[Weather {
+                lag: first_lag,
+                ..CALM
+            }],
+        );
+        table.players[0].link.weather.lag = 10;
+        table.run(60);
+        table.pause_host(hitch);
+        let saved = Toy::with_level(300_000).hold().unwrap();
+        table.host.timeline_mut().load(&saved).unwrap();
+        let most = if hitch == 0 { 200 } else { 350 };
+        table.until(most, |table| table.players[0].guest.figures().repairs == 1);
+    }
+}
+
+#[test]
 fn a_guest_shows_its_progress_and_acts_only_when_it_has_caught_up() {
     let mut table = under_way(0);
     table.add(FAR);

@@ -55,7 +55,8 @@ fn a_message_past_the_limit_is_refused_by_either_side() {
         name: "max_message",
         limit: 1024,
     };
-    assert_eq!(table.players[0].say(), Err(unsent));
+    assert_eq!(table.players[0].say(), Err(unsent.clone()));
+    assert_eq!(table.host.send(9, (0, vec![0; 1013])), Err(unsent));
     table.players[0].talk.1 = 1012;
     table.players[0].say().unwrap();
 
@@ -105,7 +106,7 @@ fn a_guest_that_ignores_the_limit_on_unread_messages_is_dropped() {
     table.run(20);
     assert_eq!(
         table.players[0].parting(),
-        Some(&limit("bytes of unread messages", 33_792))
+        Some(&limit("max_unread", 33_792))
     );
 }
 

@@ -6,6 +6,7 @@ mod table;
 
 mod clocks;
 mod desyncs;
+mod effects;
 mod forgery;
 mod joining;
 mod limits;

@@ -23,6 +23,38 @@ fn a_guest_that_leaves_has_its_last_messages_answered() {
 }
 
 #[test]
+fn so_has_one_whose_connection_is_gone() {
+    for (leaves, parting) in [(true, Parting::Left), (false, Parting::Disconnected)] {
+        let mut table = Table::playing(0, &[CALM]);
+        table.run(50);
+        table.players[0].talk.0 = 0.0;
+        table.players[0].say().unwrap();
+        if leaves {
+            table.players[0].guest.leave();
+        }
+        // It has just arrived, and waits for its tick.
+        table.run(4);
+        assert!(table.answered(0).len() < table.players[0].sent.len());
+        table.host.disconnected(0);
+        table.run(10);
+        assert_eq!(table.events[1..], [HostEvent::Left(0, parting)]);
+        assert_eq!(table.answered(0).len(), table.players[0].sent.len());
+    }
+}
+
+#[test]
+fn a_guest_may_say_hello_again_before_it_is_answered() {
+    for wait in 0..8 {
+        let mut table = Table::new(0);
+        table.add(CALM);
+        table.run(wait);
+        table.players[0].guest.reconnect();
+        table.until_all_play(100);
+        table.assert_exact();
+    }
+}
+
+#[test]
 fn a_dismissed_guest_is_told() {
     let mut table = Table::playing(0, &[ROUGH]);
     table.run(50);

@@ -108,6 +108,10 @@ fn a_player_at_the_host_sends_too() {
         table.host.send(9, (number, vec![])).unwrap();
         table.frame();
     }
+    table.host.send(1, (0, vec![])).unwrap();
+    table.add(CALM);
+    table.run(20);
+    assert_eq!(table.players[1].parting(), Some(&Parting::Taken));
     let taken = Err(Error::AlreadyJoined { participant: 0 });
     assert_eq!(table.host.send(0, (0, vec![])), taken);
     table.assert_exact();

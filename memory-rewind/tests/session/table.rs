@@ -122,6 +122,15 @@ impl Table {
                 None => self.strays.push(packet.bytes),
             }
         }
+        self.frame_of_guests();
+    }
+
+    /// Plays frames on the guests alone.
+    pub fn pause_host(&mut self, frames: u64) {
+        (0..frames).for_each(|_| self.frame_of_guests());
+    }
+
+    fn frame_of_guests(&mut self) {
         for player in &mut self.players {
             if !player.is_frozen {
                 while let Some(packet) = player.link.guest.receive() {

@@ -91,21 +91,16 @@ fn a_guest_gives_up_the_lead_that_a_pause_of_the_host_left_it() {
 }
 
 #[test]
-fn heavy_loss_on_a_long_link_rarely_stops_a_guest() {
+fn packets_that_overtake_each_other_are_still_of_use() {
     let mut table = Table::playing(
         0,
         &[Weather {
-            lag: 15,
-            loss: 0.3,
-            ..CALM
+            jitter: 25,
+            ..ROUGH
         }],
     );
-    let stopped = (0..3000).filter(|_| {
-        table.frame();
-        !table.players[0].guest.is_playing()
-    });
-    let stopped = stopped.count();
-    assert!(stopped < 100, "{stopped}");
+    let share = on_time(&mut table, 1500);
+    assert!(share > 0.7, "{share}");
 }
 
 #[test]

@@ -122,6 +122,39 @@ fn a_guest_cannot_give_the_hosts_reasons_or_a_long_one() {
 }
 
 #[test]
+fn a_frame_that_changes_a_final_tick_or_has_a_huge_clock_ends_the_session() {
+    for (clock, back, cause) in [
+        (100, 50, "a tick that is final"),
+        (u64::MAX, 0, "a frame: "),
+    ] {
+        let mut table = Table::playing(0, &[CALM]);
+        table.until(200, |table| table.host.timeline().clock() == 100);
+        // The guest is given all that is on its way, and then one frame more.
+        let guest = &mut table.players[0].guest;
+        table.heard[1..]
+            .iter()
+            .for_each(|packet| guest.receive(packet));
+        type Data<'a> = (u8, u64, u64, u64, &'a [u8]);
+        let last = postcard::from_bytes::<Data>(table.heard.last().unwrap());
+        let (variant, seat, stream, at, bytes) = last.unwrap();
+        let (change, finals) = ((back as u64, None::<()>, &[0u8; 8][..]), 0u8);
+        let frame = postcard::to_allocvec(&(clock, vec![change], finals)).unwrap();
+        let record = postcard::to_allocvec(&frame).unwrap();
+        let data = (
+            variant,
+            seat,
+            stream,
+            at + bytes.len() as u64,
+            record,
+            None::<()>,
+        );
+        guest.receive(&postcard::to_allocvec(&data).unwrap());
+        let error = guest.advance().unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
 fn noise_from_a_stranger_gets_one_answer_a_tick() {
     let mut host = Host::new(Toy::default(), Rules::default(), options()).unwrap();
     for noise in [&b"GET / HTTP/1.1"[..], &[], &[0; 2000]] {

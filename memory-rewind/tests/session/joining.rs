@@ -40,6 +40,15 @@ fn a_guest_joins_once_however_slow_its_link() {
 }
 
 #[test]
+fn a_download_does_not_flood_a_narrow_link() {
+    let mut table = under_way(0);
+    table.add(Weather { width: 533, ..CALM });
+    table.until_all_play(1000);
+    let sent = table.players[1].link.bytes_down();
+    assert!(sent < 2 * LEVEL, "{sent}");
+}
+
+#[test]
 fn a_download_is_not_slowed_for_long_by_a_hitch_or_a_longer_route() {
     for (first_lag, hitch) in [(10, 0), (10, 30), (2, 0)] {
         let mut table = Table::playing(

@@ -45,7 +45,8 @@ fn a_download_does_not_flood_a_narrow_link() {
     table.add(Weather { width: 533, ..CALM });
     table.until_all_play(1000);
     let sent = table.players[1].link.bytes_down();
-    assert!(sent < 2 * LEVEL, "{sent}");
+    // renet repeats what waits in a queue. With no regard for queues, that makes 7 times the level.
+    assert!(sent < 4 * LEVEL, "{sent}");
 }
 
 #[test]

@@ -164,6 +164,7 @@ impl<W: GameWorld> Guest<W> {
     fn new(id: u64, lag: Tick, host: &mut Timeline<Rules<W>>) -> Self {
         let mut client = Client::new(Settings::default()).unwrap();
         Tally::default().attach(&mut client, None).unwrap();
+        host.settle().unwrap();
         let server = host.world_untracked().sync().server().unwrap();
         for packet in server.join(ClientId(id)).unwrap() {
             client.receive(&packet).unwrap();

@@ -93,7 +93,7 @@ pub fn expand(options: TokenStream, mut function: ItemFn) -> Result<TokenStream>
             _ => format_ident!("argument_{place}"),
         };
         if !marked {
-            identity.push(place);
+            identity.push(syn::Index::from(place));
         }
         names.push(name);
         types.push(parameter.ty.clone());
@@ -110,8 +110,6 @@ pub fn expand(options: TokenStream, mut function: ItemFn) -> Result<TokenStream>
     let first = usize::from(has_sender);
     let (given, given_types) = (&names[first..], &types[first..]);
     let sender = has_sender.then(|| quote!(#root::Sender::Server,));
-    let places = identity.iter().map(|place| syn::Index::from(*place));
-    let call_identity = quote!(&(#(&#arguments.#places,)*));
     let request = marks.requestable.then(|| {
         quote! {
             /// Asks the server for a call. If it agrees, the call runs there and on every client,
@@ -156,7 +154,7 @@ pub fn expand(options: TokenStream, mut function: ItemFn) -> Result<TokenStream>
                 #(#given: #given_types),*
             ) -> ::core::result::Result<(), #root::Error> {
                 let #arguments = (#sender #(#given,)*);
-                #root::__private::call(#server, #name, #call_identity, &#arguments)
+                #root::__private::call(#server, #name, &(#(&#arguments.#identity,)*), &#arguments)
             }
 
             #request

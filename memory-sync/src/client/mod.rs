@@ -264,8 +264,8 @@ pub fn request<S>(
     name: &str,
     arguments: &(impl Serialize + DeserializeOwned),
 ) -> Result<(), Error> {
-    let prepared = client.scene.layout.prepare_call(name, &(), arguments)?;
-    client.requests.add(&client.scene, prepared.call)
+    let call = client.scene.layout.encode_call(name, arguments)?;
+    client.requests.add(&client.scene, call)
 }
 
 crate::memory::memory!(Client, OnClient, false, writes);

@@ -29,7 +29,6 @@ pub(crate) struct SceneOrigin {
 impl Live for SceneOrigin {}
 
 /// What a take has done.
-#[derive(Clone, Copy)]
 pub(crate) struct TakeOutcome {
     pub stamp: Stamp,
     /// Whether the lives went back too. If not, they are as before the take.

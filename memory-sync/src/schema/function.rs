@@ -8,7 +8,6 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::mentions::entities_in;
 use super::shape::shape_of;
-use crate::data::encode;
 use crate::ids::EntityKey;
 use crate::{ClientId, Error, MemoryError, Sender};
 
@@ -128,25 +127,6 @@ impl Function {
 
 /// The id of a function, and arguments that it has validated.
 pub(crate) type Call = (usize, Box<[u8]>);
-
-/// A call that the game makes or requests, with the hash by which a replay knows it again.
-pub(crate) struct PreparedCall {
-    pub call: Call,
-    pub identity: u128,
-}
-
-impl PreparedCall {
-    pub fn new(
-        id: usize,
-        identity: &impl Serialize,
-        arguments: &(impl Serialize + DeserializeOwned),
-    ) -> Result<Self, MemoryError> {
-        Ok(Self {
-            identity: xxhash_rust::xxh3::xxh3_128(&codec::encode_sorted(identity)?),
-            call: (id, encode(arguments)?[..].into()),
-        })
-    }
-}
 
 /// Runs the calls whose function takes a `C`, in order, and counts them.
 pub(crate) fn run_calls<C: Any>(

@@ -7,9 +7,9 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::access::{Object, SightRule};
 use super::declared::Declared;
 use super::field::Field;
-use super::function::{Function, PreparedCall};
+use super::function::{Call, Function};
 use super::handshake::SchemaDescription;
-use crate::data::{Cell, Map};
+use crate::data::{Cell, Map, encode};
 use crate::ids::FieldId;
 use crate::wire::OVERHEAD;
 use crate::{Error, Settings};
@@ -119,19 +119,17 @@ impl Layout {
         self.by_type.get(&type_id).copied()
     }
 
-    /// A call of the function `name`. A replay knows it again by `identity`.
-    pub fn prepare_call(
+    /// A call of the function `name`, which the game makes or requests.
+    pub fn encode_call(
         &self,
         name: &str,
-        identity: &impl Serialize,
         arguments: &(impl Serialize + DeserializeOwned),
-    ) -> Result<PreparedCall, Error> {
+    ) -> Result<Call, Error> {
         let id = self.functions.binary_search_by_key(&name, |each| each.name);
         let id = id.map_err(|_| not_in_schema(name))?;
-        let prepared = PreparedCall::new(id, identity, arguments);
-        let prepared = prepared.map_err(|error| Error::wrong_type(name, error))?;
-        self.settings.fit_value(prepared.call.1.len())?;
-        Ok(prepared)
+        let arguments = encode(arguments).map_err(|error| Error::wrong_type(name, error))?;
+        self.settings.fit_value(arguments.len())?;
+        Ok((id, arguments[..].into()))
     }
 
     pub fn synced_field(&self, id: FieldId) -> Result<&Field, Error> {

@@ -19,6 +19,6 @@ pub use declared::Declared;
 pub(crate) use declared::DeclaredStruct;
 pub use field::Field;
 pub use function::Function;
-pub(crate) use function::{Call, MAX_OPEN_REQUESTS, PreparedCall, run_calls};
+pub(crate) use function::{Call, MAX_OPEN_REQUESTS, run_calls};
 pub(crate) use handshake::SchemaDescription;
 pub(crate) use layout::{Layout, StructLayout, not_in_schema};

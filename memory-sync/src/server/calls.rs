@@ -87,7 +87,7 @@ impl Calls {
                     self.gone_unseen.contains(&(key, client))
                         || Veil::in_scene(scene, key, client).entity
                         // A take has removed it.
-                        || !(scene.nodes.get(&key).is_some() || connection.sees_entity(key))
+                        || !(scene.nodes.contains_key(&key) || connection.sees_entity(key))
                 })
             });
             self.unsent.push(UnsentCall {

@@ -13,11 +13,12 @@ use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use memory_core::codec;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::data::{Cell, WriteOp};
 use crate::ids::{EntityKey, FieldId};
-use crate::schema::{Declared, Layout, PreparedCall, SchemaDescription, run_calls};
+use crate::schema::{Declared, Layout, SchemaDescription, run_calls};
 use crate::wire::{FieldEdit, Record};
 use crate::{
     Attribute, ClientId, Entity, Error, OnServer, Report, Scene, Schema, Sender, Settings, Synced,
@@ -340,8 +341,10 @@ pub fn call<S>(
         replay_log,
         ..
     } = server;
-    let PreparedCall { call, identity } = scene.layout.prepare_call(name, identity, arguments)?;
-    let id = call.0;
+    let call = scene.layout.encode_call(name, arguments)?;
+    let identity =
+        codec::encode_sorted(identity).map_err(|error| Error::wrong_type(name, error))?;
+    let (id, identity) = (call.0, xxhash_rust::xxh3::xxh3_128(&identity));
     if !replay_log.calls.claim(scene.stamp, id, identity) {
         publisher.calls.expect_room(&scene.layout.settings)?;
         publisher.call(scene, call)?;

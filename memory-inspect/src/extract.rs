@@ -8,8 +8,7 @@ use memory_core::{Error, Tick};
 use serde_json::json;
 
 use crate::files::{Files, Stored, refusal};
-use crate::report::{Failure, Report, Status, hex};
-use crate::worlds::explain;
+use crate::report::{Failure, Report, Status, explain, hex};
 
 pub fn run(files: &Files, path: &Path, tick: Tick, out: &Path) -> Result<Report, Failure> {
     let found = match files.stored(path)? {

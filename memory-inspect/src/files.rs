@@ -9,7 +9,7 @@ use memory_core::portable::{Header, ReadOptions, WriteOptions};
 use memory_core::replay::{self, Replay};
 use memory_core::{Desync, Error, Held, History};
 
-use crate::report::{Failure, Status, hex};
+use crate::report::{Failure, Status, explain, hex};
 
 /// The default of [`ReadOptions::max_bytes`], which bounds the read of a file too.
 const MAX_BYTES: usize = 512 << 20;
@@ -157,16 +157,8 @@ pub fn refusal(path: &Path, error: Error) -> Failure {
             let option = name.replace('_', "-");
             Failure::new(Status::Trouble, path, format!("{error} (--{option})"))
         }
-        Error::MissingShape { id } => Failure::new(Status::No, path, missing_shape(id)),
-        _ => Failure::new(Status::No, path, error),
+        _ => Failure::new(Status::No, path, explain(&error)),
     }
-}
-
-pub fn missing_shape(id: u128) -> String {
-    format!(
-        "shape {} was left out: give a tick that has it with --level",
-        hex(id)
-    )
 }
 
 /// Reads at most one byte more than `limit`, so that an endless file ends.

@@ -11,7 +11,7 @@ use memory_core::{Held, Tick};
 use serde_json::{Value, json};
 
 use crate::files::{Files, Stored, memories, refusal};
-use crate::report::{Failure, Report, findings, hex, lines, title};
+use crate::report::{Failure, Report, explain, findings, hex, lines, title};
 use crate::worlds;
 
 /// How many keyframes, or of the largest parts of a memory, are printed. JSON has them all.
@@ -168,8 +168,8 @@ impl Text {
                 json["counts"] = json!(counts);
             }
             Some(Err(error)) => {
-                self.field("not counted", worlds::explain(&error));
-                json["not_counted"] = worlds::explain(&error).into();
+                self.field("not counted", explain(&error));
+                json["not_counted"] = explain(&error).into();
             }
             None => {}
         }

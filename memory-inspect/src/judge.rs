@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use memory_core::{Diff, Error, Held, Memory};
 
 use crate::files::memories;
-use crate::report::title;
+use crate::report::{explain, title};
 use crate::worlds;
 
 /// A memory of nothing, which lends its knowledge of kinds.
@@ -27,7 +27,7 @@ impl Memory for Judge {
         Diff::of(left, right, &|row, left, right| {
             let diff = worlds::diff(left, right).transpose();
             Ok(diff.unwrap_or_else(|error| {
-                let (title, why) = (title(row, left.kind()), worlds::explain(&error));
+                let (title, why) = (title(row, left.kind()), explain(&error));
                 let complaint = format!("{title} is compared as bytes: {why}");
                 self.complaints.borrow_mut().push(complaint);
                 None

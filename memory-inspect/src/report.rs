@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use memory_core::Desync;
+use memory_core::{Desync, Error};
 use serde_json::{Value, json};
 
 /// The exit codes, as `cmp` and `diff` have them.
@@ -118,5 +118,16 @@ pub fn title(path: &[&str], kind: &str) -> String {
     match path {
         [] => kind.to_owned(),
         _ => format!("row {} ({kind})", path.join("/")),
+    }
+}
+
+/// The message of `error`, in the terms of the command line.
+pub fn explain(error: &Error) -> String {
+    match error {
+        Error::MissingShape { id } => format!(
+            "shape {} was left out: give a tick that has it with --level",
+            hex(*id)
+        ),
+        _ => (error.to_string()).replace("`ReadOptions::allow_other_build`", "--allow-other-build"),
     }
 }

@@ -6,7 +6,7 @@ use memory_core::{Error, Held, Tick};
 use serde_json::{Value, json};
 
 use crate::files::{Files, Stored, memories, refusal};
-use crate::report::{Failure, Report, hex, title};
+use crate::report::{Failure, Report, explain, hex, title};
 use crate::worlds;
 
 pub fn run(files: &Files, path: &Path) -> Result<Report, Failure> {
@@ -90,11 +90,11 @@ impl Takes<'_> {
             ),
             Some(Ok(_)) => ("taken", None),
             Some(Err(error @ Error::MissingShape { .. })) if self.level.is_none() => {
-                ("skipped", Some(worlds::explain(&error)))
+                ("skipped", Some(explain(&error)))
             }
             Some(Err(error)) => {
                 self.is_sound = false;
-                ("failed", Some(worlds::explain(&error)))
+                ("failed", Some(explain(&error)))
             }
         }
     }

@@ -3,7 +3,7 @@
 use memory_core::{Diff, Error, Held, Memory};
 use serde::Serialize;
 
-use crate::files::{memories, missing_shape};
+use crate::files::memories;
 use crate::report::hex;
 
 /// What is in a world.
@@ -67,13 +67,5 @@ pub fn motion(held: &Held) -> Option<u128> {
         memory_rapier2d::KIND => memory_rapier2d::motion_digest(held).ok(),
         memory_rapier3d::KIND => memory_rapier3d::motion_digest(held).ok(),
         _ => None,
-    }
-}
-
-/// The message of `error`, in the terms of the command line.
-pub fn explain(error: &Error) -> String {
-    match error {
-        Error::MissingShape { id } => missing_shape(*id),
-        _ => (error.to_string()).replace("`ReadOptions::allow_other_build`", "--allow-other-build"),
     }
 }

@@ -24,7 +24,7 @@ pub struct Download {
     greeting_len: u64,
     /// The place in the feed's log that follows the greeting.
     from: u64,
-    pub cursor: Cursor,
+    cursor: Cursor,
     window: u64,
     /// How many bytes have got through since the window was last above its least.
     crawled: u64,

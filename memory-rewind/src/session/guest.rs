@@ -80,19 +80,12 @@ where
         let (Status::Playing, Some(ticket)) = (&self.status, &mut self.ticket) else {
             return Err(self.ended().unwrap_or(Error::NotPlaying));
         };
-        let (tick, content) = (
-            self.follower.timeline.tick(),
-            &wire::write_content(&message)?,
-        );
+        let tick = self.follower.timeline.tick();
+        let content = &self.options.write_message(&message)?;
         let record = record(&Message { tick, content });
-        let unread = ticket.log.len() + record.len();
-        for (name, size, limit) in [
-            ("max_message", content.len(), self.options.max_message),
-            ("max_unread", unread, self.options.max_unread()),
-        ] {
-            if size > limit {
-                return Err(Error::Unsent { name, limit });
-            }
+        let (name, limit) = ("max_unread", self.options.max_unread());
+        if ticket.log.len() + record.len() > limit {
+            return Err(Error::Unsent { name, limit });
         }
         let id = ticket.next;
         self.follower.timeline.post(Stamped { id, tick, message })?;
@@ -212,8 +205,7 @@ where
         if self.ended().is_some() {
             return Ok(());
         }
-        // While it connects, all that names the seat may be from before the hello.
-        let ours = self.seat().filter(|_| self.status != Status::Connecting);
+        let ours = self.confirmed_seat();
         match (wire::read_packet(packet)?, &mut self.ticket) {
             (Down::Bye { seat, parting }, _) if seat.is_none() || seat == ours => {
                 self.status = Status::Ended(parting);
@@ -359,7 +351,7 @@ where
 
     fn end(&mut self, parting: Parting) {
         if self.ended().is_none() {
-            let seat = self.seat().filter(|_| self.status != Status::Connecting);
+            let seat = self.confirmed_seat();
             let last = self.ticket.as_mut().map(Ticket::flush);
             self.push(last.unwrap_or_default());
             self.status = Status::Ended(parting.clone());
@@ -376,6 +368,11 @@ where
 
     fn seat(&self) -> Option<u64> {
         self.ticket.as_ref().map(|ticket| ticket.seat)
+    }
+
+    /// While it connects, the seat may be one that the host no longer has.
+    fn confirmed_seat(&self) -> Option<u64> {
+        self.seat().filter(|_| self.status != Status::Connecting)
     }
 
     fn push(&mut self, packets: impl IntoIterator<Item = Packet>) {

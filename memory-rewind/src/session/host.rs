@@ -134,10 +134,7 @@ where
         if self.seats.contains_key(&participant) {
             return Err(Error::AlreadyJoined { participant });
         }
-        let (name, limit) = ("max_message", self.options.max_message);
-        if wire::write_content(&message)?.len() > limit {
-            return Err(Error::Unsent { name, limit });
-        }
+        self.options.write_message(&message)?;
         let (id, tick) = (self.next_id(participant), self.timeline.furthest());
         self.timeline.post(Stamped { id, tick, message })?;
         self.next_number += 1;

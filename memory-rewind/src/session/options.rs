@@ -1,3 +1,6 @@
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::wire;
 use crate::{Error, Settings, Tick, TimelineOptions};
 
 /// How a [`Host`](super::Host) and a [`Guest`](super::Guest) are set up. Give both the same.
@@ -105,6 +108,19 @@ impl SessionOptions {
     pub(super) fn of_guest(&self) -> TimelineOptions {
         // The bytes that a guest may have unanswered bound its waiting messages.
         TimelineOptions::client(self.settings.cutoff(self.depth)).waiting_limit(usize::MAX)
+    }
+
+    /// The bytes of a message that this side is to send.
+    pub(super) fn write_message(
+        &self,
+        message: &(impl Serialize + DeserializeOwned),
+    ) -> Result<Vec<u8>, Error> {
+        let content = wire::write_content(message)?;
+        let (name, limit) = ("max_message", self.max_message);
+        if content.len() > limit {
+            return Err(Error::Unsent { name, limit });
+        }
+        Ok(content)
     }
 
     /// The most bytes of messages that a guest may have sent and the host not taken in.

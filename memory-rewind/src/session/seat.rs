@@ -204,25 +204,22 @@ impl Seat {
             );
         }
         let beat = (self.pulse.beat(self.upload.ack()), Standing { clock, late });
+        // On a slow link, the headers of the beats would crowd out the download.
+        let is_beat_due = !is_starved || self.pulse.now.is_multiple_of(REPEATS);
         let mut send = |channel, (at, bytes): (u64, Vec<u8>), beat| {
             let piece = Piece { at, bytes: &bytes };
-            let packet = wire::packet(
-                channel,
-                &Down::Data {
-                    seat,
-                    stream,
-                    piece,
-                    beat,
-                },
-            );
-            self.figures.bytes_sent += packet.bytes.len() as u64;
-            out(packet);
+            let data = Down::Data {
+                seat,
+                stream,
+                piece,
+                beat,
+            };
+            out(self.packet(channel, &data));
         };
         for piece in pieces {
             send(Channel::Reliable, piece, None);
         }
-        // On a slow link, the headers of the beats would crowd out the download.
-        if !is_starved || self.pulse.now.is_multiple_of(REPEATS) {
+        if is_beat_due {
             send(Channel::Unreliable, tail, Some(beat));
         }
         self.pulse.end_frame();

@@ -102,7 +102,7 @@ impl Cursor {
 
         let is_due = self.frames.is_multiple_of(REPEATS) || end - self.sent >= MAX_PIECE;
         let pieces = self.pieces(end, room * u64::from(is_due));
-        // A receiver can use only a piece that touches what it has.
+        // A receiver can use a piece only once it has all that comes before.
         let is_of_use = !self.is_starved(end) && fresh <= MAX_PIECE;
         let most = (2 * fresh).clamp(TAIL, MAX_PIECE) * u64::from(is_of_use);
         let start = oldest.max(self.acked).max(end.saturating_sub(most));

@@ -12,6 +12,10 @@ impl<R: TimelineRules> Timeline<R> {
     ///
     /// A copy refuses it: its changes come from the journal. A change that panics here is not kept.
     pub fn change(&mut self, change: R::Change) -> Result<(), Error> {
+        self.expect_server()?;
+        if self.torn {
+            self.replay_to(self.tick)?;
+        }
         self.make_change(change).map(drop)
     }
 
@@ -28,10 +32,6 @@ impl<R: TimelineRules> Timeline<R> {
     }
 
     fn make_change(&mut self, change: R::Change) -> Result<&[R::Effect], Error> {
-        self.expect_server()?;
-        if self.torn {
-            self.replay_to(self.tick)?;
-        }
         let mut earlier = 0;
         self.work(|this, begun| {
             this.agenda.at(this.tick).changed_early = true;

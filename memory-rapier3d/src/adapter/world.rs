@@ -8,7 +8,7 @@ use super::cache::Cache;
 use super::decode::decode;
 use super::diff::{diff, motion_digest};
 use super::engine_caches::Access;
-use super::internals::{broad_phase, dispatcher};
+use super::internals::{broad_phase, dispatcher, edits};
 use super::motion::motion_of;
 use super::report::{Cause, HoldReport};
 use super::sets::{Sets, set_refs};
@@ -100,6 +100,20 @@ impl World {
     /// each of those has one more handle, which names nothing and differs from call to call.
     pub fn edit<R>(&mut self, work: impl FnOnce(&mut PhysicsWorld) -> R) -> R {
         work(self.cache.lend(&mut self.physics).world)
+    }
+
+    /// Sorts Rapier's lists of the bodies and colliders that were edited since the last step, and
+    /// returns that of the bodies, which may name removed ones too.
+    ///
+    /// A step works through those lists, so the order in which different bodies were pushed can
+    /// change its result. Where peers may differ in that order, as over an ECS query, call this
+    /// before each step and each hold. The order of insertions, removals, joint edits and
+    /// [`wake_up`](Self::wake_up) still counts.
+    pub fn sort_edits(&mut self) -> &[RigidBodyHandle] {
+        if edits::sort(&mut self.physics) {
+            self.edited(Access::Listed);
+        }
+        edits::bodies(&self.physics)
     }
 
     /// What the last call of [`hold`](Memory::hold) did, if one succeeded. A take may hold the

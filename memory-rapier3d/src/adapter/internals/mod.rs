@@ -17,6 +17,7 @@ pub mod solver;
 
 pub mod broad_phase;
 pub mod dispatcher;
+pub mod edits;
 mod mirror;
 pub mod pending;
 pub mod validate;

@@ -527,3 +527,42 @@ fn a_tick_from_bytes_brings_back_a_shape_that_alone_differs() {
     world.take(&held).unwrap();
     assert_eq!(world.colliders[sign].shape().as_ball().unwrap().radius, 1.0);
 }
+
+#[test]
+fn sorted_edits_give_the_same_ticks_in_any_order_and_skip_the_sleepers() {
+    let play = |order: [usize; 4], is_sorted: bool| {
+        let mut world = World::from(quiet());
+        world.hold().unwrap();
+        let mut digests = Vec::new();
+        for tick in 0..12 {
+            for slot in order {
+                let body = scenes::body_in(&world, slot);
+                let collider = world.bodies[body].colliders()[0];
+                world
+                    .collider_mut(collider)
+                    .unwrap()
+                    .set_friction(0.1 * tick as Real);
+                world
+                    .body_mut(body)
+                    .unwrap()
+                    .apply_impulse(at(0.1, 0.2, 0.0), true);
+            }
+            if is_sorted {
+                // A hold before it must not pass for one after it.
+                world.hold().unwrap();
+                let slots = world
+                    .sort_edits()
+                    .iter()
+                    .map(|body| body.into_raw_parts().0);
+                assert!(Vec::from_iter(slots).is_sorted());
+                assert_eq!(why(&world), None);
+            }
+            digests.push(world.hold().unwrap().digest());
+            world.step();
+        }
+        digests
+    };
+    let (one, other) = ([3, 40, 90, 201], [201, 90, 3, 40]);
+    assert_ne!(play(one, false).last(), play(other, false).last());
+    assert_eq!(play(one, true), play(other, true));
+}

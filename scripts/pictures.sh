@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Embeds each crate's docs/*.svg in its docs/links.md, since rustdoc copies no images.
+# Embeds each crate's docs/*.svg and docs/*.png in its docs/links.md, since rustdoc copies no images.
 # With --check it changes nothing, and fails if a file is stale.
 set -euo pipefail
 shopt -s nullglob
@@ -12,9 +12,10 @@ esac
 
 # The file that $1 should be. Its last line is blank, to part it from the page that follows.
 with_pictures() {
-    sed -e '/^\[[^]]*\.svg\]: /d' -e '/^$/d' "$1"
-    for picture in "$(dirname "$1")"/*.svg; do
-        echo "[$(basename "$picture")]: data:image/svg+xml;base64,$(base64 <"$picture" | tr -d '\r\n')"
+    sed -e '/^\[[^]]*\]: data:image/d' -e '/^$/d' "$1"
+    for picture in "$(dirname "$1")"/*.{svg,png}; do
+        type=${picture##*.}
+        echo "[$(basename "$picture")]: data:image/${type/svg/svg+xml};base64,$(base64 <"$picture" | tr -d '\r\n')"
     done
     echo
 }

@@ -66,6 +66,19 @@ impl Visit<'_> for Module {
     fn visit_visibility(&mut self, _: &syn::Visibility) {}
 }
 
+/// The file that `#[path = ".."]` gives a module.
+fn given_path(module: &syn::ItemMod) -> Option<String> {
+    let mut attributes = module.attrs.iter();
+    let attribute = attributes.find(|attribute| attribute.path().is_ident("path"))?;
+    match &attribute.meta.require_name_value().ok()?.value {
+        syn::Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Str(path),
+            ..
+        }) => Some(path.value()),
+        _ => None,
+    }
+}
+
 /// The modules of a crate, by their paths from its root.
 struct Crate<'a> {
     modules: BTreeMap<Segments, Module>,
@@ -99,11 +112,18 @@ impl Crate<'_> {
             }
             let name = child.ident.to_string();
             let (folder, path) = (folder.join(&name), [&path[..], &[name]].concat());
+            let places = match given_path(child).map(|given| file.with_file_name(given)) {
+                Some(given) => vec![(given.with_file_name(""), given)],
+                None => vec![
+                    (folder.clone(), folder.with_extension("rs")),
+                    (folder.clone(), folder.join("mod.rs")),
+                ],
+            };
             match &child.content {
                 Some((_, items)) => self.add(path, file, &folder, items),
-                None => [folder.with_extension("rs"), folder.join("mod.rs")]
+                None => places
                     .iter()
-                    .find_map(|file| self.add_file(path.clone(), file, &folder))
+                    .find_map(|(folder, file)| self.add_file(path.clone(), file, folder))
                     .unwrap_or_else(|| panic!("no file for the module {}", path.join("::"))),
             }
         }

@@ -11,6 +11,7 @@ fn no_crate_has_an_import_circle() {
     let read = |file: &Path| std::fs::read_to_string(workspace.join(file)).ok();
     // The 2D adapter has the files of the 3D one.
     let roots = [
+        "memory-bevy/src/lib.rs",
         "memory-core/src/lib.rs",
         "memory-core/derive/src/lib.rs",
         "memory-hitscan/src/lib.rs",

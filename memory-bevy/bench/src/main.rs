@@ -1,0 +1,220 @@
+//! What the plugin and bevy_ggrs add to the holds, takes and steps of a rollback.
+//!
+//! Each contender does what one update of a SyncTest session with a check distance of 7 does: a
+//! take, eight steps and seven holds. They take turns, in a random order.
+
+use std::time::{Duration, Instant};
+
+use bevy::prelude::*;
+use bevy::time::TimeUpdateStrategy;
+use bevy_ggrs::prelude::*;
+use bevy_ggrs::{LocalInputs, RollbackFrameCount};
+use memory_bevy::memory_rewind::{Held, History, Memory};
+use memory_bevy::{Settings, Smoother};
+use memory_tests::d3::scenes::WARM_UP;
+
+type Config = GgrsConfig<u8>;
+
+const DISTANCE: u64 = 7;
+const ROUNDS: usize = 180;
+/// The scene's bodies are the ground, the cubes and then these.
+const BALLS: usize = 250;
+
+fn app() -> App {
+    let session = SessionBuilder::<Config>::new().with_check_distance(DISTANCE as usize);
+    let read = |mut commands: Commands| {
+        commands.insert_resource(LocalInputs::<Config>([(0, 0), (1, 0)].into()));
+    };
+    let mut app = App::new();
+    app.add_plugins(MinimalPlugins)
+        .add_plugins(GgrsPlugin::<Config>::default())
+        .init_schedule(GgrsSchedule)
+        .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_nanos(
+            16_666_667,
+        )))
+        .insert_resource(Session::SyncTest(
+            session.start_synctest_session().expect("it is valid"),
+        ))
+        .add_systems(ReadInputs, read);
+    // The first update has no time in it.
+    app.update();
+    app
+}
+
+/// bevy_ggrs with that many `Rollback` entities, and no physics.
+fn ggrs_alone(entities: usize) -> App {
+    let mut app = app();
+    for _ in 0..entities {
+        app.world_mut().spawn((Rollback, Transform::default()));
+    }
+    app
+}
+
+/// The calls that the plugin makes, with no Bevy.
+struct Direct<W> {
+    world: W,
+    step: fn(&mut W),
+    history: History,
+    frame: u64,
+    /// Whether it takes each digest too, as the checksum needs.
+    is_digested: bool,
+}
+
+impl<W: Memory> Direct<W> {
+    fn update(&mut self) {
+        let from = if self.frame > DISTANCE {
+            self.frame - DISTANCE
+        } else {
+            self.frame
+        };
+        if from < self.frame {
+            self.history
+                .take(from, &mut self.world)
+                .expect("it is kept");
+        }
+        for frame in from..=self.frame {
+            if frame > from || from == self.frame {
+                let held = self.history.hold(frame, &self.world).expect("it holds");
+                std::hint::black_box(self.is_digested.then(|| held.digest()));
+            }
+            (self.step)(&mut self.world);
+        }
+        self.frame += 1;
+    }
+}
+
+fn quantiles(samples: impl Iterator<Item = f64>) -> [f64; 3] {
+    let mut samples = Vec::from_iter(samples);
+    samples.sort_by(f64::total_cmp);
+    [1, 2, 3].map(|quarter| samples[samples.len() * quarter / 4])
+}
+
+/// Prints a row. `apps` have the cubes as scenery, the same with smoothing, and the cubes as bodies.
+fn race<W: Memory>(
+    name: &str,
+    bodies: usize,
+    worlds: [W; 2],
+    step: fn(&mut W),
+    apps: [App; 3],
+    held: fn(&App, i32) -> Option<Held>,
+) {
+    let mut is_digested = true;
+    let [mut plain, mut digested] = worlds.map(|world| {
+        is_digested = !is_digested;
+        Direct {
+            world,
+            step,
+            history: History::new(16),
+            frame: 0,
+            is_digested,
+        }
+    });
+    let [mut scenery, mut smoothed, mut all] = apps;
+    let [mut ggrs_few, mut ggrs_all] = [BALLS, bodies].map(ggrs_alone);
+    let mut contenders: [&mut dyn FnMut(); 7] = [
+        &mut || plain.update(),
+        &mut || digested.update(),
+        &mut || scenery.update(),
+        &mut || smoothed.update(),
+        &mut || all.update(),
+        &mut || ggrs_few.update(),
+        &mut || ggrs_all.update(),
+    ];
+    let mut rng = fastrand::Rng::with_seed(0);
+    let rounds = (0..(WARM_UP + 2 * DISTANCE) as usize + ROUNDS).map(|_| {
+        let (mut times, mut order) = ([0.0; 7], [0, 1, 2, 3, 4, 5, 6]);
+        rng.shuffle(&mut order);
+        for who in order {
+            let start = Instant::now();
+            contenders[who]();
+            times[who] = start.elapsed().as_secs_f64() * 1e6;
+        }
+        times
+    });
+    let rounds = Vec::from_iter(rounds);
+    let rounds = &rounds[rounds.len() - ROUNDS..];
+
+    let last = plain.frame - 1;
+    for app in [&scenery, &smoothed, &all] {
+        assert_eq!(
+            app.world().resource::<RollbackFrameCount>().0 as u64,
+            plain.frame
+        );
+        let digests = [held(app, last as i32), plain.history.get(last).cloned()];
+        let [ours, theirs] = digests.map(|held| held.expect("it is kept").digest());
+        assert_eq!(ours, theirs, "the contenders have played different games");
+    }
+
+    let micros = |who: usize| quantiles(rounds.iter().map(|times| times[who]))[1];
+    // What `who` takes beyond the direct calls and bevy_ggrs alone, as a share of those calls.
+    let added = |who: usize, ggrs: Option<usize>| {
+        let added = |times: &[f64; 7]| times[who] - ggrs.map_or(0.0, |ggrs| times[ggrs]) - times[0];
+        let [low, median, high] =
+            quantiles(rounds.iter().map(|times| 100.0 * added(times) / times[0]));
+        format!("{median:.0}% ({low:.0} to {high:.0})")
+    };
+    println!(
+        "| {name} | {:.0} | {} | {} | {} | {} | {:.0} | {:.0} |",
+        micros(0),
+        added(1, None),
+        added(2, Some(5)),
+        added(3, Some(5)),
+        added(4, Some(6)),
+        micros(5),
+        micros(6),
+    );
+}
+
+macro_rules! measure {
+    ($label:literal, $dim:ident, $scenes:ident, $adapter:ident) => {
+        for cubes in [memory_tests::$scenes::scenes::CUBES, 20_000] {
+            use memory_bevy::$dim::{Body, Physics, PhysicsPlugin, $adapter::World};
+
+            let scene = memory_tests::$scenes::scenes::Scene::Sleepy(cubes);
+            let name = format!("{}/{}", $label, scene.name());
+            if std::env::args().nth(1).is_some_and(|only| only != name) {
+                continue;
+            }
+            let built = scene.build();
+            let with_plugin = |plugin: PhysicsPlugin, scenery: usize| {
+                let mut app = app();
+                app.add_plugins(plugin);
+                for (slot, (_, body)) in built.bodies.iter().enumerate() {
+                    let collider = built.colliders[body.colliders()[0]].clone();
+                    let body = Body::new(body.clone()).collider(collider);
+                    match slot < scenery {
+                        true => app.world_mut().spawn(body.scenery()),
+                        false => app.world_mut().spawn(body),
+                    };
+                }
+                app
+            };
+            let smoother = Smoother::new(Settings::default()).expect("they are valid");
+            let apps = [
+                with_plugin(default(), 1 + cubes),
+                with_plugin(PhysicsPlugin::default().smoothing(smoother), 1 + cubes),
+                with_plugin(default(), 0),
+            ];
+            let worlds = [(); 2].map(|()| World::from(scene.build()));
+            race(
+                &name,
+                built.bodies.len(),
+                worlds,
+                World::step,
+                apps,
+                |app, frame| app.world().resource::<Physics>().held(frame).cloned(),
+            );
+        }
+    };
+}
+
+fn main() {
+    println!("What each adds to the direct calls: medians, and quartiles in brackets.\n");
+    println!(
+        "| Scene | Direct calls, µs | Digests alone | Plugin, cubes as scenery | The same, smoothed \
+         | Plugin, cubes as bodies | bevy_ggrs, cubes as scenery, µs | bevy_ggrs, cubes as bodies, µs |"
+    );
+    println!("|---|{}", "--:|".repeat(7));
+    measure!("3d", dim3, d3, memory_rapier3d);
+    measure!("2d", dim2, d2, memory_rapier2d);
+}

@@ -1,0 +1,153 @@
+//! Desync reports that name entities.
+
+use bevy::ecs::entity::EntityIndexSet;
+use bevy::prelude::*;
+use bevy_ggrs::SyncTestMismatch;
+use memory_rewind::{Checksum, Desync, Held, History, MemoryError, Row, Tick};
+
+use super::adapter::World;
+use super::events::tick;
+use super::frames::Saved;
+use super::physics::Physics;
+use super::rapier::{ColliderHandle, ImpulseJointHandle, RigidBodyHandle};
+use super::roster::Roster;
+use crate::DesyncReport;
+
+impl Physics {
+    /// Call it at a `GgrsEvent::DesyncDetected`, and send its [bytes](History::to_bytes) to the
+    /// other peer for its [`explain`](Self::explain).
+    ///
+    /// The first call of a session sets the recent final frames aside. Later calls return the same.
+    pub fn evidence(&mut self) -> History {
+        let frames = self.final_frames();
+        let Some(session) = &mut self.session else {
+            return History::new(0);
+        };
+        let (frames, _) = session
+            .evidence
+            .get_or_insert_with(|| (frames, self.roster.clone()));
+        let mut history = History::new(frames.len());
+        for saved in frames {
+            history.insert(tick(saved.frame), saved.held.clone());
+        }
+        history
+    }
+
+    /// Finds where this peer parted from the one that sent its [`evidence`](Self::evidence).
+    ///
+    /// `None` means that the physics agrees, so some other part of the checksum differs. Call it
+    /// before the session ends, which drops the frames.
+    pub fn explain(&self, theirs: &History) -> Result<Option<DesyncReport>, MemoryError> {
+        match self
+            .session
+            .as_ref()
+            .and_then(|session| session.evidence.as_ref())
+        {
+            Some((frames, roster)) => compare(frames, roster, theirs.iter()),
+            // Their evidence may overtake the checksum that would have told this peer.
+            None => compare(&self.final_frames(), &self.roster, theirs.iter()),
+        }
+    }
+
+    fn final_frames(&self) -> Vec<Saved> {
+        let last = self.session.as_ref().map(|session| session.last_final);
+        let frames = self.frames.latest_run();
+        frames
+            .filter(|saved| Some(saved.frame) <= last)
+            .cloned()
+            .collect()
+    }
+}
+
+/// Compares the last two runs of a SyncTest session. That stops at a mismatch, and reports it again
+/// at every frame's time.
+pub fn explain_mismatch(
+    _: On<SyncTestMismatch>,
+    mut physics: ResMut<Physics>,
+    mut reports: MessageWriter<DesyncReport>,
+) {
+    let Some(session) = &mut physics.session else {
+        return;
+    };
+    if std::mem::replace(&mut session.told.mismatch, true) {
+        return;
+    }
+    let latest = Vec::from_iter(physics.frames.latest_run().cloned());
+    match compare(&latest, &physics.roster, ticks(physics.frames.run_before())) {
+        Ok(Some(report)) => {
+            error!("the physics differs between a replay and the run before it: {report}");
+            reports.write(report);
+        }
+        Ok(None) => {
+            warn!("the physics is the same in both runs: another part of the checksum differs")
+        }
+        Err(error) => error!("the two runs of the physics could not be compared: {error}"),
+    }
+}
+
+fn ticks<'a>(
+    frames: impl IntoIterator<Item = &'a Saved>,
+) -> impl Iterator<Item = (Tick, &'a Held)> {
+    frames
+        .into_iter()
+        .map(|saved| (tick(saved.frame), &saved.held))
+}
+
+fn compare<'a>(
+    ours: &'a [Saved],
+    roster: &Roster,
+    theirs: impl Iterator<Item = (Tick, &'a Held)>,
+) -> Result<Option<DesyncReport>, MemoryError> {
+    let Some(mut desync) = Desync::find(&World::new(), Checksum::Bytes, ticks(ours), theirs)?
+    else {
+        return Ok(None);
+    };
+    // The body may have gone since, and its handle may be another's.
+    let saved = ours.iter().find(|saved| tick(saved.frame) == desync.tick);
+    let mut roster = roster.clone();
+    roster.undo(saved.expect("the tick is one of ours").roster);
+    let world = World::build(&desync.left)?;
+
+    let mut entities = EntityIndexSet::default();
+    let named = desync.diff.into_iter().map(|mut difference| {
+        let members = bodies_in(&difference.subject, &world).filter_map(|body| roster.get(body));
+        let names = Vec::from_iter(members.map(|member| {
+            entities.insert(member.entity);
+            match &member.name {
+                Some(name) => format!("entity {} {:?}", member.entity, name.as_str()),
+                None => format!("entity {}", member.entity),
+            }
+        }));
+        if !names.is_empty() {
+            difference.subject = format!("{} ({})", names.join(" and "), difference.subject);
+        }
+        difference
+    });
+    desync.diff = named.collect();
+    let entities = entities.into_iter().collect();
+    Ok(Some(DesyncReport { desync, entities }))
+}
+
+/// The bodies behind one of the adapter's subjects, such as `contact pair of colliders 3v0 and 5v0`.
+fn bodies_in(subject: &str, world: &World) -> impl Iterator<Item = RigidBodyHandle> {
+    let handles = subject.split(' ').filter_map(|word| {
+        let (index, generation) = word.split_once('v')?;
+        Some((index.parse().ok()?, generation.parse().ok()?))
+    });
+    handles.flat_map(move |(index, generation)| match subject.split(' ').next() {
+        Some("body" | "multibody") => vec![RigidBodyHandle::from_raw_parts(index, generation)],
+        Some("collider" | "contact" | "sensor") => {
+            let collider = world
+                .colliders
+                .get(ColliderHandle::from_raw_parts(index, generation));
+            Vec::from_iter(collider.and_then(|collider| collider.parent()))
+        }
+        Some("joint") => {
+            let joint = world
+                .impulse_joints
+                .get(ImpulseJointHandle::from_raw_parts(index, generation));
+            joint.map_or(Vec::new(), |joint| vec![joint.body1(), joint.body2()])
+        }
+        _ => Vec::new(),
+    })
+}

@@ -1,0 +1,38 @@
+//! The plugin, written once for both dimensions. Each group imports only from those above it.
+
+mod body;
+
+mod roster;
+
+mod events;
+mod motion;
+mod staged;
+
+mod frames;
+
+mod physics;
+
+mod character;
+mod desync;
+mod joints;
+mod output;
+mod queries;
+mod settle;
+
+mod rollback;
+
+mod plugin;
+
+pub use super::adapter::rapier::control::KinematicCharacterController;
+pub use super::adapter::rapier::prelude::{
+    ActiveEvents, ColliderBuilder, Pose, QueryFilter, Ray, RigidBodyBuilder, Rotation, Vector,
+};
+pub use crate::{DesyncReport, EffectStatus, PhysicsError, PhysicsSystems};
+pub use body::{Body, Scenery};
+pub use character::CharacterMove;
+pub use events::{Collision, CollisionEffect};
+pub use physics::Physics;
+pub use plugin::PhysicsPlugin;
+
+use super::adapter::{self, rapier::prelude as rapier};
+use super::convert::ToBevy;

@@ -1,0 +1,112 @@
+//! Rapier's scene queries, answered with entities.
+
+use bevy::prelude::*;
+
+use super::adapter::rapier::parry::query::{ShapeCastHit, ShapeCastOptions};
+use super::physics::Physics;
+use super::rapier::{
+    ColliderHandle, PointProjection, Pose, QueryFilter, Ray, RayIntersection, Shape, Vector,
+};
+
+/// Scene queries. They take what Rapier's take, and see the bodies as the last step left them.
+///
+/// An entity comes once for each of its colliders that is found, in the same order on every peer. A
+/// collider that belongs to no entity is `Entity::PLACEHOLDER`. For any other query, ask the
+/// [`world`](Self::world) and then for the [`owner`](Self::owner).
+impl Physics {
+    /// A filter that passes over the entity's colliders.
+    pub fn excluding(&self, entity: Entity) -> QueryFilter<'static> {
+        QueryFilter {
+            exclude_rigid_body: self.handle(entity),
+            ..default()
+        }
+    }
+
+    /// The first thing that `ray` meets. If `solid`, a ray that begins inside a shape meets it there.
+    pub fn cast_ray(
+        &self,
+        ray: &Ray,
+        max_toi: f32,
+        solid: bool,
+        filter: QueryFilter<'_>,
+    ) -> Option<(Entity, RayIntersection)> {
+        let (collider, hit) = self
+            .world
+            .cast_ray_and_get_normal(ray, max_toi, solid, filter)?;
+        Some((self.owner(collider), hit))
+    }
+
+    /// The first thing that `shape` meets as it moves from `pose`.
+    pub fn cast_shape(
+        &self,
+        pose: &Pose,
+        velocity: Vector,
+        shape: &dyn Shape,
+        options: ShapeCastOptions,
+        filter: QueryFilter<'_>,
+    ) -> Option<(Entity, ShapeCastHit)> {
+        let (collider, hit) = self
+            .world
+            .cast_shape(pose, velocity, shape, options, filter)?;
+        Some((self.owner(collider), hit))
+    }
+
+    /// The thing that is nearest to `point`, and its nearest point.
+    pub fn project_point(
+        &self,
+        point: Vector,
+        max_distance: f32,
+        solid: bool,
+        filter: QueryFilter<'_>,
+    ) -> Option<(Entity, PointProjection)> {
+        let (collider, nearest) = self
+            .world
+            .project_point(point, max_distance, solid, filter)?;
+        Some((self.owner(collider), nearest))
+    }
+
+    /// All that contains `point`.
+    pub fn intersect_point<'a>(
+        &'a self,
+        point: Vector,
+        filter: QueryFilter<'a>,
+    ) -> impl Iterator<Item = Entity> + 'a {
+        let found = self.world.intersect_point(point, filter);
+        found.map(|(collider, _)| self.owner(collider))
+    }
+
+    /// All that overlaps `shape`.
+    pub fn intersect_shape<'a>(
+        &'a self,
+        pose: Pose,
+        shape: &'a dyn Shape,
+        filter: QueryFilter<'a>,
+    ) -> impl Iterator<Item = Entity> + 'a {
+        let found = self.world.intersect_shape(pose, shape, filter);
+        found.map(|(collider, _)| self.owner(collider))
+    }
+
+    /// All that touches the entity, or overlaps it where one of the two is a sensor.
+    pub fn touching(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        let colliders = self
+            .body(entity)
+            .into_iter()
+            .flat_map(|body| body.colliders());
+        let phase = &self.world.narrow_phase;
+        colliders.flat_map(move |own| {
+            let contacts = phase.contact_pairs_with(*own);
+            let contacts = contacts.map(|pair| {
+                (
+                    pair.collider1,
+                    pair.collider2,
+                    pair.has_any_active_contact(),
+                )
+            });
+            let pairs = contacts.chain(phase.intersection_pairs_with(*own));
+            let other = |a: ColliderHandle, b| if a == *own { b } else { a };
+            pairs
+                .filter(|(.., touch)| *touch)
+                .map(move |(a, b, _)| self.owner(other(a, b)))
+        })
+    }
+}

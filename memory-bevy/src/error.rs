@@ -1,0 +1,64 @@
+use bevy::prelude::*;
+use bevy_ggrs::ggrs::Frame;
+use memory_rewind::MemoryError;
+
+/// What went wrong. One that no call can return is logged, and written as a message.
+#[derive(Debug, Message, thiserror::Error)]
+#[non_exhaustive]
+pub enum PhysicsError {
+    /// The world could not be held. End the session: it cannot go back to this frame.
+    #[error("the physics of frame {frame} could not be held: {cause}")]
+    #[non_exhaustive]
+    Hold {
+        /// The frame that was being saved.
+        frame: Frame,
+        /// Why.
+        cause: MemoryError,
+    },
+    /// The world could not go back, and is as it was. End the session.
+    #[error("the physics could not go back to frame {frame}: {cause}")]
+    #[non_exhaustive]
+    Take {
+        /// The frame that was being loaded.
+        frame: Frame,
+        /// Why.
+        cause: MemoryError,
+    },
+    /// During a session, a system outside the rollback schedule changed the physics, or spawned or
+    /// despawned a body. It is reported once a session.
+    #[error(
+        "the physics was changed outside `GgrsSchedule`, after frame {frame}, which a replay will \
+         not repeat: change it in that schedule, or before the session's first frame"
+    )]
+    #[non_exhaustive]
+    OutsideSchedule {
+        /// The frame at which the world stood.
+        frame: Frame,
+    },
+    /// During a session, `Scenery` came or went. It is reported once a session.
+    #[error(
+        "the `Scenery` of entity {entity} came or went at frame {frame}, and scenery does not roll \
+         back: spawn it before the session's first frame, or make it a `Body`"
+    )]
+    #[non_exhaustive]
+    LateScenery {
+        /// The first such entity.
+        entity: Entity,
+        /// The frame at which it did.
+        frame: Frame,
+    },
+    /// The entity has no body.
+    #[error(
+        "entity {0} has no body: it has no `Body` or `Scenery`, or got one since the last step"
+    )]
+    NoBody(Entity),
+    /// A joint needs two bodies.
+    #[error("entity {0} cannot be tied to itself")]
+    TiedToItself(Entity),
+    /// The entity cannot be moved as a character.
+    #[error(
+        "entity {0} is no character: that needs a `kinematic_position_based` body, with a \
+         collider that is not a sensor"
+    )]
+    NoCharacter(Entity),
+}

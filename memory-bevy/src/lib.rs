@@ -1,0 +1,27 @@
+#![cfg_attr(
+    all(feature = "2d", feature = "3d"),
+    doc = concat!(include_str!("../docs/links.md"), include_str!("../README.md"))
+)]
+#![cfg_attr(
+    not(all(feature = "2d", feature = "3d")),
+    doc = "Exact Rapier rollback in Bevy. The manual is built with the features `2d` and `3d`."
+)]
+// One source, in `any/`, serves both dimensions.
+#![allow(clippy::duplicate_mod)]
+
+// Each group imports only from those above it.
+mod error;
+mod report;
+mod sets;
+
+#[cfg(feature = "2d")]
+pub mod dim2;
+#[cfg(feature = "3d")]
+pub mod dim3;
+
+pub use error::PhysicsError;
+pub use memory_rewind::{
+    self, EffectId, EffectStatus, Held, History, MemoryError, Settings, Smoother,
+};
+pub use report::DesyncReport;
+pub use sets::PhysicsSystems;

@@ -1,0 +1,166 @@
+//! Bodies that come and go, one request at a time.
+
+use super::*;
+
+fn the_body(app: &mut App) -> Entity {
+    let world = app.world_mut();
+    world
+        .query_filtered::<Entity, With<Body>>()
+        .single(world)
+        .unwrap()
+}
+
+#[test]
+fn despawn_rollback_removes_the_body_at_once_and_a_load_brings_it_back() {
+    let mut app = weightless();
+    let ball = spawn(&mut app, thrown(0.0, 0.0, 6.0));
+    let before = digest(app.save().wait(2));
+    app.play(move |world| despawn_rollback(world, ball));
+    assert!(app.world().get_entity(ball).is_ok() && physics(&app).world().bodies.is_empty());
+
+    assert_eq!(digest(app.load(2)), before);
+    assert_shown(app.wait(1).show());
+    assert!((drawn(&app, ball).x - 0.3).abs() < 1e-5);
+    assert_untroubled(&app);
+}
+
+#[test]
+fn two_loads_across_one_respawn_keep_the_body_with_its_entity() {
+    let mut app = weightless();
+    let first = spawn(&mut app, thrown(0.0, 0.0, 6.0));
+    let handle = physics(app.save()).handle(first).unwrap();
+    app.wait(3).play(move |world| _ = world.despawn(first));
+
+    let second = the_body(app.load(3));
+    assert_ne!(first, second);
+    // This frame was saved with the first entity.
+    assert_eq!(the_body(app.wait(1).load(2)), second);
+    assert_eq!(physics(&app).entity(handle), Some(second));
+    assert!(physics(&app).body(first).is_none());
+
+    let third = the_body(app.play(move |world| _ = world.despawn(second)).load(1));
+    assert_eq!(physics(&app).entity(handle), Some(third));
+    assert_shown(app.wait(1).show());
+    assert!((drawn(&app, third).x - 0.2).abs() < 1e-5);
+    assert_untroubled(&app);
+}
+
+#[test]
+fn frame_0_comes_back_with_no_body() {
+    let mut app = weightless();
+    let empty = digest(app.save());
+    let spawn = |world: &mut World| _ = world.spawn(ball(0.0, 0.0));
+    let spawned = digest(app.play(spawn));
+    assert_eq!(digest(app.load(0)), empty);
+    assert_shown(app.show());
+    assert_eq!(digest(app.play(spawn)), spawned);
+    assert_untroubled(app.show());
+}
+
+#[test]
+fn bodies_are_made_in_rollback_order_whatever_the_order_of_their_components() {
+    let play = |order: [usize; 3]| {
+        let mut app = weightless();
+        let entities = [(); 3].map(|()| spawn(&mut app, Rollback));
+        app.save().play(move |world| {
+            for index in order {
+                world
+                    .entity_mut(entities[index])
+                    .insert(ball(3.0 * index as f32, 0.0));
+            }
+        });
+        digest(&app)
+    };
+    assert_eq!(play([2, 0, 1]), play([0, 1, 2]));
+}
+
+#[test]
+fn a_body_that_is_inserted_again_begins_again_until_a_load() {
+    let mut app = weightless();
+    let prefab = thrown(0.0, 0.0, 6.0);
+    let ball = spawn(&mut app, prefab.clone());
+    app.save()
+        .wait(5)
+        .play(move |world| _ = world.entity_mut(ball).insert(prefab));
+    assert!((drawn(app.show(), ball).x - 0.1).abs() < 1e-5);
+    assert!((drawn(app.load(5).wait(1).show(), ball).x - 0.6).abs() < 1e-5);
+    assert_shown(&mut app);
+}
+
+#[test]
+fn scenery_is_spared_the_snapshots_and_still_goes_back() {
+    let mut app = weightless();
+    let scenery = spawn(&mut app, thrown(0.0, 0.0, 6.0).scenery());
+    app.save().wait(5).show().load(1).wait(1).show();
+    assert!((drawn(&app, scenery).x - 0.2).abs() < 1e-5);
+    assert!(
+        app.world()
+            .resource::<bevy_ggrs::RollbackOrdered>()
+            .is_empty()
+    );
+}
+
+#[test]
+fn scenery_that_comes_or_goes_in_a_session_is_reported_once_and_keeps_its_body() {
+    let mut app = weightless();
+    let old = spawn(&mut app, ground());
+    app.save().wait(1).play(move |world| _ = world.despawn(old));
+    app.play(|world| _ = world.spawn(ball(0.0, 5.0).scenery()));
+    assert_shown(app.load(1).wait(1).show());
+    assert!(matches!(
+        log(&app),
+        [PhysicsError::LateScenery { entity, frame: 2, .. }, PhysicsError::OutsideSchedule { .. }] if *entity == old
+    ));
+}
+
+#[test]
+fn a_change_between_frames_is_reported_once() {
+    let changes: [fn(&mut App, [Entity; 2]); 6] = [
+        |app, [a, _]| _ = physics_of(app.world_mut()).body_mut(a),
+        |app, [a, b]| physics_of(app.world_mut()).tie(a, b, hinge()),
+        |app, [a, b]| _ = physics_of(app.world_mut()).untie(a, b),
+        |app, [a, b]| _ = physics_of(app.world_mut()).joint_mut(a, b),
+        |app, [a, _]| _ = app.world_mut().despawn(a),
+        |app, _| _ = spawn(app, ball(9.0, 0.0)),
+    ];
+    for change in changes {
+        let mut app = weightless();
+        let balls = [0.0, 2.0].map(|x| spawn(&mut app, ball(x, 0.0)));
+        let start = digest(app.save().wait(1));
+        change(app.wait(2), balls);
+        assert_eq!(digest(app.load(1)), start);
+        spawn(&mut app, ball(-9.0, 0.0));
+        assert_shown(app.wait(2).show());
+        assert!(matches!(
+            log(&app),
+            [PhysicsError::OutsideSchedule { frame: 3, .. }]
+        ));
+    }
+}
+
+#[test]
+fn a_frame_that_is_not_kept_is_an_error_and_loses_nothing() {
+    let mut app = weightless();
+    let ball = spawn(&mut app, thrown(0.0, 0.0, 6.0));
+    app.save().wait(2);
+    physics_of(app.world_mut()).reset();
+    let before = digest(app.wait(1));
+    assert_eq!(digest(app.load(1)), before);
+    assert!(physics(&app).body(ball).is_some());
+    let [error] = log::<PhysicsError>(app.show()) else {
+        panic!("expected one error");
+    };
+    assert!(
+        matches!(error, PhysicsError::Take { frame: 1, .. }),
+        "{error}"
+    );
+}
+
+#[test]
+fn only_the_last_confirmed_frames_are_kept() {
+    let mut app = app(PhysicsPlugin::default().keep(5));
+    sync_test(&mut app, 2);
+    run_to(&mut app, 40);
+    let kept = (0..=40).filter(|frame| physics(&app).held(*frame).is_some());
+    assert_eq!(Vec::from_iter(kept), Vec::from_iter(33..=39));
+}

@@ -1,0 +1,253 @@
+//! Apps, GGRS sessions for them, and a network in memory.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use bevy::prelude::*;
+use bevy::time::{TimePlugin, TimeUpdateStrategy};
+use bevy_ggrs::ggrs::{self, DesyncDetection, Frame, NonBlockingSocket};
+use bevy_ggrs::prelude::*;
+use bevy_ggrs::{
+    AdvanceWorld, ConfirmedFrameCount, LoadWorld, LocalInputs, LocalPlayers, RollbackFrameCount,
+    SaveWorld,
+};
+use memory_bevy::{DesyncReport, PhysicsError};
+
+pub type Config = GgrsConfig<u8, usize>;
+
+/// Decides the inputs.
+#[derive(Resource, Default)]
+pub struct Seed(pub u64);
+
+/// All that an app has been told of one kind.
+#[derive(Resource)]
+pub struct Log<T>(pub Vec<T>);
+
+impl<T> Default for Log<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+pub fn log<T: Send + Sync + 'static>(app: &App) -> &[T] {
+    &app.world().resource::<Log<T>>().0
+}
+
+pub fn keep_log<T: Message>(app: &mut App) {
+    app.add_message::<T>();
+    let keep = |mut messages: ResMut<Messages<T>>, mut log: ResMut<Log<T>>| {
+        log.0.extend(messages.drain());
+    };
+    app.init_resource::<Log<T>>().add_systems(Last, keep);
+}
+
+/// An app in which each update lasts one frame.
+pub fn bare_app() -> App {
+    bare_app_with(default())
+}
+
+pub fn bare_app_with(ggrs: GgrsPlugin<Config>) -> App {
+    let mut app = App::new();
+    let frame = Duration::from_nanos(16_666_667);
+    app.add_plugins((TimePlugin, ggrs))
+        .insert_resource(TimeUpdateStrategy::ManualDuration(frame))
+        .init_resource::<Seed>()
+        .init_resource::<Log<SyncTestMismatch>>()
+        .add_systems(ReadInputs, read_inputs)
+        .add_observer(
+            |event: On<SyncTestMismatch>, mut log: ResMut<Log<SyncTestMismatch>>| {
+                log.0.push(event.clone());
+            },
+        );
+    keep_log::<PhysicsError>(&mut app);
+    keep_log::<DesyncReport>(&mut app);
+    app
+}
+
+/// Each input lasts two frames, so half of the predictions hold.
+fn read_inputs(
+    mut commands: Commands,
+    players: Res<LocalPlayers>,
+    frame: Res<RollbackFrameCount>,
+    seed: Res<Seed>,
+) {
+    let input = |player: usize| {
+        let seed = seed.0 << 32 | (frame.0 as u64 / 2) << 1 | player as u64;
+        (player, fastrand::Rng::with_seed(seed).u8(..))
+    };
+    let inputs = players.0.iter().copied().map(input).collect();
+    commands.insert_resource(LocalInputs::<Config>(inputs));
+}
+
+pub fn frame(app: &App) -> Frame {
+    app.world().resource::<RollbackFrameCount>().0
+}
+
+pub fn confirmed(app: &App) -> Frame {
+    app.world().resource::<ConfirmedFrameCount>().0
+}
+
+/// Starts a session that goes back `distance` frames at each frame. With 0 it never does.
+pub fn sync_test(app: &mut App, distance: usize) {
+    let builder = SessionBuilder::<Config>::new().with_check_distance(distance);
+    app.insert_resource(Session::SyncTest(builder.start_synctest_session().unwrap()));
+}
+
+#[track_caller]
+pub fn assert_untroubled(app: &App) {
+    let reports = log::<DesyncReport>(app);
+    assert!(reports.is_empty(), "{}", reports[0]);
+    let (errors, mismatches) = (log::<PhysicsError>(app), log::<SyncTestMismatch>(app));
+    assert!(
+        errors.is_empty() && mismatches.is_empty(),
+        "{errors:?} {mismatches:?}"
+    );
+}
+
+#[track_caller]
+pub fn run_to(app: &mut App, last: Frame) {
+    while frame(app) < last {
+        app.update();
+        assert_untroubled(app);
+    }
+}
+
+/// Makes GGRS's requests by hand, as bevy_ggrs would run them. No frame is ever confirmed.
+pub trait Requests {
+    fn save(&mut self) -> &mut Self;
+    fn load(&mut self, frame: Frame) -> &mut Self;
+    /// Advances by one frame, in which `act` is done before the step, and saves.
+    fn play(&mut self, act: impl FnOnce(&mut World) + Send + Sync + 'static) -> &mut Self;
+    /// Runs the output, as the end of an update does.
+    fn show(&mut self) -> &mut Self;
+
+    fn wait(&mut self, frames: usize) -> &mut Self {
+        (0..frames).fold(self, |app, _| app.play(|_| {}))
+    }
+}
+
+type Action = Box<dyn FnOnce(&mut World) + Send + Sync>;
+
+#[derive(Resource, Default)]
+struct Act(Option<Action>);
+
+/// Prepares an app for [`Requests`].
+pub fn by_hand(mut app: App) -> App {
+    let act = |world: &mut World| {
+        if let Some(act) = world.resource_mut::<Act>().0.take() {
+            act(world);
+        }
+    };
+    app.init_resource::<Act>()
+        .init_resource::<RollbackFrameRate>()
+        .add_systems(
+            GgrsSchedule,
+            act.in_set(memory_bevy::PhysicsSystems::BeforeStep),
+        )
+        // The real driver would find no session, and count from 0 again.
+        .configure_sets(PreUpdate, bevy_ggrs::RunGgrsSystems.run_if(|| false))
+        .insert_resource(ConfirmedFrameCount(-1));
+    app.world_mut()
+        .remove_resource::<bevy_ggrs::MaxPredictionWindow>();
+    app.update();
+    app
+}
+
+impl Requests for App {
+    fn save(&mut self) -> &mut Self {
+        self.world_mut().run_schedule(SaveWorld);
+        self
+    }
+
+    fn load(&mut self, frame: Frame) -> &mut Self {
+        self.insert_resource(RollbackFrameCount(frame));
+        self.world_mut().run_schedule(LoadWorld);
+        self
+    }
+
+    fn play(&mut self, act: impl FnOnce(&mut World) + Send + Sync + 'static) -> &mut Self {
+        self.insert_resource(RollbackFrameCount(frame(self) + 1));
+        self.insert_resource(Act(Some(Box::new(act))));
+        self.world_mut().run_schedule(AdvanceWorld);
+        self.save()
+    }
+
+    fn show(&mut self) -> &mut Self {
+        self.update();
+        self
+    }
+}
+
+/// Packets on their way to each of two peers, with the round in which they arrive.
+#[derive(Default)]
+struct Wire {
+    round: usize,
+    to: [VecDeque<(usize, ggrs::Message)>; 2],
+}
+
+struct Socket {
+    wire: Arc<Mutex<Wire>>,
+    own: usize,
+    lag: usize,
+}
+
+impl NonBlockingSocket<usize> for Socket {
+    fn send_to(&mut self, message: &ggrs::Message, peer: &usize) {
+        let wire = &mut *self.wire.lock().unwrap();
+        wire.to[*peer].push_back((wire.round + self.lag, message.clone()));
+    }
+
+    fn receive_all_messages(&mut self) -> Vec<(usize, ggrs::Message)> {
+        let wire = &mut *self.wire.lock().unwrap();
+        let due = || wire.to[self.own].pop_front_if(|(round, _)| *round <= wire.round);
+        std::iter::from_fn(due)
+            .map(|(_, message)| (1 - self.own, message))
+            .collect()
+    }
+}
+
+/// Two apps in one P2P session.
+pub struct Peers {
+    pub apps: [App; 2],
+    wire: Arc<Mutex<Wire>>,
+}
+
+impl Peers {
+    /// What peer `n` sends takes `lags[n]` frames.
+    pub fn new(mut apps: [App; 2], lags: [usize; 2], is_sparse: bool) -> Self {
+        let wire = Arc::<Mutex<Wire>>::default();
+        for (own, app) in apps.iter_mut().enumerate() {
+            let session = SessionBuilder::<Config>::new()
+                .with_sparse_saving_mode(is_sparse)
+                .with_desync_detection_mode(DesyncDetection::On { interval: 1 })
+                .with_disconnect_timeout(Duration::from_secs(3600))
+                .add_player(PlayerType::Local, own)
+                .and_then(|builder| builder.add_player(PlayerType::Remote(1 - own), 1 - own))
+                .unwrap();
+            let (wire, lag) = (wire.clone(), lags[own]);
+            let session = session.start_p2p_session(Socket { wire, own, lag });
+            app.insert_resource(Session::P2P(session.unwrap()));
+        }
+        Self { apps, wire }
+    }
+
+    /// Updates both, and says for each whether GGRS has found a desync.
+    pub fn round(&mut self) -> [bool; 2] {
+        let mut wire = self.wire.lock().unwrap();
+        wire.round += 1;
+        assert!(wire.round < 2000, "the session is stuck");
+        drop(wire);
+        self.apps.each_mut().map(|app| {
+            app.update();
+            assert_untroubled(app);
+            let mut session = app.world_mut().resource_mut::<Session<Config>>();
+            let Session::P2P(session) = &mut *session else {
+                unreachable!("`new` made it");
+            };
+            session
+                .events()
+                .any(|event| matches!(event, GgrsEvent::DesyncDetected { .. }))
+        })
+    }
+}

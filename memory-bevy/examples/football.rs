@@ -12,7 +12,7 @@ use bevy_ggrs::{LocalInputs, LocalPlayers};
 use clap::{arg, value_parser};
 use memory_bevy::dim2::rapier::dynamics::RevoluteJointBuilder;
 use memory_bevy::dim2::*;
-use memory_bevy::{Settings, Smoother};
+use memory_bevy::{Smoother, SmootherSettings};
 
 /// Whether left, right and jump are held.
 type Config = GgrsConfig<[bool; 3]>;
@@ -44,7 +44,9 @@ fn main() -> Result<AppExit> {
     let session = session()?;
     let exit = App::new()
         .add_plugins((DefaultPlugins, GgrsPlugin::<Config>::default()))
-        .add_plugins(PhysicsPlugin::default().smoothing(Smoother::new(Settings::default())?))
+        .add_plugins(
+            PhysicsPlugin::default().smoothing(Smoother::new(SmootherSettings::default())?),
+        )
         .insert_resource(session)
         .init_resource::<Score>()
         .rollback_resource_with_copy::<Score>()
@@ -217,15 +219,11 @@ fn score(
 }
 
 /// An effect, which happens once however often its frame runs.
-fn flash(
-    mut commands: Commands,
-    mut effects: MessageReader<CollisionEffect>,
-    ball: Single<&Transform, With<Ball>>,
-) {
+fn flash(mut commands: Commands, mut effects: MessageReader<CollisionEffect>) {
     for effect in effects.read() {
-        if effect.status == EffectStatus::Predicted && effect.collision.started {
+        if let (EffectStatus::Predicted, Some(point)) = (effect.status, effect.collision.point) {
             let spark = Sprite::from_color(Color::srgb(1.0, 0.9, 0.3), Vec2::splat(0.4));
-            let place = Transform::from_translation(ball.translation.with_z(-1.0));
+            let place = Transform::from_translation(point.to_bevy().extend(1.0));
             commands.spawn((
                 Flash(Timer::from_seconds(0.6, TimerMode::Once)),
                 spark,

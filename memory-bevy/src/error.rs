@@ -47,18 +47,53 @@ pub enum PhysicsError {
         /// The frame at which it did.
         frame: Frame,
     },
+    /// During a session, an entity from an earlier frame got a `Body`, and only thereby `Rollback`.
+    /// It is reported once a session.
+    #[error(
+        "entity {entity} became a `Rollback` entity at frame {frame}, so going back past that frame \
+         will despawn it: spawn it with `Rollback` if it is to get a `Body` later"
+    )]
+    #[non_exhaustive]
+    LateRollback {
+        /// The first such entity.
+        entity: Entity,
+        /// The frame at which it did.
+        frame: Frame,
+    },
+    /// A session began with a `Rollback` entity that is older than `RollbackOrdered`. It gets no body.
+    #[error(
+        "entity {entity} has no place in the rollback order: despawn every `Rollback` entity when \
+         you replace `RollbackOrdered`, and spawn the next after that"
+    )]
+    #[non_exhaustive]
+    Unordered {
+        /// One such entity.
+        entity: Entity,
+    },
     /// The entity has no body.
     #[error(
-        "entity {0} has no body: it has no `Body` or `Scenery`, or got one since the last step"
+        "entity {entity} has no body: it has no `Body` or `Scenery`, or got one since the last step"
     )]
-    NoBody(Entity),
+    #[non_exhaustive]
+    NoBody {
+        /// The entity.
+        entity: Entity,
+    },
     /// A joint needs two bodies.
-    #[error("entity {0} cannot be tied to itself")]
-    TiedToItself(Entity),
+    #[error("entity {entity} cannot be tied to itself")]
+    #[non_exhaustive]
+    TiedToItself {
+        /// Both ends.
+        entity: Entity,
+    },
     /// The entity cannot be moved as a character.
     #[error(
-        "entity {0} is no character: that needs a `kinematic_position_based` body, with a \
+        "entity {entity} is no character: that needs a `kinematic_position_based` body, with a \
          collider that is not a sensor"
     )]
-    NoCharacter(Entity),
+    #[non_exhaustive]
+    NoCharacter {
+        /// The entity.
+        entity: Entity,
+    },
 }

@@ -21,7 +21,8 @@ pub mod dim3;
 
 pub use error::PhysicsError;
 pub use memory_rewind::{
-    self, EffectId, EffectStatus, Held, History, MemoryError, Settings, Smoother,
+    self, EffectId, EffectStatus, Held, History, MemoryError, Settings as SmootherSettings,
+    Smoother,
 };
 pub use report::DesyncReport;
 pub use sets::PhysicsSystems;

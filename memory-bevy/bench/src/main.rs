@@ -10,7 +10,7 @@ use bevy::time::TimeUpdateStrategy;
 use bevy_ggrs::prelude::*;
 use bevy_ggrs::{LocalInputs, RollbackFrameCount};
 use memory_bevy::memory_rewind::{Held, History, Memory};
-use memory_bevy::{Settings, Smoother};
+use memory_bevy::{Smoother, SmootherSettings};
 use memory_tests::d3::scenes::WARM_UP;
 
 type Config = GgrsConfig<u8>;
@@ -189,7 +189,7 @@ macro_rules! measure {
                 }
                 app
             };
-            let smoother = Smoother::new(Settings::default()).expect("they are valid");
+            let smoother = Smoother::new(SmootherSettings::default()).expect("they are valid");
             let apps = [
                 with_plugin(default(), 1 + cubes),
                 with_plugin(PhysicsPlugin::default().smoothing(smoother), 1 + cubes),

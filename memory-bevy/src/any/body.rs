@@ -13,6 +13,7 @@ use super::rapier::{Collider, Pose, RigidBody, RigidBodyHandle};
 /// It says how the body begins, and does not change with it: [`Physics::body`] has the present.
 /// Inserting it again replaces the body. Removing it removes the body, and so do `despawn` and
 /// `despawn_rollback`. The plugin rolls this component back, so do not register it with bevy_ggrs.
+/// An entity that is to get one in a later frame needs `Rollback` from the start.
 ///
 /// [`Physics::body`]: super::Physics::body
 #[derive(Component, Clone, Debug)]
@@ -48,8 +49,9 @@ impl Body {
 
     /// The same body on an entity without `Rollback`, which bevy_ggrs need not save at each frame.
     ///
-    /// The body may be of any type, and rolls back as any other. But the entity does not, so spawn
-    /// it before the session's first frame, in the same order on every peer, and keep it to the end.
+    /// The body may be of any type, and rolls back as any other. But the entity does not, so
+    /// insert this before the session's first frame, in the same order on every peer, and keep it
+    /// to the end.
     pub fn scenery(self) -> Scenery {
         Scenery(self)
     }

@@ -4,6 +4,7 @@ use bevy::prelude::*;
 
 use super::adapter::rapier::control::{CharacterCollision, KinematicCharacterController};
 use super::physics::Physics;
+use super::queries::Hit;
 use super::rapier::{QueryFilter, RigidBodyType, Vector};
 use super::staged::Shove;
 use crate::PhysicsError;
@@ -19,7 +20,7 @@ pub struct CharacterMove {
     /// Whether it slides down a slope that is too steep.
     pub is_sliding_down_slope: bool,
     /// What it walked into.
-    pub hits: Vec<(Entity, CharacterCollision)>,
+    pub hits: Vec<Hit<CharacterCollision>>,
 }
 
 impl Physics {
@@ -27,8 +28,8 @@ impl Physics {
     /// allow. Call it once a frame, and add gravity yourself.
     ///
     /// The character's shape is its first collider that is not a sensor. It passes through
-    /// sensors, and through what that collider's groups or `filter` exclude. It pushes dynamic
-    /// bodies with that collider's mass, so with a density of 0 it pushes none.
+    /// sensors, and through what that collider's groups or `filter` exclude. It pushes the dynamic
+    /// bodies that it walks into with that collider's mass, so with a density of 0 it pushes none.
     pub fn move_character(
         &mut self,
         entity: Entity,
@@ -37,21 +38,20 @@ impl Physics {
         filter: QueryFilter<'_>,
     ) -> Result<CharacterMove, PhysicsError> {
         let found = self.handle(entity).zip(self.body(entity));
-        let (handle, body) = found.ok_or(PhysicsError::NoBody(entity))?;
+        let (handle, body) = found.ok_or(PhysicsError::NoBody { entity })?;
         let colliders = body.colliders().iter();
         let (collider_handle, collider) = colliders
             .map(|handle| (*handle, &self.world.colliders[*handle]))
             .find(|(_, collider)| !collider.is_sensor())
             .filter(|_| body.body_type() == RigidBodyType::KinematicPositionBased)
-            .ok_or(PhysicsError::NoCharacter(entity))?;
+            .ok_or(PhysicsError::NoCharacter { entity })?;
 
-        let groups = collider.collision_groups();
         let colliders = &self.world.colliders;
         let is_obstacle = |handle, other: &_| filter.test(&self.world.bodies, handle, other);
         let own = QueryFilter::new()
             .exclude_rigid_body(handle)
             .exclude_sensors()
-            .groups(groups);
+            .groups(collider.collision_groups());
         let queries = self
             .world
             .query_pipeline_with_filter(own.predicate(&is_obstacle));
@@ -76,7 +76,6 @@ impl Physics {
                 controller: *controller,
                 mass,
                 hits: pushed,
-                groups,
             });
         }
         let body = self.body_mut(entity).expect("it was found above");
@@ -87,7 +86,7 @@ impl Physics {
             is_sliding_down_slope: moved.is_sliding_down_slope,
             hits: hits
                 .into_iter()
-                .map(|hit| (self.owner(hit.handle), hit))
+                .map(|hit| self.hit(hit.handle, hit))
                 .collect(),
         })
     }

@@ -6,7 +6,7 @@ use bevy_ggrs::SyncTestMismatch;
 use memory_rewind::{Checksum, Desync, Held, History, MemoryError, Row, Tick};
 
 use super::adapter::World;
-use super::events::tick;
+use super::effects::tick;
 use super::frames::Saved;
 use super::physics::Physics;
 use super::rapier::{ColliderHandle, ImpulseJointHandle, RigidBodyHandle};

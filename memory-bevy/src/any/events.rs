@@ -1,21 +1,19 @@
-//! What a step reports: as it is for the game's logic, and once for its sounds.
+//! What a step reports.
 
-use std::sync::mpsc::channel;
+use std::sync::{Mutex, MutexGuard};
 
 use bevy::prelude::*;
-use bevy_ggrs::ggrs::Frame;
-use memory_rewind::{EffectId, EffectStatus, Effects, Tick};
 
 use super::adapter::World;
 use super::rapier::{
-    ChannelEventCollector, ColliderHandle, ColliderSet, CollisionEvent, ContactForceEvent,
-    PhysicsHooks,
+    ColliderHandle, ColliderSet, CollisionEvent, ContactForceEvent, ContactPair, EventHandler,
+    PhysicsHooks, RigidBodySet, SoftBodySet, SoftBodyTearEvent, Vector,
 };
-use super::roster::{Rank, Roster};
+use super::roster::{Mark, Rank, Roster};
 
 /// Two colliders began or ceased to touch. One of them must have
 /// `ActiveEvents::COLLISION_EVENTS`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Collision {
     /// Their entities. One may have been despawned, which ends its collisions. A collider that
@@ -27,6 +25,9 @@ pub struct Collision {
     pub started: bool,
     /// Whether either is a sensor.
     pub sensor: bool,
+    /// Where they began to touch, or `None` if they ceased. With a sensor, it is the position of
+    /// the other collider.
+    pub point: Option<Vector>,
 }
 
 impl Collision {
@@ -37,136 +38,118 @@ impl Collision {
     }
 }
 
-/// A collision for sounds and particles, which do not roll back.
-///
-/// However often its frame runs, it is written once as `Predicted`, and later once as `Cancelled`
-/// or `Final`.
-#[derive(Clone, Copy, Debug, Message)]
+/// Two colliders press on each other. One of them must have `ActiveEvents::CONTACT_FORCE_EVENTS`.
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct CollisionEffect {
-    /// The same in both messages, so that a cancelled sound can be found and stopped.
-    pub id: EffectId,
-    /// The frame whose step reported it.
-    pub frame: Frame,
-    /// What has become of it.
-    pub status: EffectStatus,
-    /// What happened. Its colliders are those of the first run, which a replay may have made anew.
-    pub collision: Collision,
+pub struct ContactForce {
+    /// Their entities, as in a [`Collision`].
+    pub entities: [Entity; 2],
+    /// The colliders, in the same order, and the forces.
+    pub detail: ContactForceEvent,
 }
 
 /// The events of one step. They have no entities, which a load could change.
 #[derive(Clone, Default)]
 pub struct Events {
-    pub collisions: Vec<CollisionEvent>,
-    pub forces: Vec<ContactForceEvent>,
+    collisions: Vec<(CollisionEvent, Option<Vector>)>,
+    forces: Vec<ContactForceEvent>,
+    /// The roster at the step before. They can name any collider that has gone since.
+    pub since: Mark,
+    /// The roster at this step.
+    until: Mark,
 }
 
 impl Events {
-    /// Steps `world`.
-    pub fn of_step(world: &mut World, hooks: &dyn PhysicsHooks) -> Self {
-        let (collisions, forces) = (channel(), channel());
-        let collector = ChannelEventCollector::new(collisions.0, forces.0, channel().0);
-        world.step_with_events(hooks, &collector);
-        Self {
-            collisions: collisions.1.try_iter().collect(),
-            forces: forces.1.try_iter().collect(),
-        }
+    /// Steps `world`, and becomes that step's events.
+    pub fn step(&mut self, world: &mut World, hooks: &dyn PhysicsHooks, roster: &Roster) {
+        self.clear();
+        self.until = roster.mark();
+        world.step_with_events(hooks, &Collector(Mutex::new(self)));
     }
 
-    pub fn touches(&self, roster: &Roster, all: &ColliderSet) -> impl Iterator<Item = Touch> {
-        self.collisions.iter().map(|event| {
+    pub fn clear(&mut self) {
+        self.collisions.clear();
+        self.forces.clear();
+        self.since = self.until;
+    }
+
+    pub fn forces(&self, roster: &Roster, all: &ColliderSet) -> impl Iterator<Item = ContactForce> {
+        self.forces.iter().map(|&detail| {
+            let owners = [detail.collider1, detail.collider2].map(|own| roster.owner(all, own));
+            ContactForce {
+                entities: owners.map(entity),
+                detail,
+            }
+        })
+    }
+
+    /// Each collision, and the ranks of its entities.
+    pub fn collisions(
+        &self,
+        roster: &Roster,
+        all: &ColliderSet,
+    ) -> impl Iterator<Item = (Collision, [Option<Rank>; 2])> {
+        self.collisions.iter().map(|&(event, point)| {
             let colliders = [event.collider1(), event.collider2()];
             let owners = colliders.map(|collider| roster.owner(all, collider));
             let collision = Collision {
-                entities: owners.map(|owner| owner.map_or(Entity::PLACEHOLDER, |owner| owner.0)),
+                entities: owners.map(entity),
                 colliders,
                 started: event.started(),
                 sensor: event.sensor(),
+                point,
             };
-            let ranks = owners.map(|owner| owner.map(|owner| owner.1));
-            Touch { collision, ranks }
+            (collision, owners.map(|owner| owner.map(|owner| owner.1)))
         })
     }
 }
 
-/// A collision that a replay can recognise. A replay that spawns a bullet again gives it another
-/// entity and perhaps other handles, but the same rank.
-#[derive(Clone)]
-pub struct Touch {
-    pub collision: Collision,
-    ranks: [Option<Rank>; 2],
+fn entity(owner: Option<(Entity, Rank)>) -> Entity {
+    owner.map_or(Entity::PLACEHOLDER, |(entity, _)| entity)
 }
 
-impl Touch {
-    fn key(&self) -> impl Ord + use<> {
-        let (
-            [a, b],
-            Collision {
-                started, sensor, ..
-            },
-        ) = (self.ranks, self.collision);
-        (a.min(b), a.max(b), started, sensor)
+/// Only a handler is shown a contact as it begins. By the end of the step it may have moved on.
+struct Collector<'a>(Mutex<&'a mut Events>);
+
+impl<'a> Collector<'a> {
+    fn events(&self) -> MutexGuard<'_, &'a mut Events> {
+        self.0.lock().expect("a push does not panic")
     }
 }
 
-impl PartialEq for Touch {
-    fn eq(&self, other: &Self) -> bool {
-        self.key() == other.key()
-    }
-}
-
-/// The collisions of the frames that may run again.
-#[derive(Default)]
-pub struct Once {
-    effects: Effects<Touch>,
-    /// The tick of this session's frame 0. Sessions follow each other, so that no id comes twice.
-    start: Tick,
-}
-
-impl Once {
-    pub fn record(&mut self, frame: Frame, touches: impl Iterator<Item = Touch>) {
-        self.effects
-            .record_by_key(self.start + tick(frame), touches, Touch::key);
-    }
-
-    /// What has become of the collisions, now that no step up to `last_final` will differ.
-    pub fn drain(
-        &mut self,
-        last_final: Frame,
-        roster: &Roster,
-    ) -> impl Iterator<Item = CollisionEffect> {
-        self.effects
-            .finalize_before(self.start + tick(last_final) + 1);
-        self.effects.drain().map(|effect| {
-            let Touch {
-                mut collision,
-                ranks,
-            } = effect.value;
-            // In a timeline that cancels it, the rank may be another thing's.
-            if effect.status != EffectStatus::Cancelled {
-                for (entity, rank) in collision.entities.iter_mut().zip(ranks) {
-                    *entity = rank.and_then(|rank| roster.ranked(rank)).unwrap_or(*entity);
+impl EventHandler for Collector<'_> {
+    fn handle_collision_event(
+        &self,
+        _: &RigidBodySet,
+        all: &ColliderSet,
+        event: CollisionEvent,
+        pair: Option<&ContactPair>,
+    ) {
+        let point = event.started().then(|| {
+            let [first, second] = [event.collider1(), event.collider2()].map(|own| &all[own]);
+            match pair.and_then(ContactPair::find_deepest_contact) {
+                Some((manifold, contact)) => {
+                    let part = manifold.subshape_pos1().copied().unwrap_or_default();
+                    first.position() * part * contact.local_p1
                 }
+                None if first.is_sensor() => second.translation(),
+                None => first.translation(),
             }
-            CollisionEffect {
-                id: effect.id,
-                frame: (effect.tick - self.start) as Frame,
-                status: effect.status,
-                collision,
-            }
-        })
+        });
+        self.events().collisions.push((event, point));
     }
 
-    /// Cancels the collisions of the frames after `last_final`, up to `last`, which will never be
-    /// confirmed.
-    pub fn end(&mut self, last_final: Frame, last: Frame, roster: &Roster) -> Vec<CollisionEffect> {
-        (last_final + 1..=last).for_each(|frame| self.record(frame, std::iter::empty()));
-        let effects = self.drain(last, roster).collect();
-        self.start += tick(last);
-        effects
+    fn handle_contact_force_event(
+        &self,
+        dt: f32,
+        _: &RigidBodySet,
+        _: &ColliderSet,
+        pair: &ContactPair,
+        total: f32,
+    ) {
+        let force = ContactForceEvent::from_contact_pair(dt, pair, total);
+        self.events().forces.push(force);
     }
-}
 
-pub fn tick(frame: Frame) -> Tick {
-    frame.unsigned_abs().into()
+    fn handle_soft_body_tear_event(&self, _: &SoftBodySet, _: &SoftBodyTearEvent) {}
 }

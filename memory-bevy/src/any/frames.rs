@@ -33,8 +33,8 @@ impl Frames {
         self.kept.get(at.ok()?)
     }
 
-    pub fn earliest(&self) -> Option<Frame> {
-        self.kept.front().map(|saved| saved.frame)
+    pub fn earliest(&self) -> Option<&Saved> {
+        self.kept.front()
     }
 
     pub fn latest_run(&self) -> impl Iterator<Item = &Saved> {

@@ -8,31 +8,35 @@ mod events;
 mod motion;
 mod staged;
 
+mod effects;
 mod frames;
 
 mod physics;
 
-mod character;
 mod desync;
 mod joints;
 mod output;
 mod queries;
 mod settle;
 
+mod character;
 mod rollback;
 
 mod plugin;
 
 pub use super::adapter::rapier::control::KinematicCharacterController;
+pub use super::adapter::rapier::parry::query::ShapeCastOptions;
 pub use super::adapter::rapier::prelude::{
     ActiveEvents, ColliderBuilder, Pose, QueryFilter, Ray, RigidBodyBuilder, Rotation, Vector,
 };
 pub use crate::{DesyncReport, EffectStatus, PhysicsError, PhysicsSystems};
 pub use body::{Body, Scenery};
 pub use character::CharacterMove;
-pub use events::{Collision, CollisionEffect};
+pub use effects::CollisionEffect;
+pub use events::{Collision, ContactForce};
 pub use physics::Physics;
 pub use plugin::PhysicsPlugin;
+pub use queries::Hit;
 
 use super::adapter::{self, rapier::prelude as rapier};
 use super::convert::ToBevy;

@@ -6,7 +6,7 @@ use bevy_ggrs::{ConfirmedFrameCount, RollbackFrameCount};
 
 use super::ToBevy;
 use super::body::{Body, Scenery};
-use super::events::CollisionEffect;
+use super::effects::CollisionEffect;
 use super::motion::place;
 use super::physics::Physics;
 use crate::PhysicsError;

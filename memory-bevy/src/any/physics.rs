@@ -3,17 +3,21 @@
 use std::fmt;
 use std::sync::Arc;
 
+use bevy::ecs::change_detection::Tick;
+use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
+use bevy_ggrs::RollbackId;
 use bevy_ggrs::ggrs::Frame;
 use memory_rewind::Held;
 
 use super::adapter::World;
-use super::events::{Collision, CollisionEffect, Events, Once};
+use super::effects::{CollisionEffect, Once};
+use super::events::{Collision, ContactForce, Events};
 use super::frames::{Frames, Saved};
 use super::motion::Motion;
 use super::rapier::{
-    Collider, ColliderHandle, ContactForceEvent, IntegrationParameters, PhysicsHooks, RigidBody,
-    RigidBodyHandle, Vector,
+    Collider, ColliderHandle, IntegrationParameters, PhysicsHooks, RigidBody, RigidBodyHandle,
+    Vector,
 };
 use super::roster::Roster;
 use super::staged::Staged;
@@ -23,8 +27,9 @@ pub type Hooks = Arc<dyn PhysicsHooks + Send + Sync>;
 
 /// The physics world, reached by entity.
 ///
-/// Read it anywhere. During a session, change it only in `GgrsSchedule`. Its methods all stay on
-/// the fast path, and the order in which they are called on different entities does not matter.
+/// Read it anywhere. During a session, change it only in `GgrsSchedule`. Its methods stay on
+/// the fast path. Different entities may be changed in any order, but each call sees the changes
+/// before it.
 #[derive(Resource)]
 pub struct Physics {
     pub(super) world: World,
@@ -52,9 +57,14 @@ pub struct Session {
     pub frame: Frame,
     /// The last frame that is known never to change.
     pub last_final: Frame,
+    /// When the frame that is being played began, and whether it has had its step.
+    pub began: Tick,
+    pub has_stepped: bool,
     /// As the session began with them.
     pub settings: (Vector, IntegrationParameters),
     pub scenery: u64,
+    /// Those that `RollbackOrdered` would panic at.
+    pub unordered: HashSet<RollbackId>,
     /// The final frames as they were at the first desync, and the roster that goes with them.
     pub evidence: Option<(Vec<Saved>, Roster)>,
     pub told: Told,
@@ -65,6 +75,7 @@ pub struct Session {
 pub struct Told {
     pub outside_schedule: bool,
     pub late_scenery: bool,
+    pub late_rollback: bool,
     pub mismatch: bool,
 }
 
@@ -99,9 +110,14 @@ impl Physics {
         self.world_mut().body_mut(handle)
     }
 
-    /// One of the entity's colliders, to change it. `index` counts in the order of the [`Body`].
-    ///
-    /// [`Body`]: super::Body
+    /// One of the entity's colliders. `index` counts in the order of the [`Body`](super::Body).
+    pub fn collider(&self, entity: Entity, index: usize) -> Option<&Collider> {
+        self.world
+            .colliders
+            .get(*self.body(entity)?.colliders().get(index)?)
+    }
+
+    /// The same collider, to change it.
     pub fn collider_mut(&mut self, entity: Entity, index: usize) -> Option<&mut Collider> {
         let handle = *self.body(entity)?.colliders().get(index)?;
         self.world_mut().collider_mut(handle)
@@ -118,28 +134,21 @@ impl Physics {
         Some(self.roster.get(body)?.entity)
     }
 
-    /// The entity that has `collider`, or `Entity::PLACEHOLDER` if none has.
-    pub fn owner(&self, collider: ColliderHandle) -> Entity {
-        let owner = self.roster.owner(&self.world.colliders, collider);
-        owner.map_or(Entity::PLACEHOLDER, |(entity, _)| entity)
+    /// The entity that has `collider`.
+    pub fn owner(&self, collider: ColliderHandle) -> Option<Entity> {
+        self.entity(self.world.colliders.get(collider)?.parent()?)
     }
 
     /// The collisions of the last step, for the game's logic. A replay has them again, in the same
     /// order on every peer. For sounds, read [`CollisionEffect`].
     pub fn collisions(&self) -> impl Iterator<Item = Collision> {
-        let touches = self.events.touches(&self.roster, &self.world.colliders);
-        touches.map(|touch| touch.collision)
+        let collisions = self.events.collisions(&self.roster, &self.world.colliders);
+        collisions.map(|(collision, _)| collision)
     }
 
-    /// The same for the forces on colliders that have `ActiveEvents::CONTACT_FORCE_EVENTS`.
-    pub fn contact_forces(&self) -> impl Iterator<Item = ([Entity; 2], &ContactForceEvent)> {
-        let owners = |force: &ContactForceEvent| {
-            [force.collider1, force.collider2].map(|collider| self.owner(collider))
-        };
-        self.events
-            .forces
-            .iter()
-            .map(move |force| (owners(force), force))
+    /// The same for the forces between colliders.
+    pub fn contact_forces(&self) -> impl Iterator<Item = ContactForce> {
+        self.events.forces(&self.roster, &self.world.colliders)
     }
 
     /// The world, with all of Rapier.
@@ -157,48 +166,54 @@ impl Physics {
         &mut self.world
     }
 
-    /// The world as it was last saved at `frame`, while that is [kept](super::PhysicsPlugin::keep).
+    /// The world as it was last saved at `frame`, while that is [kept](super::PhysicsPlugin::keep_frames).
     pub fn held(&self, frame: Frame) -> Option<&Held> {
         Some(&self.frames.get(frame)?.held)
     }
 
-    /// Ends the physics of a session that is over, so that the next begins alike on every peer.
+    /// Call it when you remove the `Session`, whether or not that ever ran a frame.
     ///
     /// The world is emptied, and gets back the gravity and integration parameters that the session
-    /// began with. An entity that still has a `Body` or `Scenery` gets a new body in the next one.
+    /// began with. An entity that keeps its `Body` or `Scenery` gets a new body in the next
+    /// session, without joints.
     ///
-    /// The plugin does this when bevy_ggrs's frame count begins again, which is up to a frame's time
-    /// after the `Session` is removed. Call it yourself to set up the next world sooner.
-    pub fn reset(&mut self) {
-        let Some(session) = self.session.take() else {
-            return;
-        };
-        let ended = self
-            .once
-            .end(session.last_final, session.frame, &self.roster);
-        self.ended.extend(ended);
-        let mut members: Vec<_> = self.roster.members().collect();
-        members.sort_by_key(|member| member.rank);
-        self.survivors = members.iter().map(|member| member.entity).collect();
+    /// Without this call the plugin empties the world when bevy_ggrs's frame count begins again.
+    /// That is up to a frame's time later, and undoes what you have done to the world meanwhile.
+    pub fn end_session(&mut self) {
+        self.staged.ties.clear();
+        self.empty();
+    }
 
+    /// New ties stay: they are for the next session.
+    fn empty(&mut self) {
+        let mut settings = (self.world.gravity, self.world.integration_parameters);
+        if let Some(session) = self.session.take() {
+            settings = session.settings;
+            let ended = self
+                .once
+                .end(session.last_final, session.frame, &self.roster);
+            self.ended.extend(ended);
+            let mut members: Vec<_> = self.roster.members().collect();
+            members.sort_by_key(|member| member.rank);
+            self.survivors = members.iter().map(|member| member.entity).collect();
+        }
         self.world = default();
-        self.world.set_gravity(session.settings.0);
-        *self.world.integration_parameters_mut() = session.settings.1;
+        self.world.set_gravity(settings.0);
+        *self.world.integration_parameters_mut() = settings.1;
         (self.roster, self.events, self.frames) = default();
-        // New ties stay: they are for the next session.
         self.staged.joints.clear();
         self.staged.shoves.clear();
         self.motion.clear();
     }
 
-    /// Resets if bevy_ggrs, which stands at `frame`, has begun to count again.
+    /// Ends the session if bevy_ggrs, which stands at `frame`, has begun to count again.
     pub(super) fn notice_end(&mut self, frame: Frame) {
         if self
             .session
             .as_ref()
             .is_some_and(|session| frame < session.frame)
         {
-            self.reset();
+            self.empty();
         }
     }
 

@@ -9,7 +9,7 @@ use bevy_ggrs::{
 };
 use memory_rewind::Smoother;
 
-use super::events::CollisionEffect;
+use super::effects::CollisionEffect;
 use super::motion::Motion;
 use super::physics::{Hooks, Physics};
 use super::rapier::{PhysicsHooks, Vector};
@@ -49,7 +49,7 @@ impl PhysicsPlugin {
     }
 
     /// Hides the jumps that rollbacks make, in `Transform`s alone. Pass
-    /// `Smoother::new(Settings::default())?`, in 2D too.
+    /// `Smoother::new(SmootherSettings::default())?`, in 2D too.
     #[must_use]
     pub fn smoothing(self, smoother: Smoother<Entity, 3>) -> Self {
         let smoother = Some(smoother);
@@ -67,8 +67,11 @@ impl PhysicsPlugin {
     /// How many confirmed frames are kept to explain a desync. GGRS notices one up to its interval
     /// and a round trip late. 64 by default.
     #[must_use]
-    pub fn keep(self, keep: usize) -> Self {
-        Self { keep, ..self }
+    pub fn keep_frames(self, count: usize) -> Self {
+        Self {
+            keep: count,
+            ..self
+        }
     }
 
     /// The schedule of [`Output`], if you gave `GgrsPlugin::new` another than `PreUpdate`.
@@ -121,7 +124,7 @@ impl fmt::Debug for PhysicsPlugin {
         f.debug_struct("PhysicsPlugin")
             .field("gravity", &self.gravity)
             .field("smoother", &self.smoother)
-            .field("keep", &self.keep)
+            .field("keep_frames", &self.keep)
             .field("output", &self.output)
             .finish_non_exhaustive()
     }

@@ -8,11 +8,22 @@ use super::rapier::{
     ColliderHandle, PointProjection, Pose, QueryFilter, Ray, RayIntersection, Shape, Vector,
 };
 
-/// Scene queries. They take what Rapier's take, and see the bodies as the last step left them.
+/// A collider that a query found.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Hit<T = ()> {
+    /// Its entity, or `Entity::PLACEHOLDER` if it belongs to none.
+    pub entity: Entity,
+    /// Which of the entity's colliders it is. The body's `colliders()` has them in order.
+    pub collider: ColliderHandle,
+    /// What else Rapier says of it, such as the distance and the normal.
+    pub detail: T,
+}
+
+/// Scene queries. They take what Rapier's take, and answer in the same order on every peer.
 ///
-/// An entity comes once for each of its colliders that is found, in the same order on every peer. A
-/// collider that belongs to no entity is `Entity::PLACEHOLDER`. For any other query, ask the
-/// [`world`](Self::world) and then for the [`owner`](Self::owner).
+/// They look for bodies where the last step left them, and see changes to a collider at once. For
+/// any other query, ask the [`world`](Self::world) and then for the [`owner`](Self::owner).
 impl Physics {
     /// A filter that passes over the entity's colliders.
     pub fn excluding(&self, entity: Entity) -> QueryFilter<'static> {
@@ -29,11 +40,11 @@ impl Physics {
         max_toi: f32,
         solid: bool,
         filter: QueryFilter<'_>,
-    ) -> Option<(Entity, RayIntersection)> {
-        let (collider, hit) = self
+    ) -> Option<Hit<RayIntersection>> {
+        let (collider, detail) = self
             .world
             .cast_ray_and_get_normal(ray, max_toi, solid, filter)?;
-        Some((self.owner(collider), hit))
+        Some(self.hit(collider, detail))
     }
 
     /// The first thing that `shape` meets as it moves from `pose`.
@@ -44,11 +55,11 @@ impl Physics {
         shape: &dyn Shape,
         options: ShapeCastOptions,
         filter: QueryFilter<'_>,
-    ) -> Option<(Entity, ShapeCastHit)> {
-        let (collider, hit) = self
+    ) -> Option<Hit<ShapeCastHit>> {
+        let (collider, detail) = self
             .world
             .cast_shape(pose, velocity, shape, options, filter)?;
-        Some((self.owner(collider), hit))
+        Some(self.hit(collider, detail))
     }
 
     /// The thing that is nearest to `point`, and its nearest point.
@@ -58,11 +69,11 @@ impl Physics {
         max_distance: f32,
         solid: bool,
         filter: QueryFilter<'_>,
-    ) -> Option<(Entity, PointProjection)> {
-        let (collider, nearest) = self
+    ) -> Option<Hit<PointProjection>> {
+        let (collider, detail) = self
             .world
             .project_point(point, max_distance, solid, filter)?;
-        Some((self.owner(collider), nearest))
+        Some(self.hit(collider, detail))
     }
 
     /// All that contains `point`.
@@ -70,24 +81,25 @@ impl Physics {
         &'a self,
         point: Vector,
         filter: QueryFilter<'a>,
-    ) -> impl Iterator<Item = Entity> + 'a {
+    ) -> impl Iterator<Item = Hit> + 'a {
         let found = self.world.intersect_point(point, filter);
-        found.map(|(collider, _)| self.owner(collider))
+        found.map(|(collider, _)| self.hit(collider, ()))
     }
 
     /// All that overlaps `shape`.
     pub fn intersect_shape<'a>(
         &'a self,
-        pose: Pose,
+        pose: &Pose,
         shape: &'a dyn Shape,
         filter: QueryFilter<'a>,
-    ) -> impl Iterator<Item = Entity> + 'a {
-        let found = self.world.intersect_shape(pose, shape, filter);
-        found.map(|(collider, _)| self.owner(collider))
+    ) -> impl Iterator<Item = Hit> + use<'a> {
+        let found = self.world.intersect_shape(*pose, shape, filter);
+        found.map(|(collider, _)| self.hit(collider, ()))
     }
 
-    /// All that touches the entity, or overlaps it where one of the two is a sensor.
-    pub fn touching(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+    /// All that touches the entity, or overlaps it where one of the two is a sensor. A collider
+    /// comes once for each of the entity's that it meets.
+    pub fn touching(&self, entity: Entity) -> impl Iterator<Item = Hit> {
         let colliders = self
             .body(entity)
             .into_iter()
@@ -106,7 +118,16 @@ impl Physics {
             let other = |a: ColliderHandle, b| if a == *own { b } else { a };
             pairs
                 .filter(|(.., touch)| *touch)
-                .map(move |(a, b, _)| self.owner(other(a, b)))
+                .map(move |(a, b, _)| self.hit(other(a, b), ()))
         })
+    }
+
+    pub(super) fn hit<T>(&self, collider: ColliderHandle, detail: T) -> Hit<T> {
+        let entity = self.owner(collider).unwrap_or(Entity::PLACEHOLDER);
+        Hit {
+            entity,
+            collider,
+            detail,
+        }
     }
 }

@@ -11,7 +11,7 @@ use bevy_ggrs::{
 use memory_rewind::{Memory, MemoryError};
 
 use super::body::{Body, Scenery};
-use super::events::{Events, tick};
+use super::effects::tick;
 use super::frames::Saved;
 use super::physics::{Physics, Session};
 use super::settle::{Entities, Pending};
@@ -36,7 +36,7 @@ impl Request<'_, '_> {
         physics.notice_end(frame);
         let is_first = physics.session.is_none();
         if is_first {
-            physics.begin(frame, *self.rate, &mut self.entities.pending);
+            physics.begin(frame, *self.rate, &mut self.entities);
         }
         let is_changed =
             physics.settle(&mut self.entities) | std::mem::take(&mut physics.is_edited);
@@ -50,15 +50,24 @@ impl Request<'_, '_> {
 }
 
 impl Physics {
-    fn begin(&mut self, frame: Frame, rate: RollbackFrameRate, pending: &mut Pending) {
+    fn begin(&mut self, frame: Frame, rate: RollbackFrameRate, entities: &mut Entities) {
         self.world.integration_parameters_mut().dt = 1.0 / rate.0 as f32;
         let survivors = std::mem::take(&mut self.survivors).into_iter();
-        pending.0 = survivors.chain(pending.0.iter().copied()).collect();
+        entities.pending.0 = survivors
+            .chain(entities.pending.0.iter().copied())
+            .collect();
+        let unordered = entities.unordered();
+        if let Some(&(_, entity)) = unordered.first() {
+            self.report(PhysicsError::Unordered { entity });
+        }
         self.session = Some(Session {
             frame,
             last_final: frame,
+            began: entities.ticks.this_run(),
+            has_stepped: false,
             settings: (self.world.gravity, self.world.integration_parameters),
             scenery: 0,
+            unordered: unordered.into_iter().map(|(id, _)| id).collect(),
             evidence: None,
             told: default(),
         });
@@ -162,6 +171,8 @@ pub fn begin_frame(mut request: Request) {
     request.enter(frame - 1);
     if let Some(session) = &mut request.physics.session {
         session.frame = frame;
+        session.began = request.entities.ticks.this_run();
+        session.has_stepped = false;
     }
 }
 
@@ -172,14 +183,19 @@ pub fn step(mut physics: ResMut<Physics>, mut entities: Entities, frame: Res<Rol
     physics
         .motion
         .stir(frame.0, physics.world.islands.active_bodies());
-    physics.events = Events::of_step(&mut physics.world, &*physics.hooks);
+    physics
+        .events
+        .step(&mut physics.world, &*physics.hooks, &physics.roster);
     physics
         .motion
         .stir(frame.0, physics.world.islands.active_bodies());
-    let touches = physics
+    let collisions = physics
         .events
-        .touches(&physics.roster, &physics.world.colliders);
-    physics.once.record(frame.0, touches);
+        .collisions(&physics.roster, &physics.world.colliders);
+    physics.once.record(frame.0, collisions);
+    if let Some(session) = &mut physics.session {
+        session.has_stepped = true;
+    }
 }
 
 pub fn end_frame(
@@ -191,11 +207,22 @@ pub fn end_frame(
     let physics = &mut *physics;
     physics.settle(&mut entities);
     physics.is_edited = false;
+    // A run condition has paused the step, which may have run in another timeline.
+    if physics
+        .session
+        .as_ref()
+        .is_some_and(|session| !session.has_stepped)
+    {
+        physics.events.clear();
+        physics.once.record(frame.0, []);
+    }
     physics
         .motion
         .after_frame(frame.0, &physics.world, &physics.roster);
     physics.frames.trim(physics.keep, confirmed.0);
-    physics
-        .roster
-        .forget_before(physics.frames.earliest().unwrap_or(frame.0));
+    let earliest = physics
+        .frames
+        .earliest()
+        .map_or(&physics.events, |saved| &saved.events);
+    physics.roster.forget_before(earliest.since);
 }

@@ -9,7 +9,6 @@ use bevy::ecs::entity::EntityHashMap;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy_ggrs::RollbackId;
-use bevy_ggrs::ggrs::Frame;
 
 use super::body::Body;
 use super::rapier::{ColliderHandle, ColliderSet, RigidBodyHandle};
@@ -17,7 +16,7 @@ use super::rapier::{ColliderHandle, ColliderSet, RigidBodyHandle};
 /// An entity's place in the order on which all peers agree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Rank {
-    /// In the order of spawning.
+    /// In the order in which the entities got their `Scenery`.
     Scenery(u64),
     /// In bevy_ggrs's rollback order.
     Rollback(u64),
@@ -42,7 +41,7 @@ enum Change {
 }
 
 /// A moment in the journal: the number of changes before it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Mark(usize);
 
 #[derive(Clone, Default)]
@@ -52,7 +51,7 @@ pub struct Roster {
     by_rank: HashMap<Rank, Entity>,
     /// The colliders of those who left in the journal. The next step's events still name them.
     departed: HashMap<ColliderHandle, (Entity, Rank)>,
-    journal: VecDeque<(Frame, Change)>,
+    journal: VecDeque<Change>,
     forgotten: usize,
 }
 
@@ -86,19 +85,18 @@ impl Roster {
         Some((member.entity, member.rank))
     }
 
-    pub fn join(&mut self, frame: Frame, member: Member) {
-        self.journal
-            .push_back((frame, Change::Joined(member.handle)));
+    pub fn join(&mut self, member: Member) {
+        self.journal.push_back(Change::Joined(member.handle));
         self.insert(member);
     }
 
-    pub fn leave(&mut self, frame: Frame, handle: RigidBodyHandle, colliders: &[ColliderHandle]) {
+    pub fn leave(&mut self, handle: RigidBodyHandle, colliders: &[ColliderHandle]) {
         if let Some(member) = self.remove(handle) {
             let owner = (member.entity, member.rank);
             self.departed
                 .extend(colliders.iter().map(|collider| (*collider, owner)));
             self.journal
-                .push_back((frame, Change::Left(member, colliders.to_vec())));
+                .push_back(Change::Left(member, colliders.to_vec()));
         }
     }
 
@@ -110,7 +108,7 @@ impl Roster {
     pub fn undo(&mut self, mark: Mark) -> Vec<Entity> {
         let undone = self.journal.split_off(mark.0 - self.forgotten);
         let mut entities = Vec::new();
-        for (_, change) in undone.into_iter().rev() {
+        for change in undone.into_iter().rev() {
             match change {
                 Change::Joined(handle) => {
                     entities.extend(self.remove(handle).map(|member| member.entity));
@@ -134,7 +132,7 @@ impl Roster {
             return;
         }
         let spawned: HashMap<_, _> = spawned.collect();
-        for (_, change) in &mut self.journal {
+        for change in &mut self.journal {
             if let Change::Left(member, colliders) = change
                 && let Some(entity) = member.id.and_then(|id| spawned.get(&id))
             {
@@ -146,12 +144,9 @@ impl Roster {
         }
     }
 
-    /// Drops what only a frame before `earliest` needs. The events of that frame can name a
-    /// collider that went at the end of the one before.
-    pub fn forget_before(&mut self, earliest: Frame) {
-        while let Some((_, change)) = self
-            .journal
-            .pop_front_if(|(frame, _)| *frame + 1 < earliest)
+    pub fn forget_before(&mut self, mark: Mark) {
+        while self.forgotten < mark.0
+            && let Some(change) = self.journal.pop_front()
         {
             self.forgotten += 1;
             if let Change::Left(_, colliders) = change {

@@ -1,9 +1,12 @@
 //! Brings the world into line with the entities and the staged edits, in an order on which all
 //! peers agree.
 
+use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::EntityIndexSet;
 use bevy::ecs::entity_disabling::Disabled;
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::query::SpawnDetails;
+use bevy::ecs::system::{SystemChangeTick, SystemParam};
+use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::Frame;
 use bevy_ggrs::{RollbackDespawned, RollbackId, RollbackOrdered};
@@ -56,7 +59,9 @@ fn body_of<'a>((body, scenery): (Option<&'a Body>, Option<&'a Scenery>)) -> &'a 
 #[derive(SystemParam)]
 pub struct Entities<'w, 's> {
     pub pending: ResMut<'w, Pending>,
+    pub ticks: SystemChangeTick,
     order: Res<'w, RollbackOrdered>,
+    ids: Query<'w, 's, (Entity, Ref<'static, RollbackId>, SpawnDetails), Allow<Disabled>>,
     described: Query<'w, 's, Described, Allow<Disabled>>,
 }
 
@@ -65,6 +70,22 @@ type Described = (
     Option<&'static RollbackId>,
     Option<&'static Name>,
 );
+
+impl Entities<'_, '_> {
+    /// The `Rollback` entities that the rollback order does not know.
+    pub fn unordered(&self) -> Vec<(RollbackId, Entity)> {
+        let ordered = HashSet::<_>::from_iter(self.order.iter_sorted());
+        let all = self.ids.iter().map(|(entity, id, _)| (*id, entity));
+        all.filter(|(id, _)| !ordered.contains(id)).collect()
+    }
+
+    /// Whether the entity was there at `tick`, and became a `Rollback` entity only after it.
+    fn is_adopted_since(&self, entity: Entity, tick: Tick) -> bool {
+        self.ids.get(entity).is_ok_and(|(_, id, spawn)| {
+            id.added().is_newer_than(tick, self.ticks.this_run()) && !spawn.is_spawned_after(tick)
+        })
+    }
+}
 
 impl Physics {
     /// Returns whether a body came or went.
@@ -75,7 +96,7 @@ impl Physics {
         let pending = std::mem::take(&mut entities.pending.0);
         self.staged.edit(&mut self.world);
         let has_removed = self.remove_bodies(frame, &pending);
-        let has_created = self.create_bodies(frame, &pending, entities);
+        let has_created = self.create_bodies(&pending, entities);
         let errors = self
             .staged
             .tie(&mut self.world, &self.roster, |end| pending.contains(&end));
@@ -95,7 +116,7 @@ impl Physics {
             self.check_scenery(rank, entity);
             let body = self.world.bodies.get(handle);
             self.roster
-                .leave(frame, handle, body.map_or(&[], |body| body.colliders()));
+                .leave(handle, body.map_or(&[], |body| body.colliders()));
             // Rapier would wake what it is tied to in the step, where a hold cannot follow it.
             let joints = self.world.impulse_joints.attached_joints(handle);
             for tied in Vec::from_iter(joints.map(|(a, b, ..)| if a == handle { b } else { a })) {
@@ -107,17 +128,13 @@ impl Physics {
         !leaving.is_empty()
     }
 
-    fn create_bodies(
-        &mut self,
-        frame: Frame,
-        pending: &EntityIndexSet,
-        entities: &Entities,
-    ) -> bool {
+    fn create_bodies(&mut self, pending: &EntityIndexSet, entities: &Entities) -> bool {
         let session = self.session.as_mut().expect("only a session settles");
         let arriving = pending.iter().filter_map(|entity| {
             let (description, id, name) = entities.described.get(*entity).ok()?;
             let id = id.filter(|_| description.0.is_some()).copied();
             let rank = match id {
+                Some(id) if session.unordered.contains(&id) => return None,
                 Some(id) => Rank::Rollback(entities.order.order(id)),
                 None => {
                     session.scenery += 1;
@@ -130,21 +147,29 @@ impl Physics {
         arriving.sort_by_key(|(rank, ..)| *rank);
         for &(rank, entity, id, name, body) in &arriving {
             self.check_scenery(rank, entity);
+            self.check_rollback(entity, entities);
             let handle = body.create(&mut self.world);
             let (name, body) = (name.cloned(), body.clone());
-            self.roster.join(
-                frame,
-                Member {
-                    entity,
-                    id,
-                    rank,
-                    name,
-                    body,
-                    handle,
-                },
-            );
+            self.roster.join(Member {
+                entity,
+                id,
+                rank,
+                name,
+                body,
+                handle,
+            });
         }
         !arriving.is_empty()
+    }
+
+    fn check_rollback(&mut self, entity: Entity, entities: &Entities) {
+        if let Some(session) = &mut self.session
+            && entities.is_adopted_since(entity, session.began)
+            && !std::mem::replace(&mut session.told.late_rollback, true)
+        {
+            let frame = session.frame;
+            self.report(PhysicsError::LateRollback { entity, frame });
+        }
     }
 
     fn check_scenery(&mut self, rank: Rank, entity: Entity) {

@@ -11,8 +11,7 @@ use bevy::prelude::*;
 use super::adapter::World;
 use super::adapter::rapier::control::{CharacterCollision, KinematicCharacterController};
 use super::rapier::{
-    ColliderHandle, GenericJoint, ImpulseJointHandle, InteractionGroups, QueryFilter,
-    RigidBodyHandle,
+    ColliderHandle, GenericJoint, ImpulseJointHandle, QueryFilter, RigidBodyHandle,
 };
 use super::roster::Roster;
 use crate::PhysicsError;
@@ -27,7 +26,6 @@ pub struct Shove {
     pub controller: KinematicCharacterController,
     pub mass: f32,
     pub hits: Vec<CharacterCollision>,
-    pub groups: InteractionGroups,
 }
 
 #[derive(Default)]
@@ -94,14 +92,16 @@ impl Staged {
                     .filter(|body| world.bodies.contains(*body))
             };
             match ends.map(|end| handle(end).ok_or(end)) {
-                _ if ends[0] == ends[1] => errors.push(PhysicsError::TiedToItself(ends[0])),
+                _ if ends[0] == ends[1] => {
+                    errors.push(PhysicsError::TiedToItself { entity: ends[0] })
+                }
                 [Ok(a), Ok(b)] => ties.push(([a, b], data)),
                 ends => {
                     let missing = ends.into_iter().filter_map(Result::err);
                     errors.extend(
                         missing
                             .filter(|end| !has_left(*end))
-                            .map(PhysicsError::NoBody),
+                            .map(|entity| PhysicsError::NoBody { entity }),
                     );
                 }
             }
@@ -124,9 +124,9 @@ impl Shove {
             collider.shared_shape().clone(),
             world.integration_parameters.dt,
         );
-        let filter = QueryFilter::only_dynamic()
-            .exclude_sensors()
-            .groups(self.groups);
+        // Rapier would also push what the character only passes through.
+        let was_hit = |collider, _: &_| self.hits.iter().any(|hit| hit.handle == collider);
+        let filter = QueryFilter::new().predicate(&was_hit);
         world.edit(|physics| {
             let queries = &mut physics.broad_phase.as_query_pipeline_mut(
                 physics.narrow_phase.query_dispatcher(),

@@ -179,11 +179,11 @@ impl Requests for App {
     }
 }
 
-/// Packets on their way to each of two peers, with the round in which they arrive.
+/// Packets on their way to each of three apps, with the round in which they arrive and the sender.
 #[derive(Default)]
 struct Wire {
     round: usize,
-    to: [VecDeque<(usize, ggrs::Message)>; 2],
+    to: [VecDeque<(usize, usize, ggrs::Message)>; 3],
 }
 
 struct Socket {
@@ -195,45 +195,77 @@ struct Socket {
 impl NonBlockingSocket<usize> for Socket {
     fn send_to(&mut self, message: &ggrs::Message, peer: &usize) {
         let wire = &mut *self.wire.lock().unwrap();
-        wire.to[*peer].push_back((wire.round + self.lag, message.clone()));
+        wire.to[*peer].push_back((wire.round + self.lag, self.own, message.clone()));
     }
 
     fn receive_all_messages(&mut self) -> Vec<(usize, ggrs::Message)> {
         let wire = &mut *self.wire.lock().unwrap();
-        let due = || wire.to[self.own].pop_front_if(|(round, _)| *round <= wire.round);
+        let due = || wire.to[self.own].pop_front_if(|(round, ..)| *round <= wire.round);
         std::iter::from_fn(due)
-            .map(|(_, message)| (1 - self.own, message))
+            .map(|(_, from, message)| (from, message))
             .collect()
     }
 }
 
-/// Two apps in one P2P session.
-pub struct Peers {
-    pub apps: [App; 2],
+/// Apps in one P2P session. The first two play.
+pub struct Peers<const N: usize> {
+    pub apps: [App; N],
     wire: Arc<Mutex<Wire>>,
 }
 
-impl Peers {
+fn builder() -> SessionBuilder<Config> {
+    SessionBuilder::new().with_disconnect_timeout(Duration::from_secs(3600))
+}
+
+fn player(own: usize) -> SessionBuilder<Config> {
+    let builder = builder().add_player(PlayerType::Local, own).unwrap();
+    builder
+        .add_player(PlayerType::Remote(1 - own), 1 - own)
+        .unwrap()
+}
+
+impl Peers<2> {
     /// What peer `n` sends takes `lags[n]` frames.
     pub fn new(mut apps: [App; 2], lags: [usize; 2], is_sparse: bool) -> Self {
         let wire = Arc::<Mutex<Wire>>::default();
         for (own, app) in apps.iter_mut().enumerate() {
-            let session = SessionBuilder::<Config>::new()
+            let session = player(own)
                 .with_sparse_saving_mode(is_sparse)
-                .with_desync_detection_mode(DesyncDetection::On { interval: 1 })
-                .with_disconnect_timeout(Duration::from_secs(3600))
-                .add_player(PlayerType::Local, own)
-                .and_then(|builder| builder.add_player(PlayerType::Remote(1 - own), 1 - own))
-                .unwrap();
+                .with_desync_detection_mode(DesyncDetection::On { interval: 1 });
             let (wire, lag) = (wire.clone(), lags[own]);
             let session = session.start_p2p_session(Socket { wire, own, lag });
             app.insert_resource(Session::P2P(session.unwrap()));
         }
         Self { apps, wire }
     }
+}
 
-    /// Updates both, and says for each whether GGRS has found a desync.
-    pub fn round(&mut self) -> [bool; 2] {
+impl Peers<3> {
+    /// Two that never predict, and a spectator of the first.
+    pub fn lockstep(mut apps: [App; 3]) -> Self {
+        let wire = Arc::<Mutex<Wire>>::default();
+        let socket = |own| Socket {
+            wire: wire.clone(),
+            own,
+            lag: 1,
+        };
+        let host = player(0).add_player(PlayerType::Spectator(2), 2).unwrap();
+        for (own, builder) in [host, player(1)].into_iter().enumerate() {
+            let session = builder
+                .with_max_prediction_window(0)
+                .start_p2p_session(socket(own));
+            apps[own].insert_resource(Session::P2P(session.unwrap()));
+        }
+        apps[2].insert_resource(Session::Spectator(
+            builder().start_spectator_session(0, socket(2)),
+        ));
+        Self { apps, wire }
+    }
+}
+
+impl<const N: usize> Peers<N> {
+    /// Updates all, and says for each whether GGRS has found a desync.
+    pub fn round(&mut self) -> [bool; N] {
         let mut wire = self.wire.lock().unwrap();
         wire.round += 1;
         assert!(wire.round < 2000, "the session is stuck");
@@ -243,7 +275,7 @@ impl Peers {
             assert_untroubled(app);
             let mut session = app.world_mut().resource_mut::<Session<Config>>();
             let Session::P2P(session) = &mut *session else {
-                unreachable!("`new` made it");
+                return false;
             };
             session
                 .events()

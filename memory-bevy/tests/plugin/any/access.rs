@@ -1,11 +1,35 @@
 //! Queries, joints, characters and hooks.
 
-use super::rapier::parry::query::ShapeCastOptions;
 use super::rapier::prelude::{
     ActiveHooks, Ball, Group, InteractionGroups, InteractionTestMode, JointAxis, PairFilterContext,
     PhysicsHooks, SolverFlags,
 };
 use super::*;
+
+fn entities(hits: impl Iterator<Item = Hit>) -> Vec<Entity> {
+    hits.map(|hit| hit.entity).collect()
+}
+
+#[test]
+fn a_hit_tells_the_colliders_of_one_entity_apart() {
+    let mut app = weightless();
+    let head = ColliderBuilder::ball(0.2).translation(at(0.0, 1.0));
+    let figure = spawn(&mut app, ball(0.0, 0.0).collider(head));
+    let physics = physics(app.save().wait(1));
+    for index in 0..2 {
+        let ray = Ray::new(at(-3.0, index as f32), Vector::X);
+        let hit = physics.cast_ray(&ray, 9.0, true, default()).unwrap();
+        assert_eq!(
+            hit.collider,
+            physics.body(figure).unwrap().colliders()[index]
+        );
+        assert_eq!(
+            physics.collider(figure, index).unwrap().translation().y,
+            index as f32
+        );
+    }
+    assert!(physics.collider(figure, 2).is_none());
+}
 
 #[test]
 fn queries_answer_with_entities() {
@@ -29,32 +53,30 @@ fn queries_answer_with_entities() {
             .cast_ray(&Ray::new(at(x, 0.5), Vector::X), 99.0, true, filter)
             .unwrap()
     };
-    assert_eq!(cast(0.0, all).0, near);
-    assert!((cast(0.0, all).1.time_of_impact - 1.5).abs() < 0.01);
-    assert_eq!(cast(0.0, physics.excluding(near)).0, far);
-    assert_eq!(cast(7.0, all).0, Entity::PLACEHOLDER);
+    assert_eq!(cast(0.0, all).entity, near);
+    assert!((cast(0.0, all).detail.time_of_impact - 1.5).abs() < 0.01);
+    assert_eq!(cast(0.0, physics.excluding(near)).entity, far);
+    assert_eq!(cast(7.0, all).entity, Entity::PLACEHOLDER);
+    assert_eq!(physics.owner(cast(7.0, all).collider), None);
 
     let (probe, above) = (Ball::new(0.2), Pose::from_translation(at(-3.0, 4.0)));
     let fall = physics.cast_shape(&above, -Vector::Y, &probe, ShapeCastOptions::default(), all);
-    assert_eq!(fall.unwrap().0, floor);
+    assert_eq!(fall.unwrap().entity, floor);
     assert_eq!(
         physics
             .project_point(at(2.0, 1.4), 9.0, true, all)
             .unwrap()
-            .0,
+            .entity,
         near
     );
-    assert_eq!(
-        Vec::from_iter(physics.intersect_point(at(5.0, 0.3), all)),
-        [far]
-    );
+    assert_eq!(entities(physics.intersect_point(at(5.0, 0.3), all)), [far]);
     let beside = Pose::from_translation(at(2.6, 0.5));
     assert_eq!(
-        Vec::from_iter(physics.intersect_shape(beside, &probe, all)),
+        entities(physics.intersect_shape(&beside, &probe, all)),
         [near]
     );
-    assert_eq!(Vec::from_iter(physics.touching(near)), [floor]);
-    assert_eq!(Vec::from_iter(physics.touching(far)), [floor, gate]);
+    assert_eq!(entities(physics.touching(near)), [floor]);
+    assert_eq!(entities(physics.touching(far)), [floor, gate]);
 }
 
 #[test]
@@ -144,7 +166,8 @@ fn a_tie_that_cannot_be_made_says_why_unless_an_end_was_despawned() {
     assert!(physics(&app).world().impulse_joints.is_empty());
     assert!(matches!(
         log(app.show()),
-        [PhysicsError::NoBody(x), PhysicsError::TiedToItself(y)] if (*x, *y) == (other, a)
+        [PhysicsError::NoBody { entity: x, .. }, PhysicsError::TiedToItself { entity: y, .. }]
+            if (*x, *y) == (other, a)
     ));
 }
 
@@ -175,7 +198,7 @@ fn walk_into(
                     && moved
                         .hits
                         .iter()
-                        .all(|hit| hit.0 != things[0] && hit.0 != Entity::PLACEHOLDER)
+                        .all(|hit| hit.entity != things[0] && hit.entity != Entity::PLACEHOLDER)
             );
         });
     }
@@ -235,6 +258,25 @@ fn two_characters_push_one_body_alike_in_either_order() {
 }
 
 #[test]
+fn a_character_does_not_push_what_its_filter_excludes() {
+    let mut app = weightless();
+    let walker = spawn(&mut app, character(0.0, ColliderBuilder::ball(0.5)));
+    let groups = InteractionGroups::none();
+    let carried = Body::new(RigidBodyBuilder::dynamic().translation(at(0.8, 0.52)))
+        .collider(ColliderBuilder::ball(0.4).solver_groups(groups));
+    let [carried, ahead] = [carried, ball(1.05, 0.52)].map(|body| spawn(&mut app, body));
+    app.save().wait(1).play(move |world| {
+        let physics = &mut *physics_of(world);
+        let filter = physics.excluding(carried);
+        physics
+            .move_character(walker, &default(), at(0.3, 0.0), filter)
+            .unwrap();
+    });
+    let is_moving = |entity| physics(&app).body(entity).unwrap().is_moving();
+    assert_eq!([carried, ahead].map(is_moving), [false, true]);
+}
+
+#[test]
 fn what_cannot_walk_says_why() {
     let mut app = weightless();
     let ghost = character(5.0, ColliderBuilder::ball(0.5).sensor(true));
@@ -243,9 +285,9 @@ fn what_cannot_walk_says_why() {
     app.save().play(move |world| {
         let mut walk =
             |entity| physics_of(world).move_character(entity, &default(), Vector::X, default());
-        assert!(matches!(walk(loose), Err(PhysicsError::NoCharacter(_))));
-        assert!(matches!(walk(ghost), Err(PhysicsError::NoCharacter(_))));
-        assert!(matches!(walk(other), Err(PhysicsError::NoBody(_))));
+        assert!(matches!(walk(loose), Err(PhysicsError::NoCharacter { .. })));
+        assert!(matches!(walk(ghost), Err(PhysicsError::NoCharacter { .. })));
+        assert!(matches!(walk(other), Err(PhysicsError::NoBody { .. })));
     });
 }
 

@@ -95,6 +95,55 @@ fn a_load_brings_back_the_events_of_the_step_before_it_under_the_new_entities() 
 }
 
 #[test]
+fn a_paused_step_has_no_collisions_and_cancels_those_of_another_timeline() {
+    #[derive(Resource)]
+    struct Paused;
+
+    let mut app = weightless();
+    app.configure_sets(
+        GgrsSchedule,
+        PhysicsSystems::Step.run_if(not(resource_exists::<Paused>)),
+    );
+    let [gate, ball] = [gate(), ball(0.0, 0.0)].map(|body| spawn(&mut app, body));
+    assert_eq!(heard(app.save().wait(1)), [(Predicted, [gate, ball])]);
+    app.insert_resource(Paused);
+    assert_eq!(met(app.wait(1), gate), []);
+    assert_eq!(heard(app.load(0).wait(2)), [(Cancelled, [gate, ball])]);
+}
+
+#[test]
+fn a_collision_has_its_point() {
+    let point = |other: ColliderBuilder| {
+        let mut app = weightless();
+        let other = Body::new(RigidBodyBuilder::fixed().translation(at(4.0, 1.0))).collider(other);
+        spawn(&mut app, other.scenery());
+        let ball = spawn(&mut app, ball(4.0, 3.99));
+        app.save()
+            .wait(1)
+            .show()
+            .play(move |world| _ = world.despawn(ball))
+            .show();
+        let [began, ceased] = log::<CollisionEffect>(&app) else {
+            panic!("expected two effects");
+        };
+        assert_eq!(ceased.collision.point, None);
+        began.collision.point.unwrap()
+    };
+    let above = Pose::from_translation(at(0.0, 2.0));
+    let part = rapier::geometry::SharedShape::ball(0.5);
+    for solid in [
+        ColliderBuilder::ball(2.5),
+        ColliderBuilder::compound(vec![(above, part)]),
+    ] {
+        assert!(point(solid).abs_diff_eq(at(4.0, 3.5), 0.02));
+    }
+    assert_eq!(
+        point(ColliderBuilder::ball(2.5).sensor(true)),
+        at(4.0, 3.99)
+    );
+}
+
+#[test]
 fn forces_name_entities() {
     let mut app = by_hand(app(default()));
     let floor = spawn(&mut app, ground());
@@ -105,13 +154,12 @@ fn forces_name_entities() {
         &mut app,
         Body::new(RigidBodyBuilder::dynamic().translation(at(0.0, 0.5))).collider(load),
     );
-    let [(entities, force)] = Vec::from_iter(physics(app.save().wait(20)).contact_forces())[..]
-    else {
+    let [force] = Vec::from_iter(physics(app.save().wait(20)).contact_forces())[..] else {
         panic!("expected one force");
     };
-    assert_eq!(entities, [floor, load]);
+    assert_eq!(force.entities, [floor, load]);
     assert!(
-        (force.total_force_magnitude - 2.0 * 9.81).abs() < 0.5,
+        (force.detail.total_force_magnitude - 2.0 * 9.81).abs() < 0.5,
         "{force:?}"
     );
 }

@@ -43,6 +43,7 @@ pub fn game(seed: u64, plugin: PhysicsPlugin) -> App {
         .checksum_resource_with_hash::<State>()
         .rollback_component_with_copy::<Tag>()
         .checksum_component_with_hash::<Tag>()
+        .configure_sets(GgrsSchedule, PhysicsSystems::Step.run_if(is_unpaused))
         .add_systems(GgrsSchedule, before.in_set(PhysicsSystems::BeforeStep))
         .add_systems(GgrsSchedule, after.in_set(PhysicsSystems::AfterStep));
     app
@@ -112,6 +113,11 @@ fn mix(parts: [u64; 3]) -> Rng {
 
 fn both(inputs: &PlayerInputs<Config>) -> u64 {
     u64::from(inputs[0].0) << 8 | u64::from(inputs[1].0)
+}
+
+/// Pauses are mispredicted too.
+fn is_unpaused(inputs: Res<PlayerInputs<Config>>) -> bool {
+    both(&inputs) % 16 != 1
 }
 
 fn fresh(rng: &mut Rng) -> Body {
@@ -219,7 +225,7 @@ fn tally(physics: Res<Physics>, mut state: ResMut<State>, tags: Query<&Tag>) {
     let named = physics
         .collisions()
         .flat_map(|collision| collision.entities);
-    for entity in named.chain(seen.map(|(entity, _)| entity)) {
+    for entity in named.chain(seen.map(|hit| hit.entity)) {
         assert_ne!(entity, Entity::PLACEHOLDER);
         let tag = tags.get(entity).map_or(0, |tag| tag.0);
         state.score = mix([state.score, tag, 2]).u64(..);

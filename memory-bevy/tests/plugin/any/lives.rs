@@ -114,6 +114,53 @@ fn scenery_that_comes_or_goes_in_a_session_is_reported_once_and_keeps_its_body()
 }
 
 #[test]
+fn a_body_on_an_older_entity_without_rollback_is_reported_once() {
+    let mut app = weightless();
+    let props = [(); 2].map(|()| spawn(&mut app, ()));
+    let early = spawn(&mut app, ());
+    app.world_mut().entity_mut(early).insert(ball(-9.0, 0.0));
+    app.save()
+        .play(|world| _ = world.spawn_empty().insert(ball(9.0, 0.0)));
+    assert_untroubled(app.show());
+    for prop in props {
+        app.play(move |world| _ = world.entity_mut(prop).insert(ball(0.0, 0.0)));
+    }
+    assert!(matches!(
+        log(app.show()),
+        [PhysicsError::LateRollback { entity, frame: 2, .. }] if *entity == props[0]
+    ));
+}
+
+#[test]
+fn bodies_go_and_come_back_with_their_parent() {
+    let despawns: [fn(&mut World, Entity); 2] =
+        [despawn_rollback, |world, entity| _ = world.despawn(entity)];
+    for despawn in despawns {
+        let mut app = weightless();
+        let parent = spawn(
+            &mut app,
+            (Rollback, children![ball(0.0, 0.0), ball(3.0, 0.0)]),
+        );
+        let before = digest(app.save().wait(1));
+        app.play(move |world| despawn(world, parent));
+        assert!(physics(&app).world().bodies.is_empty());
+        assert_eq!(digest(app.load(1)), before);
+        assert_shown(app.wait(1).show());
+        assert_eq!(physics(&app).world().bodies.len(), 2);
+        assert_untroubled(&app);
+    }
+}
+
+#[test]
+fn disabled_scenery_keeps_its_body() {
+    let mut app = weightless();
+    let hidden = bevy::ecs::entity_disabling::Disabled;
+    let scenery = spawn(&mut app, (thrown(0.0, 0.0, 6.0).scenery(), hidden));
+    app.save().wait(5).load(1).wait(1).show();
+    assert!((drawn(&app, scenery).x - 0.2).abs() < 1e-5);
+}
+
+#[test]
 fn a_change_between_frames_is_reported_once() {
     let changes: [fn(&mut App, [Entity; 2]); 6] = [
         |app, [a, _]| _ = physics_of(app.world_mut()).body_mut(a),
@@ -143,7 +190,7 @@ fn a_frame_that_is_not_kept_is_an_error_and_loses_nothing() {
     let mut app = weightless();
     let ball = spawn(&mut app, thrown(0.0, 0.0, 6.0));
     app.save().wait(2);
-    physics_of(app.world_mut()).reset();
+    physics_of(app.world_mut()).end_session();
     let before = digest(app.wait(1));
     assert_eq!(digest(app.load(1)), before);
     assert!(physics(&app).body(ball).is_some());
@@ -158,7 +205,7 @@ fn a_frame_that_is_not_kept_is_an_error_and_loses_nothing() {
 
 #[test]
 fn only_the_last_confirmed_frames_are_kept() {
-    let mut app = app(PhysicsPlugin::default().keep(5));
+    let mut app = app(PhysicsPlugin::default().keep_frames(5));
     sync_test(&mut app, 2);
     run_to(&mut app, 40);
     let kept = (0..=40).filter(|frame| physics(&app).held(*frame).is_some());

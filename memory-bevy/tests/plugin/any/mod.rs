@@ -4,6 +4,7 @@ mod access;
 mod desyncs;
 mod events;
 mod lives;
+mod matches;
 mod output;
 mod timelines;
 

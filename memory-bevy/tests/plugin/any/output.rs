@@ -1,7 +1,7 @@
 //! Which `Transform`s are written, and with what.
 
 use bevy_ggrs::ConfirmedFrameCount;
-use memory_bevy::{Settings, Smoother};
+use memory_bevy::{Smoother, SmootherSettings};
 
 use super::*;
 
@@ -109,7 +109,7 @@ fn a_transform_that_another_system_moves_is_put_back() {
 }
 
 fn smoothed() -> App {
-    let smoother = Smoother::new(Settings::default().halflife(1000.0 / 60.0)).unwrap();
+    let smoother = Smoother::new(SmootherSettings::default().halflife(1000.0 / 60.0)).unwrap();
     by_hand(app(PhysicsPlugin::default()
         .gravity(Vector::ZERO)
         .smoothing(smoother)))

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use bevy_ggrs::RollbackFrameCount;
 use bevy_ggrs::ggrs::Frame;
-use memory_bevy::{Settings, Smoother};
+use memory_bevy::{Smoother, SmootherSettings};
 
 use super::game::*;
 use super::*;
@@ -66,6 +67,10 @@ fn a_sync_test_equals_a_run_that_never_went_back() {
         let mut app = game(seed, default());
         clutter(&mut app);
         spawn_level(&mut app);
+        let note =
+            |now: Res<RollbackFrameCount>, mut stepped: ResMut<Log<Frame>>| stepped.0.push(now.0);
+        app.init_resource::<Log<Frame>>()
+            .add_systems(GgrsSchedule, note.in_set(PhysicsSystems::Step));
         sync_test(&mut app, 7);
         for frame in 1..=FRAMES + 10 {
             run_to(&mut app, frame);
@@ -73,7 +78,9 @@ fn a_sync_test_equals_a_run_that_never_went_back() {
             if let Some(digest) = expected.get(&(frame - 1)) {
                 let held = physics(&app).held(frame - 1).unwrap();
                 assert_eq!(held.digest(), *digest, "seed {seed}, frame {}", frame - 1);
-                held.to_bytes().unwrap();
+                if log(&app).contains(&(frame - 1)) {
+                    held.to_bytes().unwrap();
+                }
             }
         }
         assert_same_game(&app, &oracle);
@@ -85,7 +92,8 @@ fn a_sync_test_equals_a_run_that_never_went_back() {
 
 fn play_peers(seed: u64, is_sparse: bool) {
     let (expected, oracle) = straight(seed);
-    let smoothed = PhysicsPlugin::default().smoothing(Smoother::new(Settings::default()).unwrap());
+    let smoothed =
+        PhysicsPlugin::default().smoothing(Smoother::new(SmootherSettings::default()).unwrap());
     let mut apps = [game(seed, default()), game(seed, smoothed)];
     clutter(&mut apps[0]);
     apps[0].rollback_component_with_copy::<Transform>();
@@ -137,6 +145,25 @@ fn so_do_two_that_save_sparsely() {
 }
 
 #[test]
+fn so_do_two_in_lockstep_and_their_spectator() {
+    let (expected, _) = straight(2);
+    let mut apps = [(); 3].map(|()| game(2, default()));
+    apps.iter_mut().for_each(spawn_level);
+    let mut peers = Peers::lockstep(apps);
+    while peers.apps.iter().any(|app| frame(app) < 60) {
+        peers.round();
+        for app in peers.apps.iter_mut().filter(|app| frame(app) > 0) {
+            assert_eq!(digest(app), expected[&frame(app)]);
+            assert_shown(app);
+        }
+    }
+    for app in &peers.apps {
+        let mut effects = log::<CollisionEffect>(app).iter();
+        assert!(effects.any(|effect| effect.status == EffectStatus::Final));
+    }
+}
+
+#[test]
 fn every_hold_of_a_game_skips_the_sleepers() {
     let mut app = game(5, default());
     spawn_level(&mut app);
@@ -181,7 +208,7 @@ fn the_bytes_are_those_of_a_world_without_bevy() {
         [0.0, 1.5, 4.0].map(|x| spawn(&mut app, Body::new(falling(x)).collider(shape.clone())));
     spawn(&mut app, Body::new(floor.0).collider(floor.1).scenery());
     physics_of(app.world_mut()).tie(balls[0], balls[1], joint);
-    let remove = move |mut commands: Commands, frame: Res<bevy_ggrs::RollbackFrameCount>| {
+    let remove = move |mut commands: Commands, frame: Res<RollbackFrameCount>| {
         if frame.0 == 20 {
             commands.entity(balls[2]).despawn_rollback();
         }
@@ -194,62 +221,6 @@ fn the_bytes_are_those_of_a_world_without_bevy() {
         ours.digest() == theirs.digest(),
         "{}",
         adapter::diff(&ours, &theirs).unwrap()
-    );
-}
-
-#[test]
-fn a_second_session_begins_alike_however_the_first_ended() {
-    let second = |first_frames, is_told| {
-        let mut app = game(3, default());
-        app.add_systems(
-            GgrsSchedule,
-            (|mut physics: ResMut<Physics>, frame: Res<bevy_ggrs::RollbackFrameCount>| {
-                if frame.0 == 30 {
-                    physics.world_mut().set_gravity(Vector::X);
-                }
-            })
-            .before(PhysicsSystems::BeforeStep),
-        );
-        spawn_level(&mut app);
-        if first_frames > 0 {
-            sync_test(&mut app, 3);
-            run_to(&mut app, first_frames);
-            let world = app.world_mut();
-            world.remove_resource::<Session<Config>>();
-            if is_told {
-                physics_of(world).reset();
-                assert!(physics_of(world).world().bodies.is_empty());
-            }
-            app.update();
-            app.insert_resource(State::default());
-        }
-        // The scenery and the walkers stay.
-        let world = app.world_mut();
-        let mut tagged = world.query_filtered::<Entity, (With<Tag>, Allow<RollbackDespawned>)>();
-        Vec::from_iter(tagged.iter(world))
-            .into_iter()
-            .for_each(|entity| _ = world.despawn(entity));
-        sync_test(&mut app, 3);
-        run_to(&mut app, 25);
-        assert_shown(&mut app);
-
-        let effects = log::<CollisionEffect>(&app).iter();
-        let (began, ended): (Vec<&_>, _) =
-            effects.partition(|effect| effect.status == EffectStatus::Predicted);
-        let [began, ended] = [began, ended]
-            .map(|effects| Vec::from_iter(effects.iter().map(|effect| (effect.id, effect.frame))));
-        let open = began.iter().filter(|effect| !ended.contains(effect));
-        assert!(
-            open.clone().all(|(_, frame)| (23..=25).contains(frame)),
-            "{:?}",
-            Vec::from_iter(open)
-        );
-        assert_eq!(BTreeMap::from_iter(began.clone()).len(), began.len());
-        digest(&app)
-    };
-    assert_eq!(
-        [second(12, false), second(41, true), second(47, false)],
-        [second(0, false); 3]
     );
 }
 

@@ -1,0 +1,137 @@
+//! One session after another.
+
+use std::collections::BTreeMap;
+
+use bevy_ggrs::{ConfirmedFrameCount, RollbackFrameCount, RollbackOrdered};
+
+use super::game::*;
+use super::*;
+
+#[test]
+fn a_second_session_begins_alike_however_the_first_ended() {
+    let second = |first_frames, is_told| {
+        let mut app = game(3, default());
+        app.add_systems(
+            GgrsSchedule,
+            (|mut physics: ResMut<Physics>, frame: Res<RollbackFrameCount>| {
+                if frame.0 == 30 {
+                    physics.world_mut().set_gravity(Vector::X);
+                }
+            })
+            .before(PhysicsSystems::BeforeStep),
+        );
+        spawn_level(&mut app);
+        if first_frames > 0 {
+            sync_test(&mut app, 3);
+            run_to(&mut app, first_frames);
+            let world = app.world_mut();
+            world.remove_resource::<Session<Config>>();
+            if is_told {
+                physics_of(world).end_session();
+                assert!(physics_of(world).world().bodies.is_empty());
+            }
+            app.update();
+            app.insert_resource(State::default());
+        }
+        // The scenery and the walkers stay.
+        let world = app.world_mut();
+        let mut tagged = world.query_filtered::<Entity, (With<Tag>, Allow<RollbackDespawned>)>();
+        Vec::from_iter(tagged.iter(world))
+            .into_iter()
+            .for_each(|entity| _ = world.despawn(entity));
+        sync_test(&mut app, 3);
+        run_to(&mut app, 25);
+        assert_shown(&mut app);
+
+        let effects = log::<CollisionEffect>(&app).iter();
+        let (began, ended): (Vec<&_>, _) =
+            effects.partition(|effect| effect.status == EffectStatus::Predicted);
+        let [began, ended] = [began, ended]
+            .map(|effects| Vec::from_iter(effects.iter().map(|effect| (effect.id, effect.frame))));
+        let open = began.iter().filter(|effect| !ended.contains(effect));
+        assert!(
+            open.clone().all(|(_, frame)| (23..=25).contains(frame)),
+            "{:?}",
+            Vec::from_iter(open)
+        );
+        assert_eq!(BTreeMap::from_iter(began.clone()).len(), began.len());
+        digest(&app)
+    };
+    assert_eq!(
+        [second(12, false), second(41, true), second(47, false)],
+        [second(0, false); 3]
+    );
+}
+
+/// As the manual has it.
+fn end_match(
+    mut commands: Commands,
+    mut physics: ResMut<Physics>,
+    all: Query<Entity, Or<(With<Rollback>, With<Scenery>)>>,
+) {
+    physics.end_session();
+    all.iter()
+        .for_each(|entity| commands.entity(entity).try_despawn());
+    commands.remove_resource::<Session<Config>>();
+    commands.insert_resource(RollbackOrdered::default());
+    commands.insert_resource(RollbackFrameCount(0));
+    commands.insert_resource(ConfirmedFrameCount(-1));
+}
+
+#[test]
+fn a_peer_in_its_second_match_agrees_with_one_in_its_first() {
+    let mut apps = [(); 2].map(|()| game(4, default()));
+    apps.iter_mut().for_each(spawn_level);
+    let mut peers = Peers::new(apps, [3, 6], false);
+    while frame(&peers.apps[0]) < 60 {
+        peers.round();
+    }
+    let [mut veteran, _] = peers.apps;
+    veteran.world_mut().run_system_cached(end_match).unwrap();
+    veteran.insert_resource(State::default());
+
+    let mut apps = [veteran, game(4, default())];
+    apps.iter_mut().for_each(spawn_level);
+    let mut peers = Peers::new(apps, [4, 2], false);
+    while peers.apps.iter().any(|app| confirmed(app) < 80) {
+        assert_eq!(peers.round(), [false; 2]);
+    }
+    let digests = peers
+        .apps
+        .each_ref()
+        .map(|app| physics(app).held(75).unwrap().digest());
+    assert_eq!(digests[0], digests[1]);
+    assert_shown(&mut peers.apps[0]);
+}
+
+#[test]
+fn a_session_that_never_ran_leaves_nothing_behind() {
+    let first_frame = |attempts| {
+        let mut app = weightless();
+        let [a, b] = [0.0, 2.0].map(|x| spawn(&mut app, ball(x, 0.0)));
+        for attempt in 0..attempts {
+            let physics = &mut *physics_of(app.world_mut());
+            if attempt > 0 {
+                physics.end_session();
+            }
+            physics.world_mut().insert_collider(block(1.0, 1.0), None);
+            physics.tie(a, b, hinge());
+        }
+        digest(app.save())
+    };
+    assert_eq!(first_frame(2), first_frame(1));
+}
+
+#[test]
+fn an_entity_that_is_older_than_the_rollback_order_is_reported() {
+    let mut app = weightless();
+    let old = spawn(&mut app, ball(0.0, 0.0));
+    app.insert_resource(RollbackOrdered::default());
+    let new = spawn(&mut app, ball(3.0, 0.0));
+    app.save().wait(1).show();
+    assert!(matches!(log(&app), [PhysicsError::Unordered { entity, .. }] if *entity == old));
+    assert_eq!(
+        [old, new].map(|entity| physics(&app).body(entity).is_some()),
+        [false, true]
+    );
+}

@@ -127,7 +127,7 @@ pub trait Requests {
     }
 }
 
-type Action = Box<dyn FnOnce(&mut World) + Send + Sync>;
+pub type Action = Box<dyn FnOnce(&mut World) + Send + Sync>;
 
 #[derive(Resource, Default)]
 struct Act(Option<Action>);

@@ -127,7 +127,7 @@ fn joints_of_sleepers_stay_on_the_fast_path() {
     let balls = Vec::from_iter((0..40).map(|x| spawn(&mut app, ball(2.0 * x as f32, 0.0))));
     let (a, b, joint) = (balls[3], balls[4], hinge().local_anchor1(at(2.0, 0.0)));
     let tie = move |world: &mut World| physics_of(world).tie(a, b, joint);
-    let acts: [Box<dyn Fn(&mut World) + Send + Sync>; 5] = [
+    let acts: [Action; 5] = [
         Box::new(tie),
         Box::new(move |world| {
             _ = physics_of(world)

@@ -63,12 +63,10 @@ fn a_second_session_begins_alike_however_the_first_ended() {
     );
 }
 
+type OfTheMatch = Or<(With<Rollback>, With<Scenery>)>;
+
 /// As the manual has it.
-fn end_match(
-    mut commands: Commands,
-    mut physics: ResMut<Physics>,
-    all: Query<Entity, Or<(With<Rollback>, With<Scenery>)>>,
-) {
+fn end_match(mut commands: Commands, mut physics: ResMut<Physics>, all: Query<Entity, OfTheMatch>) {
     physics.end_session();
     all.iter()
         .for_each(|entity| commands.entity(entity).try_despawn());

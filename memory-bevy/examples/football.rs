@@ -10,7 +10,6 @@ use bevy_ggrs::ggrs::{DesyncDetection, UdpNonBlockingSocket};
 use bevy_ggrs::prelude::*;
 use bevy_ggrs::{LocalInputs, LocalPlayers};
 use clap::{arg, value_parser};
-use memory_bevy::dim2::rapier::dynamics::RevoluteJointBuilder;
 use memory_bevy::dim2::*;
 use memory_bevy::{Smoother, SmootherSettings};
 

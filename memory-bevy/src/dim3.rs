@@ -8,5 +8,6 @@ mod convert;
 pub use any::*;
 pub use convert::{ToBevy, ToRapier};
 pub use memory_rapier3d::{self, rapier};
+pub use rapier::dynamics::SphericalJointBuilder;
 
 use memory_rapier3d as adapter;

@@ -60,6 +60,19 @@ pub enum PhysicsError {
         /// The frame at which it did.
         frame: Frame,
     },
+    /// Rapier switched off a body or a collider that was NaN or infinite. It does so alike on every
+    /// peer, so the session can go on. It is reported once a session.
+    #[error(
+        "the position, velocity or shape of entity {entity} was NaN or infinite at frame {frame}, \
+         so Rapier switched it off"
+    )]
+    #[non_exhaustive]
+    NotFinite {
+        /// The first such entity, or `Entity::PLACEHOLDER` if the thing belongs to none.
+        entity: Entity,
+        /// The frame whose step found it.
+        frame: Frame,
+    },
     /// A session began with a `Rollback` entity that is older than `RollbackOrdered`. It gets no body.
     #[error(
         "entity {entity} has no place in the rollback order: despawn every `Rollback` entity when \

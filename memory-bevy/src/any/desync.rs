@@ -8,7 +8,7 @@ use memory_rewind::{Checksum, Desync, Held, History, MemoryError, Row, Tick};
 use super::adapter::World;
 use super::effects::tick;
 use super::frames::Saved;
-use super::physics::Physics;
+use super::physics::{Fault, Physics};
 use super::rapier::{ColliderHandle, ImpulseJointHandle, RigidBodyHandle};
 use super::roster::Roster;
 use crate::DesyncReport;
@@ -69,7 +69,7 @@ pub fn explain_mismatch(
     let Some(session) = &mut physics.session else {
         return;
     };
-    if std::mem::replace(&mut session.told.mismatch, true) {
+    if !session.told.insert(Fault::Mismatch) {
         return;
     }
     let latest = Vec::from_iter(physics.frames.latest_run().cloned());

@@ -24,10 +24,15 @@ mod rollback;
 
 mod plugin;
 
-pub use super::adapter::rapier::control::KinematicCharacterController;
+pub use super::adapter::rapier::control::{
+    CharacterAutostep, CharacterLength, KinematicCharacterController,
+};
 pub use super::adapter::rapier::parry::query::ShapeCastOptions;
 pub use super::adapter::rapier::prelude::{
-    ActiveEvents, ColliderBuilder, Pose, QueryFilter, Ray, RigidBodyBuilder, Rotation, Vector,
+    ActiveCollisionTypes, ActiveEvents, ColliderBuilder, ColliderHandle, FixedJointBuilder, Group,
+    InteractionGroups, InteractionTestMode, LockedAxes, Pose, PrismaticJointBuilder, QueryFilter,
+    Ray, RevoluteJointBuilder, RigidBodyBuilder, RigidBodyHandle, RopeJointBuilder, Rotation,
+    SpringJointBuilder, Vector,
 };
 pub use crate::{DesyncReport, EffectStatus, PhysicsError, PhysicsSystems};
 pub use body::{Body, Scenery};

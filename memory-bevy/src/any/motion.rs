@@ -153,8 +153,11 @@ fn drawn(smoothing: &Option<Smoothing>, entity: Entity, mut pose: Transform) -> 
     pose
 }
 
-/// Moves `transform` to `pose`, unless it is there. Its scale is the game's, and in 2D its `z`.
+/// Moves `transform` to `pose`, unless it is there or that is NaN. Its scale is the game's, and in 2D its `z`.
 pub fn place(mut transform: Mut<Transform>, mut pose: Transform) {
+    if !pose.is_finite() {
+        return;
+    }
     pose.scale = transform.scale;
     if DIM == 2 {
         pose.translation.z = transform.translation.z;

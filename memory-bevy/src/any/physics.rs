@@ -67,16 +67,17 @@ pub struct Session {
     pub unordered: HashSet<RollbackId>,
     /// The final frames as they were at the first desync, and the roster that goes with them.
     pub evidence: Option<(Vec<Saved>, Roster)>,
-    pub told: Told,
+    pub told: HashSet<Fault>,
 }
 
 /// What is reported only once a session, since it tends to happen at every frame.
-#[derive(Default)]
-pub struct Told {
-    pub outside_schedule: bool,
-    pub late_scenery: bool,
-    pub late_rollback: bool,
-    pub mismatch: bool,
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Fault {
+    OutsideSchedule,
+    LateScenery,
+    LateRollback,
+    NotFinite,
+    Mismatch,
 }
 
 impl Physics {
@@ -220,6 +221,15 @@ impl Physics {
     pub(super) fn report(&mut self, error: PhysicsError) {
         error!("{error}");
         self.errors.push(error);
+    }
+
+    pub(super) fn report_once(&mut self, fault: Fault, error: impl FnOnce(Frame) -> PhysicsError) {
+        if let Some(session) = &mut self.session
+            && session.told.insert(fault)
+        {
+            let error = error(session.frame);
+            self.report(error);
+        }
     }
 }
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 use bevy_ggrs::{
-    AdvanceWorld, AdvanceWorldSystems, GgrsSchedule, LoadWorld, LoadWorldSystems, RunGgrsSystems,
-    SaveWorld, SaveWorldSystems,
+    AdvanceWorld, AdvanceWorldSystems, GgrsSchedule, LoadWorld, LoadWorldSystems, RollbackOrdered,
+    RunGgrsSystems, SaveWorld, SaveWorldSystems,
 };
 use memory_rewind::Smoother;
 
@@ -18,7 +18,11 @@ use crate::PhysicsSystems::{AfterStep, BeforeStep, Output, Step};
 use crate::{DesyncReport, PhysicsError};
 
 /// Simulates [`Body`](super::Body) entities in `GgrsSchedule`, rolls them back, and counts them in
-/// the checksum. Add it beside bevy_ggrs's `GgrsPlugin`.
+/// the checksum. Add it beside bevy_ggrs's `GgrsPlugin`, in either order.
+///
+/// # Panics
+///
+/// As the app starts, if that has no `GgrsPlugin`.
 #[derive(Clone)]
 pub struct PhysicsPlugin {
     gravity: Option<Vector>,
@@ -116,6 +120,14 @@ impl Plugin for PhysicsPlugin {
             .add_systems(GgrsSchedule, rollback::step.in_set(Step))
             .configure_sets(self.output, Output.after(RunGgrsSystems))
             .add_systems(self.output, output.chain().in_set(Output));
+    }
+
+    fn finish(&self, app: &mut App) {
+        let has_ggrs = app.world().contains_resource::<RollbackOrdered>();
+        assert!(
+            has_ggrs,
+            "`PhysicsPlugin` needs bevy_ggrs's `GgrsPlugin`: add both to the app"
+        );
     }
 }
 

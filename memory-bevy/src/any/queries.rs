@@ -25,7 +25,8 @@ pub struct Hit<T = ()> {
 /// They look for bodies where the last step left them, and see changes to a collider at once. For
 /// any other query, ask the [`world`](Self::world) and then for the [`owner`](Self::owner).
 impl Physics {
-    /// A filter that passes over the entity's colliders.
+    /// A filter that passes over the entity's colliders. Keep it in a variable to give it to
+    /// [`move_character`](Self::move_character), which borrows the physics.
     pub fn excluding(&self, entity: Entity) -> QueryFilter<'static> {
         QueryFilter {
             exclude_rigid_body: self.handle(entity),

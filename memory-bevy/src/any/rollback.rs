@@ -13,7 +13,7 @@ use memory_rewind::{Memory, MemoryError};
 use super::body::{Body, Scenery};
 use super::effects::tick;
 use super::frames::Saved;
-use super::physics::{Physics, Session};
+use super::physics::{Fault, Physics, Session};
 use super::settle::{Entities, Pending};
 use crate::PhysicsError;
 
@@ -40,11 +40,12 @@ impl Request<'_, '_> {
         }
         let is_changed =
             physics.settle(&mut self.entities) | std::mem::take(&mut physics.is_edited);
-        if let Some(session) = physics.session.as_mut().filter(|_| is_changed && !is_first)
-            && !std::mem::replace(&mut session.told.outside_schedule, true)
-        {
-            let frame = session.frame;
-            physics.report(PhysicsError::OutsideSchedule { frame });
+        // After a load, late scenery is made or removed here, wherever it came from.
+        let is_explained = |session: &Session| session.told.contains(&Fault::LateScenery);
+        if is_changed && !is_first && !physics.session.as_ref().is_some_and(is_explained) {
+            physics.report_once(Fault::OutsideSchedule, |frame| {
+                PhysicsError::OutsideSchedule { frame }
+            });
         }
     }
 }
@@ -71,6 +72,23 @@ impl Physics {
             evidence: None,
             told: default(),
         });
+    }
+
+    /// Rapier switches off what is no longer finite, and tells only those who ask.
+    fn check_finite(&mut self) {
+        let quarantine = self.world.quarantine();
+        let bodies = quarantine.bodies().iter().map(|body| self.entity(*body));
+        let colliders = quarantine
+            .colliders()
+            .iter()
+            .map(|collider| self.owner(*collider));
+        if let Some(entity) = { bodies.chain(colliders).next() } {
+            let entity = entity.unwrap_or(Entity::PLACEHOLDER);
+            self.report_once(Fault::NotFinite, |frame| PhysicsError::NotFinite {
+                entity,
+                frame,
+            });
+        }
     }
 
     /// Takes `frame` back, and returns the entities whose bodies have come or gone by that.
@@ -179,16 +197,14 @@ pub fn begin_frame(mut request: Request) {
 pub fn step(mut physics: ResMut<Physics>, mut entities: Entities, frame: Res<RollbackFrameCount>) {
     let physics = &mut *physics;
     physics.settle(&mut entities);
-    // A body can move in the step in which it falls asleep.
-    physics
-        .motion
-        .stir(frame.0, physics.world.islands.active_bodies());
-    physics
-        .events
-        .step(&mut physics.world, &*physics.hooks, &physics.roster);
-    physics
-        .motion
-        .stir(frame.0, physics.world.islands.active_bodies());
+    let Physics { world, motion, .. } = physics;
+    // A body can move in one substep and fall asleep in the next.
+    if world.integration_parameters.max_ccd_substeps > 1 {
+        motion.stir(frame.0, world.islands.active_bodies());
+    }
+    physics.events.step(world, &*physics.hooks, &physics.roster);
+    motion.stir(frame.0, world.islands.active_bodies());
+    physics.check_finite();
     let collisions = physics
         .events
         .collisions(&physics.roster, &physics.world.colliders);

@@ -14,7 +14,7 @@ use bevy_ggrs::{RollbackDespawned, RollbackId, RollbackOrdered};
 use super::ToBevy;
 use super::body::{Body, Scenery};
 use super::motion::place;
-use super::physics::Physics;
+use super::physics::{Fault, Physics};
 use super::roster::{Member, Rank};
 use crate::PhysicsError;
 
@@ -123,6 +123,7 @@ impl Physics {
                 self.world.wake_up(tied, true);
             }
             self.world.remove_body(handle);
+            // So that smoothing forgets it.
             self.motion.stir(frame, [handle]);
         }
         !leaving.is_empty()
@@ -130,6 +131,7 @@ impl Physics {
 
     fn create_bodies(&mut self, pending: &EntityIndexSet, entities: &Entities) -> bool {
         let session = self.session.as_mut().expect("only a session settles");
+        let began = session.began;
         let arriving = pending.iter().filter_map(|entity| {
             let (description, id, name) = entities.described.get(*entity).ok()?;
             let id = id.filter(|_| description.0.is_some()).copied();
@@ -147,7 +149,12 @@ impl Physics {
         arriving.sort_by_key(|(rank, ..)| *rank);
         for &(rank, entity, id, name, body) in &arriving {
             self.check_scenery(rank, entity);
-            self.check_rollback(entity, entities);
+            if entities.is_adopted_since(entity, began) {
+                self.report_once(Fault::LateRollback, |frame| PhysicsError::LateRollback {
+                    entity,
+                    frame,
+                });
+            }
             let handle = body.create(&mut self.world);
             let (name, body) = (name.cloned(), body.clone());
             self.roster.join(Member {
@@ -162,23 +169,16 @@ impl Physics {
         !arriving.is_empty()
     }
 
-    fn check_rollback(&mut self, entity: Entity, entities: &Entities) {
-        if let Some(session) = &mut self.session
-            && entities.is_adopted_since(entity, session.began)
-            && !std::mem::replace(&mut session.told.late_rollback, true)
-        {
-            let frame = session.frame;
-            self.report(PhysicsError::LateRollback { entity, frame });
-        }
-    }
-
     fn check_scenery(&mut self, rank: Rank, entity: Entity) {
-        if let (Rank::Scenery(_), Some(session)) = (rank, &mut self.session)
-            && session.frame > 0
-            && !std::mem::replace(&mut session.told.late_scenery, true)
-        {
-            let frame = session.frame;
-            self.report(PhysicsError::LateScenery { entity, frame });
+        let has_begun = self
+            .session
+            .as_ref()
+            .is_some_and(|session| session.frame > 0);
+        if has_begun && matches!(rank, Rank::Scenery(_)) {
+            self.report_once(Fault::LateScenery, |frame| PhysicsError::LateScenery {
+                entity,
+                frame,
+            });
         }
     }
 }

@@ -12,8 +12,8 @@ fn block(x: f32, y: f32) -> ColliderBuilder {
     ColliderBuilder::cuboid(x, y)
 }
 
-fn hinge() -> rapier::dynamics::RevoluteJointBuilder {
-    rapier::dynamics::RevoluteJointBuilder::new()
+fn hinge() -> RevoluteJointBuilder {
+    RevoluteJointBuilder::new()
 }
 
 #[test]

@@ -12,8 +12,8 @@ fn block(x: f32, y: f32) -> ColliderBuilder {
     ColliderBuilder::cuboid(x, y, x)
 }
 
-fn hinge() -> rapier::dynamics::RevoluteJointBuilder {
-    rapier::dynamics::RevoluteJointBuilder::new(Vector::Z)
+fn hinge() -> RevoluteJointBuilder {
+    RevoluteJointBuilder::new(Vector::Z)
 }
 
 #[test]

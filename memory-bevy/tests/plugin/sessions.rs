@@ -117,6 +117,8 @@ pub fn run_to(app: &mut App, last: Frame) {
 pub trait Requests {
     fn save(&mut self) -> &mut Self;
     fn load(&mut self, frame: Frame) -> &mut Self;
+    /// Advances by one frame, and does not save.
+    fn advance(&mut self) -> &mut Self;
     /// Advances by one frame, in which `act` is done before the step, and saves.
     fn play(&mut self, act: impl FnOnce(&mut World) + Send + Sync + 'static) -> &mut Self;
     /// Runs the output, as the end of an update does.
@@ -166,11 +168,15 @@ impl Requests for App {
         self
     }
 
-    fn play(&mut self, act: impl FnOnce(&mut World) + Send + Sync + 'static) -> &mut Self {
+    fn advance(&mut self) -> &mut Self {
         self.insert_resource(RollbackFrameCount(frame(self) + 1));
-        self.insert_resource(Act(Some(Box::new(act))));
         self.world_mut().run_schedule(AdvanceWorld);
-        self.save()
+        self
+    }
+
+    fn play(&mut self, act: impl FnOnce(&mut World) + Send + Sync + 'static) -> &mut Self {
+        self.insert_resource(Act(Some(Box::new(act))));
+        self.advance().save()
     }
 
     fn show(&mut self) -> &mut Self {

@@ -1,8 +1,7 @@
 //! Queries, joints, characters and hooks.
 
 use super::rapier::prelude::{
-    ActiveHooks, Ball, Group, InteractionGroups, InteractionTestMode, JointAxis, PairFilterContext,
-    PhysicsHooks, SolverFlags,
+    ActiveHooks, Ball, JointAxis, PairFilterContext, PhysicsHooks, SolverFlags,
 };
 use super::*;
 

@@ -7,7 +7,7 @@ use bevy_ggrs::RollbackFrameCount;
 use bevy_ggrs::ggrs::Frame;
 use fastrand::Rng;
 
-use super::rapier::dynamics::{JointAxis, RopeJointBuilder};
+use super::rapier::dynamics::JointAxis;
 use super::*;
 
 /// The game's own name for an entity, on which peers agree.

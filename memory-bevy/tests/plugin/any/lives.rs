@@ -109,18 +109,18 @@ fn scenery_that_comes_or_goes_in_a_session_is_reported_once_and_keeps_its_body()
     assert_shown(app.load(1).wait(1).show());
     assert!(matches!(
         log(&app),
-        [PhysicsError::LateScenery { entity, frame: 2, .. }, PhysicsError::OutsideSchedule { .. }] if *entity == old
+        [PhysicsError::LateScenery { entity, frame: 2, .. }] if *entity == old
     ));
 }
 
 #[test]
 fn a_body_on_an_older_entity_without_rollback_is_reported_once() {
     let mut app = weightless();
-    let props = [(); 2].map(|()| spawn(&mut app, ()));
     let early = spawn(&mut app, ());
     app.world_mut().entity_mut(early).insert(ball(-9.0, 0.0));
     app.save()
         .play(|world| _ = world.spawn_empty().insert(ball(9.0, 0.0)));
+    let props = [(); 2].map(|()| spawn(&mut app, ()));
     assert_untroubled(app.show());
     for prop in props {
         app.play(move |world| _ = world.entity_mut(prop).insert(ball(0.0, 0.0)));
@@ -183,6 +183,42 @@ fn a_change_between_frames_is_reported_once() {
             [PhysicsError::OutsideSchedule { frame: 3, .. }]
         ));
     }
+}
+
+#[test]
+fn what_is_not_finite_is_reported_once_and_not_drawn() {
+    let nowhere = ColliderBuilder::ball(0.5).translation(at(f32::NAN, 0.0));
+    let bodies = [
+        thrown(1.0, 0.0, f32::NAN),
+        ball(f32::NAN, 0.0),
+        ball(1.0, 0.0).collider(nowhere.density(0.0)),
+    ];
+    for body in bodies {
+        let mut app = weightless();
+        spawn(&mut app, ball(9.0, 0.0));
+        let broken = spawn(&mut app, body);
+        let first = digest(app.save().wait(3));
+        assert_eq!(digest(app.load(0).wait(3)), first);
+        assert!(drawn(app.show(), broken).is_finite());
+        assert!(
+            matches!(log(&app), [PhysicsError::NotFinite { entity, frame: 1, .. }] if *entity == broken)
+        );
+    }
+}
+
+#[test]
+#[should_panic = "needs bevy_ggrs's `GgrsPlugin`"]
+fn an_app_without_ggrs_is_told_so() {
+    App::new().add_plugins(PhysicsPlugin::default()).finish();
+}
+
+#[test]
+fn the_last_frame_that_was_saved_is_kept_even_when_it_is_confirmed() {
+    let mut app = by_hand(app(PhysicsPlugin::default().keep_frames(0)));
+    spawn(&mut app, ball(0.0, 0.0));
+    let saved = digest(app.save().wait(2));
+    app.insert_resource(bevy_ggrs::ConfirmedFrameCount(2));
+    assert_eq!(digest(app.advance().load(2)), saved);
 }
 
 #[test]

@@ -63,7 +63,10 @@ fn a_second_session_begins_alike_however_the_first_ended() {
     );
 }
 
-type OfTheMatch = Or<(With<Rollback>, With<Scenery>)>;
+type OfTheMatch = (
+    Or<(With<Rollback>, With<Scenery>)>,
+    Allow<RollbackDespawned>,
+);
 
 /// As the manual has it.
 fn end_match(mut commands: Commands, mut physics: ResMut<Physics>, all: Query<Entity, OfTheMatch>) {
@@ -100,6 +103,15 @@ fn a_peer_in_its_second_match_agrees_with_one_in_its_first() {
         .map(|app| physics(app).held(75).unwrap().digest());
     assert_eq!(digests[0], digests[1]);
     assert_shown(&mut peers.apps[0]);
+}
+
+#[test]
+fn a_frame_count_that_begins_again_is_noticed_before_any_output() {
+    let mut app = weightless();
+    spawn(&mut app, thrown(0.0, 0.0, 6.0));
+    let start = digest(app.save());
+    app.wait(3).insert_resource(RollbackFrameCount(0));
+    assert_eq!(digest(app.save()), start);
 }
 
 #[test]

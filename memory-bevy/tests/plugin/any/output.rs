@@ -86,13 +86,53 @@ fn a_fixed_body_that_is_moved_is_written_and_put_back() {
 
 #[test]
 fn a_body_is_drawn_where_it_fell_asleep() {
+    for substeps in [1, 4] {
+        let mut app = weightless();
+        physics_of(app.world_mut())
+            .world_mut()
+            .integration_parameters_mut()
+            .max_ccd_substeps = substeps;
+        // It splits every step.
+        let bullet = RigidBodyBuilder::dynamic()
+            .translation(at(0.0, 9.0))
+            .linvel(at(300.0, 0.0));
+        let bouncy = |collider: ColliderBuilder| collider.restitution(1.0).friction(0.0);
+        spawn(
+            &mut app,
+            Body::new(bullet.ccd_enabled(true)).collider(bouncy(ColliderBuilder::ball(0.1))),
+        );
+        for x in [-2.0, 2.0] {
+            let wall = Body::new(RigidBodyBuilder::fixed().translation(at(x, 9.0)));
+            spawn(&mut app, wall.collider(bouncy(block(0.5, 3.0))));
+        }
+        let balls = [1, 2, 3, 4, 5].map(|place| {
+            let mut body = RigidBodyBuilder::dynamic()
+                .translation(at(0.0, -2.0 * place as f32))
+                .linvel(at(0.01, 0.0))
+                .build();
+            body.activation_mut().time_until_sleep = 0.037 * place as f32;
+            spawn(
+                &mut app,
+                Body::new(body).collider(ColliderBuilder::ball(0.5)),
+            )
+        });
+        app.save();
+        while !physics(&app).body(balls[4]).unwrap().is_sleeping() {
+            assert!(frame(&app) < 300);
+            assert_shown(confirm(app.wait(1)).show());
+        }
+    }
+}
+
+#[test]
+fn a_body_is_drawn_from_the_step_that_wakes_it() {
     let mut app = weightless();
-    let ball = spawn(&mut app, thrown(0.0, 0.0, 0.01));
+    let [_, hit] = [thrown(-2.0, 0.0, 6.0), sleeper(0.0)].map(|body| spawn(&mut app, body));
     app.save();
-    while !physics(&app).body(ball).unwrap().is_sleeping() {
-        assert!(frame(&app) < 300);
+    for _ in 0..20 {
         assert_shown(confirm(app.wait(1)).show());
     }
+    assert!(drawn(&app, hit).x > 0.1);
 }
 
 #[test]

@@ -5,10 +5,13 @@
 
 use std::time::{Duration, Instant};
 
+use bevy::ecs::schedule::SingleThreadedExecutor;
 use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
 use bevy_ggrs::prelude::*;
-use bevy_ggrs::{LocalInputs, RollbackFrameCount};
+use bevy_ggrs::{
+    LoadWorld, LoadWorldSystems, LocalInputs, RollbackFrameCount, SaveWorld, SaveWorldSystems,
+};
 use memory_bevy::memory_rewind::{Held, History, Memory};
 use memory_bevy::{Smoother, SmootherSettings};
 use memory_tests::d3::scenes::WARM_UP;
@@ -20,7 +23,8 @@ const ROUNDS: usize = 180;
 /// The scene's bodies are the ground, the cubes and then these.
 const BALLS: usize = 250;
 
-fn app() -> App {
+/// With `threads`, its schedules keep Bevy's default executor.
+fn app(threads: bool) -> App {
     let session = SessionBuilder::<Config>::new().with_check_distance(DISTANCE as usize);
     let read = |mut commands: Commands| {
         commands.insert_resource(LocalInputs::<Config>([(0, 0), (1, 0)].into()));
@@ -36,14 +40,19 @@ fn app() -> App {
             session.start_synctest_session().expect("it is valid"),
         ))
         .add_systems(ReadInputs, read);
+    if !threads {
+        for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        }
+    }
     // The first update has no time in it.
     app.update();
     app
 }
 
 /// bevy_ggrs with that many `Rollback` entities, and no physics.
-fn ggrs_alone(entities: usize) -> App {
-    let mut app = app();
+fn ggrs_alone(threads: bool, entities: usize) -> App {
+    let mut app = app(threads);
     for _ in 0..entities {
         app.world_mut().spawn((Rollback, Transform::default()));
     }
@@ -83,6 +92,25 @@ impl<W: Memory> Direct<W> {
     }
 }
 
+/// The control: three systems on the main thread that make the direct calls and nothing else.
+fn bare_systems<W: Memory + 'static>(threads: bool, direct: Direct<W>) -> App {
+    let save = |direct: NonSendMut<Direct<W>>, frame: Res<RollbackFrameCount>| {
+        let Direct { history, world, .. } = direct.into_inner();
+        history.hold(frame.0 as u64, world).expect("it holds");
+    };
+    let load = |direct: NonSendMut<Direct<W>>, frame: Res<RollbackFrameCount>| {
+        let Direct { history, world, .. } = direct.into_inner();
+        history.take(frame.0 as u64, world).expect("it is kept");
+    };
+    let step = |mut direct: NonSendMut<Direct<W>>| (direct.step)(&mut direct.world);
+    let mut app = ggrs_alone(threads, BALLS);
+    app.insert_non_send(direct)
+        .add_systems(SaveWorld, save.before(SaveWorldSystems::Checksum))
+        .add_systems(LoadWorld, load.after(LoadWorldSystems::Mapping))
+        .add_systems(GgrsSchedule, step);
+    app
+}
+
 fn quantiles(samples: impl Iterator<Item = f64>) -> [f64; 3] {
     let mut samples = Vec::from_iter(samples);
     samples.sort_by(f64::total_cmp);
@@ -90,28 +118,27 @@ fn quantiles(samples: impl Iterator<Item = f64>) -> [f64; 3] {
 }
 
 /// Prints a row. `apps` have the cubes as scenery, the same with smoothing, and the cubes as bodies.
-fn race<W: Memory>(
+fn race<W: Memory + 'static>(
     name: &str,
+    threads: bool,
     bodies: usize,
-    worlds: [W; 2],
+    worlds: [W; 3],
     step: fn(&mut W),
     apps: [App; 3],
     held: fn(&App, i32) -> Option<Held>,
 ) {
-    let mut is_digested = true;
-    let [mut plain, mut digested] = worlds.map(|world| {
-        is_digested = !is_digested;
-        Direct {
-            world,
-            step,
-            history: History::new(16),
-            frame: 0,
-            is_digested,
-        }
+    let [mut plain, mut digested, bare] = worlds.map(|world| Direct {
+        world,
+        step,
+        history: History::new(16),
+        frame: 0,
+        is_digested: false,
     });
+    digested.is_digested = true;
+    let mut bare = bare_systems(threads, bare);
     let [mut scenery, mut smoothed, mut all] = apps;
-    let [mut ggrs_few, mut ggrs_all] = [BALLS, bodies].map(ggrs_alone);
-    let mut contenders: [&mut dyn FnMut(); 7] = [
+    let [mut ggrs_few, mut ggrs_all] = [BALLS, bodies].map(|count| ggrs_alone(threads, count));
+    let mut contenders: [&mut dyn FnMut(); 8] = [
         &mut || plain.update(),
         &mut || digested.update(),
         &mut || scenery.update(),
@@ -119,10 +146,11 @@ fn race<W: Memory>(
         &mut || all.update(),
         &mut || ggrs_few.update(),
         &mut || ggrs_all.update(),
+        &mut || bare.update(),
     ];
     let mut rng = fastrand::Rng::with_seed(0);
     let rounds = (0..(WARM_UP + 2 * DISTANCE) as usize + ROUNDS).map(|_| {
-        let (mut times, mut order) = ([0.0; 7], [0, 1, 2, 3, 4, 5, 6]);
+        let (mut times, mut order) = ([0.0; 8], [0, 1, 2, 3, 4, 5, 6, 7]);
         rng.shuffle(&mut order);
         for who in order {
             let start = Instant::now();
@@ -144,19 +172,26 @@ fn race<W: Memory>(
         let [ours, theirs] = digests.map(|held| held.expect("it is kept").digest());
         assert_eq!(ours, theirs, "the contenders have played different games");
     }
+    let digests = [bare.world().non_send::<Direct<W>>(), &plain]
+        .map(|direct| direct.history.get(last).expect("it is kept").digest());
+    assert_eq!(
+        digests[0], digests[1],
+        "the control has played another game"
+    );
 
     let micros = |who: usize| quantiles(rounds.iter().map(|times| times[who]))[1];
     // What `who` takes beyond the direct calls and bevy_ggrs alone, as a share of those calls.
     let added = |who: usize, ggrs: Option<usize>| {
-        let added = |times: &[f64; 7]| times[who] - ggrs.map_or(0.0, |ggrs| times[ggrs]) - times[0];
+        let added = |times: &[f64; 8]| times[who] - ggrs.map_or(0.0, |ggrs| times[ggrs]) - times[0];
         let [low, median, high] =
             quantiles(rounds.iter().map(|times| 100.0 * added(times) / times[0]));
         format!("{median:.0}% ({low:.0} to {high:.0})")
     };
     println!(
-        "| {name} | {:.0} | {} | {} | {} | {} | {:.0} | {:.0} |",
+        "| {name} | {:.0} | {} | {} | {} | {} | {} | {:.0} | {:.0} |",
         micros(0),
         added(1, None),
+        added(7, Some(5)),
         added(2, Some(5)),
         added(3, Some(5)),
         added(4, Some(6)),
@@ -166,7 +201,7 @@ fn race<W: Memory>(
 }
 
 macro_rules! measure {
-    ($label:literal, $dim:ident, $scenes:ident, $adapter:ident) => {
+    ($threads:ident, $label:literal, $dim:ident, $scenes:ident, $adapter:ident) => {
         for cubes in [memory_tests::$scenes::scenes::CUBES, 20_000] {
             use memory_bevy::$dim::{Body, Physics, PhysicsPlugin, $adapter::World};
 
@@ -177,7 +212,7 @@ macro_rules! measure {
             }
             let built = scene.build();
             let with_plugin = |plugin: PhysicsPlugin, scenery: usize| {
-                let mut app = app();
+                let mut app = app($threads);
                 app.add_plugins(plugin);
                 for (slot, (_, body)) in built.bodies.iter().enumerate() {
                     let collider = built.colliders[body.colliders()[0]].clone();
@@ -195,9 +230,10 @@ macro_rules! measure {
                 with_plugin(PhysicsPlugin::default().smoothing(smoother), 1 + cubes),
                 with_plugin(default(), 0),
             ];
-            let worlds = [(); 2].map(|()| World::from(scene.build()));
+            let worlds = [(); 3].map(|()| World::from(scene.build()));
             race(
                 &name,
+                $threads,
                 built.bodies.len(),
                 worlds,
                 World::step,
@@ -209,12 +245,18 @@ macro_rules! measure {
 }
 
 fn main() {
-    println!("What each adds to the direct calls: medians, and quartiles in brackets.\n");
-    println!(
-        "| Scene | Direct calls, µs | Digests alone | Plugin, cubes as scenery | The same, smoothed \
-         | Plugin, cubes as bodies | bevy_ggrs, cubes as scenery, µs | bevy_ggrs, cubes as bodies, µs |"
-    );
-    println!("|---|{}", "--:|".repeat(7));
-    measure!("3d", dim3, d3, memory_rapier3d);
-    measure!("2d", dim2, d2, memory_rapier2d);
+    println!("What each adds to the direct calls: medians, and quartiles in brackets.");
+    for (threads, title) in [
+        (false, "On one thread"),
+        (true, "With Bevy's default executor"),
+    ] {
+        println!(
+            "\n{title}:\n\n| Scene | Direct calls, µs | Digests alone | Bare systems \
+             | Plugin, cubes as scenery | The same, smoothed | Plugin, cubes as bodies \
+             | bevy_ggrs, cubes as scenery, µs | bevy_ggrs, cubes as bodies, µs |"
+        );
+        println!("|---|{}", "--:|".repeat(8));
+        measure!(threads, "3d", dim3, d3, memory_rapier3d);
+        measure!(threads, "2d", dim2, d2, memory_rapier2d);
+    }
 }

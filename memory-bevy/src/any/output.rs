@@ -1,6 +1,7 @@
 //! What the rest of the app gets, once an update: `Transform`s and messages.
 
 use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::system::NonSendMarker;
 use bevy::prelude::*;
 use bevy_ggrs::{ConfirmedFrameCount, RollbackFrameCount};
 
@@ -18,6 +19,7 @@ pub fn take_stock(
     mut physics: ResMut<Physics>,
     frame: Res<RollbackFrameCount>,
     confirmed: Res<ConfirmedFrameCount>,
+    _main_thread: NonSendMarker,
 ) {
     physics.notice_end(frame.0);
     if let Some(session) = &mut physics.session {
@@ -30,6 +32,7 @@ pub fn write_transforms(
     mut physics: ResMut<Physics>,
     time: Res<Time>,
     mut transforms: Query<(Entity, &mut Transform), HasBody>,
+    _main_thread: NonSendMarker,
 ) {
     let physics = &mut *physics;
     let Some(session) = &physics.session else {
@@ -60,6 +63,7 @@ pub fn write_messages(
     mut physics: ResMut<Physics>,
     mut effects: MessageWriter<CollisionEffect>,
     mut errors: MessageWriter<PhysicsError>,
+    _main_thread: NonSendMarker,
 ) {
     let physics = &mut *physics;
     errors.write_batch(physics.errors.drain(..));

@@ -1,7 +1,7 @@
 //! The systems that answer bevy_ggrs's three requests: save, load and advance.
 
 use bevy::ecs::entity_disabling::Disabled;
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::system::{NonSendMarker, SystemParam};
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::Frame;
 use bevy_ggrs::{
@@ -24,6 +24,7 @@ pub struct Request<'w, 's> {
     entities: Entities<'w, 's>,
     frame: Res<'w, RollbackFrameCount>,
     rate: Res<'w, RollbackFrameRate>,
+    _main_thread: NonSendMarker,
 }
 
 impl Request<'_, '_> {
@@ -156,6 +157,7 @@ pub fn load(
     spawned: Query<(&RollbackId, Entity), Added<RollbackId>>,
     described: Query<(Option<&Body>, Option<&Scenery>), Allow<Disabled>>,
     mut commands: Commands,
+    _main_thread: NonSendMarker,
 ) {
     let (frame, spawned) = (frame.0, spawned.iter().map(|(id, entity)| (*id, entity)));
     let mut touched = pending.0.clone();
@@ -194,7 +196,12 @@ pub fn begin_frame(mut request: Request) {
     }
 }
 
-pub fn step(mut physics: ResMut<Physics>, mut entities: Entities, frame: Res<RollbackFrameCount>) {
+pub fn step(
+    mut physics: ResMut<Physics>,
+    mut entities: Entities,
+    frame: Res<RollbackFrameCount>,
+    _main_thread: NonSendMarker,
+) {
     let physics = &mut *physics;
     physics.settle(&mut entities);
     let Physics { world, motion, .. } = physics;

@@ -1,4 +1,7 @@
 //! The systems that answer bevy_ggrs's three requests: save, load and advance.
+//!
+//! They stay on the main thread, as do those of the output. Left to Bevy's workers, the world would
+//! move between cores' caches many times an update, which adds a quarter to the time.
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::{NonSendMarker, SystemParam};

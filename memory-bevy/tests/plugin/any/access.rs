@@ -313,3 +313,27 @@ fn hooks_reach_the_step() {
     run_to(&mut app, 60);
     assert!(drawn(&app, ball).y < -3.0);
 }
+
+#[test]
+fn the_step_stays_on_the_thread_that_updates() {
+    struct Witness(std::sync::mpsc::Sender<std::thread::ThreadId>);
+
+    impl PhysicsHooks for Witness {
+        fn filter_contact_pair(&self, _: &PairFilterContext) -> Option<SolverFlags> {
+            self.0.send(std::thread::current().id()).unwrap();
+            None
+        }
+    }
+
+    let (sender, threads) = std::sync::mpsc::channel();
+    let mut app = by_hand(app(PhysicsPlugin::default().hooks(Witness(sender))));
+    let floor = block(5.0, 0.5).active_hooks(ActiveHooks::FILTER_CONTACT_PAIRS);
+    spawn(
+        &mut app,
+        Body::new(RigidBodyBuilder::fixed()).collider(floor),
+    );
+    spawn(&mut app, ball(0.0, 0.5));
+    app.save().wait(3);
+    let threads = std::collections::HashSet::<_>::from_iter(threads.try_iter());
+    assert_eq!(threads, [std::thread::current().id()].into());
+}

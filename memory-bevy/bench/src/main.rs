@@ -163,21 +163,19 @@ fn race<W: Memory + 'static>(
     let rounds = &rounds[rounds.len() - ROUNDS..];
 
     let last = plain.frame - 1;
-    for app in [&scenery, &smoothed, &all] {
+    let kept = [&scenery, &smoothed, &all].map(|app| {
         assert_eq!(
             app.world().resource::<RollbackFrameCount>().0 as u64,
             plain.frame
         );
-        let digests = [held(app, last as i32), plain.history.get(last).cloned()];
-        let [ours, theirs] = digests.map(|held| held.expect("it is kept").digest());
+        held(app, last as i32)
+    });
+    let control = bare.world().non_send::<Direct<W>>().history.get(last);
+    for ours in kept.iter().map(Option::as_ref).chain([control]) {
+        let [ours, theirs] =
+            [ours, plain.history.get(last)].map(|held| held.expect("it is kept").digest());
         assert_eq!(ours, theirs, "the contenders have played different games");
     }
-    let digests = [bare.world().non_send::<Direct<W>>(), &plain]
-        .map(|direct| direct.history.get(last).expect("it is kept").digest());
-    assert_eq!(
-        digests[0], digests[1],
-        "the control has played another game"
-    );
 
     let micros = |who: usize| quantiles(rounds.iter().map(|times| times[who]))[1];
     // What `who` takes beyond the direct calls and bevy_ggrs alone, as a share of those calls.

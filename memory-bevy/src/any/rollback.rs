@@ -1,7 +1,7 @@
 //! The systems that answer bevy_ggrs's three requests: save, load and advance.
 //!
-//! They stay on the main thread, as do those of the output. Left to Bevy's workers, the world would
-//! move between cores' caches many times an update, which adds a quarter to the time.
+//! They stay on the main thread, as do those of the output. They run one after another, so
+//! Bevy's workers gain them nothing, and in the benchmark an update is slower on those.
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::{NonSendMarker, SystemParam};

@@ -37,6 +37,10 @@ pub(crate) struct HeldData {
     /// A table's local rows, as a table of their own. `None` in a tick from elsewhere.
     pub locals: Option<Held>,
     pub beside: Beside,
+    /// A table keeps it among its local rows, however the row was declared.
+    pub is_local: bool,
+    /// It is being loaded as a saved game.
+    pub is_loaded: bool,
     pub hash: OnceLock<Hash>,
 }
 
@@ -203,6 +207,24 @@ impl Held {
             *row = row.without_locals();
         }
         Self(Arc::new(parts))
+    }
+
+    /// The same tick, marked as one that must stay on its side. A memory whose `hold` returns such
+    /// ticks is a local row of any table or derived struct that contains it.
+    pub fn into_local(mut self) -> Self {
+        Arc::make_mut(&mut self.0).is_local = true;
+        self
+    }
+
+    /// Whether its memory marked it with [`into_local`](Self::into_local).
+    pub fn is_local(&self) -> bool {
+        self.0.is_local
+    }
+
+    /// Whether it is taken by [`load_game`](crate::load_game), and not by a rollback. No replay
+    /// follows such a take, so a memory that remembers its recent ticks should forget them.
+    pub fn is_loaded(&self) -> bool {
+        self.0.is_loaded
     }
 
     /// Whether it has a local row at any depth. A tick of this process that has none still

@@ -32,6 +32,7 @@ mod plain;
 pub mod replay;
 mod row;
 mod rows;
+mod saved;
 mod table;
 mod value;
 
@@ -52,6 +53,7 @@ pub use memory::{Memory, Staged};
 pub use rewind_memory_derive::Memory;
 pub use row::Row;
 pub use rows::Rows;
+pub use saved::{load_game, save_game};
 pub use tick::Tick;
 pub use value::Value;
 

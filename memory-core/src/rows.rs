@@ -286,7 +286,7 @@ impl Rows {
                     let take = take.map_err(|error| error.in_row(id))?;
                     staged.push((take, &mut own.is_local, local.is_some()));
                 }
-                (None, None, Some(own)) if own.is_local && held.is_from_elsewhere() => {}
+                (None, None, Some(own)) if held.is_from_elsewhere() && own.stays_here() => {}
                 (new, _, slot) => replaced.push((slot, new)),
             }
         }
@@ -310,19 +310,6 @@ impl Rows {
         let own = self.entry(id).map(|own| &*own.memory);
         own.filter(|own| own.kind() == kind)
     }
-
-    fn hold_half(&self, is_local: bool) -> Result<Half, Error> {
-        let half = || self.entries().filter(|(_, own)| own.is_local == is_local);
-        let len = half().count();
-        let (mut rows, mut types) = (Vec::with_capacity(len), Vec::with_capacity(len));
-        for (id, own) in half() {
-            let row = own.memory.hold().map_err(|error| error.in_row(id))?;
-            rows.push((id.to_owned(), row));
-            types.push(own.of);
-        }
-        let beside = Beside::Live(Arc::new(Types(types)));
-        Ok(Half { rows, beside })
-    }
 }
 
 fn stage_row<'a>(
@@ -338,6 +325,10 @@ fn stage_row<'a>(
 }
 
 impl TypedRow {
+    fn stays_here(&self) -> bool {
+        self.is_local || table::is_local_by_type(self.memory.hold())
+    }
+
     /// `of` is the type that was held, if a `Rows` of this process held it.
     fn build(
         held: &Held,
@@ -363,7 +354,18 @@ impl TypedRow {
 
 impl Memory for Rows {
     fn hold(&self) -> Result<Held, Error> {
-        Ok(table::tick(self.hold_half(false)?, self.hold_half(true)?))
+        let mut halves: [(Vec<_>, Vec<_>); 2] = Default::default();
+        for (id, own) in self.entries() {
+            let row = own.memory.hold().map_err(|error| error.in_row(id))?;
+            let (rows, types) = &mut halves[usize::from(own.is_local || row.is_local())];
+            rows.push((id.to_owned(), row));
+            types.push(own.of);
+        }
+        let [shared, locals] = halves.map(|(rows, types)| Half {
+            rows,
+            beside: Beside::Live(Arc::new(Types(types))),
+        });
+        Ok(table::tick(shared, locals))
     }
 
     fn take(&mut self, held: &Held) -> Result<(), Error> {

@@ -37,6 +37,12 @@ pub(crate) fn tick(shared: Half, locals: Half) -> Held {
     shared.into_tick(Some(locals))
 }
 
+/// Whether the memory that gave this answer to `hold` is local by its type. A take asks only about
+/// a row that it would otherwise remove or refuse.
+pub(crate) fn is_local_by_type(hold: Result<Held, Error>) -> bool {
+    hold.is_ok_and(|held| held.is_local())
+}
+
 /// The refusal of a tick that has a row where the receiver has a local one.
 pub(crate) fn clash(id: &str) -> Error {
     let cause = "the row is local here, but not in the tick; \

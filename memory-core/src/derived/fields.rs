@@ -34,12 +34,18 @@ impl<T> Field for (&Way<T>, &T) {
 /// A field that is borrowed for one take.
 pub trait FieldMut<'a> {
     fn name(&self) -> Name;
+    fn is_local_by_type(&self) -> bool;
     fn stage(&mut self, held: &'a Held) -> Result<Staged<'a>, Error>;
 }
 
 impl<'a, T> FieldMut<'a> for (&Way<T>, Option<&'a mut T>) {
     fn name(&self) -> Name {
         self.0.name
+    }
+
+    fn is_local_by_type(&self) -> bool {
+        let field = self.1.as_deref();
+        field.is_some_and(|field| table::is_local_by_type((self.0.hold)(field, self.0.kind)))
     }
 
     fn stage(&mut self, held: &'a Held) -> Result<Staged<'a>, Error> {
@@ -54,7 +60,10 @@ pub fn hold(fields: &[&dyn Field]) -> Result<Held, Error> {
     for field in fields {
         let Name { id, is_local } = field.name();
         let row = field.hold().map_err(|error| error.in_row(id))?;
-        let half = if is_local { &mut locals } else { &mut shared };
+        let half = match is_local || row.is_local() {
+            true => &mut locals,
+            false => &mut shared,
+        };
         half.rows.push((id.to_owned(), row));
     }
     Ok(table::tick(shared, locals))
@@ -65,7 +74,7 @@ pub fn stage<'a>(
     fields: &mut [&mut dyn FieldMut<'a>],
 ) -> Result<Staged<'a>, Error> {
     held.expect_kind(TABLE_KIND)?;
-    let rows = fields.iter().map(|field| row_of(field.name(), held));
+    let rows = fields.iter().map(|field| row_of(&**field, held));
     let rows = rows.collect::<Result<Vec<_>, _>>()?;
     for (id, _) in held.rows().chain(held.locals()) {
         let place = fields.binary_search_by(|field| field.name().id.cmp(id));
@@ -82,8 +91,14 @@ pub fn stage<'a>(
 }
 
 /// The row that a field takes, or `None` if the tick leaves the field alone.
-fn row_of(Name { id, is_local }: Name, held: &Held) -> Result<Option<&Held>, Error> {
-    match (is_local, held.row(id), held.local(id)) {
+fn row_of<'a>(field: &dyn FieldMut<'_>, held: &'a Held) -> Result<Option<&'a Held>, Error> {
+    let Name { id, is_local } = field.name();
+    let (shared, local) = (held.row(id), held.local(id));
+    // Release 0.1 stored a row that is local by its type among the others, and those ticks open.
+    let is_local = is_local
+        || local.is_some_and(Held::is_local)
+        || shared.is_none() && field.is_local_by_type();
+    match (is_local, shared, local) {
         (false, Some(row), _) | (true, None, Some(row)) => Ok(Some(row)),
         (true, None, None) if held.is_from_elsewhere() => Ok(None),
         (true, Some(_), _) => Err(table::clash(id)),

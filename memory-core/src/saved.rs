@@ -1,0 +1,108 @@
+//! A whole game as one tick, with its local rows.
+
+use std::sync::{Arc, OnceLock};
+
+use crate::held::{Beside, HeldData, TABLE_KIND};
+use crate::{Error, Held, Memory};
+
+const KIND: &str = "rewind-memory/saved-game";
+const GAME: &str = "game";
+
+/// What the ids of a saved table's rows start with. In this order, they keep the rows sorted.
+const LOCAL: &str = "local/";
+const SHARED: &str = "shared/";
+
+/// Holds all of `game`, its local rows included, for [`load_game`].
+///
+/// Write the result to a file with [`Held::to_bytes`]. It has what only this side may know, so it
+/// is a tick of its own kind, which no `take` accepts.
+pub fn save_game(game: &(impl Memory + ?Sized)) -> Result<Held, Error> {
+    Ok(Held(Arc::new(HeldData {
+        kind: KIND.into(),
+        rows: vec![(GAME.to_owned(), with_locals_as_rows(&game.hold()?))],
+        ..HeldData::default()
+    })))
+}
+
+/// Puts `game` into the state that [`save_game`] saved, all or nothing.
+///
+/// Unlike a take, it tells each row that this is [another game](Held::is_loaded) and no rollback.
+/// It also accepts an ordinary tick, unless that tick would leave local rows of `game` as the old
+/// game had them.
+pub fn load_game(game: &mut (impl Memory + ?Sized), saved: &Held) -> Result<(), Error> {
+    let tick = match saved.kind() {
+        KIND => {
+            let missing = || Error::Decode("the saved game has no row `game`".into());
+            with_locals_restored(saved.row(GAME).ok_or_else(missing)?)?
+        }
+        // A game that cannot be held may still be put right by a load.
+        _ if saved.is_from_elsewhere() && game.hold().is_ok_and(|now| now.has_locals()) => {
+            return Err(Error::Inexact {
+                cause: "the game has local rows, and this tick has none to load into them".into(),
+                remedy: "save with `save_game`, or call `take` to keep the present local rows"
+                    .into(),
+            });
+        }
+        _ => saved.clone(),
+    };
+    game.take(&as_loaded(&tick))
+}
+
+fn with_locals_as_rows(held: &Held) -> Held {
+    if held.kind() != TABLE_KIND {
+        return held.clone();
+    }
+    let locals = held.locals().map(|(id, row)| (LOCAL, id, row));
+    let rows = locals.chain(held.rows().map(|(id, row)| (SHARED, id, row)));
+    let rows = rows.map(|(half, id, row)| (format!("{half}{id}"), with_locals_as_rows(row)));
+    table_like(held, rows.collect(), None)
+}
+
+fn with_locals_restored(held: &Held) -> Result<Held, Error> {
+    if held.kind() != TABLE_KIND {
+        return Ok(held.clone());
+    }
+    let (mut shared, mut locals) = (Vec::new(), Vec::new());
+    for (id, row) in held.rows() {
+        let (half, own_id) = match (id.strip_prefix(LOCAL), id.strip_prefix(SHARED)) {
+            (Some(own_id), _) if held.row(&format!("{SHARED}{own_id}")).is_none() => {
+                (&mut locals, own_id)
+            }
+            (_, Some(own_id)) => (&mut shared, own_id),
+            _ => {
+                let cause = "a row of a saved game must be either local or shared";
+                return Err(Error::Decode(cause.into()).in_row(id));
+            }
+        };
+        let row = with_locals_restored(row).map_err(|error| error.in_row(own_id))?;
+        half.push((own_id.to_owned(), row));
+    }
+    let locals = Held(Arc::new(HeldData {
+        kind: TABLE_KIND.into(),
+        rows: locals,
+        ..HeldData::default()
+    }));
+    Ok(table_like(held, shared, Some(locals)))
+}
+
+/// A table with the notes of `table`, and these rows.
+fn table_like(table: &Held, rows: Vec<(String, Held)>, locals: Option<Held>) -> Held {
+    Held(Arc::new(HeldData {
+        rows,
+        locals,
+        // It lists the types of the rows by their places, which have changed.
+        beside: Beside::Nothing,
+        hash: OnceLock::new(),
+        ..HeldData::clone(&table.0)
+    }))
+}
+
+fn as_loaded(held: &Held) -> Held {
+    let mut parts = HeldData::clone(&held.0);
+    parts.is_loaded = true;
+    let rows = parts.rows.iter_mut().map(|(_, row)| row);
+    for row in rows.chain(&mut parts.locals) {
+        *row = as_loaded(row);
+    }
+    Held(Arc::new(parts))
+}

@@ -151,6 +151,12 @@ pub enum Error {
         /// The limit.
         limit: u64,
     },
+    /// A recorder was refused, or its recording cannot go on. The game is as it was.
+    #[error("cannot record: {0}")]
+    Recording(String),
+    /// The GGRS bridge cannot do this in the session's mode, or the match cannot go on.
+    #[error("{0}")]
+    Ggrs(String),
     /// A guest's session is over, until it [reconnects](crate::session::Guest::reconnect).
     #[error("the session has ended: {0}")]
     Ended(Parting),

@@ -44,7 +44,7 @@ impl GgrsOptions {
 }
 
 /// Answers the requests of one GGRS session with a [`Memory`], makes effects of type `E` happen
-/// once, records the match, and explains a desync. See [GGRS](crate#ggrs).
+/// once, records the match, and explains a desync. See [GGRS](crate::manual::ggrs).
 pub struct GgrsBridge<C: Config, E = ()> {
     checksum: Checksum,
     effect_key: fn(&E) -> u64,
@@ -155,7 +155,7 @@ impl<C: Config<State = Held>, E: Clone + PartialEq> GgrsBridge<C, E> {
         self.past.counts
     }
 
-    /// Writes the frames that have become final. See [Recording](crate#recording).
+    /// Writes the frames that have become final. See [Recording](crate::manual::recording).
     pub fn record<W: Write>(
         &mut self,
         recorder: &mut Recorder<Vec<Option<C::Input>>, W>,

@@ -41,7 +41,7 @@ pub use ids::{MessageId, Participant};
 pub use input::{InputLoop, InputOptions, InputRules};
 pub use memory_core::{
     self, Checksum, Desync, Diff, Difference, Error as MemoryError, Held, History, Memory, Row,
-    Rows, Staged, Tick, Value, conformance, portable, replay,
+    Rows, Staged, Tick, Value, conformance, load_game, portable, replay, save_game,
 };
 pub use past::Counts;
 pub use settings::Settings;
@@ -50,3 +50,6 @@ pub use step::Step;
 pub use timeline::{
     Entry, Event, Landing, Stamped, Timeline, TimelineOptions, TimelineRules, Welcome,
 };
+
+#[cfg(all(doc, not(doctest)))]
+pub mod manual;

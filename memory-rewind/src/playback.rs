@@ -1,5 +1,5 @@
 //! A game's rules as the `step` with which a [`Replay`](crate::replay::Replay) plays, seeks and
-//! verifies. Each returns what the tick emitted. See [Recording](crate#recording).
+//! verifies. Each returns what the tick emitted. See [Recording](crate::manual::recording).
 
 use crate::{Event, InputRules, Participant, Step, Tick, TimelineRules};
 

@@ -33,6 +33,12 @@ mod recipes {}
 #[doc = include_str!("../../memory-rewind/README.md")]
 mod rewind {}
 
+#[doc = include_str!("../../memory-rewind/docs/ggrs.md")]
+mod ggrs {}
+
+#[doc = include_str!("../../memory-rewind/docs/recording.md")]
+mod recording {}
+
 #[doc = include_str!("../../memory-rewind/docs/session.md")]
 mod session {}
 

@@ -132,7 +132,7 @@ impl<R: InputRules> InputLoop<R> {
         self.past.effects.drain()
     }
 
-    /// Writes the ticks that have become final. See [Recording](crate#recording).
+    /// Writes the ticks that have become final. See [Recording](crate::manual::recording).
     pub fn record<W: Write>(&mut self, recorder: &mut Recorder<Inputs<R>, W>) -> Result<(), Error>
     where
         R::Input: Serialize + DeserializeOwned,

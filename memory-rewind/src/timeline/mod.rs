@@ -9,18 +9,15 @@ mod rules;
 mod changes;
 mod copies;
 mod posting;
+mod recording;
 mod running;
 
 use std::fmt;
-use std::io::Write;
-
-use serde::{Serialize, de::DeserializeOwned};
 
 pub use message::{Entry, Event, Landing, Stamped, Welcome};
 pub use rules::{TimelineOptions, TimelineRules};
 
 use crate::past::Past;
-use crate::replay::Recorder;
 use crate::{Counts, Effect, Error, Held, Step, Tick};
 use agenda::Agenda;
 use journal::Journal;
@@ -167,20 +164,6 @@ impl<R: TimelineRules> Timeline<R> {
     /// tick is before the [oldest](Self::oldest).
     pub fn effects(&mut self) -> impl Iterator<Item = Effect<R::Effect>> {
         self.past.effects.drain()
-    }
-
-    /// Writes the ticks that have become final. See [Recording](crate#recording).
-    pub fn record<W: Write>(&mut self, recorder: &mut Recorder<Events<R>, W>) -> Result<(), Error>
-    where
-        R::Message: Serialize + DeserializeOwned,
-        R::Change: Serialize + DeserializeOwned,
-    {
-        Ok(self.past.tape.record(recorder)?)
-    }
-
-    /// Stops keeping ticks for [`record`](Self::record), and drops those that were not written.
-    pub fn stop_recording(&mut self) {
-        self.past.tape.stop();
     }
 
     /// The rewinds, replayed steps and missed messages so far.

@@ -1,0 +1,7 @@
+//! Further pages of the manual, which begins on [the front page](crate).
+
+#[doc = concat!(include_str!("../docs/links.md"), include_str!("../docs/ggrs.md"))]
+pub mod ggrs {}
+
+#[doc = concat!(include_str!("../docs/links.md"), include_str!("../docs/recording.md"))]
+pub mod recording {}

@@ -61,10 +61,9 @@ impl Held {
 
     /// A tick whose image is `value` in bincode's format.
     ///
-    /// The entries of a `HashMap` or `HashSet` are sorted, so that equal values give equal bytes.
-    ///
-    /// It refuses a value in which other bytes would be read in the place of a field that
-    /// `skip_serializing_if` left out. Whether the value comes back otherwise depends on the type
+    /// It refuses Rapier's sets, a hash map outside a [`NeverIterated`](crate::NeverIterated), and a
+    /// field that `skip_serializing_if` left out with other bytes after it.
+    /// Whether the value comes back otherwise depends on the type
     /// that reads it; to check that too, give [`codec::encode_exact`] to [`new`](Self::new).
     pub fn encode<T: Serialize + ?Sized>(
         kind: impl Into<Cow<'static, str>>,

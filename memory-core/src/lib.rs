@@ -43,6 +43,7 @@ pub mod derived;
 #[doc(hidden)]
 pub mod family;
 
+pub use codec::NeverIterated;
 pub use desync::{Checksum, Desync};
 pub use diff::{Diff, Difference};
 pub use error::Error;

@@ -20,6 +20,7 @@ impl<M: Row> AnyRow for M {
 
 struct TypedRow {
     of: Type,
+    /// It was inserted as a local row. One may be local by its type as well.
     is_local: bool,
     memory: Box<dyn AnyRow>,
 }
@@ -69,7 +70,14 @@ impl Kinds {
             return self.by_kind.get(held.kind()).copied();
         }
         let fits = |ids: &[&str]| held.rows().map(|(id, _)| id).eq(ids.iter().copied());
-        (self.structs.iter()).find_map(|(ids, of)| fits(ids).then_some(*of))
+        let exact = (self.structs.iter()).find_map(|(ids, of)| fits(ids).then_some(*of));
+        // The derive cannot know which fields are local by their type, and so not in the tick.
+        exact.or_else(|| {
+            let has_each = |ids: &[&str]| held.rows().all(|(id, _)| ids.contains(&id));
+            let mut larger = self.structs.iter().filter(|(ids, _)| has_each(ids));
+            let of = larger.find_map(|(_, of)| of.filter(|of| (of.build)(held).is_ok()));
+            of.map(Some)
+        })
     }
 
     /// The type of a row whose tick does not say it. `known` has the innermost table last.
@@ -255,7 +263,7 @@ impl Rows {
                     own.memory.kind() == row.kind() && of.is_none_or(|of| of.id == own.of.id)
                 };
                 if !own.is_some_and(fits) {
-                    let new = TypedRow::build(row, of, is_local, &known);
+                    let new = TypedRow::build(row, of, is_local && !row.is_local(), &known);
                     built.insert(id, new.map_err(|error| error.in_row(id))?);
                 }
             }
@@ -284,7 +292,7 @@ impl Rows {
                 (None, Some(row), Some(own)) => {
                     let take = stage_row(&mut *own.memory, row, &known);
                     let take = take.map_err(|error| error.in_row(id))?;
-                    staged.push((take, &mut own.is_local, local.is_some()));
+                    staged.push((take, &mut own.is_local, local.is_some() && !row.is_local()));
                 }
                 (None, None, Some(own)) if held.is_from_elsewhere() && own.stays_here() => {}
                 (new, _, slot) => replaced.push((slot, new)),

@@ -12,11 +12,11 @@ use crate::{Diff, Error, Held, Memory, Row, Staged, plain};
 /// the field and the way out. To know that, each hold decodes a copy and drops it, as
 /// [`codec::encode_exact`](crate::codec::encode_exact) does.
 ///
-/// The bytes carry no names, so it refuses `flatten`, `tag`,
-/// `untagged`, a field that `skip_serializing_if` leaves out, and a variant after a skipped one.
+/// It refuses a hash map outside a [`NeverIterated`](crate::NeverIterated), Rapier's sets, and
+/// [what its bytes cannot carry](crate#types-that-a-value-refuses). A `#[serde(skip)]` field comes
+/// back as its default.
 ///
-/// A `#[serde(skip)]` field does not roll back. A `HashMap` or `HashSet` comes back with the same
-/// entries in another order, so use a `BTreeMap` or `BTreeSet` for what a step iterates over.
+/// Portable bytes know the fields that they were stored with, and a type with others refuses them.
 ///
 /// Ticks share the pages of it that did not change.
 ///

@@ -43,18 +43,53 @@ re_exports_the_core!(
     memory_sync
 );
 
-#[test]
-fn a_derived_struct_refuses_a_physics_world_behind_an_alias() {
-    use memory_core::Memory;
-    #[derive(Default, Memory)]
+/// Each of Rapier's sets is refused by name, however serde reaches it.
+macro_rules! refuses_rapier_in_serde_state {
+    ($($test:ident: $adapter:ident),*) => {$(
+        #[test]
+        fn $test() {
+            use ::$adapter::rapier::prelude::*;
+            assert_refused::<PhysicsWorld>("IslandManager");
+            assert_refused::<BroadPhaseBvh>("BroadPhaseBvh");
+            assert_refused::<ColliderSet>("ColliderSet");
+            assert_refused::<ImpulseJointSet>("ImpulseJointSet");
+            assert_refused::<MultibodyJointSet>("MultibodyJointSet");
+            assert_refused::<NarrowPhase>("NarrowPhase");
+            assert_refused::<RigidBodySet>("RigidBodySet");
+            assert_refused::<SoftBodySet>("SoftBodySet");
+        }
+    )*};
+}
+refuses_rapier_in_serde_state!(
+    flat_sets_are_no_serde_state: memory_rapier2d,
+    deep_sets_are_no_serde_state: memory_rapier3d
+);
+
+fn assert_refused<P>(name: &str)
+where
+    P: Default + serde::Serialize + serde::de::DeserializeOwned + 'static,
+{
+    use memory_core::{Held, Memory, NeverIterated};
+    #[derive(Memory)]
     struct Game<P: serde::Serialize + serde::de::DeserializeOwned + 'static> {
-        physics: P,
+        rooms: Vec<NeverIterated<Box<P>>>,
     }
-    let flat = Game::<::memory_rapier2d::rapier::prelude::PhysicsWorld>::default().hold();
-    let deep = Game::<::memory_rapier3d::rapier::prelude::PhysicsWorld>::default().hold();
-    for error in [flat, deep].map(|held| held.unwrap_err().to_string()) {
-        assert!(error.ends_with("make the field a `World`"), "{error}");
+    let rooms = vec![NeverIterated(Box::<P>::default())];
+    for held in [Held::encode("rooms", &rooms), Game { rooms }.hold()] {
+        let error = held.unwrap_err().to_string();
+        assert!(error.contains(&format!("Rapier's `{name}`")), "{error}");
+        assert!(error.contains("`World`"), "{error}");
     }
+}
+
+#[test]
+fn a_namesake_of_one_of_rapier_s_sets_is_held() {
+    use memory_core::{Memory, Value};
+    #[derive(Default, serde::Serialize, serde::Deserialize)]
+    struct ColliderSet {
+        colliders: Vec<::memory_rapier3d::rapier::prelude::ColliderHandle>,
+    }
+    assert!(Value::new(ColliderSet::default()).hold().is_ok());
 }
 
 #[test]

@@ -8,6 +8,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::decoder::{Decoder, Supply, UNTYPED};
 use super::outline::{MAX_PATH, Outline, Place, Start};
+use super::output::{Order, Output};
 use super::writer::{NO_LENGTH, Sink};
 use crate::Error;
 
@@ -19,7 +20,11 @@ const READ_WHAT_IS_WRITTEN: &str = "make `Deserialize` read just what `Serialize
 #[cold]
 pub(super) fn blame<T: Serialize + DeserializeOwned>(value: &T, max_depth: usize) -> Error {
     let mut written = Outline::new();
-    if let Err(failure) = written.write(value) {
+    let result = written.write(value);
+    if let Some(refusal) = hazard_in::<T>(&written) {
+        return refusal;
+    }
+    if let Err(failure) = result {
         let message = failure.to_string();
         if !message.contains(NO_LENGTH) {
             return Error::Encode(message);
@@ -43,7 +48,10 @@ pub(super) fn blame<T: Serialize + DeserializeOwned>(value: &T, max_depth: usize
         Ok(copy) => {
             if !follower.is_lost {
                 let read = Outline::of(&copy);
-                path = written.differences(&read).next().unwrap_or_default();
+                match written.differences(&read).next() {
+                    Some(differs) => path = differs,
+                    None => return reordered(value, &copy, &written),
+                }
             }
             "comes back as another value".to_owned()
         }
@@ -65,6 +73,31 @@ pub(super) fn blame<T: Serialize + DeserializeOwned>(value: &T, max_depth: usize
         fault += &format!(", and `{}` is only {side}", path.trim_start_matches('.'));
     }
     inexact::<T>(path, &fault, READ_WHAT_IS_WRITTEN)
+}
+
+/// The refusal of the first hazard in `value`, if it has one.
+#[cold]
+pub(super) fn hazard<T: Serialize + ?Sized>(value: &T) -> Option<Error> {
+    hazard_in::<T>(&Outline::of(&value))
+}
+
+fn hazard_in<T: ?Sized>(written: &Outline) -> Option<Error> {
+    let (hazard, path) = written.hazard.as_ref()?;
+    let (fault, remedy) = hazard.words();
+    Some(inexact::<T>(path, &fault, remedy))
+}
+
+/// Each place of `copy` has the right content, but not in the right order.
+fn reordered<T: Serialize>(value: &T, copy: &T, written: &Outline) -> Error {
+    let [left, right] = [value, copy].map(|value| {
+        Output::of(value, Order::ByBytes).map_or_else(|_| Vec::new(), |output| output.bytes)
+    });
+    let offset = left.iter().zip(&right).take_while(|(a, b)| a == b).count();
+    inexact::<T>(
+        written.path_at(offset),
+        "comes back in another order",
+        "make `Deserialize` keep the order of a list, and fill no list from a hash map",
+    )
 }
 
 pub(super) fn left_out<T: ?Sized>(path: &str) -> Error {

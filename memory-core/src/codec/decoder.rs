@@ -20,6 +20,9 @@ const MAX_EMPTY_ITEMS: usize = 1 << 20;
 pub(super) const UNTYPED: &str =
     "bincode's format cannot read tagged, untagged, flattened or untyped values";
 
+/// The fields of a struct, or one variant or sort of number.
+pub type Names = &'static [&'static str];
+
 /// Hands the deserializer fields that are not in the bytes, or that it reads faster itself.
 pub trait Supply {
     /// Whether every struct asks for exactly its own fields, as derived code does, and never
@@ -40,6 +43,10 @@ pub trait Supply {
     /// Hears that a struct with these `fields` begins, with `unread` bytes to go.
     #[inline(always)]
     fn begins_struct(&mut self, _unread: usize, _fields: &'static [&'static str]) {}
+
+    /// Hears what the type asks for next.
+    #[inline(always)]
+    fn asks_for(&mut self, _names: Names) {}
 
     /// Hears that a list of `T` has ended.
     #[inline(always)]
@@ -253,6 +260,7 @@ macro_rules! numbers {
     ($($method:ident $visit:ident $number:ty;)*) => {$(
         #[inline(always)]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+            self.supply.asks_for(&[stringify!($number)]);
             visitor.$visit(<$number>::from_le_bytes(self.get()?))
         }
     )*};
@@ -281,6 +289,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
 
     #[inline(always)]
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.supply.asks_for(&["bool"]);
         match self.get()? {
             [byte @ (0 | 1)] => visitor.visit_bool(byte == 1),
             _ => Err(fault("a bool is neither 0 nor 1")),
@@ -288,6 +297,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
     }
 
     fn deserialize_char<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.supply.asks_for(&["char"]);
         let len = self
             .rest
             .first()
@@ -300,6 +310,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
     }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.supply.asks_for(&["str"]);
         let text = str::from_utf8(self.blob()?);
         visitor.visit_borrowed_str(text.map_err(|_| fault("a string is not UTF-8"))?)
     }
@@ -309,6 +320,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
     }
 
     fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.supply.asks_for(&["bytes"]);
         visitor.visit_borrowed_bytes(self.blob()?)
     }
 
@@ -318,6 +330,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
 
     #[inline(always)]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.supply.asks_for(&["Option"]);
         match self.get()? {
             [0] => visitor.visit_none(),
             [1] => self.nested(|this| visitor.visit_some(this)),
@@ -390,6 +403,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
         visitor: V,
     ) -> Result<V::Value, Fault> {
         self.supply.begins_struct(self.unread(), fields);
+        self.supply.asks_for(fields);
         self.fields(fields.len(), visitor)
     }
 
@@ -397,9 +411,16 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
     fn deserialize_enum<V: Visitor<'de>>(
         self,
         _: &'static str,
-        _: &'static [&'static str],
+        variants: Names,
         visitor: V,
     ) -> Result<V::Value, Fault> {
+        let index = self
+            .rest
+            .first_chunk()
+            .map(|bytes| u32::from_le_bytes(*bytes));
+        if let Some(name) = index.and_then(|index| variants.get(index as usize)) {
+            self.supply.asks_for(std::slice::from_ref(name));
+        }
         self.nested(|this| visitor.visit_enum(this))
     }
 
@@ -527,6 +548,7 @@ impl<'de, S: Supply> de::VariantAccess<'de> for &mut Decoder<'de, S> {
         visitor: V,
     ) -> Result<V::Value, Fault> {
         self.supply.begins_struct(self.unread(), fields);
+        self.supply.asks_for(fields);
         self.fields(fields.len(), visitor)
     }
 }

@@ -5,46 +5,41 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::blame::blame;
 use super::decoder::decode_within;
 use super::fingerprint::Fingerprint;
-use super::outline::Outline;
 use super::output::{Order, Output};
 use crate::Error;
-
-/// A set of two has two orders, so this many copies all have the same one once in 2^32 times.
-const MAX_COPIES: usize = 32;
 
 pub(crate) fn encode_exact_within<T: Serialize + DeserializeOwned>(
     value: &T,
     max_depth: usize,
 ) -> Result<Vec<u8>, Error> {
-    let comes_back = |bytes: &Vec<u8>| {
-        let copies = || decode_within::<T>(bytes, max_depth).ok();
-        copies().is_some_and(|copy| is_same(value, &copy) || is_shuffled(value, &copy, copies))
+    let comes_back = |output: &Output| {
+        let copy = || decode_within::<T>(&output.bytes, max_depth);
+        !output.has_hazard && copy().is_ok_and(|copy| is_same(value, &copy))
     };
-    let bytes = (Output::of(value, Order::ByBytes).ok())
-        .map(|output| output.bytes)
-        .filter(comes_back);
+    let output = Output::of(value, Order::ByBytes).ok().filter(comes_back);
+    let bytes = output.map(|output| output.bytes);
     bytes.ok_or_else(|| blame(value, max_depth))
+}
+
+/// Checks a value that was decoded from bytes of another process. If it does not come back from
+/// its own bytes, `T` does not read what it writes, and those were written for another type.
+///
+/// Order and hazards do not count here: what was stored must open, even if it cannot be held again.
+pub(crate) fn expect_readable<T: Serialize + DeserializeOwned>(value: &T) -> Result<(), Error> {
+    let bytes_of = |value: &T| Some(Output::of(value, Order::AsIterated).ok()?.bytes);
+    let comes_back = bytes_of(value).is_some_and(|bytes| {
+        let copy = decode_within(&bytes, usize::MAX).ok();
+        let again = copy.as_ref().and_then(bytes_of);
+        again.is_some_and(|again| again == bytes || tally(&again) == tally(&bytes))
+    });
+    match comes_back {
+        true => Ok(()),
+        false => Err(blame(value, usize::MAX)),
+    }
 }
 
 fn is_same<T: Serialize>(left: &T, right: &T) -> bool {
     Fingerprint::of(left).is_some_and(|print| Fingerprint::of(right) == Some(print))
-}
-
-/// Whether `copy` differs from `value` only as a hash map does that is written inside a text, such
-/// as JSON: it has the same bytes in another order, in places where `copies` disagree as well.
-#[cold]
-fn is_shuffled<T: Serialize>(value: &T, copy: &T, copies: impl Fn() -> Option<T>) -> bool {
-    let (written, read) = (Outline::of(value), Outline::of(copy));
-    let mut unexplained: Vec<_> = written.differences(&read).collect();
-    if unexplained.is_empty() || tally(&written.bytes) != tally(&read.bytes) {
-        return false;
-    }
-    let others = std::iter::from_fn(copies).take(MAX_COPIES);
-    others.filter(|other| !is_same(copy, other)).any(|other| {
-        let other = Outline::of(&other);
-        unexplained.retain(|path| other.content_at(path) == read.content_at(path));
-        unexplained.is_empty()
-    })
 }
 
 fn tally(bytes: &[u8]) -> [usize; 256] {

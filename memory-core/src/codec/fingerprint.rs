@@ -7,8 +7,7 @@ use super::writer::{Name, PathStep, Sink};
 /// A hash of a value's bytes and of the names of its types, fields and variants. Bytes alone
 /// would not do: `{ a: None, b: Some(5) }` without `a` has those of `{ a: Some(5), b: None }`.
 ///
-/// The order of a list does not count. A type may write a hash map of its own as a list, whose
-/// order then changes with each copy, and serde does not tell that list from any other.
+/// The order of a hash map or set does not count, and that of any other list does.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Fingerprint(pub u64);
 
@@ -38,13 +37,14 @@ impl Fingerprint {
     }
 }
 
-pub(super) struct List {
+/// A hash map or set, being written.
+pub(super) struct Unordered {
     before: Fingerprint,
     sum_of_items: u64,
 }
 
 impl Sink for Fingerprint {
-    type List = List;
+    type List = Option<Unordered>;
 
     #[inline(always)]
     fn put(&mut self, bytes: &[u8]) {
@@ -73,24 +73,28 @@ impl Sink for Fingerprint {
     }
 
     #[inline(always)]
-    fn open_list(&mut self, _: impl FnOnce() -> bool) -> List {
-        List {
+    fn open_list(&mut self, is_hashed: bool) -> Self::List {
+        is_hashed.then(|| Unordered {
             before: std::mem::replace(self, Self::EMPTY),
             sum_of_items: 0,
+        })
+    }
+
+    #[inline(always)]
+    fn end_item(&mut self, list: &mut Self::List) {
+        if let Some(list) = list {
+            // After one round, 1 and 4 would too often add up as 2 and 3 do.
+            self.mix(0);
+            list.sum_of_items = list.sum_of_items.wrapping_add(self.0);
+            *self = Self::EMPTY;
         }
     }
 
     #[inline(always)]
-    fn end_item(&mut self, list: &mut List) {
-        // After one round, 1 and 4 would too often add up as 2 and 3 do.
-        self.mix(0);
-        list.sum_of_items = list.sum_of_items.wrapping_add(self.0);
-        *self = Self::EMPTY;
-    }
-
-    #[inline(always)]
-    fn close_list(&mut self, list: List) {
-        *self = list.before;
-        self.mix(list.sum_of_items);
+    fn close_list(&mut self, list: Self::List) {
+        if let Some(list) = list {
+            *self = list.before;
+            self.mix(list.sum_of_items);
+        }
     }
 }

@@ -18,6 +18,8 @@ pub(crate) mod decoder;
 pub(crate) mod encoder;
 mod exact;
 mod fingerprint;
+mod hazard;
+mod layout;
 mod outline;
 mod output;
 mod writer;
@@ -26,7 +28,10 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::Error;
 pub(crate) use decoder::decode_within;
-pub(crate) use exact::encode_exact_within;
+pub(crate) use exact::{encode_exact_within, expect_readable};
+pub(crate) use hazard::MARK;
+pub use hazard::NeverIterated;
+pub(crate) use layout::Layout;
 use output::{Order, Output};
 pub(crate) use writer::is_hashed;
 
@@ -48,8 +53,9 @@ pub fn encode_sorted<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Error>
 ///
 /// It decodes a copy, compares what the two serialize, names included, and drops the copy. If they
 /// differ, [`Error::Inexact`] names the field and the way out. It cannot see what `Serialize` does
-/// not show, such as a `#[serde(skip)]` field. Nor does it compare the order of a list, which may
-/// be that of a hash map behind it.
+/// not show, such as a `#[serde(skip)]` field.
+///
+/// It also refuses Rapier's sets, and a hash map or set outside a [`NeverIterated`].
 ///
 /// ```
 /// #[derive(serde::Serialize, serde::Deserialize)]
@@ -66,10 +72,13 @@ pub fn encode_exact<T: Serialize + DeserializeOwned>(value: &T) -> Result<Vec<u8
     encode_exact_within(value, MAX_DEPTH)
 }
 
-/// As [`encode_sorted`], with the one check that needs no `Deserialize`: that no bytes stand in the
-/// place of a field that was left out.
+/// As [`encode_sorted`], with the checks that need no `Deserialize`: that there is no hazard, and
+/// that no bytes stand in the place of a field that was left out.
 pub(crate) fn encode_without_gaps<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Error> {
     let output = Output::of(value, Order::ByBytes)?;
+    if let Some(refusal) = output.has_hazard.then(|| blame::hazard(value)).flatten() {
+        return Err(refusal);
+    }
     match output.displaced_field() {
         Some(field) => Err(blame::left_out::<T>(field)),
         None => Ok(output.bytes),

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::fingerprint::Fingerprint;
+use super::hazard::{Hazard, Marks};
 use super::writer::{Name, PathStep, Sink};
 
 /// What lies deeper counts as one place, or the paths in a long chain would take quadratic memory.
@@ -37,6 +38,9 @@ pub(super) struct Outline {
     pub structs: Vec<Start>,
     /// The path of the first field that was left out.
     pub left_out: Option<String>,
+    /// The first hazard, and its path.
+    pub hazard: Option<(Hazard, String)>,
+    marks: Marks,
 }
 
 impl Outline {
@@ -70,7 +74,13 @@ impl Outline {
         *content = content.wrapping_add(Fingerprint::of_bytes(bytes).0);
     }
 
-    pub fn content_at(&self, path: &str) -> Option<u64> {
+    /// The path of the field or item that has the byte at `offset`.
+    pub fn path_at(&self, offset: usize) -> &str {
+        let part = self.parts.iter().rfind(|(start, _)| *start <= offset);
+        &self.places[part.map_or(0, |(_, place)| *place)].path
+    }
+
+    fn content_at(&self, path: &str) -> Option<u64> {
         Some(self.places[*self.numbers.get(path)?].content)
     }
 
@@ -89,7 +99,7 @@ impl Sink for Outline {
         self.add_to_content(bytes);
     }
 
-    fn open_list(&mut self, _: impl FnOnce() -> bool) {}
+    fn open_list(&mut self, _: bool) {}
 
     fn name(&mut self, name: Name) {
         self.add_to_content(name.as_bytes());
@@ -126,6 +136,16 @@ impl Sink for Outline {
 
     fn open_struct(&mut self) {
         self.structs.push((self.bytes.len(), self.here()));
+    }
+
+    fn hazard(&mut self, hazard: Hazard) {
+        if self.hazard.is_none() && !self.marks.excuse(hazard) {
+            self.hazard = Some((hazard, self.path().to_owned()));
+        }
+    }
+
+    fn cross_mark(&mut self, is_entering: bool) {
+        self.marks.cross(is_entering);
     }
 
     fn left_out(&mut self, field: Name) {

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::hazard::{Hazard, Marks};
 use super::writer::{Name, Sink};
 use crate::Error;
 
@@ -14,6 +15,8 @@ pub(super) enum Order {
 
 pub(super) struct Output {
     pub bytes: Vec<u8>,
+    pub has_hazard: bool,
+    marks: Marks,
     order: Order,
     /// The first field that was left out, and the offset at which it is missing.
     gap: Option<(Name, usize)>,
@@ -24,6 +27,8 @@ impl Output {
         let mut output = Self {
             // Most values fit, and never grow it.
             bytes: Vec::with_capacity(128),
+            has_hazard: false,
+            marks: Marks::default(),
             order,
             gap: None,
         };
@@ -66,8 +71,8 @@ impl Sink for Output {
     }
 
     #[inline(always)]
-    fn open_list(&mut self, is_hashed: impl FnOnce() -> bool) -> Self::List {
-        (self.order == Order::ByBytes && is_hashed()).then(|| vec![self.bytes.len()])
+    fn open_list(&mut self, is_hashed: bool) -> Self::List {
+        (self.order == Order::ByBytes && is_hashed).then(|| vec![self.bytes.len()])
     }
 
     #[inline(always)]
@@ -82,6 +87,14 @@ impl Sink for Output {
         if let Some(bounds) = list {
             self.sort(&bounds);
         }
+    }
+
+    fn hazard(&mut self, hazard: Hazard) {
+        self.has_hazard |= !self.marks.excuse(hazard);
+    }
+
+    fn cross_mark(&mut self, is_entering: bool) {
+        self.marks.cross(is_entering);
     }
 
     fn left_out(&mut self, field: Name) {

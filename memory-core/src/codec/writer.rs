@@ -7,6 +7,8 @@ use std::any::type_name;
 
 use serde::ser::{self, Serialize};
 
+use super::hazard::{Hazard, MARK};
+
 pub(super) const NO_LENGTH: &str = "a list or map must know its length";
 
 pub(super) type Failure = serde::de::value::Error;
@@ -32,7 +34,7 @@ pub(super) trait Sink: Sized {
     fn put(&mut self, bytes: &[u8]);
 
     /// `is_hashed` says whether the order of the items is an accident of hashing.
-    fn open_list(&mut self, is_hashed: impl FnOnce() -> bool) -> Self::List;
+    fn open_list(&mut self, is_hashed: bool) -> Self::List;
 
     /// Follows each item of a list, and each entry of a map.
     fn end_item(&mut self, _list: &mut Self::List) {}
@@ -52,6 +54,12 @@ pub(super) trait Sink: Sized {
     /// A field is left out, as by `skip_serializing_if`.
     fn left_out(&mut self, _field: Name) {}
 
+    /// The part that is being written is a hazard, unless a mark excuses it.
+    fn hazard(&mut self, _hazard: Hazard) {}
+
+    /// A `NeverIterated` begins or ends.
+    fn cross_mark(&mut self, _is_entering: bool) {}
+
     #[inline(always)]
     fn write<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
         value.serialize(Writer(self))
@@ -68,6 +76,7 @@ fn write_part<T: Serialize + ?Sized>(sink: &mut impl Sink, step: PathStep, value
 
 /// Whether this type is a reference to a collection whose order is an accident of hashing. Ordered
 /// maps such as `IndexMap` must keep theirs, and only the name tells them apart.
+#[inline]
 pub(crate) fn is_hashed(type_name: &str) -> bool {
     (type_name.starts_with("&std::") || type_name.starts_with("&hashbrown::")) && {
         let name = type_name.split('<').next().unwrap_or_default();
@@ -96,7 +105,11 @@ impl<'a, S: Sink> Writer<'a, S> {
     fn list(self, len: Option<usize>, collection: &str) -> Result<ItemWriter<'a, S>, Failure> {
         let len = len.ok_or_else(|| ser::Error::custom(NO_LENGTH))?;
         self.0.put(&(len as u64).to_le_bytes());
-        let list = self.0.open_list(|| len > 1 && is_hashed(collection));
+        let is_hashed = is_hashed(collection);
+        if is_hashed {
+            self.0.hazard(Hazard::HashOrder);
+        }
+        let list = self.0.open_list(is_hashed && len > 1);
         Ok(ItemWriter { sink: self.0, list })
     }
 
@@ -105,6 +118,7 @@ impl<'a, S: Sink> Writer<'a, S> {
         self.0.name(name);
         FieldWriter {
             sink: self.0,
+            owner: name,
             count: 0,
             in_variant: false,
         }
@@ -197,7 +211,13 @@ impl<'a, S: Sink> ser::Serializer for Writer<'a, S> {
 
     #[inline(always)]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: Name, value: &T) -> Written {
-        self.fields(name).only(value)
+        if name != MARK {
+            return self.fields(name).only(value);
+        }
+        self.0.cross_mark(true);
+        let written = self.0.write(value);
+        self.0.cross_mark(false);
+        written
     }
 
     #[inline(always)]
@@ -313,6 +333,8 @@ impl<S: Sink> ItemWriter<'_, S> {
 /// A tuple, a struct or a variant, being written.
 struct FieldWriter<'a, S> {
     sink: &'a mut S,
+    /// The name of its type.
+    owner: Name,
     count: usize,
     in_variant: bool,
 }
@@ -365,6 +387,9 @@ macro_rules! compound {
         compound!($compound for FieldWriter {
             #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, field: Name, value: &T) -> Written {
+                if let Some(hazard) = Hazard::of_field(self.owner, field) {
+                    self.sink.hazard(hazard);
+                }
                 write_part(self.sink, PathStep::Field(field), value)
             }
 

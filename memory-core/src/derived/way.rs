@@ -1,7 +1,5 @@
 //! How one field is held: as a memory, or as a serde value.
 
-use std::any::type_name;
-
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{Diff, Error, Held, Memory, Staged, plain};
@@ -44,10 +42,7 @@ impl<T: Serialize + DeserializeOwned + 'static> Way<T> {
         Self {
             name,
             kind,
-            hold: |value, kind| {
-                expect_no_world::<T>()?;
-                plain::hold(value, kind_of::<T>(kind))
-            },
+            hold: |value, kind| plain::hold(value, kind_of::<T>(kind)),
             stage: |value, kind, held| {
                 let new = plain::open_exact(held, &kind_of::<T>(kind))?;
                 Ok(Staged::new(move || *value = new))
@@ -60,15 +55,4 @@ impl<T: Serialize + DeserializeOwned + 'static> Way<T> {
 
 fn kind_of<T>(kind: Kind) -> String {
     kind.map_or_else(plain::kind_of::<T>, plain::kind_named)
-}
-
-/// The derive refuses Rapier's world by its name, which an alias or a type parameter hides.
-fn expect_no_world<T>() -> Result<(), Error> {
-    if !type_name::<T>().contains("::pipeline::physics_world::PhysicsWorld") {
-        return Ok(());
-    }
-    Err(Error::Inexact {
-        cause: "Rapier's `PhysicsWorld` loses state through serde".into(),
-        remedy: "make the field a `World`".into(),
-    })
 }

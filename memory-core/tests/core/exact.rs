@@ -1,10 +1,10 @@
 //! A value comes back as it was, or its hold is refused with the field and the way out.
 
-use std::collections::{BTreeMap, BinaryHeap, HashMap, HashSet};
+use std::collections::{BTreeMap, BinaryHeap, HashMap};
 use std::fmt::Debug;
 use std::marker::PhantomData;
 
-use memory_core::{Error, Held, Memory, Row, Value, codec};
+use memory_core::{Error, Held, Memory, NeverIterated, Row, Value, codec};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -84,8 +84,8 @@ fn a_variant_after_a_skipped_one_is_refused() {
     assert_refused(player(Gait::Walk), "`state::Walk`", "skipped variants last");
     assert_refused(player(Gait::Run), "`state` in", "skipped variants last");
     let players: HashMap<_, _> = (0..20).map(|id| (id, player(Gait::Idle))).collect();
+    let mut players = NeverIterated(players);
     assert_comes_back(players.clone());
-    let mut players = players;
     players.insert(7, player(Gait::Walk));
     assert_refused(players, "`[].state::Walk`", "skipped variants last");
 }
@@ -223,46 +223,6 @@ fn attributes_that_lose_nothing_keep_bincodes_bytes() {
     assert_eq!(image.unwrap(), bincode::serialize(&others).unwrap());
 }
 
-type Set = HashSet<u8>;
-
-fn as_list<S: Serializer>(set: &Set, serializer: S) -> Result<S::Ok, S::Error> {
-    Vec::from_iter(set).serialize(serializer)
-}
-
-fn as_json<S: Serializer>(set: &Set, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&serde_json::to_string(set).unwrap())
-}
-
-fn from_json<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Set, D::Error> {
-    serde_json::from_str(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
-}
-
-types! {
-    struct Listed(#[serde(serialize_with = "as_list")] Set);
-    struct Json(#[serde(serialize_with = "as_json", deserialize_with = "from_json")] Set);
-}
-
-#[test]
-fn a_hash_set_comes_back_however_it_is_written() {
-    for len in [0, 1, 2, 2, 2, 2, 2, 2, 3, 50] {
-        let set = || (0..len).collect::<Set>();
-        assert_comes_back((set(), Listed(set())));
-        assert_comes_back(Json(set()));
-    }
-}
-
-#[test]
-fn a_set_inside_a_text_excuses_no_other_difference() {
-    fn swapped<S: Serializer>(value: &u16, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_u16(value.swap_bytes())
-    }
-    types!(
-        struct Swapped(#[serde(serialize_with = "swapped")] u16);
-    );
-    let value = (Swapped(1), Json((0..50).collect()));
-    assert_refused(value, "`0` in", "deserialize_with");
-}
-
 #[test]
 fn a_value_that_is_drawn_anew_by_each_read_is_refused() {
     fn fresh<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
@@ -315,7 +275,7 @@ fn a_last_field_may_be_left_out_if_its_reader_expects_that() {
     // In a hash map, it is last only by accident.
     for _ in 0..20 {
         let map = HashMap::from([(0, tail(1, None)), (1, tail(1, Some(1)))]);
-        assert!(Held::encode("tails", &map).is_err());
+        assert!(Held::encode("tails", &NeverIterated(map)).is_err());
     }
 }
 

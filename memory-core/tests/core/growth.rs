@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::collections::HashMap;
 
-use memory_core::{Memory, Value, codec};
+use memory_core::{Memory, NeverIterated, Value, codec};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 thread_local! {
@@ -49,7 +49,10 @@ fn what_lies_under_nested_maps_is_encoded_once() {
             nest = Nest::Map([(0, nest)].into_iter().chain(sibling).collect());
         }
         assert_eq!(count(|| codec::encode_sorted(&nest).unwrap()), (1, 0));
-        assert_eq!(count(|| Value::new(nest).hold().unwrap()), (3, 1));
+        assert_eq!(
+            count(|| Value::new(NeverIterated(nest)).hold().unwrap()),
+            (3, 1)
+        );
     }
 }
 
@@ -59,7 +62,7 @@ fn a_large_map_is_encoded_once_and_checked_once() {
     let map: HashMap<_, _> = (0..len).map(|key| (key, Counted(key))).collect();
     assert_eq!(count(|| codec::encode(&map).unwrap()), (len, 0));
     assert_eq!(count(|| codec::encode_sorted(&map).unwrap()), (len, 0));
-    let mut value = Value::new(map);
+    let mut value = Value::new(NeverIterated(map));
     assert_eq!(count(|| value.hold().unwrap()), (3 * len, len));
     let held = value.hold().unwrap();
     assert_eq!(count(|| value.take(&held).unwrap()), (0, len));

@@ -62,7 +62,7 @@ fn sharing_changes_neither_digests_nor_bytes() {
         let value = Value::new(list);
         for held in [value.hold().unwrap(), value.hold().unwrap()] {
             assert_eq!(held.digest(), plain.digest());
-            assert!(held.to_bytes() == plain.to_bytes());
+            assert!(held.image() == plain.image());
         }
     }
 }

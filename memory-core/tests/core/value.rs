@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use memory_core::{Error, Held, Memory, Row, Rows, Value};
+use memory_core::{Error, Held, Memory, NeverIterated, Row, Rows, Value};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -24,7 +24,7 @@ fn a_value_goes_back_and_its_image_is_bincode() {
 
 #[test]
 fn equal_maps_give_equal_digests() {
-    let digest = |map: HashMap<u32, u32>| Value::new(map).hold().unwrap().digest();
+    let digest = |map: HashMap<u32, u32>| Value::new(NeverIterated(map)).hold().unwrap().digest();
     let entries = || (0..100).map(|key| (key, key * 2));
     let forwards = digest(entries().collect());
     assert_eq!(forwards, digest(entries().rev().collect()));

@@ -3,6 +3,7 @@
 mod game;
 mod laws;
 mod nesting;
+mod secrets;
 mod shapes;
 mod ticks;
 

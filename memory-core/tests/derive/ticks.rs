@@ -142,25 +142,6 @@ fn a_failed_hold_names_the_field() {
 }
 
 #[test]
-fn a_physics_world_behind_an_alias_is_refused_at_the_first_hold() {
-    type Physics = crate::ticks::pipeline::physics_world::PhysicsWorld;
-    #[derive(Default, Memory)]
-    struct Hidden {
-        physics: Option<Physics>,
-    }
-    let error = Hidden::default().hold().unwrap_err().to_string();
-    assert!(error.ends_with("make the field a `World`"), "{error}");
-}
-
-/// Where Rapier has it.
-mod pipeline {
-    pub mod physics_world {
-        #[derive(serde::Serialize, serde::Deserialize)]
-        pub struct PhysicsWorld;
-    }
-}
-
-#[test]
 fn a_thousand_ticks_of_an_unchanged_field_keep_one_copy() {
     #[derive(Memory)]
     struct Level {

@@ -1,12 +1,12 @@
 //! A world beside the rest of a game.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use super::common::adapter::{Rows, Value};
 use super::common::rapier::control::PidController;
 use super::common::*;
 
-type Ids = HashMap<u64, RigidBodyHandle>;
+type Ids = BTreeMap<u64, RigidBodyHandle>;
 
 fn game() -> Rows {
     let mut world = World::from(ground());

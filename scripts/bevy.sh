@@ -10,7 +10,4 @@ bevy() {
 bevy test --locked
 bevy fmt --check -p memory-bevy -p memory-bevy-bench
 bevy clippy --locked --workspace --all-targets --features window -- -D warnings
-for features in 2d 3d 2d,3d; do
-    bevy clippy --locked --all-targets --no-default-features --features $features -- -D warnings
-done
 RUSTDOCFLAGS="-D warnings" bevy doc --locked --no-deps

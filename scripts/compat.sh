@@ -1,23 +1,56 @@
 #!/usr/bin/env bash
-# Checks that programs written against the release still build, with cargo-semver-checks. Further
-# arguments go to that tool. It needs the release's commit, so a shallow clone will not do.
+# Builds and runs the snippets of the released manual against this checkout.
+#
+# Each `diff` block of CHANGELOG.md is first applied to them. So a snippet may break only if the
+# changelog has an upgrade step that mends it. This needs the release's commit, which a shallow
+# clone lacks.
 set -euo pipefail
+release=a4d9ab9
+
+# Cargo calls this script back as its rustdoc. It runs the released pages in place of one crate's
+# own doctests, with that crate's dependencies.
+if [ -n "${RELEASED_CRATE-}" ]; then
+    case " $* " in
+    *" --crate-name $RELEASED_CRATE "*) ;;
+    *" --test "*) exit ;;
+    esac
+    arguments=()
+    for argument; do
+        [[ $argument == *src/lib.rs ]] && argument=$RELEASED_PAGES/$RELEASED_CRATE.rs
+        arguments+=("$argument")
+    done
+    exec rustdoc "${arguments[@]}"
+fi
+
 cd "$(dirname "$0")/.."
-release=ebac00b
+RELEASED_PAGES=$(mktemp -d)
+trap 'rm -rf "$RELEASED_PAGES"' EXIT
+export RELEASED_PAGES RUSTDOC=$PWD/scripts/compat.sh
 
-cargo semver-checks --version >/dev/null 2>&1 || cargo install --locked cargo-semver-checks
-
-# The tool would unpack the commit itself, but without its symbolic links.
-baseline=$(mktemp -d)
-trap 'rm -rf "$baseline"' EXIT
-git archive "$release" | tar -x -C "$baseline"
-
-check() {
-    cargo semver-checks --baseline-root "$baseline" --release-type minor "$@"
+# Prints the text $1 after the changelog's upgrade steps.
+upgraded() {
+    local text=$1 is_step=false line old new
+    while IFS= read -r line; do
+        case $is_step:$line in
+        'false:```diff') is_step=true old='' new='' ;;
+        'true:```') is_step=false text=${text//"$old"/"$new"} ;;
+        true:-*) old+=${line:1}$'\n' ;;
+        true:+*) new+=${line:1}$'\n' ;;
+        true:*) old+=${line:1}$'\n' new+=${line:1}$'\n' ;;
+        esac
+    done <CHANGELOG.md
+    printf '%s\n' "$text"
 }
-# Not all features at once: Rapier's exclude each other.
-check --default-features -p rewind-memory-core -p memory-sync -p memory-rapier2d -p memory-rapier3d "$@"
-check --default-features -p memory-rewind --features ggrs "$@"
-check --default-features -p memory-hitscan "$@"
-# In the release, this feature does not build beside the default one.
-check --only-explicit-features -p memory-hitscan --features rapier "$@"
+
+pages=$(git grep -l '^```rust' "$release" -- '*.md')
+for page in $pages; do
+    name=${page#*:}
+    name=${name//[^[:alnum:]]/_}
+    crate=memory_tests
+    [[ $name == memory_bevy* ]] && crate=memory_bevy
+    upgraded "$(git show "$page")" >"$RELEASED_PAGES/$name.md"
+    echo "#[doc = include_str!(\"$name.md\")] pub mod ${name,,} {}" >>"$RELEASED_PAGES/$crate.rs"
+done
+
+RELEASED_CRATE=memory_tests cargo test --locked --workspace --doc
+RELEASED_CRATE=memory_bevy cargo test --locked --manifest-path memory-bevy/Cargo.toml --doc

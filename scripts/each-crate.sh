@@ -29,3 +29,7 @@ for crate in memory-rapier2d memory-rapier3d; do
         check "$crate" --features "$feature"
     done
 done
+
+for features in 2d 3d 2d,3d; do
+    check memory-bevy --manifest-path memory-bevy/Cargo.toml --all-targets --no-default-features --features $features
+done

@@ -27,7 +27,7 @@ pub fn all(scene: Scene, world: &PhysicsWorld) -> [Box<dyn Contender>; 3] {
     ]
 }
 
-/// Ours with the sets kept apart, and a new tracked view for each call.
+/// Ours with the sets kept apart, and a new view for each call.
 pub fn view(scene: Scene, world: &PhysicsWorld) -> Box<dyn Contender> {
     Way::<Apart, _>::boxed(scene, world, History::new(KEPT))
 }

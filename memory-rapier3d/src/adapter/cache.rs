@@ -6,13 +6,14 @@ use memory_core::{Error, Held, Staged};
 use super::engine_caches::Access;
 use super::internals::broad_phase;
 use super::internals::lists::List;
+use super::internals::quarantine::Quarantined;
 use super::internals::reach::Large;
 use super::internals::witness::{Seals, Witness};
 use super::report::{Cause, HoldReport};
 use super::sets::{SetRefs, Sets, set_refs};
 use super::state::AdapterState;
 use super::{hold, take};
-use crate::rapier::prelude::{EventHandler, PhysicsHooks, PhysicsWorld};
+use crate::rapier::prelude::{EventHandler, PhysicsHooks, PhysicsPipeline, PhysicsWorld};
 
 /// What holds and takes of one world keep between them: buffers, and the last tick, whose
 /// records the next one shares. A [`World`](crate::World) has its own; a [`View`](crate::View)
@@ -21,7 +22,6 @@ use crate::rapier::prelude::{EventHandler, PhysicsHooks, PhysicsWorld};
 pub struct Cache {
     /// A panic in a hold poisons nothing: the tracker trusts no mark until a hold has finished.
     state: Mutex<(AdapterState, Option<HoldReport>)>,
-    loans: u32,
 }
 
 impl Cache {
@@ -34,6 +34,11 @@ impl Cache {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Fails if the owner of a view's sets has let Rapier use its caches.
+    pub(super) fn check_own_steps(&self) -> Result<(), Error> {
+        self.lock().0.own_steps.check()
+    }
+
     pub(super) fn state_mut(&mut self) -> &mut AdapterState {
         &mut self
             .state
@@ -42,9 +47,14 @@ impl Cache {
             .0
     }
 
-    pub(super) fn hold(&self, refs: SetRefs<'_>) -> Result<Held, Error> {
+    pub(super) fn hold(
+        &self,
+        refs: SetRefs<'_>,
+        pipeline: &PhysicsPipeline,
+    ) -> Result<Held, Error> {
+        let quarantined = Quarantined::to_hold(pipeline)?;
         let (state, last) = &mut *self.lock();
-        let (held, report) = hold::hold(refs, state)?;
+        let (held, report) = hold::hold_with(refs, quarantined, state)?;
         *last = Some(report);
         Ok(held)
     }
@@ -67,34 +77,31 @@ impl Cache {
 
     /// The same, once the work that Rapier has put off is finished.
     pub(super) fn settle(&mut self, sets: &mut Sets<'_>, reason: Cause) {
+        let quarantined = Quarantined::of(sets.physics_pipeline);
         if self.state_mut().engine_caches.has_run(set_refs!(sets)) {
             broad_phase::settle(sets.broad_phase, sets.physics_pipeline);
         }
+        quarantined.restore(sets.physics_pipeline);
         self.expose(sets, reason);
+    }
+
+    /// The same for sets that may have come from anywhere, such as a loan of another world.
+    pub(super) fn adopt(&mut self, sets: &mut Sets<'_>, reason: Cause) {
+        Seals::strip(sets);
+        self.settle(sets, reason);
     }
 
     /// Lends `world` until the loan is dropped, and then looks at what was done to it.
     pub(super) fn lend<'a>(&'a mut self, world: &'a mut PhysicsWorld) -> Loan<'a> {
         let sets = &mut Sets::from(&mut *world);
-        self.loans = self.loans.wrapping_add(1);
         let state = self.state_mut();
         state.engine_caches.before_lending(sets);
+        let seals = Seals::set(sets);
         Loan {
             witness: state.tracker.witness(set_refs!(sets)),
-            seals: Seals::set(sets, self.loans),
+            seals,
             cache: self,
             world,
-        }
-    }
-
-    /// Goes on with sets that their owner has had since the last view.
-    pub(super) fn resume(&mut self, sets: &mut Sets<'_>) {
-        match self.state_mut().tracker.recognises(set_refs!(sets)) {
-            true => {
-                self.state_mut().engine_caches.before_lending(sets);
-                self.after_loan(set_refs!(sets));
-            }
-            false => self.settle(sets, Cause::UntrackedEdit),
         }
     }
 
@@ -122,6 +129,9 @@ impl Cache {
         state.tracker.after_step(set_refs!(sets), known);
         if sets.integration_parameters.dt <= 0.0 {
             self.settle(sets, Cause::Settled);
+        } else {
+            // This only sorts its soft bodies.
+            Quarantined::of(sets.physics_pipeline).restore(sets.physics_pipeline);
         }
     }
 }
@@ -136,15 +146,15 @@ pub(super) struct Loan<'a> {
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
         let sets = &mut Sets::from(&mut *self.world);
+        let witness = self.cache.state_mut().tracker.witness(set_refs!(sets));
         let is_sealed = self.seals.lift(sets);
         if std::thread::panicking() {
+            Seals::strip(sets);
             self.cache.expose(sets, Cause::Interrupted);
-        } else if is_sealed
-            && self.cache.state_mut().tracker.witness(set_refs!(sets)) == self.witness
-        {
+        } else if is_sealed && witness == self.witness {
             self.cache.after_loan(set_refs!(sets));
         } else {
-            self.cache.settle(sets, Cause::UntrackedEdit);
+            self.cache.adopt(sets, Cause::UntrackedEdit);
         }
     }
 }

@@ -18,9 +18,11 @@
 use memory_core::adapter::Picker;
 
 use super::internals::lists::List;
+use super::internals::quarantine::Quarantined;
 use super::internals::reach::Large;
 use super::internals::sets::{has_had_joints, without_caches};
 use super::internals::{broad_phase, dispatcher, solver};
+use super::link_joints::{Trimmed, on_links};
 use super::sets::{SetRefs, Sets, set_refs, sets};
 use crate::rapier::prelude::*;
 
@@ -72,9 +74,9 @@ impl EngineCaches {
 
     /// Drops every cache, for a borrower who may edit and step unseen.
     pub fn before_lending(&mut self, sets: &mut Sets<'_>) {
-        // A new pipeline would lose the report of the last step, which may still be read.
-        if sets.physics_pipeline.quarantine().is_empty() {
-            drop_pipeline(sets);
+        let quarantined = Quarantined::of(sets.physics_pipeline);
+        if drop_pipeline(sets) {
+            quarantined.restore(sets.physics_pipeline);
         }
         drop_joint_constraints(sets);
         sets.ccd_solver.invalidate_fixed_targets_cache();
@@ -116,11 +118,12 @@ impl EngineCaches {
             *solver::are_valid(sets.narrow_phase) = false;
         }
         let ccd_solver = &mut self.obstacles;
-        Sets {
+        let trimmed = Trimmed::trim(sets.impulse_joints, sets.multibody_joints);
+        let own = Sets {
             ccd_solver,
             ..sets!(sets)
-        }
-        .step(hooks, events);
+        };
+        Stepping(own, trimmed).0.step(hooks, events);
         self.made_one_pass = sets.physics_pipeline.counters.ccd.num_substeps == 1;
         self.access = Access::Listed;
     }
@@ -182,6 +185,15 @@ impl EngineCaches {
     }
 }
 
+/// Gives the joints their motors and limits back, even after a panic.
+struct Stepping<'a>(Sets<'a>, Trimmed);
+
+impl Drop for Stepping<'_> {
+    fn drop(&mut self) {
+        self.1.undo(self.0.impulse_joints);
+    }
+}
+
 fn lists_an_enabled_body(bodies: &RigidBodySet) -> bool {
     let mut listed = bodies.list::<RigidBodyHandle>(List::ModifiedBodies).iter();
     listed.any(|body| bodies.get(*body).is_some_and(RigidBody::is_enabled))
@@ -206,18 +218,11 @@ fn obstacles_stood_still(sets: &Sets<'_>) -> bool {
     sets.soft_bodies.is_empty() && !moved.any(is_obstacle)
 }
 
-/// Rapier makes too little room for some impulse joints on a multibody's links, and then panics
-/// unless an earlier step left the buffer larger
-/// (`rapier_panics_alike_whether_or_not_the_world_went_back`).
+/// The rows of impulse joints on a multibody's links lie in a buffer that Rapier only ever grows,
+/// and there is no proof here that it reads only those of the present step.
 fn mixes_joints(sets: &Sets<'_>) -> bool {
-    let multibodies = sets.multibody_joints.multibodies();
-    let mut links = multibodies.flat_map(Multibody::links);
-    links.any(|link| {
-        let mut joints = sets
-            .impulse_joints
-            .attached_joints(link.rigid_body_handle());
-        joints.next().is_some()
-    })
+    let mut joints = on_links(sets.impulse_joints, sets.multibody_joints);
+    joints.next().is_some()
 }
 
 /// Asking for any joint, even none, moves the set's `assembly_epoch`, on which the pipeline's
@@ -229,14 +234,16 @@ fn drop_joint_constraints(sets: &mut Sets<'_>) {
 
 /// Drops what the pipeline keeps of soft bodies, and of a set of joints whose epoch says nothing
 /// because it may be another set (`one_pipeline_serves_two_views`). Without either, the pipeline
-/// has only buffers, which are worth keeping.
-fn drop_pipeline(sets: &mut Sets<'_>) {
+/// has only buffers, which are worth keeping. It says whether it made a new pipeline.
+fn drop_pipeline(sets: &mut Sets<'_>) -> bool {
     let has_caches = !sets.impulse_joints.is_empty() || !sets.soft_bodies.is_empty();
-    if has_caches && !broad_phase::is_stranded(sets.broad_phase) {
+    let drops = has_caches && !broad_phase::is_stranded(sets.broad_phase);
+    if drops {
         let counters = sets.physics_pipeline.counters;
         renew(sets.physics_pipeline);
         sets.physics_pipeline.counters = counters;
     }
+    drops
 }
 
 /// Replaces `pipeline` by a new one with the same settings.

@@ -12,7 +12,10 @@ mod tick;
 
 mod report;
 
+mod link_joints;
+
 mod engine_caches;
+mod own_steps;
 mod tracker;
 
 mod state;

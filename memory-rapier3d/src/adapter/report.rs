@@ -54,9 +54,9 @@ impl fmt::Display for Reason {
                     "the world was borrowed through `DerefMut` at {place}; use `World::edit`, or a method of `World` such as `body_mut`"
                 );
             }
-            Cause::UntrackedView => "the view came from `View::new`; use `View::tracked`, and step through it",
+            Cause::UntrackedView => "anything may have changed before `View::new`; keep the sets in a `World`, which sees what changes",
             Cause::UntrackedEdit => {
-                "a set had to grow, which is rare, or it was iterated mutably, replaced or stepped unseen; use `get_mut` in place of `iter_mut`, and step through the `World` or the view"
+                "a set had to grow, which is rare, or it was iterated mutably, replaced or stepped unseen; use `get_mut` in place of `iter_mut`, and step through the `World`"
             }
             Cause::Busy => "half of the world was awake or edited, which leaves little to skip; `iter_mut` counts as editing all, so use `get_mut`",
             Cause::SoftBodies => "the world has soft bodies, whose changes are not followed",

@@ -3,6 +3,7 @@
 use memory_core::adapter::{Pager, Picker, Section};
 
 use super::engine_caches::EngineCaches;
+use super::own_steps::OwnSteps;
 use super::tick::shapes::Shapes;
 use super::tracker::Tracker;
 
@@ -13,6 +14,7 @@ pub struct AdapterState {
     /// What may differ from `previous`.
     pub tracker: Tracker,
     pub engine_caches: EngineCaches,
+    pub own_steps: OwnSteps,
     pub pager: Pager,
     pub picker: Picker,
     pub shapes: Shapes,

@@ -12,12 +12,13 @@ use crate::rapier::prelude::*;
 /// Rapier's sets, kept apart by their owner, as a [`Memory`].
 ///
 /// Its ticks are those of a [`World`](crate::World), with the same guarantees, and either takes
-/// the other's. With [`View::tracked`] it is as fast too. With [`View::new`] anything may happen
-/// between views, so each hold encodes every record, and shares those that came out the same.
+/// the other's. Anything may happen to the sets between two views, so the first hold of each view
+/// encodes every record, and shares those that came out the same. A `World` is faster.
 ///
-/// **Make a view between any two steps**, whether you hold or not. That drops Rapier's caches,
-/// which would otherwise give a world that went back another future than one that did not.
-/// Stepping with [`View::step`] does it by itself.
+/// Step with [`View::step`], or make a view before each step of your own. Both drop Rapier's
+/// caches, which would otherwise give a world that went back another future than one that did not.
+/// Once Rapier has run twice with no view between, holds and takes with that [`Cache`] fail with
+/// [`Error::Inexact`].
 ///
 /// The guide, on the front page of `memory-rapier3d`, has an example.
 pub struct View<'a> {
@@ -31,22 +32,9 @@ impl<'a> View<'a> {
     /// It finishes the work that Rapier has put off and drops Rapier's caches, as
     /// [`World::settle`](crate::World::settle) does, which is why even a hold needs `&mut`.
     pub fn new(mut sets: Sets<'a>, cache: &'a mut Cache) -> Self {
-        cache.settle(&mut sets, Cause::UntrackedView);
-        Self { sets, cache }
-    }
-
-    /// Borrows `sets`, and finds out from Rapier's lists of edits what changed since the last view
-    /// with this `cache`. So a hold skips what is asleep.
-    ///
-    /// Step through the view. Between views you may insert, remove, wake and change any body,
-    /// collider or joint. A step of your own, an `iter_mut`, and a set that was replaced or had to
-    /// grow are noticed, and cost one hold of every record.
-    ///
-    /// **Three things are not noticed**, and must be followed by one [`View::new`]: a list of edits
-    /// that was emptied (by `take_modified`, or an `iter_mut` that is never advanced), a set that was
-    /// replaced twice, and a take through another `Cache`.
-    pub fn tracked(mut sets: Sets<'a>, cache: &'a mut Cache) -> Self {
-        cache.resume(&mut sets);
+        cache.state_mut().own_steps.inspect(&sets);
+        cache.adopt(&mut sets, Cause::UntrackedView);
+        cache.state_mut().own_steps.after_drop(&mut sets);
         Self { sets, cache }
     }
 
@@ -57,13 +45,17 @@ impl<'a> View<'a> {
 
     /// Advances by one tick, with hooks and an event handler.
     pub fn step_with_events(&mut self, hooks: &dyn PhysicsHooks, events: &dyn EventHandler) {
+        self.cache.state_mut().own_steps.before_step();
         self.cache.step(&mut self.sets, hooks, events);
+        self.cache.state_mut().own_steps.after_step(&self.sets);
     }
 }
 
 impl Memory for View<'_> {
     fn hold(&self) -> Result<Held, Error> {
-        self.cache.hold(set_refs!(self.sets))
+        self.cache.check_own_steps()?;
+        self.cache
+            .hold(set_refs!(self.sets), self.sets.physics_pipeline)
     }
 
     fn take(&mut self, held: &Held) -> Result<(), Error> {
@@ -71,6 +63,7 @@ impl Memory for View<'_> {
     }
 
     fn stage<'a>(&'a mut self, held: &'a Held) -> Result<Staged<'a>, Error> {
+        self.cache.check_own_steps()?;
         self.cache.stage(sets!(self.sets), held)
     }
 

@@ -8,7 +8,8 @@ use super::cache::Cache;
 use super::decode::decode;
 use super::diff::{diff, motion_digest};
 use super::engine_caches::Access;
-use super::internals::{broad_phase, dispatcher, edits};
+use super::internals::witness::Seals;
+use super::internals::{broad_phase, dispatcher, edits, pending, validate};
 use super::motion::motion_of;
 use super::report::{Cause, HoldReport};
 use super::sets::{Sets, set_refs};
@@ -36,15 +37,27 @@ impl World {
 
     /// Opens `bincode::serialize` of a `PhysicsWorld`, as written by Rapier itself.
     ///
-    /// **This trusts its input.** Such bytes have no checksum, and Rapier checks nothing: a
-    /// damaged or forged image can change the future silently, or crash the process later. They
-    /// also lack pending joint edits and the solver state of soft bodies. Use it once, to convert
-    /// your own files with [`Held::to_bytes`].
+    /// The world is the one that plain Rapier would read, so its soft bodies start without their
+    /// solver state. An image that shows that it has lost a joint edit or its broad phase is
+    /// refused, and so is one without soft bodies whose sets do not fit each other.
+    ///
+    /// **This trusts its input.** Such bytes have no checksum, so a damaged number cannot be told
+    /// from a true one. Use it once, to convert your own files with [`Held::to_bytes`].
     pub fn from_trusted_image(image: &[u8]) -> Result<Self, Error> {
         let mut physics: PhysicsWorld = decode(image)?;
         if broad_phase::is_stranded(&physics.broad_phase) {
             let cause =
                 "the image lacks its broad phase, since it was written after a step with dt = 0";
+            return Err(Error::Decode(cause.into()));
+        }
+        Seals::strip(&mut Sets::from(&mut physics));
+        if physics.soft_bodies.is_empty() {
+            validate::world(set_refs!(physics))?;
+        }
+        if pending::has_lost_an_edit(set_refs!(physics))? {
+            let cause = "the image lacks a joint edit that was made since the last step; write it \
+                         straight after a step, or use `Held::to_bytes`. For an inexact copy, give \
+                         `bincode::deserialize` of it to `World::from`";
             return Err(Error::Decode(cause.into()));
         }
         dispatcher::reset(&mut physics.narrow_phase);
@@ -94,10 +107,11 @@ impl World {
     ///
     /// `work` may insert, remove, wake and change any body, collider or joint. If it calls
     /// `iter_mut` on bodies or colliders, steps, replaces a set or makes one grow, the next hold
-    /// encodes every record. Replacing one set twice can look like no change: use `DerefMut` for that.
+    /// encodes every record.
     ///
-    /// **Do not serialize the world within `work`, or read its lists of edits.** Until it returns,
-    /// each of those has one more handle, which names nothing and differs from call to call.
+    /// While `work` runs, Rapier's lists of edited bodies and colliders each have one more handle,
+    /// like that of a removed record. It is the same in every call, and a `World` or a
+    /// [`View`](crate::View) that is made from a copy of the sets drops it.
     pub fn edit<R>(&mut self, work: impl FnOnce(&mut PhysicsWorld) -> R) -> R {
         work(self.cache.lend(&mut self.physics).world)
     }
@@ -258,7 +272,8 @@ impl World {
 
 impl Memory for World {
     fn hold(&self) -> Result<Held, Error> {
-        self.cache.hold(set_refs!(self.physics))
+        self.cache
+            .hold(set_refs!(self.physics), &self.physics_pipeline)
     }
 
     fn take(&mut self, held: &Held) -> Result<(), Error> {
@@ -295,7 +310,8 @@ impl From<PhysicsWorld> for World {
     fn from(physics: PhysicsWorld) -> Self {
         let cache = Cache::default();
         let mut world = Self { physics, cache };
-        world.settle();
+        let sets = &mut Sets::from(&mut world.physics);
+        world.cache.adopt(sets, Cause::Settled);
         world
     }
 }

@@ -6,19 +6,14 @@ use std::sync::Mutex;
 use super::adapter::rapier::prelude::*;
 use super::adapter::{Cache, View, World};
 
-/// Sets that their owner keeps, and steps through a tracked [`View`].
+/// Sets that their owner keeps, and steps through a [`View`].
 #[derive(Default)]
 pub struct Apart(pub PhysicsWorld, pub Cache);
 
 impl Apart {
-    /// A new tracked view.
+    /// A new view.
     pub fn view(&mut self) -> View<'_> {
-        View::tracked((&mut self.0).into(), &mut self.1)
-    }
-
-    /// Says that anything may happen, or may have.
-    fn expose(&mut self) {
-        View::new((&mut self.0).into(), &mut self.1);
+        View::new((&mut self.0).into(), &mut self.1)
     }
 }
 
@@ -112,11 +107,8 @@ macro_rules! game {
                 &self.0
             }
             fn raw(&mut self) -> &mut PhysicsWorld {
-                self.expose();
+                self.view();
                 &mut self.0
-            }
-            fn lend(&mut self, work: &mut dyn FnMut(&mut PhysicsWorld)) {
-                work(&mut self.0);
             }
             $(fn $method(&mut self, $($name: $type),*) $(-> $result)? {
                 game!(@apart self, $method, $($name),*)
@@ -143,7 +135,7 @@ macro_rules! game {
     (@apart $this:ident, step_with_events, $($name:ident),*) => { $this.view().step_with_events($($name),*) };
     (@apart $this:ident, detect_collisions, $($name:ident),*) => {{
         $this.raw().detect_collisions($($name),*);
-        $this.expose();
+        $this.view();
     }};
     (@apart $this:ident, $method:ident, $($name:ident),*) => { Game::$method(&mut $this.0, $($name),*) };
     (@plain $this:ident, $method:ident, $($name:ident),*) => { PhysicsWorld::$method($this, $($name),*) };

@@ -15,7 +15,9 @@ macro_rules! dimension {
             mod forged;
             mod golden;
             mod laws;
+            mod loans;
             mod portable;
+            mod quarantine;
             mod random;
             mod replay;
             mod reuse;

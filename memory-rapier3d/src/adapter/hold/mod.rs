@@ -12,6 +12,7 @@ use memory_core::{Error, Held};
 use self::plans::{Colliders, Contacts, SetPlan, VERIFY};
 use super::internals::broad_phase;
 use super::internals::lists::List;
+use super::internals::quarantine::Quarantined;
 use super::internals::records::RefuseCustom;
 use super::report::{HoldReport, Reason};
 use super::sets::SetRefs;
@@ -22,9 +23,23 @@ use super::tracker::ChangesSinceHold;
 use crate::KIND;
 use crate::rapier::prelude::*;
 
+/// A tick of the sets alone, which no game will take.
 pub fn hold(refs: SetRefs<'_>, state: &mut AdapterState) -> Result<(Held, HoldReport), Error> {
+    hold_with(refs, Quarantined::default(), state)
+}
+
+pub fn hold_with(
+    refs: SetRefs<'_>,
+    quarantined: Quarantined,
+    state: &mut AdapterState,
+) -> Result<(Held, HoldReport), Error> {
     let may_be_unsettled = state.tracker.is_exposed() && state.engine_caches.has_run(refs);
-    let mut unserialized = Unserialized::of(refs, may_be_unsettled, state.tracker.joints_edited())?;
+    let mut unserialized = Unserialized::of(
+        refs,
+        quarantined,
+        may_be_unsettled,
+        state.tracker.joints_edited(),
+    )?;
     let since = state.tracker.before_hold(refs, &state.previous);
     unserialized.watched = since.watched();
     let (sections, encoded_bytes) =

@@ -9,9 +9,6 @@ pub fn bodies(world: &PhysicsWorld) -> &[RigidBodyHandle] {
 }
 
 /// Sorts both by slot, and says whether that changed either.
-///
-/// The tracker finds an `iter_mut` by the first handle on a list (`Moved::misses_an_edit`). A
-/// lower slot in its place leaves fewer records before it, so that still holds.
 pub fn sort(world: &mut PhysicsWorld) -> bool {
     fn sort<T: Copy>(list: &mut [T], parts: fn(T) -> (u32, u32)) -> bool {
         let is_sorted = list.is_sorted_by_key(|handle| parts(*handle));

@@ -19,6 +19,8 @@ pub mod broad_phase;
 pub mod dispatcher;
 pub mod edits;
 mod mirror;
+pub mod quarantine;
+
 pub mod pending;
 pub mod validate;
 pub mod witness;

@@ -311,5 +311,18 @@ fn every_private_name_still_fits() {
         pending::pack(&world.impulse_joints, &world.multibody_joints)
             .is_ok_and(|bytes| !bytes.is_empty())
     );
+    check!("has_lost_an_edit", {
+        let mut cut = probe().0;
+        cut.remove_body(first);
+        let lost = [&world, &cut].map(|world| pending::has_lost_an_edit(set_refs!(world)).unwrap());
+        lost == [false, true]
+    });
+    check!("witness", {
+        let mut world = probe().0;
+        let sets = &mut (&mut world).into();
+        let seals = super::witness::Seals::set(sets);
+        super::witness::Witness::of(picker, set_refs!(sets));
+        seals.lift(sets)
+    });
     assert_eq!(broken, [""; 0], "these no longer fit Rapier");
 }

@@ -14,9 +14,26 @@ use memory_core::{Error, Held, Staged};
 use self::shells::Shells;
 pub use self::source::Source;
 use super::hold::hold;
+use super::internals::pending;
+use super::internals::quarantine::Quarantined;
 use super::internals::sets::has_had_soft_bodies;
 use super::sets::{Sets, set_refs};
 use super::state::AdapterState;
+use crate::rapier::prelude::SharedShape;
+
+/// The quarantine report of a tick from bytes.
+fn received_report(source: Source<'_>) -> Result<Quarantined, Error> {
+    let bytes = source.held.received().map_or(&[][..], |own| own.bytes());
+    let report = pending::report(bytes)?;
+    if !report.is_empty() {
+        let world = source.world(&mut std::iter::repeat(SharedShape::ball(1.0)))?;
+        if !report.fits(set_refs!(world)) {
+            let cause = "the quarantine report names a slot twice, or one that the world lacks";
+            return Err(Error::Decode(cause.into()));
+        }
+    }
+    Ok(report)
+}
 
 pub fn stage<'a>(
     mut sets: Sets<'a>,
@@ -25,6 +42,7 @@ pub fn stage<'a>(
 ) -> Result<Staged<'a>, Error> {
     let source = Source::open(held)?;
     let mut small = source.small_sets()?;
+    let received = received_report(source)?;
     let has_had_soft_bodies = has_had_soft_bodies(&mut state.picker, sets.soft_bodies);
     let is_empty = sets.bodies.is_empty() && sets.colliders.is_empty();
     let can_keep_some = !(source.clones_a_phase() || has_had_soft_bodies || is_empty)
@@ -56,6 +74,11 @@ pub fn stage<'a>(
         *sets.impulse_joints = small.impulse_joints;
         *sets.multibody_joints = small.multibody_joints;
         *sets.soft_bodies = small.soft_bodies;
+        let quarantined = source
+            .unserialized
+            .map_or(&received, |own| &own.quarantined);
+        quarantined.restore(sets.physics_pipeline);
+        state.own_steps.after_drop(&mut sets);
         state
             .engine_caches
             .after_take(set_refs!(sets), source.clones_a_phase());

@@ -7,6 +7,7 @@ use memory_core::adapter::{Engine, Live, Picker};
 
 use super::engine;
 use super::watched::WatchList;
+use crate::adapter::internals::quarantine::Quarantined;
 use crate::adapter::internals::sets::has_had_joints;
 use crate::adapter::internals::{broad_phase, pending};
 use crate::adapter::sets::SetRefs;
@@ -24,6 +25,8 @@ pub struct Unserialized {
     pub narrow_phase: Option<Box<NarrowPhase>>,
     /// For `deferred_optimize_pending`.
     pub broad_phase: Option<Box<BroadPhaseBvh>>,
+    /// The pipeline's report (`a_game_that_despawns_the_quarantined_replays_the_same`).
+    pub quarantined: Quarantined,
     /// What spares a look at every record after a take. Without it the next hold encodes them all.
     pub watched: Option<Arc<WatchList>>,
     /// Why bytes cannot carry this tick, and the way out.
@@ -33,10 +36,18 @@ pub struct Unserialized {
 impl Unserialized {
     pub fn of(
         refs: SetRefs<'_>,
+        quarantined: Quarantined,
         may_be_unsettled: bool,
         joints_edited: bool,
     ) -> Result<Self, Error> {
         let mut unserialized = Self::default();
+        if !quarantined.fits(refs) {
+            unserialized.obstacle = Some((
+                "the last step's quarantine report names a soft body, or a slot that the world lacks",
+                "send the tick after the next step",
+            ));
+        }
+        unserialized.quarantined = quarantined;
         if may_be_unsettled {
             const REMEDY: &str = "call `World::settle` first, or use the methods of `World` itself";
             if broad_phase::is_stranded(refs.broad_phase) {
@@ -93,7 +104,7 @@ impl Live for Unserialized {
                 remedy: remedy.into(),
             });
         }
-        match self.joints.as_deref() {
+        let joints = match self.joints.as_deref() {
             Some((impulse, multibody))
                 if !engine::has_ordered_maps()
                     && has_had_joints(&mut Picker::default(), impulse, multibody) =>
@@ -107,6 +118,7 @@ impl Live for Unserialized {
             }
             Some((impulse, multibody)) => pending::pack(impulse, multibody),
             None => Ok(Vec::new()),
-        }
+        };
+        pending::with_report(joints?, &self.quarantined)
     }
 }

@@ -59,8 +59,6 @@ pub struct Tracker {
     frame: u32,
     /// The joints' counts of changes when none was last pending, if known.
     joint_changes: Option<[u32; 2]>,
-    /// As of the last step, hold or take.
-    witness: Option<Witness>,
     moved: Moved,
 }
 
@@ -77,7 +75,6 @@ impl Default for Tracker {
             joints_edited: true,
             frame: 0,
             joint_changes: None,
-            witness: None,
             moved: Moved::default(),
         }
     }
@@ -155,11 +152,6 @@ impl Tracker {
         Witness::of(&mut self.moved.picker, refs)
     }
 
-    /// Whether these look like the sets of the last step, hold or take, with nothing but edits since.
-    pub fn recognises(&mut self, refs: SetRefs<'_>) -> bool {
-        Some(self.witness(refs)) == self.witness
-    }
-
     /// Records a call of Rapier's that inserts, lends, wakes or removes a body or a collider.
     pub fn edit(&mut self) {
         (self.is_current, self.is_marked) = (false, false);
@@ -205,8 +197,6 @@ impl Tracker {
             self.doubt(too_busy(refs, self.moved.count()));
             if self.was_lent {
                 self.moved.islands.all |= self.moved.removed_a_lent_body(refs.bodies);
-                let is_missed = self.moved.misses_an_edit(refs);
-                self.doubt(is_missed.then_some(Cause::UntrackedEdit));
             }
         }
         (self.is_marked, self.was_lent) = (true, false);
@@ -243,7 +233,6 @@ impl Tracker {
         (self.coverage, self.is_exposed) = (coverage, false);
         // A tear moves joints at the very end of a step.
         self.joints_edited = !refs.soft_bodies.is_empty();
-        self.witness = Some(self.witness(refs));
         self.mark(refs);
     }
 
@@ -295,7 +284,6 @@ impl Tracker {
         self.joint_changes = None;
         // Pages from bytes may name shapes that were left out, so the next hold skips none of them.
         let Some(unserialized) = unserialized else {
-            self.witness = Some(self.witness(refs));
             return self.expose(Cause::TakenFromBytes);
         };
         self.is_exposed = unserialized.broad_phase.is_some();
@@ -332,7 +320,6 @@ impl Tracker {
             }
         };
         self.frame = broad_phase::frame(&mut self.moved.picker, refs.broad_phase);
-        self.witness = Some(self.witness(refs));
         self.moved.restart(refs);
         let is_wanted = self.is_ever_lent && self.lists_every_edit();
         self.unlisted = is_wanted.then(|| self.moved.unlisted(refs)).flatten();

@@ -21,7 +21,7 @@ use super::{flat, graph};
 use crate::adapter::internals::graph::Graph;
 use crate::adapter::internals::lists::List;
 use crate::adapter::internals::reach::Large;
-use crate::adapter::internals::records::{NONE, is_flagged, places};
+use crate::adapter::internals::records::{NONE, places};
 use crate::adapter::internals::{broad_phase, sets, solver};
 use crate::adapter::sets::SetRefs;
 use crate::adapter::tick::watched::{SleepState, WatchList, doze};
@@ -217,29 +217,6 @@ impl Moved {
                 refs.broad_phase.count(List::SetBoxes),
             ],
         })
-    }
-
-    /// Whether an `iter_mut` has dropped an edit from its list. It leaves the set's first record
-    /// first on the list, so any record before that one is new. Only then are the flags worth a look.
-    pub fn misses_an_edit(&mut self, refs: SetRefs<'_>) -> bool {
-        macro_rules! misses {
-            ($set:ident, $list:ident, $handle:ty) => {{
-                let all = || {
-                    refs.$set
-                        .iter()
-                        .map(|(handle, record)| (handle.into_raw_parts().0, record))
-                };
-                let first = refs.$set.list::<$handle>(List::$list).first();
-                first.is_some_and(|first| {
-                    let mut before = all().take_while(|(slot, _)| *slot < first.into_raw_parts().0);
-                    before.all(|(_, record)| is_flagged(&mut self.picker, record))
-                }) && all().any(|(slot, record)| {
-                    !self.$set.has(slot) && is_flagged(&mut self.picker, record)
-                })
-            }};
-        }
-        misses!(bodies, ModifiedBodies, RigidBodyHandle)
-            || misses!(colliders, ModifiedColliders, ColliderHandle)
     }
 
     /// Whether a joint edit will wake an island before Rapier empties its list of modified

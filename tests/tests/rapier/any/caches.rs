@@ -16,7 +16,7 @@ fn assert_no_stale_cache(
 ) {
     let (mut oracle, mut plain) = (Oracle(build()), build());
     let (mut world, mut apart, mut cache) = (World::from(build()), build(), Cache::default());
-    let (mut plain_strays, mut tracked) = (false, Apart::from(build()));
+    let (mut plain_strays, mut stepping) = (false, Apart::from(build()));
     for now in 0..ticks {
         View::new(Sets::from(&mut apart), &mut cache);
         let games: [&mut dyn Game; 4] = [&mut oracle, &mut plain, &mut world, &mut apart];
@@ -27,16 +27,16 @@ fn assert_no_stale_cache(
         assert!(world == truth, "the world parts at tick {now}");
         assert!(apart == truth, "the view parts at tick {now}");
         // Every third step is made behind its back.
-        tracked.view();
+        stepping.view();
         let game: &mut dyn Game = if now % 3 == 2 {
-            &mut tracked.0
+            &mut stepping.0
         } else {
-            &mut tracked
+            &mut stepping
         };
         tick(game, now);
         assert!(
             step_and_see(game) == truth,
-            "the tracked view parts at tick {now}"
+            "the stepping view parts at tick {now}"
         );
         plain_strays |= plain != truth;
     }
@@ -159,7 +159,7 @@ fn one_pipeline_serves_two_views() {
         for ((apart, cache), oracle) in sides.iter_mut().zip(&mut oracles) {
             let mut sets = Sets::from(&mut *apart);
             sets.physics_pipeline = &mut shared;
-            View::tracked(sets, cache).step();
+            View::new(sets, cache).step();
             oracle.step();
             assert!(motion(apart) == motion(&oracle.0));
         }
@@ -265,29 +265,56 @@ fn a_wall_that_a_step_moved_is_hit_at_its_new_place() {
     assert_no_stale_cache(build, 30, tick);
 }
 
+/// Two impulse joints on the links of an arm. `adjust` is given the first.
+fn loaded_arm(mut first: GenericJoint, adjust: fn(&mut GenericJoint)) -> PhysicsWorld {
+    let mut world = PhysicsWorld::new();
+    let [a, b, c, d] = [0.0, 2.0, 4.0, 6.0].map(|x| cube(&mut world, x, 0.0));
+    world.insert_multibody_joint(a, b, hinge().motor_velocity(1.0, 1.0));
+    adjust(&mut first);
+    world.insert_impulse_joint(c, a, first);
+    world.insert_impulse_joint(b, d, FixedJoint::new());
+    world
+}
+
 #[test]
-fn rapier_panics_alike_whether_or_not_the_world_went_back() {
-    // A motor on a locked axis has a row for which Rapier makes no room, in a buffer that
-    // earlier steps may have left large enough.
-    let survives = |game: &mut dyn Game| {
-        let [a, b, c, d] = [0, 1, 2, 3].map(|slot| body_in(game.physics(), slot));
-        game.insert_multibody_joint(a, b, hinge().motor_velocity(1.0, 1.0).into());
-        let [weld, spare] =
-            [c, d].map(|other| game.insert_impulse_joint(a, other, FixedJoint::new().into()));
-        game.step();
-        game.remove_impulse_joint(spare);
-        let weld = &mut game.impulse_joint_mut(weld, true).unwrap().data;
-        weld.set_motor_velocity(JointAxis::AngX, 1.0, 1.0);
-        catch_unwind(AssertUnwindSafe(|| game.step())).is_ok()
-    };
-    let build = || {
-        let mut world = PhysicsWorld::new();
-        (0..4).for_each(|index| _ = cube(&mut world, 2.0 * index as Real, 0.0));
-        world
-    };
-    assert!(survives(&mut build()), "the scene does not spring the trap");
-    assert!(!survives(&mut Oracle(build())));
-    assert!(!survives(&mut World::from(build())));
+fn a_motor_on_a_locked_axis_is_ignored_on_a_link_too() {
+    let (weld, rope) = (FixedJoint::new().into(), RopeJoint::new(3.0).into());
+    let cases: [(GenericJoint, fn(&mut GenericJoint)); 3] = [
+        (weld, |joint| {
+            joint.set_motor_velocity(JointAxis::AngX, 1.0, 1.0);
+        }),
+        (weld, |joint| {
+            _ = joint.set_limits(JointAxis::LinY, [1.0, 2.0])
+        }),
+        // Of coupled axes, only the first has a limit.
+        (rope, |joint| {
+            _ = joint.set_limits(JointAxis::LinY, [1.0, 2.0])
+        }),
+    ];
+    for (joint, adjust) in cases {
+        let mut world = World::from(loaded_arm(joint, adjust));
+        let mut oracle = Oracle(loaded_arm(joint, |_| {}));
+        let axes = |world: &World| {
+            let all = world.impulse_joints.iter();
+            Vec::from_iter(all.map(|(_, joint)| (joint.data.motor_axes, joint.data.limit_axes)))
+        };
+        let given = axes(&world);
+        for _ in 0..20 {
+            let held = world.hold().unwrap();
+            world.step();
+            world.take(&held).unwrap();
+            world.step();
+            oracle.step();
+            assert!(motion(&world) == motion(&oracle.0) && axes(&world) == given);
+        }
+
+        let mut plain = Oracle(loaded_arm(joint, adjust));
+        let survives = catch_unwind(AssertUnwindSafe(|| steps(&mut plain, 20))).is_ok();
+        assert!(
+            !survives || motion(&plain.0) != motion(&oracle.0),
+            "the scene does not spring the trap"
+        );
+    }
 }
 
 #[test]

@@ -241,6 +241,42 @@ fn a_tick_from_another_build_is_refused_by_name() {
 }
 
 #[test]
+fn a_plain_image_that_lost_a_joint_edit_or_does_not_add_up_is_refused() {
+    let build = || {
+        let mut world = scenes::level(8, 4);
+        let bodies = [0.0, 2.0, 4.0].map(|x| world.insert_body(dynamic(at(x, 9.0, 0.0))));
+        let rope = world.insert_impulse_joint(bodies[0], bodies[1], RopeJointBuilder::new(2.0));
+        (world, bodies, rope)
+    };
+    let (mut oracle, [_, b, c], rope) = build();
+    let mut unstepped = World::from_trusted_image(&image(&oracle)).unwrap();
+    assert_same_future(&mut unstepped, &mut oracle, 10);
+
+    let edits: [&dyn Fn(&mut PhysicsWorld); 4] = [
+        &|world| _ = world.insert_impulse_joint(b, c, RopeJointBuilder::new(2.0)),
+        &|world| _ = world.insert_multibody_joint(b, c, hinge()),
+        &|world| _ = world.remove_impulse_joint(rope),
+        &|world| {
+            let joint = world.impulse_joints.get_mut(rope, false).unwrap();
+            joint.data.set_enabled(false);
+        },
+    ];
+    for edit in edits {
+        let mut world = build().0;
+        world.step();
+        edit(&mut world);
+        let error = World::from_trusted_image(&image(&world)).unwrap_err();
+        assert!(error.to_string().contains("joint edit"), "{error}");
+        world.step();
+        World::from_trusted_image(&image(&world)).unwrap();
+    }
+
+    oracle.bodies = RigidBodySet::new();
+    let error = World::from_trusted_image(&image(&oracle)).unwrap_err();
+    assert!(error.to_string().contains("names slot"), "{error}");
+}
+
+#[test]
 fn a_plain_image_comes_in_only_through_the_trusting_call() {
     let mut oracle = scenes::level(8, 4);
     steps(&mut oracle, 30);

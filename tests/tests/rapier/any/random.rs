@@ -53,7 +53,7 @@ fn start(script: Script) -> PhysicsWorld {
     world
 }
 
-/// A world under test: a `World`, or sets with tracked views.
+/// A world under test: a `World`, or sets with views.
 trait Subject: Game + From<PhysicsWorld> {
     fn try_hold(&mut self) -> Result<(Held, Option<HoldReport>), Error>;
     fn try_take(&mut self, held: &Held) -> Result<(), Error>;
@@ -280,7 +280,8 @@ fn random_games_survive_random_mispredictions() {
         "the scripts are too tame or too short to prove anything"
     );
     // How many games have soft bodies, or wake everything, varies much from batch to batch.
-    let by_design = ["Busy", "SoftBodies"].map(|cause| paths.causes.get(cause).unwrap_or(&0));
+    let by_design =
+        ["Busy", "SoftBodies", "UntrackedView"].map(|cause| paths.causes.get(cause).unwrap_or(&0));
     let [slow, fast] = paths.holds;
     let holds = [slow - by_design.into_iter().sum::<u64>(), fast];
     // Every game has joints, which travel only where the bytes are stable.

@@ -2,7 +2,6 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::common::adapter::View;
 use super::common::*;
 use super::dim::controllers;
 use super::dim::game::Apart;
@@ -106,22 +105,17 @@ fn characters_and_a_vehicle_stay_on_the_fast_path() {
         game.lend(&mut |world| world.integration_parameters.dt = 1.0 / 60.0);
         game.step();
     };
-    let (mut world, mut sets, mut oracle) =
-        (World::from(build()), Apart::from(build()), Oracle(build()));
+    let (mut world, mut oracle) = (World::from(build()), Oracle(build()));
     for tick in 0..120 {
-        let held = [world.hold().unwrap(), sets.view().hold().unwrap()];
-        for game in [&mut world as &mut dyn Game, &mut sets] {
-            game.lend(&mut |world| world.gravity.x = 9.0);
-            (0..2).for_each(|_| play(game));
-        }
-        world.take(&held[0]).unwrap();
-        sets.view().take(&held[1]).unwrap();
-        for game in [&mut world as &mut dyn Game, &mut sets, &mut oracle] {
-            play(game);
-        }
-        assert!(motion(&world) == motion(&oracle.0) && motion(&sets.0) == motion(&oracle.0));
-        let reasons = [why(&world), why_apart(&mut sets)];
-        assert!(tick < 60 || reasons == [None; 2], "{reasons:?}");
+        let held = world.hold().unwrap();
+        world.edit(|world| world.gravity.x = 9.0);
+        (0..2).for_each(|_| play(&mut world));
+        world.take(&held).unwrap();
+        play(&mut world);
+        play(&mut oracle);
+        assert!(motion(&world) == motion(&oracle.0));
+        let reason = why(&world);
+        assert!(tick < 60 || reason.is_none(), "{reason:?}");
     }
     let start = build();
     for slot in [204, 211] {
@@ -183,10 +177,8 @@ fn each_other_slow_hold_names_its_cause() {
     let mut sets = Apart::from(quiet());
     assert_eq!(
         [(); 2].map(|()| why_apart(&mut sets)),
-        [Some("is new"), None]
+        [Some("is new"), Some("`View::new`")]
     );
-    View::new((&mut sets.0).into(), &mut sets.1);
-    assert_eq!(why_apart(&mut sets), Some("`View::new`"));
 }
 
 #[test]
@@ -206,7 +198,7 @@ fn mark(world: &mut PhysicsWorld) {
     world.colliders[world.bodies[other].colliders()[0]].user_data += 1;
 }
 
-/// Each does more than Rapier lists, and most keep [`mark`] off its lists. A tracked view must notice the first six.
+/// Each does more than Rapier lists, and most keep [`mark`] off its lists.
 const HIDERS: [fn(&mut PhysicsWorld); 9] = [
     |world| world.islands = world.islands.clone(),
     |world| world.step(),
@@ -226,10 +218,9 @@ const HIDERS: [fn(&mut PhysicsWorld); 9] = [
 #[test]
 fn an_edit_that_is_kept_off_rapiers_lists_is_noticed() {
     for (index, hide) in HIDERS.into_iter().enumerate() {
-        let (mut world, mut sets, mut oracle) =
-            (World::from(quiet()), Apart::from(quiet()), Oracle(quiet()));
-        let _ = (why(&world), why_apart(&mut sets));
-        for game in [&mut world as &mut dyn Game, &mut sets, &mut oracle] {
+        let (mut world, mut oracle) = (World::from(quiet()), Oracle(quiet()));
+        why(&world);
+        for game in [&mut world as &mut dyn Game, &mut oracle] {
             game.lend(&mut |world| {
                 mark(world);
                 hide(world);
@@ -237,10 +228,6 @@ fn an_edit_that_is_kept_off_rapiers_lists_is_noticed() {
         }
         assert_eq!(why(&world), Some("unseen"), "{index}");
         assert_same_future(&mut world, &mut oracle, 2);
-        assert!(
-            index >= 6 || why_apart(&mut sets) == Some("unseen"),
-            "{index}"
-        );
     }
 }
 
@@ -448,19 +435,21 @@ fn a_sleeping_link_that_moves_and_then_leaves_its_multibody_is_followed() {
 #[test]
 fn an_unfinished_iter_mut_is_noticed_though_the_first_body_then_changes() {
     for inserts in [false, true] {
-        let mut sets = Apart::from(PhysicsWorld::new());
-        let add = |sets: &mut Apart| sets.0.insert_body(RigidBodyBuilder::fixed());
-        let all: Vec<_> = (0..50).map(|_| add(&mut sets)).collect();
-        sets.remove_body(all[0]);
-        steps(&mut sets, 2);
-        why_apart(&mut sets);
-        sets.0.bodies[all[40]].user_data = 1;
-        sets.0.bodies.iter_mut().next();
-        match inserts {
-            true => _ = add(&mut sets),
-            false => _ = sets.remove_body(all[1]),
-        }
-        assert_eq!(why_apart(&mut sets), Some("unseen"));
+        let mut world = World::new();
+        let add = |world: &mut PhysicsWorld| world.insert_body(RigidBodyBuilder::fixed());
+        let all: Vec<_> = (0..50).map(|_| add(&mut world)).collect();
+        world.remove_body(all[0]);
+        steps(&mut world, 2);
+        why(&world);
+        world.edit(|world| {
+            world.bodies[all[40]].user_data = 1;
+            world.bodies.iter_mut().next();
+            match inserts {
+                true => _ = add(world),
+                false => _ = world.remove_body(all[1]),
+            }
+        });
+        assert_eq!(why(&world), Some("unseen"));
     }
 }
 

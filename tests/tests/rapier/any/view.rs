@@ -2,6 +2,7 @@
 
 use super::common::adapter::{Cache, Sets, View};
 use super::common::*;
+use super::dim::game::Apart;
 
 #[test]
 fn a_view_goes_back_through_mispredictions() {
@@ -11,19 +12,16 @@ fn a_view_goes_back_through_mispredictions() {
         soft: true,
         wild: false,
     };
-    let (mut sets, mut oracle) = (script.start(), script.start());
-    let mut cache = Cache::default();
+    let (mut sets, mut oracle) = (Apart::from(script.start()), script.start());
     for tick in 0..80 {
         script.edit_all(&mut sets, tick);
         script.edit_all(&mut oracle, tick);
-        let held = View::new(Sets::from(&mut sets), &mut cache).hold().unwrap();
-        assert!(held.image().unwrap() == image(&sets));
+        let held = sets.view().hold().unwrap();
+        assert!(held.image().unwrap() == image(&sets.0));
         script.other(tick).edit_all(&mut sets, tick);
-        sets.step();
-        View::new(Sets::from(&mut sets), &mut cache)
-            .take(&held)
-            .unwrap();
-        assert_same_future(&mut sets, &mut oracle, 1);
+        sets.raw().step();
+        sets.view().take(&held).unwrap();
+        assert_same_future(&mut sets.0, &mut oracle, 1);
     }
 }
 

@@ -6,18 +6,22 @@
 //! that first, and refuses a tick for which it does not give back the very same sets.
 
 mod impulse;
+mod lost;
 mod multibody;
 
 use memory_core::{Error, codec};
 use serde::{Deserialize, Serialize};
 
+use super::quarantine::Quarantined;
 use crate::adapter::decode::words::Id;
 use crate::rapier::prelude::*;
 use impulse::IslandEvent;
+pub use lost::has_lost_an_edit;
 
 pub const REMEDY: &str = "hold straight after a step, before the edits of the next tick";
 
-/// What portable bytes carry beside the image, in bincode's format; nothing if it is empty.
+/// What portable bytes carry beside the image, in bincode's format. The quarantine report follows
+/// it unless that is empty, and there are no bytes at all if both are.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 struct Pending {
     /// `island_events`.
@@ -111,13 +115,38 @@ pub fn pack(impulse: &ImpulseJointSet, multibody: &MultibodyJointSet) -> Result<
     }
 }
 
+/// Adds `report` to what [`pack`] gave.
+pub fn with_report(mut bytes: Vec<u8>, report: &Quarantined) -> Result<Vec<u8>, Error> {
+    if !report.is_empty() {
+        if bytes.is_empty() {
+            bytes = codec::encode(&Pending::default())?;
+        }
+        bytes.extend(codec::encode(report)?);
+    }
+    Ok(bytes)
+}
+
+fn split(bytes: &[u8]) -> Result<(Pending, Quarantined), Error> {
+    if bytes.is_empty() {
+        return Ok(Default::default());
+    }
+    let alone = codec::decode(bytes).map(|pending| (pending, Quarantined::default()));
+    alone.or_else(|_| codec::decode(bytes))
+}
+
+/// The report that [`with_report`] added.
+pub fn report(bytes: &[u8]) -> Result<Quarantined, Error> {
+    Ok(split(bytes)?.1)
+}
+
 pub fn unpack(
     bytes: &[u8],
     impulse: &mut ImpulseJointSet,
     multibody: &mut MultibodyJointSet,
 ) -> Result<(), Error> {
-    if !bytes.is_empty() {
-        let new = codec::decode::<Pending>(bytes)?.requeue(impulse, multibody);
+    let (pending, _) = split(bytes)?;
+    if pending != Pending::default() {
+        let new = pending.requeue(impulse, multibody);
         let unfit = || Error::Decode("the pending joint edits do not fit the joints".into());
         (*impulse, *multibody) = new.ok_or_else(unfit)?;
     }

@@ -265,21 +265,22 @@ fn a_wall_that_a_step_moved_is_hit_at_its_new_place() {
     assert_no_stale_cache(build, 30, tick);
 }
 
-/// Two impulse joints on the links of an arm. `adjust` is given the first.
-fn loaded_arm(mut first: GenericJoint, adjust: fn(&mut GenericJoint)) -> PhysicsWorld {
+/// Two impulse joints on the links of an arm. `adjust` is given the last.
+fn loaded_arm(mut last: GenericJoint, adjust: fn(&mut GenericJoint)) -> PhysicsWorld {
     let mut world = PhysicsWorld::new();
     let [a, b, c, d] = [0.0, 2.0, 4.0, 6.0].map(|x| cube(&mut world, x, 0.0));
     world.insert_multibody_joint(a, b, hinge().motor_velocity(1.0, 1.0));
-    adjust(&mut first);
-    world.insert_impulse_joint(c, a, first);
+    adjust(&mut last);
     world.insert_impulse_joint(b, d, FixedJoint::new());
+    world.insert_impulse_joint(c, a, last);
     world
 }
 
 #[test]
 fn a_motor_on_a_locked_axis_is_ignored_on_a_link_too() {
     let (weld, rope) = (FixedJoint::new().into(), RopeJoint::new(3.0).into());
-    let cases: [(GenericJoint, fn(&mut GenericJoint)); 3] = [
+    type Case = (GenericJoint, fn(&mut GenericJoint));
+    let cases: [Case; 3] = [
         (weld, |joint| {
             joint.set_motor_velocity(JointAxis::AngX, 1.0, 1.0);
         }),

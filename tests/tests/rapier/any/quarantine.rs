@@ -3,6 +3,7 @@
 use super::common::*;
 use super::dim::forgery::Forgery;
 use super::dim::game::Apart;
+use super::traps::falling;
 
 type Report = (
     Vec<RigidBodyHandle>,
@@ -161,14 +162,12 @@ fn a_report_that_names_a_slot_of_nothing_is_refused() {
 
 #[test]
 fn a_step_of_no_time_keeps_its_report() {
-    let (mut world, mut plain) = twins(|| balls(true));
-    for game in [&mut world as &mut dyn Game, &mut plain] {
-        let body = body_in(game.physics(), 4);
-        game.body_mut(body).unwrap().set_linvel(Vector::NAN, true);
-        game.lend(&mut |world| world.integration_parameters.dt = 0.0);
-        game.step();
-        assert_eq!(report(game.physics()).0, [body]);
-    }
+    // It leaves the broad phase's tree in the pipeline, and another step gets that out.
+    let mut world = World::from(falling());
+    let body = world.insert_body(dynamic(Vector::ZERO).linvel(Vector::NAN));
+    world.integration_parameters_mut().dt = 0.0;
+    world.step();
+    assert_eq!(report(&world).0, [body]);
 }
 
 #[test]

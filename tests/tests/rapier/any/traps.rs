@@ -179,7 +179,7 @@ fn a_removed_soft_body_lets_go_of_what_it_was_attached_to() {
 }
 
 /// Falling fast enough that each step leaves the broad phase's tree to be optimized.
-fn falling() -> PhysicsWorld {
+pub fn falling() -> PhysicsWorld {
     let mut world = ground();
     for index in 0..40 {
         let position = at((index % 7) as Real * 1.1, 3.0 + index as Real * 0.4, 0.0);

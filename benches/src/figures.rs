@@ -80,7 +80,7 @@ pub struct Figures {
     pub awake: usize,
     pub image: usize,
     pub frames: [Frames; 3],
-    /// Ours through tracked views, and real Box2D, on the scenes that have them.
+    /// Ours through views, and real Box2D, on the scenes that have them.
     pub view: Option<Frames>,
     pub box2d: Option<Frames>,
     pub travel: Travel,

@@ -163,7 +163,7 @@ pub fn tables(all: &[Figures]) -> String {
             ],
         ),
         table(
-            "Tracked views, against a `World`",
+            "Views, against a `World`",
             &those(&|f| f.view.is_some()),
             &[
                 ("Hold", &|f| {

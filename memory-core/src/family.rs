@@ -5,12 +5,25 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::Held;
+use crate::held::Beside;
+
 pub use crate::diff::one_sided;
 pub use crate::join::join;
 pub use crate::number::{BadNumber, read_number, write_number};
 pub use crate::same::is_same_state;
 #[cfg(feature = "__settings")]
 pub use crate::settings::{AnyNumber, read_settings};
+
+/// The [`seconds_stepped`](crate::adapter::Live::seconds_stepped) of each engine in `held`.
+pub fn seconds_stepped(held: &Held) -> Vec<f64> {
+    let own = match &held.0.beside {
+        Beside::Live(live) => live.seconds_stepped(),
+        _ => None,
+    };
+    let in_rows = held.rows().flat_map(|(_, row)| seconds_stepped(row));
+    own.into_iter().chain(in_rows).collect()
+}
 
 /// The key of a shape in a [`SharedTable`](crate::adapter::SharedTable).
 #[inline]

@@ -9,6 +9,12 @@ pub trait Live: Any + Send + Sync {
         None
     }
 
+    /// The seconds that the engine has simulated in all, replays included. A rewind core compares
+    /// it before and after a tick, to check the engine's time step against its own.
+    fn seconds_stepped(&self) -> Option<f64> {
+        None
+    }
+
     /// The part of this that portable bytes must carry, which the reader finds in
     /// [`Received::bytes`]. Fail with [`Error::NotPortable`] if bytes cannot carry it.
     fn pack(&self) -> Result<Vec<u8>, Error> {

@@ -127,6 +127,7 @@ impl Cache {
         let known = state.tracker.before_step(set_refs!(sets));
         state.engine_caches.step(sets, hooks, events);
         state.tracker.after_step(set_refs!(sets), known);
+        state.seconds_stepped += f64::from(sets.integration_parameters.dt);
         if sets.integration_parameters.dt <= 0.0 {
             self.settle(sets, Cause::Settled);
         } else {

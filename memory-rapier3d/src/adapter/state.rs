@@ -15,6 +15,8 @@ pub struct AdapterState {
     pub tracker: Tracker,
     pub engine_caches: EngineCaches,
     pub own_steps: OwnSteps,
+    /// What all its steps add up to. A take leaves it alone.
+    pub seconds_stepped: f64,
     pub pager: Pager,
     pub picker: Picker,
     pub shapes: Shapes,

@@ -42,6 +42,7 @@ pub fn hold_with(
     )?;
     let since = state.tracker.before_hold(refs, &state.previous);
     unserialized.watched = since.watched();
+    unserialized.seconds_stepped = state.seconds_stepped;
     let (sections, encoded_bytes) =
         write::<RefuseCustom>(refs, state, &since).or_else(|error| {
             if !matches!(error, Error::Encode(_)) {

@@ -29,6 +29,7 @@ pub struct Unserialized {
     pub quarantined: Quarantined,
     /// What spares a look at every record after a take. Without it the next hold encodes them all.
     pub watched: Option<Arc<WatchList>>,
+    pub seconds_stepped: f64,
     /// Why bytes cannot carry this tick, and the way out.
     obstacle: Option<(&'static str, &'static str)>,
 }
@@ -95,6 +96,10 @@ impl Unserialized {
 impl Live for Unserialized {
     fn engine(&self) -> Option<Engine> {
         Some(engine::this_build().clone())
+    }
+
+    fn seconds_stepped(&self) -> Option<f64> {
+        Some(self.seconds_stepped)
     }
 
     fn pack(&self) -> Result<Vec<u8>, Error> {

@@ -80,6 +80,15 @@ pub enum Error {
         /// The limit.
         limit: usize,
     },
+    /// A timeline cannot tell whether the message is a duplicate. It was not kept.
+    #[error(
+        "{id} is too old to tell whether it was posted before, since its sender has left over \
+         1,024 gaps in its numbers since: count them up by one"
+    )]
+    Forgotten {
+        /// The message.
+        id: MessageId,
+    },
     /// The timeline does not have the message.
     #[error("{id} is not kept: its tick is gone, it was dropped, or it was never posted")]
     MessageGone {
@@ -113,9 +122,9 @@ pub enum Error {
         wanted: u64,
     },
     /// A copy can no longer reach the server's state.
-    #[error("this copy differs from the server's at tick {tick}, which is gone: join again")]
+    #[error("this copy differs from the server's at tick {tick} for good: join again")]
     Adrift {
-        /// The tick that would have to run again.
+        /// A tick that is gone and would have to run again, or one at which a world was edited.
         tick: Tick,
     },
     /// A call for a client's copy was made on a server's timeline.
@@ -127,6 +136,33 @@ pub enum Error {
          a copy follows it, and acts by posting messages"
     )]
     NotAServer,
+    /// A call that a host or a guest makes itself was made on its timeline.
+    #[error("`{call}` belongs to this timeline's session: use the methods of its host or guest")]
+    InSession {
+        /// The name of the method.
+        call: &'static str,
+    },
+    /// State that all sides share was changed through
+    /// [`world_untracked`](crate::Timeline::world_untracked). The call can be made again.
+    #[error(
+        "shared state was changed through `world_untracked`, and that is undone: \
+         use a message, `change` or `world_mut`\n{diff}"
+    )]
+    Untracked {
+        /// What was changed, with the old values on the left.
+        diff: String,
+    },
+    /// The ticks of a welcome are long past on this copy, so their effects would be lost.
+    #[error(
+        "the welcome's clock is at tick {clock}, and this copy has played up to {played}: \
+         a new game needs a new timeline"
+    )]
+    NewGame {
+        /// The clock of the welcome.
+        clock: Tick,
+        /// The first tick that is not final on the copy.
+        played: Tick,
+    },
     /// The two halves of a welcome do not belong together.
     #[error("the held tick is not the one that came with this welcome")]
     WrongWelcome,
@@ -134,16 +170,16 @@ pub enum Error {
     /// a timeline without settings, and in the take of a join.
     #[error(
         "a panic left the world half changed at tick {tick}, with no held tick to go back to: \
-         a copy must join again, and a server needs a new timeline"
+         a copy must join again, and a server must load a saved game"
     )]
     Interrupted {
         /// The current tick.
         tick: Tick,
     },
-    /// The clock of a welcome is too far ahead of its held tick.
+    /// The clock of a welcome, or one that was set, is too far ahead of the world.
     #[error(
-        "the welcome asks for a replay of {ticks} ticks, past the limit `catch_up_limit` of \
-         {limit}: raise it if you trust the server"
+        "reaching the clock takes {ticks} steps, past the limit `catch_up_limit` of {limit}: \
+         raise it if you trust that clock"
     )]
     CatchUp {
         /// How far the clock is ahead.

@@ -1,3 +1,4 @@
+use memory_core::Tick;
 use serde::{Deserialize, Serialize};
 
 /// Why a guest was refused, or is no longer in a session. Both sides learn it, if the link allows.
@@ -64,6 +65,39 @@ pub enum Parting {
     /// A player at the host has the guest's number.
     #[error("a player at the host has the guest's number")]
     Taken,
+    /// The guest differed from the host again soon after each of many repairs.
+    #[error(
+        "the guest differs again at tick {tick}, after {repairs} repairs in a row: \
+         its rules are not the host's, or depend on something that is not held"
+    )]
+    KeepsDiffering {
+        /// The last tick that differed.
+        tick: Tick,
+        /// How often it was put right.
+        repairs: u32,
+    },
+    /// The guest may not run far enough ahead for its messages to be on time.
+    #[error("the guest's messages are late, since `depth` is {depth} and its link needs {needed}")]
+    Depth {
+        /// The guest's option `depth`.
+        depth: u32,
+        /// What it would have to be.
+        needed: u64,
+    },
+    /// The host kept editing its world or loading games before the guest could play.
+    #[error(
+        "the host calls `world_mut` or `load` faster than the guest can be sent the world: \
+         use `change`, or `world_untracked` for local rows"
+    )]
+    KeepsEditing,
+    /// The guest heard the host, but came no nearer to what it waited for.
+    #[error("the guest heard the host, but waited {ticks} ticks in vain for {awaited:?}")]
+    Stalled {
+        /// What it waited for.
+        awaited: String,
+        /// For how long.
+        ticks: u64,
+    },
 }
 
 impl Parting {
@@ -77,6 +111,11 @@ impl Parting {
             },
             Self::BadPacket(cause) => Self::bad_packet(cause),
             Self::BadWelcome(cause) => Self::bad_welcome(cause),
+            &Self::Depth { depth, needed } => Self::Depth { depth, needed },
+            &Self::Stalled { ref awaited, ticks } => Self::Stalled {
+                awaited: clipped(awaited),
+                ticks,
+            },
             _ => Self::Left,
         }
     }

@@ -7,11 +7,13 @@ use std::sync::Arc;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::stream::{Log, record};
-use super::wire::{self, Complaint, Frame, Greeting, Line};
+use super::wire::{self, Complaint, Frame, Greeting, Kind, Line};
+use crate::timeline::expect_shared;
 use crate::{Error, Event, Held, MemoryError, Tick, Timeline, TimelineRules};
 
 struct Final {
     tick: Tick,
+    game: u64,
     held: Held,
     /// No line of this tick or a later one is before this place in the log.
     from: u64,
@@ -24,7 +26,7 @@ pub struct Opening {
     pub greeting: Arc<[u8]>,
     /// The place in the log from which the stream goes on.
     pub from: u64,
-    tick: Tick,
+    pub tick: Tick,
 }
 
 pub struct Feed {
@@ -33,6 +35,8 @@ pub struct Feed {
     /// The next entry of the journal, and the next tick to become final.
     index: u64,
     next_final: Tick,
+    /// The clock of the last frame.
+    clock: Option<Tick>,
     /// Where the frame is that first had a line of each tick or a later one, in ascending order.
     starts: VecDeque<(Tick, u64)>,
     finals: VecDeque<Final>,
@@ -49,6 +53,7 @@ impl Feed {
             level,
             index: 0,
             next_final: first_tick,
+            clock: None,
             starts: VecDeque::new(),
             finals: VecDeque::new(),
             keep,
@@ -59,19 +64,26 @@ impl Feed {
     /// Notes that the log does not lead to the world's state at any tick after `tick`.
     pub fn break_at(&mut self, tick: Tick) {
         self.next_final = self.next_final.max(tick + 1);
+        while self.starts.pop_front_if(|(of, _)| *of <= tick).is_some() {}
         self.finals.clear();
         self.openings = [None, None];
     }
 
-    /// Appends a frame. If that fails, its lines are lost, and the caller must make a break.
-    pub fn write<R>(&mut self, timeline: &Timeline<R>) -> Result<(), Error>
+    /// Whether a tick has become final since the last break.
+    pub fn can_open(&self) -> bool {
+        !self.finals.is_empty()
+    }
+
+    /// Appends a frame, and says whether the world was edited in it. If that fails, its lines are
+    /// lost, and the caller must make a break.
+    pub fn write<R>(&mut self, timeline: &Timeline<R>) -> Result<bool, Error>
     where
         R: TimelineRules<Message: Serialize + DeserializeOwned>,
         R::Change: Serialize + DeserializeOwned,
     {
         let (clock, at) = (timeline.clock().max(timeline.furthest()), self.log.end());
         let index = std::mem::replace(&mut self.index, timeline.next_index());
-        let mut contents = Vec::new();
+        let (mut contents, mut is_edited) = (Vec::new(), false);
         for entry in timeline.journal(index)? {
             if self
                 .starts
@@ -80,15 +92,22 @@ impl Feed {
             {
                 self.starts.push_back((entry.tick, at));
             }
-            let (id, content) = match &entry.event {
-                Event::Message(id, message) => (Some(*id), wire::write_content(message)?),
-                Event::Change(change) => (None, wire::write_content(change)?),
+            let (kind, content) = match &entry.event {
+                Event::Message(id, message) => (Kind::Message(*id), wire::write_content(message)?),
+                Event::Change(change) => (Kind::Change, wire::write_content(change)?),
+                Event::Edited => {
+                    self.break_at(entry.tick);
+                    is_edited = true;
+                    (Kind::Edited, Vec::new())
+                }
             };
-            contents.push((clock - entry.tick, id, content));
+            contents.push((clock - entry.tick, kind, content));
         }
-        let lines = contents
-            .iter()
-            .map(|&(back, id, ref content)| Line { back, id, content });
+        let lines = contents.iter().map(|&(back, kind, ref content)| Line {
+            back,
+            kind,
+            content,
+        });
 
         let mut finals = Vec::new();
         for tick in self.next_final..=timeline.oldest() {
@@ -99,19 +118,29 @@ impl Feed {
             finals.push((clock - tick, wire::checksum(held.digest())));
             while self.starts.pop_front_if(|(of, _)| *of < tick).is_some() {}
             let from = self.starts.front().map_or(at, |(_, from)| *from);
-            self.finals.push_back(Final { tick, held, from });
+            let game = timeline.loads();
+            self.finals.push_back(Final {
+                tick,
+                game,
+                held,
+                from,
+            });
             self.next_final = tick + 1;
         }
         self.finals
             .drain(..self.finals.len().saturating_sub(self.keep));
 
-        let lines = lines.collect();
-        self.log.append(&record(&Frame {
-            clock,
-            lines,
-            finals,
-        }));
-        Ok(())
+        // While the world waits for its clock no tick is let go of, so frames would pile up.
+        let is_new = self.clock.replace(clock) != Some(clock);
+        if is_new || !contents.is_empty() || !finals.is_empty() {
+            let lines = lines.collect();
+            self.log.append(&record(&Frame {
+                clock,
+                lines,
+                finals,
+            }));
+        }
+        Ok(is_edited)
     }
 
     /// Drops the frames that neither a future guest needs, nor one whose stream is at `needed`.
@@ -148,16 +177,55 @@ impl Feed {
 
 impl Final {
     fn open(&self, base: Option<&Held>) -> Result<Opening, MemoryError> {
+        expect_shared(&self.held)?;
         let world = &match base {
             Some(base) => self.held.delta_from(base)?,
             None => self.held.to_bytes()?,
         };
-        let (tick, from) = (self.tick, self.from);
-        let greeting = record(&Greeting { tick, world }).into();
+        let (tick, game, from) = (self.tick, self.game, self.from);
+        let greeting = record(&Greeting { tick, game, world }).into();
         Ok(Opening {
             greeting,
             from,
             tick,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Memory, Participant, Settings, Step, TimelineOptions, Value};
+
+    struct Idle;
+
+    impl TimelineRules for Idle {
+        type World = Value<u8>;
+        type Message = ();
+        type Change = ();
+        type Effect = ();
+
+        fn change(&mut self, _: &mut Value<u8>, _: &(), _: &mut Step<()>) {}
+        fn answer(&mut self, _: &mut Value<u8>, _: Participant, _: &(), _: &mut Step<()>) {}
+        fn step(&mut self, _: &mut Value<u8>, _: &mut Step<()>) {}
+    }
+
+    #[test]
+    fn the_log_stays_short_while_no_tick_becomes_final() {
+        for edits in [true, false] {
+            let (world, options) = (Value::new(0), TimelineOptions::server(Settings::default()));
+            let mut feed = Feed::new(world.hold().unwrap(), 0, 64);
+            let mut timeline = Timeline::new(world, Idle, options).unwrap();
+            for _ in 0..2000 {
+                match edits {
+                    true => **timeline.world_mut().unwrap() ^= 1,
+                    false => timeline.set_clock(timeline.clock().min(20)),
+                }
+                timeline.advance().unwrap();
+                feed.write(&timeline).unwrap();
+                feed.trim(std::iter::empty());
+            }
+            assert!(feed.log.len() < 200, "{}", feed.log.len());
+        }
     }
 }

@@ -1,24 +1,36 @@
 //! A guest's timeline, as it follows the records of the host's stream.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use serde::de::DeserializeOwned;
 
 use super::options::SessionOptions;
 use super::report::Repair;
-use super::wire::{self, Complaint, Frame, Greeting};
+use super::wire::{self, Complaint, Frame, Greeting, Kind};
 use crate::parting::Parting;
 use crate::portable::{Header, ReadOptions};
 use crate::{
-    Checksum, Desync, Entry, Error, Event, Held, MemoryError, Tick, Timeline, TimelineRules,
-    Welcome,
+    Checksum, Desync, Entry, Error, Event, Held, MemoryError, MessageId, Tick, Timeline,
+    TimelineRules, Welcome,
 };
+
+/// What a greeting means for the game.
+pub struct Greeted {
+    pub repair: Option<Repair>,
+    pub missed: Option<Range<Tick>>,
+}
 
 pub struct Follower<R: TimelineRules> {
     pub timeline: Timeline<R>,
     level: Held,
-    /// The tick of the greeting.
+    /// The tick of the greeting, and its game.
     start: Tick,
+    pub game: u64,
+    /// The host has edited its world at `settled`, so a new greeting is due.
+    pub is_outdated: bool,
+    /// Each tick from the first greeting up to this one has run here for good, or been missed.
+    accounted: Option<Tick>,
     /// The host's clock in the last frame that was read.
     pub heard: Tick,
     /// No line comes for a tick before this one.
@@ -42,6 +54,9 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
             timeline,
             level,
             start: 0,
+            game: 0,
+            is_outdated: false,
+            accounted: None,
             heard: 0,
             settled: 0,
             horizon: 0,
@@ -60,15 +75,21 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
             .map(|&(tick, _)| Complaint { tick, base })
     }
 
-    /// Starts over from a greeting.
+    /// Whether it has no use for any frame until the next greeting.
+    pub fn awaits_greeting(&self) -> bool {
+        self.is_outdated || self.wrong.is_some()
+    }
+
+    /// Starts over from the greeting of a host that keeps `keep` final ticks.
     pub fn greet(
         &mut self,
         record: &[u8],
+        keep: u64,
         options: &SessionOptions,
-    ) -> Result<Option<Repair>, Parting> {
-        let Greeting { tick, world } = wire::read("a greeting", record)?;
+    ) -> Result<Greeted, Parting> {
+        let Greeting { tick, game, world } = wire::read("a greeting", record)?;
         // A host can start a guest at any final tick that it keeps.
-        if tick.saturating_add(options.keep as u64) < self.horizon {
+        if tick.saturating_add(keep) < self.horizon {
             return Err(Parting::bad_welcome(format_args!(
                 "it is of tick {tick}, and this guest has played up to {}: \
                  a new game needs a new guest",
@@ -76,27 +97,35 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
             )));
         }
         let held = self.open(world, options).map_err(Parting::bad_welcome)?;
-        let joined = self.timeline.join(&held, Welcome::bare(tick, &held));
-        joined.map_err(Parting::bad_welcome)?;
         // Up to a tick whose checksum differs, the guest ran on the whole journal.
         let unsure = match self.wrong {
             Some((differs, Some(_))) => differs,
             _ => self.horizon,
         };
+        let welcome = Welcome::bare(tick, &held);
+        let joined = self.timeline.start_over(&held, welcome, unsure.min(tick));
+        joined.map_err(Parting::bad_welcome)?;
+        if std::mem::replace(&mut self.game, game) != game {
+            self.timeline.drop_waiting(|_| true);
+        }
         self.timeline.cancel_effects(unsure..tick);
+        let missed = self.accounted.map_or(tick, |before| before.max(unsure))..tick;
+        (self.accounted, self.is_outdated) = (Some(missed.start.max(tick)), false);
         self.timeline.set_horizon(Some(tick));
         (self.start, self.heard, self.settled, self.horizon) = (tick, tick, tick, tick);
         (self.checks, self.frames, self.frame_bytes) = Default::default();
 
         let agreed = self.agreed.replace((tick, held.clone()));
-        Ok(self.wrong.take().map(|(at, ours)| {
+        let repair = self.wrong.take().map(|(at, ours)| {
             let agreed = agreed.iter().map(|(tick, held)| (*tick, held));
             let ours = agreed.clone().chain(ours.as_ref().map(|ours| (at, ours)));
             let theirs = agreed.chain([(tick, &held)]);
             let report = Desync::find(self.timeline.world(), Checksum::Bytes, ours, theirs);
             let report = report.ok().flatten();
             Repair { tick: at, report }
-        }))
+        });
+        let missed = Some(missed).filter(|missed| !missed.is_empty());
+        Ok(Greeted { repair, missed })
     }
 
     fn open(&self, world: &[u8], options: &SessionOptions) -> Result<Held, MemoryError> {
@@ -112,8 +141,13 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
         }
     }
 
-    /// Puts the lines of a frame into the timeline.
-    pub fn read(&mut self, record: &[u8], options: &SessionOptions) -> Result<(), Parting> {
+    /// Puts the lines of a frame into the timeline, and names each message that is `answered`.
+    pub fn read(
+        &mut self,
+        record: &[u8],
+        options: &SessionOptions,
+        mut answered: impl FnMut(MessageId),
+    ) -> Result<(), Parting> {
         // The host's own backlog is within the limit, but grows while the guest works it off.
         self.frame_bytes += record.len();
         if self.frame_bytes / 2 > options.max_backlog {
@@ -132,18 +166,25 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
         };
         for line in lines {
             let tick = tick_of(line.back)?;
+            if let Kind::Message(id) = line.kind {
+                answered(id);
+            }
             if tick < self.start {
                 continue;
             } else if tick < self.settled {
                 return Err(Parting::bad_packet("a frame changes a tick that is final"));
             }
-            let event = match line.id {
-                Some(id) => Event::Message(id, wire::read_content(line.content)?),
-                None => Event::Change(wire::read_content(line.content)?),
+            let event = match line.kind {
+                Kind::Message(id) => Event::Message(id, wire::read_content(line.content)?),
+                Kind::Change => Event::Change(wire::read_content(line.content)?),
+                Kind::Edited => {
+                    (self.settled, self.is_outdated) = (tick, true);
+                    return Ok(());
+                }
             };
             let index = self.timeline.next_index();
             // It can only fail for a timeline that is adrift, which `check` sees.
-            _ = self.timeline.put(Entry { index, tick, event });
+            _ = self.timeline.follow(Entry { index, tick, event });
         }
         for (back, checksum) in finals {
             let tick = tick_of(back)?;
@@ -169,7 +210,8 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
             if self.wrong.is_some() || self.timeline.tick() >= end.min(self.horizon + depth) {
                 break;
             }
-            self.timeline.advance()?;
+            self.timeline.set_clock(self.timeline.tick());
+            self.timeline.move_clock()?;
             self.check();
         }
         Ok(())

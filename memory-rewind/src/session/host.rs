@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt;
 
 use serde::{Serialize, de::DeserializeOwned};
@@ -8,9 +8,14 @@ use super::identity::Identity;
 use super::options::SessionOptions;
 use super::report::{Channel, Figures, HostEvent, Packet};
 use super::seat::Seat;
-use super::wire::{self, Down, Hello, Up, VERSION};
+use super::unread::Unread;
+use super::wire::{self, Down, Hello, Receipt, Up, VERSION};
 use crate::parting::Parting;
-use crate::{Error, Memory, MessageId, Participant, Stamped, Tick, Timeline, TimelineRules};
+use crate::timeline::expect_shared;
+use crate::{Error, Memory, MessageId, Participant, Stamped, Timeline, TimelineRules};
+
+/// For how many guests that are gone the host remembers which messages it answered.
+const DEPARTED: usize = 1024;
 
 /// The side of a [session](super) that has the true world.
 ///
@@ -30,8 +35,10 @@ pub struct Host<R: TimelineRules> {
     next_number: u64,
     /// Who has been refused since the last advance, and gets no second answer.
     refused: BTreeSet<Participant>,
-    packets: Vec<(Participant, Packet)>,
-    events: Vec<HostEvent>,
+    /// The last receipts of seats that are gone, for guests that come back without having had them.
+    departed: VecDeque<((Participant, u64), Receipt)>,
+    packets: Unread<(Participant, Packet)>,
+    events: Unread<HostEvent>,
 }
 
 impl<R> Host<R>
@@ -39,22 +46,25 @@ where
     R: TimelineRules<Message: Serialize + DeserializeOwned, Change: Serialize + DeserializeOwned>,
 {
     /// A host with no guests. `world` is also the *level*: a guest that starts with the same is
-    /// sent only what has changed since.
+    /// sent only what has changed since. A world that [is local](crate::Held::is_local) as a whole
+    /// is refused.
     pub fn new(world: R::World, rules: R, options: SessionOptions) -> Result<Self, Error> {
         options.check()?;
         let level = world.hold()?.without_locals();
+        expect_shared(&level)?;
         Ok(Self {
             timeline: Timeline::new(world, rules, options.of_host())?,
             identity: Identity::new(&options.game, &level),
             feed: Feed::new(level, options.first_tick, options.keep),
+            packets: Unread::new(0, options.timeout),
+            events: Unread::new(1024, options.timeout),
             options,
             seats: BTreeMap::new(),
             seats_made: 0,
             own: BTreeSet::new(),
             next_number: 0,
             refused: BTreeSet::new(),
-            packets: Vec::new(),
-            events: Vec::new(),
+            departed: VecDeque::new(),
         })
     }
 
@@ -81,19 +91,24 @@ where
     /// that cannot be serialized, each guest is sent the world anew.
     pub fn advance(&mut self) -> Result<(), Error> {
         self.refused.clear();
+        self.packets.age();
+        self.events.age();
+        self.note_dropped();
         self.for_each_seat(|seat, host| {
             let posted = seat.post(&mut host.timeline, &host.options);
             host.next_number = host.next_number.max(seat.upload.next.number);
             posted
         });
-        self.timeline.advance()?;
+        self.timeline.move_clock()?;
 
-        if let Some(tick) = self.timeline.take_unjournaled() {
-            self.break_at(tick);
-        }
         let written = self.feed.write(&self.timeline);
-        if written.is_err() {
-            self.break_at(self.timeline.furthest());
+        match written {
+            Ok(false) => {}
+            Ok(true) => self.for_each_seat(|seat, host| seat.outdate(&host.options)),
+            Err(_) => {
+                self.feed.break_at(self.timeline.furthest());
+                self.seats.values_mut().for_each(Seat::start_over);
+            }
         }
         self.for_each_seat(|seat, host| {
             seat.tend(
@@ -104,22 +119,24 @@ where
             )?;
             let to = seat.upload.next.sender;
             let out = |packet| host.packets.push((to, packet));
-            seat.send(host.timeline.clock(), &host.feed.log, out);
+            seat.send(&host.timeline, &host.feed.log, out);
             Ok(())
         });
         let downloads = self.seats.values().flat_map(|seat| &seat.download);
         self.feed.trim(downloads.map(|download| download.needed()));
-        written
+        written.map(drop)
     }
 
     /// Hands out the packets that have been made since the last call, each with its receiver.
     pub fn packets(&mut self) -> impl Iterator<Item = (Participant, Packet)> + use<R> {
-        std::mem::take(&mut self.packets).into_iter()
+        self.packets.take()
     }
 
     /// Hands out what has happened since the last call.
     pub fn events(&mut self) -> impl Iterator<Item = HostEvent> + use<R> {
-        std::mem::take(&mut self.events).into_iter()
+        let unread = Some(std::mem::take(&mut self.events.lost)).filter(|lost| *lost > 0);
+        let unread = unread.map(HostEvent::Unread);
+        unread.into_iter().chain(self.events.take())
     }
 
     /// Has a change made on every side, after all the changes so far.
@@ -136,7 +153,7 @@ where
         }
         self.options.write_message(&message)?;
         let (id, tick) = (self.next_id(participant), self.timeline.furthest());
-        self.timeline.post(Stamped { id, tick, message })?;
+        self.timeline.take_in(Stamped { id, tick, message })?;
         self.next_number += 1;
         self.own.insert(participant);
         Ok(())
@@ -150,8 +167,8 @@ where
         }
     }
 
-    /// Ends a guest's session at once, if it has one, and drops its messages that wait. To keep it
-    /// from joining again, close its connection.
+    /// Ends a guest's session at once, if it has one, and hands back its messages that wait. To
+    /// keep it from joining again, close its connection.
     pub fn dismiss(&mut self, guest: Participant) {
         self.part(guest, Parting::Dismissed);
     }
@@ -176,8 +193,9 @@ where
         &self.timeline
     }
 
-    /// The timeline, to read its effects, record it, schedule changes or load a game. Leave its
-    /// advances and its messages to the host.
+    /// The timeline, to read its effects, record it, schedule changes, or
+    /// [save](Timeline::save) and [load](Timeline::load) the game. It refuses the calls that are
+    /// the host's to make, such as `advance` and `post`.
     pub fn timeline_mut(&mut self) -> &mut Timeline<R> {
         &mut self.timeline
     }
@@ -222,6 +240,10 @@ where
         let stays = |seat: &Seat| Some(seat.id) == hello.seat && seat.leaving.is_none();
         if !self.seats.get(&from).is_some_and(stays) {
             self.part(from, Parting::Replaced);
+            let old = hello.participant.zip(hello.seat);
+            if let Some(((_, seat), receipt)) = self.departed.iter().find(|it| Some(it.0) == old) {
+                self.send_receipt(from, *seat, receipt.clone());
+            }
             if self.seats.len() >= self.options.max_guests {
                 return Err(Parting::limit("max_guests", self.options.max_guests));
             }
@@ -231,11 +253,10 @@ where
             let seat = Seat::new(self.seats_made, self.next_id(from), has_level);
             self.seats.insert(from, seat);
         }
-        let accept = self
-            .seats
-            .get_mut(&from)
-            .map(|seat| seat.accept(hello.attempt));
-        self.packets.extend(accept.map(|packet| (from, packet)));
+        if let Some(seat) = self.seats.get_mut(&from) {
+            let accept = seat.accept(hello.attempt, &self.options);
+            self.packets.push((from, accept));
+        }
         Ok(())
     }
 
@@ -253,10 +274,17 @@ where
     }
 
     fn part(&mut self, guest: Participant, parting: Parting) {
+        if self.seats.contains_key(&guest) {
+            self.timeline.forget(guest);
+            self.note_dropped();
+        }
         let Some(seat) = self.seats.remove(&guest) else {
             return;
         };
-        self.timeline.forget(guest);
+        let receipt = seat.upload.receipt(&self.timeline, true);
+        self.send_receipt(guest, seat.id, receipt.clone());
+        self.departed.truncate(DEPARTED - 1);
+        self.departed.push_front(((guest, seat.id), receipt));
         self.say_bye(guest, Some(seat.id), &parting);
         self.events.push(match seat.has_joined() {
             true => HostEvent::Left(guest, parting),
@@ -270,9 +298,18 @@ where
         self.packets.push((guest, packet));
     }
 
-    fn break_at(&mut self, tick: Tick) {
-        self.feed.break_at(tick);
-        self.seats.values_mut().for_each(Seat::start_over);
+    fn send_receipt(&mut self, guest: Participant, seat: u64, receipt: Receipt) {
+        let packet = wire::packet(Channel::Reliable, &Down::Receipt { seat, receipt });
+        self.packets.push((guest, packet));
+    }
+
+    /// Tells the seats which of their messages the timeline has dropped.
+    fn note_dropped(&mut self) {
+        for id in self.timeline.take_dropped() {
+            if let Some(seat) = self.seats.get_mut(&id.sender) {
+                seat.upload.note_dropped(id.number);
+            }
+        }
     }
 
     /// Parts from each guest for which `visit` fails.

@@ -9,6 +9,7 @@ mod wire;
 
 mod pulse;
 mod stream;
+mod unread;
 
 // The host.
 mod download;
@@ -20,11 +21,13 @@ mod upload;
 // The guest.
 mod follower;
 mod guest;
+mod outbox;
 mod pace;
 mod ticket;
+mod watch;
 
 pub use crate::parting::Parting;
 pub use guest::Guest;
 pub use host::Host;
 pub use options::SessionOptions;
-pub use report::{Channel, Figures, HostEvent, Packet, Repair, Status};
+pub use report::{Channel, Figures, HostEvent, Packet, Repair, Status, Unanswered};

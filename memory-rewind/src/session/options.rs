@@ -3,7 +3,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::wire;
 use crate::{Error, Settings, Tick, TimelineOptions};
 
-/// How a [`Host`](super::Host) and a [`Guest`](super::Guest) are set up. Give both the same.
+/// How a [`Host`](super::Host) and a [`Guest`](super::Guest) are set up. Each side applies its own.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SessionOptions {
@@ -59,12 +59,13 @@ impl SessionOptions {
         /// How many steps an advance may run to catch up. At least 2, and 8 by default.
         budget: u32,
         /// How many ticks a guest may run past the last final one. It must be above `cutoff`, and
-        /// should cover that and a round trip. 96 by default.
+        /// a guest whose round trip needs more [ends](super::Parting::Depth). 96 by default.
         depth: u32,
         /// How many final ticks the host keeps, to explain and repair a desync. It should cover a
         /// round trip. 64 by default.
         keep: usize,
-        /// After how many ticks of silence a side gives up on the other. 600 by default.
+        /// After how many ticks of silence a side gives up on the other. It also bounds the
+        /// wait for a guest that makes no progress, and for unread reports. 600 by default.
         timeout: u32,
         /// How many guests the host admits. 64 by default.
         max_guests: usize,
@@ -101,13 +102,14 @@ impl SessionOptions {
     }
 
     pub(super) fn of_host(&self) -> TimelineOptions {
-        let options = TimelineOptions::server(self.settings);
+        let options = TimelineOptions::server(self.settings).in_session();
         options.budget(self.budget).first_tick(self.first_tick)
     }
 
     pub(super) fn of_guest(&self) -> TimelineOptions {
         // The bytes that a guest may have unanswered bound its waiting messages.
-        TimelineOptions::client(self.settings.cutoff(self.depth)).waiting_limit(usize::MAX)
+        let options = TimelineOptions::client(self.settings.cutoff(self.depth));
+        options.waiting_limit(usize::MAX).in_session()
     }
 
     /// The bytes of a message that this side is to send.

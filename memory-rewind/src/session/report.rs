@@ -59,6 +59,17 @@ pub enum HostEvent {
     Refused(Participant, Parting),
     /// A guest says that it differs from the host at this tick, and is being put right.
     Desynced(Participant, Tick),
+    /// So many earlier events were dropped, since nobody had read them for `timeout` ticks.
+    Unread(u64),
+}
+
+/// A message that [`send`](super::Guest::send) accepted, and that is handed back.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unanswered<M> {
+    /// The host has not answered it, and never will. It is safe to send it again.
+    Dropped(M),
+    /// The session ended before the guest could learn whether the host answered it.
+    InDoubt(M),
 }
 
 /// A guest differed from the host, and has been put right.
@@ -90,6 +101,9 @@ pub struct Figures {
     pub joins: u64,
     /// How often it was given the world again, after a desync or a loaded game.
     pub repairs: u64,
+    /// On a guest, the repairs, missed ticks and unanswered messages that were dropped, since
+    /// nobody had read them for `timeout` ticks.
+    pub unread: u64,
     /// The rewinds and replayed steps of this side's timeline.
     pub counts: Counts,
 }

@@ -8,6 +8,7 @@ use super::options::SessionOptions;
 use super::pulse::Pulse;
 use super::report::{Channel, Figures, HostEvent, Packet};
 use super::stream::{Log, REPEATS};
+use super::unread::Unread;
 use super::upload::Upload;
 use super::wire::{self, Beat, Complaint, Down, Piece, Progress, Standing};
 use crate::parting::Parting;
@@ -15,6 +16,11 @@ use crate::{MessageId, Tick, Timeline, TimelineRules};
 
 /// The fewest frames from one opening to a repair, since each repair writes the world anew.
 const REST: u64 = 30;
+/// The most repairs in a row, and for how many ticks a guest must agree to end such a row.
+const REPAIRS: u32 = 10;
+const AGREEMENT: u64 = 300;
+/// The most edits of the world, without the guest playing in between, once `timeout` has passed.
+const EDITS: u64 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {
@@ -37,7 +43,15 @@ pub struct Seat {
     /// How many downloads have begun, and in which frame the last.
     stream: u64,
     opened: u64,
+    /// The tick of its greeting.
+    opened_at: Tick,
     complaint: Option<Complaint>,
+    repairs_in_a_row: u32,
+    /// The world has been edited. The download goes on until there is a new opening, so that the
+    /// guest can finish the ticks before the edit.
+    is_outdated: bool,
+    /// How many edits there have been since the guest last played, and in which frame the first.
+    edits: Option<(u64, u64)>,
     /// For how many frames the world could not be written.
     failures: u32,
     /// The guest is gone, and the seat stays until its last messages are answered.
@@ -58,7 +72,11 @@ impl Seat {
             download: None,
             stream: 0,
             opened: 0,
+            opened_at: 0,
             complaint: None,
+            repairs_in_a_row: 0,
+            is_outdated: false,
+            edits: None,
             failures: 0,
             leaving: None,
             has_unposted: false,
@@ -71,8 +89,9 @@ impl Seat {
     }
 
     /// The answer to a hello.
-    pub fn accept(&mut self, attempt: u64) -> Packet {
+    pub fn accept(&mut self, attempt: u64, options: &SessionOptions) -> Packet {
         self.pulse.hear();
+        self.upload.is_receipt_due |= self.has_joined();
         if let Some(download) = &mut self.download {
             download.resume();
         }
@@ -81,6 +100,7 @@ impl Seat {
             seat: self.id,
             participant: self.upload.next.sender,
             first_number: self.first_number,
+            keep: options.keep as u64,
         };
         self.packet(Channel::Reliable, &accept)
     }
@@ -107,7 +127,10 @@ impl Seat {
             && progress.stream == self.stream
         {
             download.ack(beat.ack, &mut self.pulse)?;
-            self.complaint = progress.complaint;
+            if !self.is_outdated {
+                self.complaint = progress.complaint;
+                self.edits.take_if(|_| progress.is_playing);
+            }
             is_playing |= progress.is_playing;
         }
         if is_playing && self.stream > 0 {
@@ -134,7 +157,7 @@ impl Seat {
         timeline: &Timeline<R>,
         feed: &mut Feed,
         options: &SessionOptions,
-        events: &mut Vec<HostEvent>,
+        events: &mut Unread<HostEvent>,
     ) -> Result<(), Parting> {
         let guest = self.upload.next.sender;
         // Not during a replay, so that the game meets its guest in the present.
@@ -152,11 +175,15 @@ impl Seat {
             return Err(Parting::TimedOut { ticks });
         }
 
+        if self.is_outdated && feed.can_open() {
+            self.start_over();
+        }
         let mut opening = None;
         if let Some(complaint) = self
             .complaint
             .take_if(|_| self.pulse.now >= self.opened + REST)
         {
+            self.count_repair(complaint.tick)?;
             events.push(HostEvent::Desynced(guest, complaint.tick));
             opening = feed.repair(complaint, self.has_level).map(Ok);
             self.download = None;
@@ -170,6 +197,8 @@ impl Seat {
         }
         match opening.or_else(|| feed.opening(self.has_level)) {
             Some(Ok(opening)) => {
+                self.opened_at = opening.tick;
+                self.upload.is_receipt_due |= self.has_joined();
                 self.download = Some(Download::new(opening, &feed.log));
                 (self.stream, self.opened, self.failures) = (self.stream + 1, self.pulse.now, 0);
                 (self.figures.joins, self.figures.repairs) = (1, self.stream - 1);
@@ -182,13 +211,46 @@ impl Seat {
         Ok(())
     }
 
-    /// The world has changed around the journal, so the guest needs a new opening.
+    fn count_repair(&mut self, tick: Tick) -> Result<(), Parting> {
+        if tick >= self.opened_at.saturating_add(AGREEMENT) {
+            self.repairs_in_a_row = 0;
+        }
+        let repairs = self.repairs_in_a_row;
+        if repairs == REPAIRS {
+            return Err(Parting::KeepsDiffering { tick, repairs });
+        }
+        self.repairs_in_a_row += 1;
+        Ok(())
+    }
+
+    /// Notes that the world has been edited, so the guest needs a new opening.
+    pub fn outdate(&mut self, options: &SessionOptions) -> Result<(), Parting> {
+        (self.is_outdated, self.complaint) = (true, None);
+        let (edits, first) = self.edits.get_or_insert((0, self.pulse.now));
+        *edits += 1;
+        if *edits > EDITS && self.pulse.now - *first >= options.timeout.into() {
+            return Err(Parting::KeepsEditing);
+        }
+        Ok(())
+    }
+
+    /// Ends the download, whose frames lead nowhere.
     pub fn start_over(&mut self) {
-        (self.download, self.complaint) = (None, None);
+        (self.download, self.complaint, self.is_outdated) = (None, None, false);
     }
 
     /// Makes this frame's packets.
-    pub fn send(&mut self, clock: Tick, log: &Log, mut out: impl FnMut(Packet)) {
+    pub fn send<R: TimelineRules>(
+        &mut self,
+        timeline: &Timeline<R>,
+        log: &Log,
+        mut out: impl FnMut(Packet),
+    ) {
+        if std::mem::take(&mut self.upload.is_receipt_due) {
+            let (seat, receipt) = (self.id, self.upload.receipt(timeline, false));
+            out(self.packet(Channel::Reliable, &Down::Receipt { seat, receipt }));
+        }
+        let clock = timeline.clock();
         let (seat, stream, late) = (self.id, self.stream, self.figures.late);
         let (mut pieces, mut tail, mut is_starved) = (Vec::new(), (0, Vec::new()), false);
         if let Some(download) = &mut self.download {

@@ -12,6 +12,8 @@ pub struct Ticket {
     pub seat: u64,
     /// The id of the next message.
     pub next: MessageId,
+    /// How many final ticks the host keeps.
+    pub keep: u64,
     pub log: Log,
     pub cursor: Cursor,
     /// Which of the host's streams the inbox has, and whether its greeting has been read.
@@ -26,10 +28,11 @@ pub struct Ticket {
 }
 
 impl Ticket {
-    pub fn new(seat: u64, next: MessageId) -> Self {
+    pub fn new(seat: u64, next: MessageId, keep: u64) -> Self {
         Self {
             seat,
             next,
+            keep,
             log: Log::default(),
             cursor: Cursor::new(0),
             stream: 0,

@@ -6,6 +6,7 @@
 //! each advance also sends a *beat* on the unreliable channel, with the stream's newest bytes.
 
 use std::fmt::Display;
+use std::ops::Range;
 
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -17,7 +18,7 @@ use crate::{MemoryError, MessageId, Participant, Tick};
 
 /// Raise it for any change to this file. The first variant of `Up` and of `Down` must stay, so
 /// that another version is refused by name.
-pub const VERSION: u16 = 1;
+pub const VERSION: u16 = 2;
 
 /// It leaves a transport room for its headers in a datagram of 1,200 bytes.
 pub const MAX_PACKET: usize = 1150;
@@ -63,6 +64,8 @@ pub enum Down<'a> {
         /// The number of the first message in the guest's stream.
         #[serde(deserialize_with = "small")]
         first_number: u64,
+        /// The host's option `keep`.
+        keep: u64,
     },
     Data {
         seat: u64,
@@ -72,6 +75,21 @@ pub enum Down<'a> {
         piece: Piece<'a>,
         beat: Option<(Beat, Standing)>,
     },
+    Receipt {
+        seat: u64,
+        receipt: Receipt,
+    },
+}
+
+/// What has become of a guest's messages, by their numbers. The frames say which are answered, so
+/// it is sent only when one is dropped, or when the guest may miss a frame or a receipt.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Receipt {
+    /// These were answered, unless they were dropped. Of earlier ones the host no longer knows.
+    pub done: Range<u64>,
+    pub dropped: Vec<Range<u64>>,
+    /// The seat is gone, so no other message will be answered.
+    pub is_last: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -79,6 +97,8 @@ pub struct Hello {
     pub identity: Identity,
     /// The seat that the guest had before its connection broke.
     pub seat: Option<u64>,
+    /// Who it was there. It is believed only for looking up that seat's last receipt.
+    pub participant: Option<Participant>,
     /// How many hellos the guest has sent. Only the answer to the last one holds.
     pub attempt: u64,
 }
@@ -133,6 +153,8 @@ pub struct Standing {
 pub struct Message<'a> {
     #[serde(deserialize_with = "small")]
     pub tick: Tick,
+    /// That of the greeting. A message that was meant for an earlier game is dropped.
+    pub game: u64,
     pub content: &'a [u8],
 }
 
@@ -142,6 +164,8 @@ pub struct Greeting<'a> {
     /// It is final. The frames that follow may have lines of earlier ticks, which are in `world`.
     #[serde(deserialize_with = "small")]
     pub tick: Tick,
+    /// How many games the host had loaded.
+    pub game: u64,
     /// Portable bytes, whole or as a delta.
     pub world: &'a [u8],
 }
@@ -160,9 +184,16 @@ pub struct Frame<'a> {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Line<'a> {
     pub back: u64,
-    /// None for a change.
-    pub id: Option<MessageId>,
+    pub kind: Kind,
     pub content: &'a [u8],
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Kind {
+    Change,
+    Message(MessageId),
+    /// The ticks before the line's are final, and the guest must wait for a new greeting.
+    Edited,
 }
 
 /// Each tick has one, so a difference that slips past it by chance is seen a tick later.

@@ -129,6 +129,8 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
                 self.at(tick).journaled.push((index, id, message));
             }
             Event::Change(change) => self.at(tick).changes.push((Some(index), change)),
+            // The tick of a welcome has every edit so far.
+            Event::Edited => {}
         }
     }
 
@@ -179,6 +181,10 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
 
     pub fn waiting_count(&self, sender: Participant) -> usize {
         self.waiting.get(&sender).map_or(0, BTreeMap::len)
+    }
+
+    pub fn lowest_waiting(&self, sender: Participant) -> Option<u64> {
+        self.waiting.get(&sender)?.keys().next().copied()
     }
 
     pub fn waiting_ids(&self, sender: Participant) -> Vec<MessageId> {

@@ -1,20 +1,20 @@
 //! What a server does to the world between steps.
 
-use super::{Event, Timeline, TimelineRules};
-use crate::{Error, Held, Memory, Tick};
+use super::{BegunTick, Event, Timeline, TimelineRules};
+use crate::{Error, Tick};
 
 impl<R: TimelineRules> Timeline<R> {
     /// Makes a change now. It belongs to the current tick, and is made again when that is
     /// replayed. Changes that were scheduled for the tick are made first.
     ///
-    /// During a replay the current tick is in the past, so this comes before changes that were
-    /// made further on. Where that matters, schedule it for [`furthest`](Self::furthest).
+    /// A replay that is under way is finished first, so changes keep the order of their calls.
     ///
     /// A copy refuses it: its changes come from the journal. A change that panics here is not kept.
     pub fn change(&mut self, change: R::Change) -> Result<(), Error> {
         self.expect_server()?;
-        if self.torn {
-            self.replay_to(self.tick)?;
+        self.end_loan()?;
+        if self.torn || self.is_replaying() {
+            self.replay_to(self.stood)?;
         }
         self.make_change(change).map(drop)
     }
@@ -27,15 +27,31 @@ impl<R: TimelineRules> Timeline<R> {
     /// [`effects`](Self::effects) reports as final is the one that stands.
     pub fn change_with_effects(&mut self, change: R::Change) -> Result<&[R::Effect], Error> {
         self.expect_server()?;
-        self.replay_to(self.tick)?;
+        self.replay_to(self.stood)?;
         self.make_change(change)
+    }
+
+    /// Finishes a replay and makes the changes that are due, so that what the game does next comes
+    /// after all that it has asked for.
+    pub(super) fn reach_the_present(&mut self) -> Result<(), Error> {
+        self.replay_to(self.stood)?;
+        let made = self.begun.as_ref().map_or(0, |begun| begun.changed);
+        let agenda = self.agenda.get_mut(self.tick);
+        if agenda.is_some_and(|agenda| agenda.changes.len() > made) {
+            self.work(Self::make_changes_early)?;
+        }
+        Ok(())
+    }
+
+    fn make_changes_early(&mut self, begun: &mut BegunTick<R::Effect>) {
+        self.agenda.at(self.tick).changed_early = true;
+        self.make_changes(begun);
     }
 
     fn make_change(&mut self, change: R::Change) -> Result<&[R::Effect], Error> {
         let mut earlier = 0;
         self.work(|this, begun| {
-            this.agenda.at(this.tick).changed_early = true;
-            this.make_changes(begun);
+            this.make_changes_early(begun);
             earlier = begun.step.emitted.len();
             this.rules.change(&mut this.world, &change, &mut begun.step);
             let index = this.journal.write(this.tick, Event::Change(change.clone()));
@@ -73,59 +89,5 @@ impl<R: TimelineRules> Timeline<R> {
             .map(|(tick, change)| unwanted(tick, change));
         let picks: Vec<_> = picks.collect();
         self.agenda.remove_scheduled(picks.into_iter())
-    }
-
-    /// The world, for a change around the timeline. All held ticks are dropped, so that no rewind
-    /// can undo it. The journal knows nothing of it: clients must join again. A copy is
-    /// [adrift](Self::is_adrift) if this changes what its world holds.
-    ///
-    /// Late messages that have already landed are answered first, which can fail.
-    pub fn world_mut(&mut self) -> Result<&mut R::World, Error> {
-        let present = self.tick;
-        self.replay_to(present)?;
-        self.leave_the_past();
-        if self.options.copy {
-            match self.world.hold() {
-                Ok(held) => self.lent = Some(held.digest()),
-                Err(_) => _ = self.adrift.get_or_insert(present),
-            }
-        }
-        Ok(&mut self.world)
-    }
-
-    /// Replaces a server's world with a saved game, and calls the rules'
-    /// [`restored`](TimelineRules::restored). If the take fails, the world stays.
-    ///
-    /// A replay that is under way is finished first. The ticks go on counting, and what waits or
-    /// is scheduled stays. As after [`world_mut`](Self::world_mut), all held ticks are dropped and
-    /// clients must join again. A game that was saved as bytes has no local rows, so those stay
-    /// as they are.
-    #[doc(alias("restore"))]
-    pub fn load(&mut self, saved: &Held) -> Result<(), Error> {
-        self.expect_server()?;
-        self.replay_to(self.stood)?;
-        let held = self.take_from_elsewhere(saved)?;
-        self.leave_the_past();
-        self.stand_at(self.tick, held);
-        Ok(())
-    }
-
-    /// Makes the world as it is now the beginning of the current tick, and drops all before that.
-    fn leave_the_past(&mut self) {
-        let present = self.tick;
-        if let Some(begun) = self.begun.take() {
-            self.agenda.at(present).changes.drain(..begun.changed);
-            self.carried = (present, begun.step.emitted);
-        }
-        self.beginning = None;
-        self.past.history.clear();
-        self.past.tape.jump(present);
-        self.unjournaled = Some(present);
-        self.forget_the_gone();
-    }
-
-    /// The tick at which the world was changed around the journal, if it was since the last call.
-    pub(crate) fn take_unjournaled(&mut self) -> Option<Tick> {
-        self.unjournaled.take()
     }
 }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::agenda::Agenda;
-use super::{Entry, Event, Timeline, TimelineRules, Welcome};
-use crate::{Error, Held, Memory, Tick};
+use super::{Entry, Event, Timeline, TimelineRules, Welcome, expect_shared};
+use crate::{Error, Held, Tick};
 
 type EntryOf<R> = Entry<<R as TimelineRules>::Message, <R as TimelineRules>::Change>;
 type WelcomeOf<R> = Welcome<<R as TimelineRules>::Message, <R as TimelineRules>::Change>;
@@ -37,6 +37,12 @@ impl<R: TimelineRules> Timeline<R> {
     /// [next](Self::next_index) is refused. The entry of a message that was posted here takes its
     /// place, and if it was predicted rightly nothing replays.
     pub fn put(&mut self, entry: EntryOf<R>) -> Result<(), Error> {
+        self.expect_no_session("put")?;
+        self.follow(entry)
+    }
+
+    /// As [`put`](Self::put), which a session keeps to itself.
+    pub(crate) fn follow(&mut self, entry: EntryOf<R>) -> Result<(), Error> {
         self.expect_copy()?;
         let (index, wanted) = (entry.index, self.journal.end);
         if index < wanted {
@@ -44,14 +50,14 @@ impl<R: TimelineRules> Timeline<R> {
         } else if index > wanted {
             return Err(Error::JournalGap { index, wanted });
         }
-        self.end_loan();
+        self.end_edit();
         let own = match &entry.event {
             Event::Message(id, message) => Some((*id, message)),
-            Event::Change(_) => None,
+            Event::Change(_) | Event::Edited => None,
         };
         let predicted = own.and_then(|(id, _)| self.agenda.waits_on(id));
         let earliest = predicted.map_or(entry.tick, |tick| tick.min(entry.tick));
-        if earliest < self.oldest() {
+        if earliest < self.oldest() || matches!(entry.event, Event::Edited) {
             self.adrift.get_or_insert(earliest);
         }
         if let Some(tick) = self.adrift {
@@ -73,30 +79,17 @@ impl<R: TimelineRules> Timeline<R> {
     }
 
     /// Whether this copy must [join](Self::join) again: an entry came for a tick that is gone, or
-    /// a tick is gone with a message on it that the journal never confirmed. So must one that
-    /// was [interrupted](Error::Interrupted), or changed through [`world_mut`](Self::world_mut).
+    /// a tick is gone with a message on it that the journal never confirmed. So must one that was
+    /// [interrupted](Error::Interrupted), and one whose world or whose server's world was
+    /// [edited](Self::world_mut).
     pub fn is_adrift(&self) -> bool {
-        let has_way_back = self.past.pending.is_some() || self.beginning.is_some();
-        let is_interrupted = self.options.copy && self.torn && !has_way_back;
-        self.adrift.is_some() || is_interrupted || self.was_changed_on_loan()
-    }
-
-    fn was_changed_on_loan(&self) -> bool {
-        let differs = |digest| !self.world.hold().is_ok_and(|held| held.digest() == digest);
-        self.lent.is_some_and(differs)
-    }
-
-    /// Comes before the world moves on from a call of [`world_mut`](Self::world_mut).
-    pub(super) fn end_loan(&mut self) {
-        if self.was_changed_on_loan() {
-            self.adrift.get_or_insert(self.tick);
-        }
-        self.lent = None;
+        self.adrift.is_some() || (self.options.copy && (self.is_interrupted() || self.is_edited()))
     }
 
     /// What a client needs to [join](Self::join): the earliest held tick, and the journal since.
     ///
-    /// Send the first with [`Held::to_bytes`], and the second with serde. Local rows stay here.
+    /// Send the first with [`Held::to_bytes`], and the second with serde. Local rows stay here,
+    /// and a world that [is local](Held::is_local) as a whole is refused.
     #[doc(alias("snapshot", "save"))]
     pub fn welcome(&self) -> Result<(Held, WelcomeOf<R>), Error> {
         self.expect_server()?;
@@ -109,9 +102,10 @@ impl<R: TimelineRules> Timeline<R> {
             None => {
                 // Without settings, the changes that have been made are already in this hold.
                 entries.retain(|entry| self.begun.is_none() || entry.tick > self.tick);
-                (self.tick, self.world.hold()?)
+                (self.tick, self.hold_tracked()?)
             }
         };
+        expect_shared(&held)?;
         let welcome = Welcome {
             tick,
             digest: held.digest().to_le_bytes(),
@@ -122,28 +116,60 @@ impl<R: TimelineRules> Timeline<R> {
         Ok((held.without_locals(), welcome))
     }
 
-    /// Starts this copy over from a server's [`welcome`](Self::welcome). If that fails, nothing
-    /// has changed.
+    /// Starts this copy over from a server's [`welcome`](Self::welcome). If that is refused,
+    /// nothing has changed.
     ///
     /// The clock is set to the server's. The next [`settle`](Self::settle), or advance in fast
     /// mode, replays up to it. Messages that wait here are kept unless their tick is before the
-    /// held one, and an effect that was already reported is not reported again. So a new game,
-    /// whose ticks start over, needs a new timeline.
+    /// held one. An effect that was already reported is not reported again, and no tick is applied
+    /// to the local rows twice.
     ///
-    /// It refuses a welcome whose numbers no server writes, and one that would have it replay more
-    /// than the [`catch_up_limit`](super::TimelineOptions::catch_up_limit).
+    /// It refuses a welcome whose numbers no server writes, one that would have it replay more
+    /// than the [`catch_up_limit`](super::TimelineOptions::catch_up_limit), and one of a game
+    /// whose ticks have [started over](Error::NewGame).
     #[doc(alias("restore", "load"))]
     pub fn join(&mut self, held: &Held, welcome: WelcomeOf<R>) -> Result<(), Error> {
+        self.expect_no_session("join")?;
         self.expect_copy()?;
         if held.digest().to_le_bytes() != welcome.digest {
             return Err(Error::WrongWelcome);
         }
         welcome.validate(self.options.catch_up_limit)?;
+        let (clock, played) = (welcome.clock, self.past.floor);
+        // A copy of this game may have run somewhat ahead of its server.
+        let lead = (2 * self.options.cutoff()).max(24);
+        if clock + lead < played && played > self.options.first_tick {
+            return Err(Error::NewGame { clock, played });
+        }
+        // A message that was predicted before the welcome's tick may be answered after it.
+        let predicted = welcome
+            .entries
+            .iter()
+            .filter_map(|entry| match entry.event {
+                Event::Message(id, _) => self.agenda.waits_on(id),
+                Event::Change(_) | Event::Edited => None,
+            });
+        let sure = predicted.fold(welcome.tick, Tick::min);
+        self.start_over(held, welcome, sure)
+    }
+
+    /// Joins with a welcome that has been checked. What the ticks from `sure` on did to the local
+    /// rows is undone.
+    pub(crate) fn start_over(
+        &mut self,
+        held: &Held,
+        welcome: WelcomeOf<R>,
+        sure: Tick,
+    ) -> Result<(), Error> {
+        let stale = self.past.pending.filter(|tick| *tick < sure);
+        if stale.is_some_and(|tick| self.held(tick).is_some_and(Held::has_locals)) {
+            self.replay_to(self.tick)?;
+        }
         let mut agenda = Agenda::new();
         for message in self.waiting().filter(|own| own.tick >= welcome.tick) {
             agenda.add_waiting(message.clone());
         }
-        let held = self.take_from_elsewhere(held)?;
+        let held = self.take_welcome((welcome.tick, held), sure)?;
         self.agenda = agenda;
         for entry in welcome.entries {
             if let Event::Message(id, _) = entry.event {
@@ -154,7 +180,7 @@ impl<R: TimelineRules> Timeline<R> {
         self.journal.end = welcome.next_index;
         self.clock = welcome.clock;
         self.stood = welcome.clock.max(welcome.tick);
-        (self.adrift, self.lent) = (None, None);
+        (self.adrift, self.loan) = (None, None);
         self.carried.1.clear();
         self.past.history.clear();
         self.past.history.insert(welcome.tick, held.clone());

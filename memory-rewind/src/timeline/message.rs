@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Held, MessageId, Tick};
+use crate::{Error, Held, MemoryError, MessageId, Tick};
 
 /// A message, and the tick at which its sender acted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +60,23 @@ pub enum Event<M, C> {
     Message(MessageId, M),
     /// A change was made.
     Change(C),
+    /// The server's world was [edited](crate::Timeline::world_mut), or a game was
+    /// [loaded](crate::Timeline::load). A copy is adrift from here on. No replay file has it.
+    Edited,
+}
+
+/// Refuses a world that must stay on its side as a whole.
+pub(crate) fn expect_shared(world: &Held) -> Result<(), MemoryError> {
+    if !world.is_local() {
+        return Ok(());
+    }
+    Err(MemoryError::NotPortable {
+        cause: format!(
+            "the world is a `{}`, which is local and never sent",
+            world.kind()
+        ),
+        remedy: "make it a field of a struct that derives `Memory`, or a row of a `Rows`".into(),
+    })
 }
 
 /// What a client needs, beside a [`Held`](crate::Held), to [join](crate::Timeline::join).

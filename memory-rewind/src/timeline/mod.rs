@@ -8,17 +8,21 @@ mod rules;
 // Its methods, by topic.
 mod changes;
 mod copies;
+mod lending;
+mod locals;
 mod posting;
 mod recording;
 mod running;
+mod saving;
 
 use std::fmt;
 
+pub(crate) use message::expect_shared;
 pub use message::{Entry, Event, Landing, Stamped, Welcome};
 pub use rules::{TimelineOptions, TimelineRules};
 
 use crate::past::Past;
-use crate::{Counts, Effect, Error, Held, Step, Tick};
+use crate::{Counts, Effect, Error, Held, MessageId, Step, Tick};
 use agenda::Agenda;
 use journal::Journal;
 use posted::PostedIds;
@@ -64,10 +68,22 @@ pub struct Timeline<R: TimelineRules> {
     carried: (Tick, Vec<R::Effect>),
     /// A tick that is gone, and that this copy ran otherwise than the server.
     adrift: Option<Tick>,
-    /// The digest with which a copy lent out its world, until the world is next used.
-    lent: Option<u128>,
-    /// The latest tick at which the world was changed around the journal, until a session asks.
-    unjournaled: Option<Tick>,
+    /// How the game has had the world, until the world is next used.
+    loan: Option<Loan>,
+    /// The hold that ended a loan, for as long as the world is as it was then.
+    unchanged: Option<Held>,
+    /// A tick of this copy, whose local rows have had all the ticks before it.
+    own_locals: Option<(Tick, Held)>,
+    loads: u64,
+    /// The waiting messages that a session's host has dropped, until it asks.
+    dropped: Vec<MessageId>,
+}
+
+enum Loan {
+    /// By `world_mut`, with the digest that the world had, if it could be held.
+    Edit(Option<u128>),
+    /// By `world_untracked`, with the world as it was.
+    Untracked(Held),
 }
 
 /// The current tick, between its beginning and its step.
@@ -101,8 +117,11 @@ impl<R: TimelineRules> Timeline<R> {
             torn: false,
             carried: (first, Vec::new()),
             adrift: None,
-            lent: None,
-            unjournaled: None,
+            loan: None,
+            unchanged: None,
+            own_locals: None,
+            loads: 0,
+            dropped: Vec::new(),
         })
     }
 
@@ -117,8 +136,8 @@ impl<R: TimelineRules> Timeline<R> {
     }
 
     /// Sets the clock. The world waits for a clock that is behind it. With the cap, the next
-    /// advance runs as many steps as it takes to come within `cutoff` of one that is ahead, so
-    /// check a clock that you received before you set it.
+    /// advance runs as many steps as it takes to come within `cutoff` of one that is ahead, or
+    /// fails if those are past the [`catch_up_limit`](TimelineOptions::catch_up_limit).
     pub fn set_clock(&mut self, clock: Tick) {
         self.clock = clock;
     }
@@ -138,7 +157,7 @@ impl<R: TimelineRules> Timeline<R> {
     }
 
     /// The furthest tick that the world has stood at. It is ahead of the current one during a
-    /// replay; a change that is scheduled for it comes after every change made so far.
+    /// replay.
     pub fn furthest(&self) -> Tick {
         self.stood
     }
@@ -176,13 +195,6 @@ impl<R: TimelineRules> Timeline<R> {
         &self.world
     }
 
-    /// The world, for the parts of it that are not held, such as an outgoing queue. A rewind
-    /// undoes any other change: make those with [`change`](Self::change) or
-    /// [`world_mut`](Self::world_mut).
-    pub fn world_untracked(&mut self) -> &mut R::World {
-        &mut self.world
-    }
-
     /// The rules.
     pub fn rules(&self) -> &R {
         &self.rules
@@ -200,6 +212,19 @@ impl<R: TimelineRules> Timeline<R> {
 
     fn next_to_run(&self) -> Tick {
         self.past.pending.unwrap_or(self.tick)
+    }
+
+    /// Refuses a `call` that only the session may make, if there is one.
+    fn expect_no_session(&self, call: &'static str) -> Result<(), Error> {
+        match self.options.in_session {
+            true => Err(Error::InSession { call }),
+            false => Ok(()),
+        }
+    }
+
+    /// Whether a panic has left the world half changed, with no held tick to go back to.
+    fn is_interrupted(&self) -> bool {
+        self.torn && self.past.pending.is_none() && self.beginning.is_none()
     }
 
     fn expect_kept(&self, tick: Tick) -> Result<(), Error> {

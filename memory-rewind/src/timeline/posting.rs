@@ -8,10 +8,15 @@ impl<R: TimelineRules> Timeline<R> {
     /// too, to predict them.
     ///
     /// Nothing runs until the next [`advance`](Self::advance), so several late messages cause
-    /// one rewind. Duplicates are known by the sender's 1,024 highest numbers; a number below all
-    /// of those counts as a duplicate.
-    pub fn post(&mut self, mut message: Stamped<R::Message>) -> Result<Landing, Error> {
-        if self.posted.contains(message.id) {
+    /// one rewind.
+    pub fn post(&mut self, message: Stamped<R::Message>) -> Result<Landing, Error> {
+        self.expect_no_session("post")?;
+        self.take_in(message)
+    }
+
+    /// As [`post`](Self::post), which a session keeps to itself.
+    pub(crate) fn take_in(&mut self, mut message: Stamped<R::Message>) -> Result<Landing, Error> {
+        if self.agenda.waits_on(message.id).is_some() || self.posted.contains(message.id)? {
             return Ok(Landing::Duplicate);
         }
         let (sender, limit) = (message.id.sender, self.options.waiting_limit);
@@ -30,6 +35,7 @@ impl<R: TimelineRules> Timeline<R> {
     /// Moves a waiting message to the tick on which the server answers it. It is refused if
     /// either tick is gone.
     pub fn move_message(&mut self, id: MessageId, to: Tick) -> Result<(), Error> {
+        self.expect_no_session("move_message")?;
         let Some(from) = self.agenda.waits_on(id) else {
             return match self.agenda.journaled_on(id) {
                 Some(tick) if tick == to => Ok(()),
@@ -59,7 +65,8 @@ impl<R: TimelineRules> Timeline<R> {
     }
 
     /// Drops the [waiting](Self::waiting) messages that `unwanted` picks, and returns them. A
-    /// copy that has predicted one goes back to undo it.
+    /// copy that has predicted one goes back to undo it. In a session, the guests who sent them get
+    /// them [back](crate::session::Guest::unanswered).
     pub fn drop_waiting(
         &mut self,
         mut unwanted: impl FnMut(&Stamped<R::Message>) -> bool,
@@ -81,8 +88,21 @@ impl<R: TimelineRules> Timeline<R> {
         self.posted.forget(sender);
     }
 
+    /// The lowest number among the waiting messages of `sender`.
+    pub(crate) fn lowest_waiting(&self, sender: Participant) -> Option<u64> {
+        self.agenda.lowest_waiting(sender)
+    }
+
+    /// The messages that a host's timeline has dropped since the last call.
+    pub(crate) fn take_dropped(&mut self) -> Vec<MessageId> {
+        std::mem::take(&mut self.dropped)
+    }
+
     fn withdraw(&mut self, id: MessageId) {
         if let Some(message) = self.agenda.remove_waiting(id) {
+            if self.options.in_session && !self.options.copy {
+                self.dropped.push(id);
+            }
             // A tick that ran with a waiting message is held for as long as the message is kept.
             self.touch(message.tick);
         }

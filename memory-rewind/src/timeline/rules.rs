@@ -61,6 +61,7 @@ pub trait TimelineRules {
 pub struct TimelineOptions {
     pub(super) settings: Option<Settings>,
     pub(super) copy: bool,
+    pub(super) in_session: bool,
     pub(super) cap: bool,
     pub(super) fast: bool,
     pub(super) budget: u32,
@@ -79,6 +80,7 @@ impl TimelineOptions {
         Self {
             settings,
             copy: false,
+            in_session: false,
             cap: true,
             fast: false,
             budget: 1,
@@ -123,7 +125,8 @@ impl TimelineOptions {
     }
 
     /// How many ticks a [welcome](crate::Timeline::join) may have a copy replay, from its held
-    /// tick to its clock. By default 65,536 more than twice `cutoff`.
+    /// tick to its clock, and how many the cap may run for a clock that was
+    /// [set](crate::Timeline::set_clock). By default 65,536 more than twice `cutoff`.
     ///
     /// A server with the cap asks for at most twice its own `cutoff`, unless its clock has just
     /// been set.
@@ -137,6 +140,12 @@ impl TimelineOptions {
     #[must_use]
     pub fn first_tick(self, first_tick: Tick) -> Self {
         Self { first_tick, ..self }
+    }
+
+    /// For a timeline that a host or a guest drives.
+    pub(crate) fn in_session(mut self) -> Self {
+        self.in_session = true;
+        self
     }
 
     pub(super) fn cutoff(&self) -> u64 {

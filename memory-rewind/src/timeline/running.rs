@@ -1,5 +1,7 @@
 //! Stepping, and going back.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use super::{BegunTick, Event, Timeline, TimelineRules};
 use crate::{Error, Held, Memory, MemoryError, Step, Tick};
 
@@ -10,6 +12,18 @@ impl<R: TimelineRules> Timeline<R> {
     /// as many steps as the [budget](super::TimelineOptions::budget) allows. With the cap it runs
     /// more if the world would otherwise lag the clock by more than `cutoff`.
     pub fn advance(&mut self) -> Result<(), Error> {
+        self.expect_no_session("advance")?;
+        self.move_clock()
+    }
+
+    /// As [`advance`](Self::advance), which a session keeps to itself.
+    pub(crate) fn move_clock(&mut self) -> Result<(), Error> {
+        let lag = self.clock.saturating_sub(self.stood);
+        let ticks = lag.saturating_sub(self.options.cutoff());
+        let limit = self.options.catch_up_limit;
+        if self.options.cap && ticks > limit {
+            return Err(Error::CatchUp { ticks, limit });
+        }
         let clock = self.clock.saturating_add(1);
         self.go_back()?;
         if self.options.fast {
@@ -22,6 +36,7 @@ impl<R: TimelineRules> Timeline<R> {
         self.run_to(end)?;
         self.clock = clock;
         self.journal.age();
+        self.posted.age();
         self.forget_the_gone();
         Ok(())
     }
@@ -49,7 +64,7 @@ impl<R: TimelineRules> Timeline<R> {
     /// Carries out the pending rewind. If there is none and the world is torn, begins the current
     /// tick again.
     fn go_back(&mut self) -> Result<(), Error> {
-        self.end_loan();
+        self.end_loan()?;
         let (tick, held) = match self.past.pending {
             Some(tick) => {
                 let held = self.past.history.get(tick);
@@ -74,19 +89,18 @@ impl<R: TimelineRules> Timeline<R> {
         Ok(())
     }
 
-    /// If it succeeds, the world counts as torn until [`Self::stand_at`].
-    fn take(&mut self, held: &Held) -> Result<(), MemoryError> {
-        let torn = std::mem::replace(&mut self.torn, true);
-        self.world.take(held).inspect_err(|_| self.torn = torn)
+    pub(super) fn take(&mut self, held: &Held) -> Result<(), MemoryError> {
+        self.replace_world(|world| world.take(held))
     }
 
-    /// Takes a tick that may have no local rows. Going back to it would not restore this side's,
-    /// so it returns the tick to keep in its place.
-    pub(super) fn take_from_elsewhere(&mut self, held: &Held) -> Result<Held, MemoryError> {
-        self.take(held)?;
-        let own = self.world.hold().ok();
-        let own = own.filter(|own| own.digest() == held.digest());
-        Ok(own.unwrap_or_else(|| held.clone()))
+    /// If `replace` succeeds, the world counts as torn until [`Self::stand_at`].
+    pub(super) fn replace_world(
+        &mut self,
+        replace: impl FnOnce(&mut R::World) -> Result<(), MemoryError>,
+    ) -> Result<(), MemoryError> {
+        self.unchanged = None;
+        let torn = std::mem::replace(&mut self.torn, true);
+        replace(&mut self.world).inspect_err(|_| self.torn = torn)
     }
 
     /// Follows the world, which has just taken `held`.
@@ -104,18 +118,25 @@ impl<R: TimelineRules> Timeline<R> {
         &mut self,
         work: impl FnOnce(&mut Self, &mut BegunTick<R::Effect>),
     ) -> Result<(), Error> {
+        let unchanged = self.unchanged.take();
         let mut begun = match self.begun.take() {
             Some(begun) => begun,
             None => {
                 let is_wanted = self.options.settings.is_some() || self.past.tape.is_on();
-                let held = is_wanted.then(|| self.world.hold());
+                let held = is_wanted.then(|| unchanged.map_or_else(|| self.world.hold(), Ok));
                 let begun = self.nothing_done();
                 self.beginning = held.transpose()?;
                 begun
             }
         };
         self.torn = true;
-        work(self, &mut begun);
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| work(self, &mut begun))) {
+            // For a game that reads the world first. It stays torn, since this take may fail too.
+            if let Some(held) = &self.beginning {
+                _ = catch_unwind(AssertUnwindSafe(|| self.world.take(held)));
+            }
+            resume_unwind(panic);
+        }
         self.torn = false;
         self.begun = Some(begun);
         Ok(())
@@ -168,6 +189,7 @@ impl<R: TimelineRules> Timeline<R> {
     fn run_to(&mut self, end: Tick) -> Result<(), Error> {
         while self.tick < end {
             self.work(Self::finish_tick)?;
+            self.keep_own_locals()?;
             self.begun = None;
             if let Some(held) = self.beginning.take() {
                 self.past.history.insert(self.tick, held);
@@ -183,6 +205,7 @@ impl<R: TimelineRules> Timeline<R> {
     pub(super) fn forget_the_gone(&mut self) {
         let oldest = self.oldest();
         self.past.finalize_before(oldest);
+        self.own_locals.take_if(|(tick, _)| *tick < oldest);
         // A server keeps the agenda of all its held ticks, for a welcome.
         let held = self.past.history.earliest().filter(|_| !self.options.copy);
         self.forget_before(held.unwrap_or(oldest));

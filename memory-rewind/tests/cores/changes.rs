@@ -78,21 +78,51 @@ fn a_change_gives_its_own_effects_and_no_others() {
 }
 
 #[test]
-fn a_loaded_game_is_restored_and_no_rewind_undoes_it() {
-    let saved = Value::new(vec![(99u64, 9u32)]).hold().unwrap();
+fn changes_and_edits_keep_the_order_of_their_calls_whatever_comes_late() {
+    for seed in 0..100 {
+        let (mut rng, mut line) = (fastrand::Rng::with_seed(seed), server(20));
+        for value in 1..60 {
+            match rng.u8(..10) {
+                0..4 => line.change(value).unwrap(),
+                4..6 => _ = line.change_with_effects(value).unwrap(),
+                6..9 => line.schedule(line.furthest(), value).unwrap(),
+                _ => line.world_mut().unwrap().lines.push((0, value)),
+            }
+            let stamp = line.clock() - rng.u64(..12);
+            post(&mut line, stamp, 1000 + value);
+            run(&mut line, rng.u64(..3));
+        }
+        run(&mut line, 30);
+        let values = line.world().lines.iter().map(|(_, value)| *value);
+        let changes = Vec::from_iter(values.filter(|value| *value < 1000));
+        assert_eq!(changes, Vec::from_iter(1..60), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_saved_game_comes_back_whole_and_nothing_of_the_old_one_enters_it() {
+    let mut first = server(5);
+    first.change(91).unwrap();
+    post(&mut first, 1, 90);
+    run(&mut first, 1);
+    first.schedule(5, 92).unwrap();
+    first.schedule(8, 93).unwrap();
+    let saved = Held::from_bytes(&first.save().unwrap().to_bytes().unwrap()).unwrap();
+
     let mut line = server(10);
     line.change(1).unwrap();
+    line.schedule(10, 2).unwrap();
     line.schedule(11, 2).unwrap();
     post(&mut line, 7, 3);
     post(&mut line, 12, 4);
-    line.load(&saved).unwrap();
+    assert_eq!(line.load(&saved).unwrap(), [message(12, 4)]);
     assert_eq!(line.rules().calls.last().unwrap(), "restored 10");
 
     run(&mut line, 4);
     assert_eq!(post(&mut line, 9, 5), Landing::Missed(14));
     assert_eq!(post(&mut line, 10, 6), Landing::Late(10));
     run(&mut line, 6);
-    let lines = [(99, 9), (10, 6), (11, 2), (12, 4), (14, 5)];
+    let lines = [(1, 90), (5, 91), (5, 92), (10, 6), (13, 93), (14, 5)];
     assert_eq!(*line.world().lines, lines);
 
     let mut copy = client(0);
@@ -100,6 +130,19 @@ fn a_loaded_game_is_restored_and_no_rewind_undoes_it() {
     copy.settle().unwrap();
     assert_eq!(*copy.world().lines, lines);
     assert_eq!(copy.load(&saved), Err(Error::NotAServer));
+    assert_eq!(copy.save().err(), Some(Error::NotAServer));
+}
+
+#[test]
+fn a_change_that_a_replay_has_yet_to_make_again_stays_in_the_old_game() {
+    let saved = server(0).save().unwrap();
+    let mut line = server(10);
+    line.change(1).unwrap();
+    post(&mut line, 9, 2);
+    run(&mut line, 1);
+    line.load(&saved).unwrap();
+    run(&mut line, 5);
+    assert_eq!(*line.world().lines, []);
 }
 
 #[test]

@@ -241,3 +241,31 @@ fn a_copy_whose_world_was_changed_is_adrift_until_it_joins_again() {
     line.world_mut().unwrap();
     assert!(!copy.is_adrift() && !line.is_adrift());
 }
+
+#[test]
+fn a_copy_is_adrift_after_its_server_edits_or_loads_until_it_joins_again() {
+    for loads in [false, true] {
+        let (mut line, mut copy) = (server(5), client(5));
+        match loads {
+            true => drop(line.load(&Value::new(vec![(99u64, 0u32)]).hold().unwrap())),
+            false => line.world_mut().unwrap().lines.push((99, 0)),
+        }
+        let entry = line.journal(0).unwrap().next().unwrap().clone();
+        assert_eq!(copy.put(entry), Err(Error::Adrift { tick: 5 }));
+        assert!(copy.is_adrift());
+        join(&mut copy, &line);
+        line.change(1).unwrap();
+        follow(&mut copy, &line);
+        run(&mut copy, 1);
+        assert_eq!(*copy.world().lines, [(99, 0), (5, 1)]);
+        assert!(!copy.is_adrift());
+    }
+}
+
+#[test]
+fn a_copy_refuses_a_game_whose_ticks_have_started_over() {
+    let (held, welcome) = server(3).welcome().unwrap();
+    let (clock, played) = (3, 88);
+    let refusal = client(100).join(&held, welcome);
+    assert_eq!(refusal, Err(Error::NewGame { clock, played }));
+}

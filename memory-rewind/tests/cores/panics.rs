@@ -21,7 +21,7 @@ fn may_panic() {
 }
 
 /// An input, message, change or effect.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, serde::Deserialize)]
 struct Touchy(u32);
 
 impl Clone for Touchy {
@@ -272,7 +272,7 @@ fn a_panic_costs_a_timeline_none_of_its_held_ticks() {
     (0..20).for_each(|_| server.advance().unwrap());
     CALLS_LEFT.set(Some(1));
     assert_eq!(caught(|| server.advance()), None);
-    assert_eq!(*server.world().0, [WRECK]);
+    assert_eq!(*server.world().0, [], "the tick is taken back at once");
     server.settle().unwrap();
     assert_eq!((server.oldest(), server.world().0.len()), (8, 0));
 }
@@ -297,6 +297,9 @@ fn a_timeline_that_holds_nothing_refuses_to_go_on() {
     copy.join(&held, welcome).unwrap();
     copy.advance().unwrap();
     assert!(copy.world().0.is_empty() && !copy.is_adrift());
+    server.load(&held).unwrap();
+    server.advance().unwrap();
+    assert!(server.world().0.is_empty());
 }
 
 #[test]

@@ -84,3 +84,15 @@ fn a_far_tick_in_an_entry_a_move_or_a_horizon_adds_no_step() {
         assert_eq!(*copy.world().lines, [(25, 1)]);
     }
 }
+
+#[test]
+fn a_clock_that_is_set_cannot_ask_for_more_steps_than_the_limit() {
+    let options = TimelineOptions::server(Settings::default()).catch_up_limit(100);
+    let mut line = timeline(options, 5);
+    line.set_clock(118);
+    let (ticks, limit) = (101, 100);
+    assert_eq!(line.advance(), Err(Error::CatchUp { ticks, limit }));
+    line.set_clock(117);
+    run(&mut line, 1);
+    assert_eq!(line.tick(), 106);
+}

@@ -198,6 +198,42 @@ fn a_duplicate_is_answered_once_however_late_it_comes() {
     assert!(matches!(post(&mut line, 0, 1), Landing::Missed(_)));
 }
 
+fn post_as(line: &mut Line, sender: Participant, number: u64) -> Result<bool, Error> {
+    let (id, tick, message) = (MessageId { sender, number }, line.tick(), 0);
+    let landing = line.post(Stamped { id, tick, message });
+    run(line, 1);
+    landing.map(|landing| landing != Landing::Duplicate)
+}
+
+#[test]
+fn only_a_message_that_was_posted_before_is_called_a_duplicate() {
+    let (mut line, mut rng) = (server(0), fastrand::Rng::with_seed(0));
+    let mut posted = std::collections::BTreeSet::new();
+    for _ in 0..6000 {
+        let number = rng.u64(..2500).wrapping_sub(9);
+        assert_eq!(post_as(&mut line, 0, number), Ok(posted.insert(number)));
+    }
+    for number in 1..=1025 {
+        assert_eq!(post_as(&mut line, 1, 2 * number), Ok(true));
+    }
+    let id = MessageId {
+        sender: 1,
+        number: 1,
+    };
+    assert_eq!(post_as(&mut line, 1, 1), Err(Error::Forgotten { id }));
+    assert_eq!(post_as(&mut line, 1, 3), Ok(true));
+}
+
+#[test]
+fn senders_who_have_long_been_silent_do_not_pile_up() {
+    let mut line = timeline(TimelineOptions::server(None), 0);
+    for sender in 0..1 << 17 {
+        assert_eq!(post_as(&mut line, sender, 0), Ok(true));
+    }
+    assert_eq!(post_as(&mut line, (1 << 16) - 1, 0), Ok(true));
+    assert_eq!(post_as(&mut line, 1 << 16, 0), Ok(false));
+}
+
 #[test]
 fn a_flood_is_refused_for_its_sender_alone_until_there_is_room() {
     let mut line = server(0);

@@ -128,17 +128,3 @@ fn the_host_wins_back_a_trail_within_its_budget() {
         (1, 1)
     );
 }
-
-#[test]
-fn a_round_trip_past_the_depth_makes_messages_late_and_stops_nothing() {
-    let mut table = Table::new(0);
-    table.add_with(
-        Toy::default(),
-        options().depth(20),
-        Weather { lag: 40, ..CALM },
-    );
-    table.until_all_play(400);
-    assert_eq!(on_time(&mut table, 400), 0.0);
-    table.assert_exact();
-    table.assert_joined_once();
-}

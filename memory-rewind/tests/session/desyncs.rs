@@ -1,3 +1,4 @@
+use memory_rewind::Error;
 use memory_rewind::session::*;
 
 use crate::game::Toy;
@@ -62,28 +63,26 @@ fn a_desync_that_the_host_no_longer_has_is_repaired_without_a_report() {
 }
 
 #[test]
-fn a_guest_that_keeps_differing_costs_the_host_two_repairs_a_second() {
-    let mut table = Table::playing(0, &[CALM, CALM]);
-    break_steps(&mut table, 100..700);
-    table.run(900);
-    assert!(
-        (10..=25).contains(&table.figures(0).repairs),
-        "{:?}",
-        table.figures(0)
-    );
-    table.assert_exact();
+fn a_guest_goes_by_its_hosts_option_keep() {
+    let mut table = Table::playing(0, &[CALM]);
+    table.add_with(Toy::default(), options().keep(1), CALM);
+    table.run(40);
+    // It is given the world that was written for the first guest.
+    table.host.dismiss(1);
+    table.run(5);
+    table.players[1].guest.reconnect();
+    table.until_all_play(100);
 }
 
 #[test]
-fn a_guest_that_changes_its_own_world_is_put_right() {
+fn a_guest_cannot_edit_its_world_and_is_put_right_if_it_is_set_adrift() {
     let mut table = Table::playing(0, &[ROUGH, ROUGH]);
     table.run(100);
-    table.players[0]
-        .guest
-        .timeline_mut()
-        .world_mut()
-        .unwrap()
-        .sum += 1;
+    let timeline = table.players[0].guest.timeline_mut();
+    let call = "world_mut";
+    assert_eq!(timeline.world_mut().err(), Some(Error::InSession { call }));
+    timeline.set_horizon(Some(timeline.tick()));
+    timeline.settle().unwrap();
     table.run(200);
     assert_eq!(table.players[0].guest.repairs().count(), 1);
     table.assert_exact();

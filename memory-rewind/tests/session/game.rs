@@ -12,6 +12,9 @@ pub struct Toy {
     pub level: Vec<u128>,
     #[memory(local)]
     pub secret: String,
+    /// How many steps and messages this side has had.
+    #[memory(local)]
+    pub had: [u64; 2],
 }
 
 impl Toy {
@@ -55,6 +58,7 @@ impl TimelineRules for Rules {
 
     fn answer(&mut self, world: &mut Toy, from: u64, say: &Say, step: &mut Step<Self::Effect>) {
         world.sum = mix(mix(world.sum, from), say.0.into());
+        world.had[1] += 1;
         step.emit((from, say.0));
     }
 
@@ -63,5 +67,6 @@ impl TimelineRules for Rules {
         world.sum = mix(world.sum, step.tick()) ^ fault;
         self.sums.insert(step.tick(), world.sum);
         self.steps += 1;
+        world.had[0] += 1;
     }
 }

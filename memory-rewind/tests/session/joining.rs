@@ -188,9 +188,11 @@ fn a_loaded_game_reaches_every_guest_without_a_report() {
         let timeline = table.host.timeline_mut();
         timeline.change(5).unwrap();
         match seed % 2 {
-            0 => timeline
-                .load(&Toy::with_level(160).hold().unwrap())
-                .unwrap(),
+            0 => drop(
+                timeline
+                    .load(&Toy::with_level(160).hold().unwrap())
+                    .unwrap(),
+            ),
             _ => timeline.world_mut().unwrap().level = Toy::with_level(160).level,
         }
         table.run(200);

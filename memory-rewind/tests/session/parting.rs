@@ -77,7 +77,7 @@ fn both_sides_time_out_and_the_guest_can_come_back() {
     assert_eq!(table.players[0].parting(), Some(&timed_out));
     assert_eq!(table.events[2..], [HostEvent::Left(0, timed_out)]);
 
-    // What it said into the void is lost with its place.
+    // What it said into the void is handed back, and not sent again.
     let heard = table.answered(0).len();
     let player = &mut table.players[0];
     player.sent.truncate(heard);
@@ -238,7 +238,7 @@ fn a_guest_of_another_game_build_or_protocol_is_refused_by_name() {
     let build = refusal("toy 1", Built("toy", 2), |_| {}).unwrap();
     assert!(build.contains("behaviour 00000001") && build.contains("behaviour 00000002"));
     assert_eq!(
-        refusal("toy 1", Built("toy", 1), |hello| hello[1] = 2).unwrap(),
-        "the host speaks version 1 of the protocol, and the guest version 2"
+        refusal("toy 1", Built("toy", 1), |hello| hello[1] = 1).unwrap(),
+        "the host speaks version 2 of the protocol, and the guest version 1"
     );
 }

@@ -1,18 +1,25 @@
+mod reading;
+
 use std::fmt;
+use std::ops::Range;
 
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::follower::Follower;
 use super::identity::Identity;
 use super::options::SessionOptions;
+use super::outbox::Outbox;
 use super::pace::{NEAR, Pace};
 use super::pulse::Pulse;
-use super::report::{Channel, Figures, Packet, Repair, Status};
+use super::report::{Channel, Figures, Packet, Repair, Status, Unanswered};
 use super::stream::record;
 use super::ticket::Ticket;
-use super::wire::{self, Down, Hello, Message, Up, VERSION};
+use super::unread::Unread;
+use super::watch::{Wait, Watch};
+use super::wire::{self, Hello, Message, Up, VERSION};
 use crate::parting::Parting;
-use crate::{Error, Memory, MessageId, Participant, Stamped, Tick, Timeline, TimelineRules};
+use crate::timeline::expect_shared;
+use crate::{Error, Memory, Participant, Stamped, Tick, Timeline, TimelineRules};
 
 /// By how many ticks the journal may trail the host's beats, and still count as current.
 const STALE: u64 = 60;
@@ -32,8 +39,11 @@ pub struct Guest<R: TimelineRules> {
     pulse: Pulse,
     pace: Pace,
     figures: Figures,
-    packets: Vec<Packet>,
-    repairs: Vec<Repair>,
+    watch: Watch,
+    outbox: Outbox<R::Message>,
+    packets: Unread<Packet>,
+    repairs: Unread<Repair>,
+    missed: Unread<Range<Tick>>,
 }
 
 impl<R> Guest<R>
@@ -45,19 +55,23 @@ where
     pub fn new(world: R::World, rules: R, options: SessionOptions) -> Result<Self, Error> {
         options.check()?;
         let level = world.hold()?.without_locals();
+        expect_shared(&level)?;
         let timeline = Timeline::new(world, rules, options.of_guest())?;
         let mut guest = Self {
             identity: Identity::new(&options.game, &level),
             follower: Follower::new(timeline, level),
-            options,
             status: Status::Connecting,
             ticket: None,
             attempts: 0,
             pulse: Pulse::default(),
             pace: Pace::default(),
             figures: Figures::default(),
-            packets: Vec::new(),
-            repairs: Vec::new(),
+            watch: Watch::default(),
+            outbox: Outbox::new(options.timeout),
+            packets: Unread::new(0, options.timeout),
+            repairs: Unread::new(16, options.timeout),
+            missed: Unread::new(1024, options.timeout),
+            options,
         };
         guest.reconnect();
         Ok(guest)
@@ -73,22 +87,30 @@ where
     }
 
     /// Sends a message, and predicts it on the next tick to run. The host answers each message
-    /// once, and in the order in which they were sent.
+    /// once, and in the order in which they were sent, or the message is
+    /// [handed back](Self::unanswered).
     ///
     /// It fails with [`Error::NotPlaying`] unless the guest [is playing](Self::is_playing).
     pub fn send(&mut self, message: R::Message) -> Result<(), Error> {
         let (Status::Playing, Some(ticket)) = (&self.status, &mut self.ticket) else {
             return Err(self.ended().unwrap_or(Error::NotPlaying));
         };
-        let tick = self.follower.timeline.tick();
+        let (tick, game) = (self.follower.timeline.tick(), self.follower.game);
         let content = &self.options.write_message(&message)?;
-        let record = record(&Message { tick, content });
+        let record = record(&Message {
+            tick,
+            game,
+            content,
+        });
         let (name, limit) = ("max_unread", self.options.max_unread());
         if ticket.log.len() + record.len() > limit {
             return Err(Error::Unsent { name, limit });
         }
-        let id = ticket.next;
-        self.follower.timeline.post(Stamped { id, tick, message })?;
+        let (id, kept) = (ticket.next, message.clone());
+        self.follower
+            .timeline
+            .take_in(Stamped { id, tick, message })?;
+        self.outbox.add(id.number, kept);
         ticket.log.append(&record);
         ticket.next.number += 1;
         self.figures.messages += 1;
@@ -101,8 +123,12 @@ where
     /// Once the session is over it fails with [`Error::Ended`]. After any other error it can be
     /// called again.
     pub fn advance(&mut self) -> Result<(), Error> {
+        self.packets.age();
+        self.repairs.age();
+        self.missed.age();
+        self.outbox.returned.age();
         if self.ended().is_none()
-            && let Err(parting) = self.follow()
+            && let Err(parting) = self.follow().and_then(|()| self.expect_progress())
         {
             self.end(parting);
         }
@@ -124,12 +150,31 @@ where
 
     /// Hands out the packets that have been made since the last call.
     pub fn packets(&mut self) -> impl Iterator<Item = Packet> + use<R> {
-        std::mem::take(&mut self.packets).into_iter()
+        self.packets.take()
     }
 
     /// Hands out the desyncs that have been repaired since the last call.
     pub fn repairs(&mut self) -> impl Iterator<Item = Repair> + use<R> {
-        std::mem::take(&mut self.repairs).into_iter()
+        self.repairs.take()
+    }
+
+    /// Hands out the ticks that the guest has skipped since the last call, as it does when it is
+    /// sent the world anew. No effect of these ticks becomes final here, and the local rows have
+    /// not had them. Every other tick since its first join runs here.
+    pub fn missed(&mut self) -> impl Iterator<Item = Range<Tick>> + use<R> {
+        self.missed.take()
+    }
+
+    /// Hands back the messages that [`send`](Self::send) accepted and the host will not answer, as
+    /// after a loaded game or a lost place.
+    ///
+    /// Once the session has ended, that includes those [in doubt](Unanswered::InDoubt). To have
+    /// the host settle the doubt, [`reconnect`](Self::reconnect) before this call.
+    pub fn unanswered(&mut self) -> impl Iterator<Item = Unanswered<R::Message>> + use<R> {
+        if self.ended().is_some() || self.outbox.is_closed {
+            self.outbox.hand_back();
+        }
+        self.outbox.returned.take()
     }
 
     /// Ends the session. Send the [packets](Self::packets) once more, so that the host learns of
@@ -140,6 +185,7 @@ where
 
     /// Asks to join again, over a new connection or after the session has ended. If the host still
     /// has this guest's place, the session goes on with no welcome, and no message is lost.
+    /// Otherwise the guest joins anew, and what was not answered is [handed back](Self::unanswered).
     pub fn reconnect(&mut self) {
         self.attempts += 1;
         let (identity, seat, attempt) = (self.identity.clone(), self.seat(), self.attempts);
@@ -148,6 +194,7 @@ where
             &wire::write(&Hello {
                 identity,
                 seat,
+                participant: self.participant(),
                 attempt,
             }),
         );
@@ -185,6 +232,7 @@ where
         Figures {
             round_trip: self.pulse.round_trip,
             late: self.figures.late.saturating_add(late),
+            unread: self.repairs.lost + self.missed.lost + self.outbox.returned.lost,
             counts: self.timeline().counts(),
             ..self.figures
         }
@@ -195,121 +243,27 @@ where
         &self.follower.timeline
     }
 
-    /// The timeline, to read its effects or record it. Leave its advances, its messages, its clock
-    /// and its horizon to the guest.
+    /// The timeline, to read its effects or record it. It refuses the calls that are the guest's
+    /// to make, such as `advance` and `post`.
     pub fn timeline_mut(&mut self) -> &mut Timeline<R> {
         &mut self.follower.timeline
     }
 
-    fn read(&mut self, packet: &[u8]) -> Result<(), Parting> {
-        if self.ended().is_some() {
-            return Ok(());
-        }
-        let ours = self.confirmed_seat();
-        match (wire::read_packet(packet)?, &mut self.ticket) {
-            (Down::Bye { seat, parting }, _) if seat.is_none() || seat == ours => {
-                self.status = Status::Ended(parting);
-            }
-            (
-                Down::Accept {
-                    attempt,
-                    seat,
-                    participant: sender,
-                    first_number: number,
-                },
-                _,
-            ) if attempt == self.attempts => {
-                self.sit(seat, MessageId { sender, number });
-            }
-            (
-                Down::Data {
-                    seat,
-                    stream,
-                    piece,
-                    beat,
-                },
-                Some(ticket),
-            ) if Some(seat) == ours => {
-                self.pulse.hear();
-                ticket.accept(stream, piece);
-                let SessionOptions {
-                    max_welcome,
-                    max_backlog,
-                    ..
-                } = self.options;
-                if ticket.inbox.unread() > max_welcome.saturating_add(max_backlog) {
-                    return Err(Parting::limit("max_backlog", max_backlog));
-                }
-                if let Some((beat, standing)) = beat
-                    && self.pulse.hear_beat(&beat)
-                {
-                    ticket.ack(&beat)?;
-                    (ticket.clock, ticket.late) = (standing.clock, standing.late);
-                    self.pace.hear(&beat, standing.clock, self.pulse.now);
-                }
-            }
-            (Down::Bye { .. } | Down::Accept { .. } | Down::Data { .. }, _) => {}
-        }
-        Ok(())
-    }
-
-    fn sit(&mut self, seat: u64, first: MessageId) {
-        match &mut self.ticket {
-            Some(ticket) if ticket.seat == seat => ticket.cursor.resume(),
-            _ => {
-                self.figures = self.figures();
-                if let Some(old) = self.ticket.replace(Ticket::new(seat, first)) {
-                    self.follower.timeline.forget(old.next.sender);
-                }
-                (self.pulse, self.pace) = Default::default();
-            }
-        }
-        self.pulse.hear();
-        self.status = Status::Loading {
-            received: 0,
-            total: 0,
-        };
-    }
-
-    /// Reads the records that have arrived.
-    fn follow(&mut self) -> Result<(), Parting> {
-        let (options, ticks) = (&self.options, self.options.timeout);
-        if self.pulse.silence() >= ticks.into() {
-            return Err(Parting::TimedOut { ticks });
-        }
-        let Some(ticket) = self
-            .ticket
-            .as_mut()
-            .filter(|_| self.status != Status::Connecting)
-        else {
+    /// Fails for a guest that hears its host and still gets nowhere.
+    fn expect_progress(&mut self) -> Result<(), Parting> {
+        let is_heard = self.pulse.silence() <= NEAR as u64;
+        let Some(ticket) = self.ticket.as_ref().filter(|_| is_heard) else {
             return Ok(());
         };
-        if !ticket.is_greeted {
-            let limit = ("max_welcome", options.max_welcome);
-            let Some(record) = ticket.inbox.peek(limit.1, limit)? else {
-                let total = ticket.inbox.span()?.map_or(0, |span| span.end);
-                let received = ticket.inbox.end.min(total);
-                self.status = Status::Loading { received, total };
-                return Ok(());
-            };
-            self.repairs.extend(self.follower.greet(record, options)?);
-            ticket.inbox.pop();
-            ticket.is_greeted = true;
-            self.status = Status::CatchingUp { behind: 0 };
-            match std::mem::replace(&mut ticket.has_joined, true) {
-                true => self.figures.repairs += 1,
-                false => self.figures.joins += 1,
-            }
-        }
-        if self.follower.complaint().is_some() {
-            ticket.inbox.discard();
-        }
-        let limit = ("max_backlog", options.max_backlog);
-        while let Some(record) = ticket.inbox.peek(limit.1, limit)? {
-            self.follower.read(record, options)?;
-            ticket.inbox.pop();
-        }
-        Ok(())
+        let wait = match self.status {
+            Status::Loading { received, .. } => Some((Wait::World, u64::MAX - received)),
+            Status::CatchingUp { behind } => Some((Wait::Present, behind)),
+            Status::Playing => (self.outbox.first()).map(|first| (Wait::Answer, u64::MAX - first)),
+            Status::Connecting | Status::Ended(_) => None,
+        };
+        let figures = self.figures();
+        self.watch.expect_depth(&figures, &self.options)?;
+        self.watch.expect_nearer(ticket.stream, wait, &self.options)
     }
 
     fn run(&mut self) -> Result<(), Error> {
@@ -323,12 +277,18 @@ where
         let live_goal = target
             .filter(|_| is_live)
             .map(|target| target.min(follower.settled + depth));
+        if let Some(target) = target.filter(|_| is_live && self.status == Status::Playing) {
+            let needed = target.saturating_sub(follower.settled);
+            self.watch.note_depth(needed, depth);
+        }
         let goal = live_goal.or(target).unwrap_or(ticket.clock);
         let behind = goal as i64 - (follower.timeline.tick() as i64 + 1);
 
         let was_playing = self.status == Status::Playing && behind <= NEAR;
         if follower.complaint().is_some() {
             // It waits for the repair.
+        } else if follower.is_outdated {
+            follower.run(self.options.budget.into(), follower.settled, depth)?;
         } else if was_playing {
             follower.run(self.pace.steps(behind), Tick::MAX, depth)?;
         } else {
@@ -336,7 +296,7 @@ where
             follower.run(self.options.budget.into(), end, depth)?;
         }
         let behind = goal.saturating_sub(follower.timeline.tick());
-        self.status = if follower.complaint().is_some() {
+        self.status = if follower.awaits_greeting() {
             Status::Loading {
                 received: 0,
                 total: 0,

@@ -1,0 +1,142 @@
+//! What a guest makes of the host's packets, and of the records in them.
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::Guest;
+use crate::parting::Parting;
+use crate::session::options::SessionOptions;
+use crate::session::report::Status;
+use crate::session::ticket::Ticket;
+use crate::session::wire::{self, Down};
+use crate::{MessageId, TimelineRules};
+
+impl<R> Guest<R>
+where
+    R: TimelineRules<Message: Serialize + DeserializeOwned, Change: Serialize + DeserializeOwned>,
+{
+    pub(super) fn read(&mut self, packet: &[u8]) -> Result<(), Parting> {
+        let (ours, is_ended) = (self.confirmed_seat(), self.ended().is_some());
+        match (wire::read_packet(packet)?, &mut self.ticket) {
+            (Down::Receipt { seat, receipt }, Some(ticket)) if seat == ticket.seat => {
+                self.outbox.read(&receipt);
+            }
+            _ if is_ended => {}
+            (Down::Bye { seat, parting }, _) if seat.is_none() || seat == ours => {
+                self.status = Status::Ended(parting);
+            }
+            (
+                Down::Accept {
+                    attempt,
+                    seat,
+                    participant: sender,
+                    first_number: number,
+                    keep,
+                },
+                _,
+            ) if attempt == self.attempts => {
+                self.sit(seat, MessageId { sender, number }, keep);
+            }
+            (
+                Down::Data {
+                    seat,
+                    stream,
+                    piece,
+                    beat,
+                },
+                Some(ticket),
+            ) if Some(seat) == ours => {
+                self.pulse.hear();
+                ticket.accept(stream, piece);
+                let SessionOptions {
+                    max_welcome,
+                    max_backlog,
+                    ..
+                } = self.options;
+                if ticket.inbox.unread() > max_welcome.saturating_add(max_backlog) {
+                    return Err(Parting::limit("max_backlog", max_backlog));
+                }
+                if let Some((beat, standing)) = beat
+                    && self.pulse.hear_beat(&beat)
+                {
+                    ticket.ack(&beat)?;
+                    (ticket.clock, ticket.late) = (standing.clock, standing.late);
+                    self.pace.hear(&beat, standing.clock, self.pulse.now);
+                }
+            }
+            (
+                Down::Bye { .. } | Down::Accept { .. } | Down::Data { .. } | Down::Receipt { .. },
+                _,
+            ) => {}
+        }
+        Ok(())
+    }
+
+    fn sit(&mut self, seat: u64, first: MessageId, keep: u64) {
+        match &mut self.ticket {
+            Some(ticket) if ticket.seat == seat => ticket.cursor.resume(),
+            _ => {
+                self.figures = self.figures();
+                self.outbox.start_over();
+                if let Some(old) = self.ticket.replace(Ticket::new(seat, first, keep)) {
+                    self.follower.timeline.forget(old.next.sender);
+                }
+                (self.pulse, self.pace) = Default::default();
+            }
+        }
+        self.pulse.hear();
+        self.watch = Default::default();
+        self.status = Status::Loading {
+            received: 0,
+            total: 0,
+        };
+    }
+
+    /// Reads the records that have arrived.
+    pub(super) fn follow(&mut self) -> Result<(), Parting> {
+        let (options, ticks) = (&self.options, self.options.timeout);
+        if self.pulse.silence() >= ticks.into() {
+            return Err(Parting::TimedOut { ticks });
+        }
+        let Some(ticket) = self
+            .ticket
+            .as_mut()
+            .filter(|_| self.status != Status::Connecting)
+        else {
+            return Ok(());
+        };
+        if !ticket.is_greeted {
+            let limit = ("max_welcome", options.max_welcome);
+            let Some(record) = ticket.inbox.peek(limit.1, limit)? else {
+                let total = ticket.inbox.span()?.map_or(0, |span| span.end);
+                let received = ticket.inbox.end.min(total);
+                self.status = Status::Loading { received, total };
+                return Ok(());
+            };
+            let greeted = self.follower.greet(record, ticket.keep, options)?;
+            self.repairs.extend(greeted.repair);
+            self.missed.extend(greeted.missed);
+            ticket.inbox.pop();
+            ticket.is_greeted = true;
+            self.status = Status::CatchingUp { behind: 0 };
+            match std::mem::replace(&mut ticket.has_joined, true) {
+                true => self.figures.repairs += 1,
+                false => self.figures.joins += 1,
+            }
+        }
+        let (limit, own) = (("max_backlog", options.max_backlog), ticket.next.sender);
+        while !self.follower.awaits_greeting()
+            && let Some(record) = ticket.inbox.peek(limit.1, limit)?
+        {
+            self.follower.read(record, options, |id| {
+                if id.sender == own {
+                    self.outbox.note_answered(id.number);
+                }
+            })?;
+            ticket.inbox.pop();
+        }
+        if self.follower.awaits_greeting() {
+            ticket.inbox.discard();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,60 @@
+//! A copy's local rows, while its shared rows start over from a welcome.
+//!
+//! A welcome has no local rows, so the copy takes them from a tick of its own. If its earliest is
+//! later than the welcome's, they stand still until the shared rows have reached it.
+
+use super::{Timeline, TimelineRules};
+use crate::{Held, Memory, MemoryError, Tick};
+
+impl<R: TimelineRules> Timeline<R> {
+    /// Takes a welcome's tick, with the local rows as they were before `sure`. Returns the tick to
+    /// keep in its place, since going back to the welcome's would not restore those.
+    pub(super) fn take_welcome(
+        &mut self,
+        (tick, held): (Tick, &Held),
+        sure: Tick,
+    ) -> Result<Held, MemoryError> {
+        let own = self.own_tick(sure.min(tick), tick);
+        let own = own.filter(|(_, own)| own.has_locals());
+        self.take(held)?;
+        // After the welcome has been taken once, so that one that is refused changes nothing.
+        if let Some((_, own)) = &own {
+            let taken = self.world.take(own).and_then(|()| self.world.take(held));
+            taken.inspect_err(|_| _ = self.adrift.get_or_insert(tick))?;
+        }
+        self.own_locals = own.filter(|(of, _)| *of > tick);
+        let whole = self.world.hold().ok();
+        let whole = whole.filter(|whole| whole.digest() == held.digest());
+        Ok(whole.unwrap_or_else(|| held.clone()))
+    }
+
+    /// This copy's earliest tick from `from` on. There is none if the local rows are right for
+    /// `welcome` as they are.
+    fn own_tick(&self, from: Tick, welcome: Tick) -> Option<(Tick, Held)> {
+        let mut history = self.past.history.iter();
+        let kept = history.find(|(tick, _)| (from..self.tick).contains(tick));
+        let tick = kept.map_or(self.tick, |(tick, _)| tick);
+        if let Some(standing) = self.own_locals.as_ref().filter(|(of, _)| *of >= tick) {
+            return Some(standing.clone());
+        }
+        let held = match kept {
+            Some((_, held)) => held.clone(),
+            None if self.torn => self.beginning.clone()?,
+            None if tick > welcome.max(self.options.first_tick) => self.world.hold().ok()?,
+            None => return None,
+        };
+        Some((tick, held))
+    }
+
+    /// Comes after each step, and undoes what it did to local rows that have had its tick before.
+    pub(super) fn keep_own_locals(&mut self) -> Result<(), MemoryError> {
+        if let Some((_, own)) = self.own_locals.as_ref().filter(|(of, _)| self.tick < *of) {
+            self.torn = true;
+            let shared = self.world.hold()?.without_locals();
+            self.world.take(own)?;
+            self.world.take(&shared)?;
+            self.torn = false;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! Saved games.
+
+use memory_core::codec;
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{Event, Stamped, Timeline, TimelineRules};
+use crate::{Error, Held, Memory, load_game, save_game};
+
+/// The note that has the scheduled changes, each with how many ticks it has yet to wait.
+const SCHEDULED: &str = "memory-rewind/scheduled";
+
+impl<R: TimelineRules> Timeline<R> {
+    /// A server's whole game, for [`load`](Self::load): the world, its local rows, and the
+    /// scheduled changes. Write it to a file with [`Held::to_bytes`]. Its note `tick` has the
+    /// current tick.
+    ///
+    /// It first finishes a replay, and makes the changes that are due.
+    pub fn save(&mut self) -> Result<Held, Error>
+    where
+        R::Change: Serialize + DeserializeOwned,
+    {
+        self.expect_server()?;
+        self.reach_the_present()?;
+        let mut scheduled = Vec::new();
+        for (tick, change) in self.scheduled() {
+            scheduled.push((tick - self.tick, codec::encode_exact(change)?));
+        }
+        let saved = save_game(&self.world)?.with_note("tick", &self.tick)?;
+        Ok(saved.with_note(SCHEDULED, &scheduled)?)
+    }
+
+    /// Replaces a server's game with a [saved](Self::save) one, and calls the rules'
+    /// [`restored`](TimelineRules::restored). If that fails, the old game goes on.
+    ///
+    /// The old game's held ticks and scheduled changes are dropped. So are the messages that wait,
+    /// which it returns. The ticks go on counting. As after [`world_mut`](Self::world_mut), copies
+    /// are adrift, and a session sends its guests the world anew.
+    ///
+    /// It also accepts the ordinary ticks that [`load_game`] does.
+    #[doc(alias("restore"))]
+    pub fn load(&mut self, saved: &Held) -> Result<Vec<Stamped<R::Message>>, Error>
+    where
+        R::Change: DeserializeOwned,
+    {
+        self.expect_server()?;
+        let mut scheduled = Vec::new();
+        let noted = saved.note::<Vec<(u64, Vec<u8>)>>(SCHEDULED)?;
+        for (wait, change) in noted.unwrap_or_default() {
+            scheduled.push((wait, codec::decode::<R::Change>(&change)?));
+        }
+        // A world that a panic has spoiled for good can still be replaced.
+        if !self.is_interrupted() {
+            self.reach_the_present()?;
+        }
+        self.replace_world(|world| load_game(world, saved))?;
+
+        self.leave_the_past();
+        self.journal.write(self.tick, Event::Edited);
+        self.loads += 1;
+        self.agenda.at(self.tick).changes.clear();
+        self.drop_scheduled(|_, _| true);
+        for (wait, change) in scheduled {
+            let agenda = self.agenda.at(self.tick.saturating_add(wait));
+            agenda.changes.push((None, change));
+        }
+        let unanswered = self.drop_waiting(|_| true);
+        match self.world.hold() {
+            Ok(held) => self.stand_at(self.tick, held),
+            // The game is loaded. The next advance holds it again, and says why that fails.
+            Err(_) => {
+                self.rules.restored(&self.world, self.tick, saved);
+                self.torn = false;
+            }
+        }
+        Ok(unanswered)
+    }
+
+    /// How many games have been loaded.
+    pub(crate) fn loads(&self) -> u64 {
+        self.loads
+    }
+}

@@ -160,9 +160,12 @@ fn no_message_is_lost_whatever_befalls_the_session() {
 
 #[test]
 fn messages_keep_their_order_when_the_hosts_clock_is_set_back() {
-    let mut table = Table::playing(0, &[CALM]);
+    let mut table = Table::playing(0, &[Weather { lag: 10, ..CALM }]);
     table.players[0].talk.0 = 1.0;
     table.run(200);
+    // For a while its messages come early, and wait for their ticks.
+    table.players[0].link.weather.lag = 1;
+    table.run(12);
     table.host.timeline_mut().set_clock(50);
     table.run(400);
     table.assert_exact();

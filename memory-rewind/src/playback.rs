@@ -23,6 +23,7 @@ pub fn of_events<R: TimelineRules>(
                 match event {
                     Event::Change(change) => rules.change(world, change, step),
                     Event::Message(id, message) => rules.answer(world, id.sender, message, step),
+                    Event::Edited => {}
                 }
             }
             rules.step(world, step);

@@ -274,12 +274,14 @@ fn ticks(input: Real, nudged: bool) -> Vec<(Tick, Held, Real)> {
     ticks
 }
 
+/// The last of `ticks` is only the state in which the match ended.
 fn replay(ticks: &[(Tick, Held, Real)], options: RecordOptions) -> Vec<u8> {
+    let ((_, ended, _), ticks) = ticks.split_last().unwrap();
     let mut recorder = Recorder::new(Vec::new(), options.interval(5)).unwrap();
     for (tick, held, input) in ticks {
         recorder.record(*tick, held, input).unwrap();
     }
-    recorder.finish().unwrap()
+    recorder.finish_with(ended).unwrap()
 }
 
 #[test]
@@ -291,11 +293,11 @@ fn a_replay_is_described_and_verified_whole_or_cut_off() {
     folder.write("start", &bytes[..10]);
     bytes[200] ^= 1;
     folder.write("flipped", &bytes);
-    folder.expect("info a", 0, "12, 0 to 11");
+    folder.expect("info a", 0, "11, 0 to 10");
     let info = folder.json("info a");
     assert_eq!(info["keyframes"][2]["tick"], 10);
     assert_eq!(info["memories"][0]["counts"]["bodies"], 2);
-    folder.expect("verify a", 0, "tick 10, rapier3d: taken\na: ok, 12 ticks\n");
+    folder.expect("verify a", 0, "tick 10, rapier3d: taken\na: ok, 11 ticks\n");
     folder.expect("verify cut", 0, "11 ticks, then it is cut off");
     folder.expect("info start", 0, "cut off");
     folder.expect("verify flipped", 1, "damaged");
@@ -341,8 +343,11 @@ fn two_replays_part_at_the_first_tick_whose_inputs_or_digests_differ() {
     write("late", &ticks(1.0, false)[6..]);
     write("input", &ticks(2.0, false));
     write("nudged", &ticks(2.0, true));
+    write("last", &ticks(1.0, true)[..4]);
     folder.store("tick", &tick(1.0));
-    folder.expect("diff a late", 0, "6 ticks that both have, from 6 to 11");
+    folder.expect("diff early a", 0, "3 ticks that both have, from 0 to 2");
+    folder.expect("diff early last", 1, "tick 3 is the first that differs");
+    folder.expect("diff a late", 0, "5 ticks that both have, from 6 to 10");
     folder.expect("diff early late", 2, "no tick in common");
     folder.expect(
         "diff a input",

@@ -2,9 +2,11 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use serde::de::DeserializeOwned;
 
+use super::sharing::SharedRows;
 use crate::portable::ReadOptions;
 use crate::{Error, Held, Tick, codec};
 
@@ -41,8 +43,12 @@ pub(super) struct Stretch {
     pub bytes: Vec<u8>,
     /// The tick after its last.
     pub end: Tick,
+    /// The digest of the state in which its last step ended, if a jump or the file's end follows.
+    pub outcome: Option<u128>,
     /// The place of its first in [`Replay::ticks`].
     pub place: usize,
+    /// The keyframe's rows, once a comparison has needed them.
+    pub shared: OnceLock<SharedRows>,
 }
 
 impl Replay {
@@ -57,6 +63,14 @@ impl Replay {
         (self.stretches.iter()).flat_map(|stretch| stretch.keyframe.tick..stretch.end)
     }
 
+    /// The tick after the last, if the file says which state the match ended in. It has a
+    /// [digest](Self::digest), and a [seek](Self::seek) reaches it, but it has no inputs.
+    ///
+    /// A file of release 0.1 does not say, nor does one that a crash has cut off.
+    pub fn end(&self) -> Option<Tick> {
+        self.ending().map(|(last, _)| last.end)
+    }
+
     /// The ticks that are stored whole, in order.
     pub fn keyframes(&self) -> impl DoubleEndedIterator<Item = Keyframe> + ExactSizeIterator {
         self.stretches.iter().map(|stretch| stretch.keyframe)
@@ -64,14 +78,20 @@ impl Replay {
 
     /// The last keyframe at or before `tick`, with its number and its shapes.
     pub fn keyframe_for(&self, tick: Tick) -> Result<(Tick, Held), Error> {
-        let stretch = self.stretch(tick)?;
+        let stretch = match self.ending() {
+            Some((last, _)) if tick == last.end => last,
+            _ => self.stretch(tick)?,
+        };
         let held = Held::from_bytes_with(&stretch.bytes, &self.options)?;
         Ok((stretch.keyframe.tick, held))
     }
 
     /// The digest of the state as `tick` began.
     pub fn digest(&self, tick: Tick) -> Result<u128, Error> {
-        Ok(self.entry(tick)?.0)
+        match self.ending() {
+            Some((last, outcome)) if tick == last.end => Ok(outcome),
+            _ => Ok(self.entry(tick)?.0),
+        }
     }
 
     /// What the step of `tick` was given.
@@ -95,6 +115,11 @@ impl Replay {
         let at = (self.stretches).partition_point(|stretch| stretch.end <= tick);
         let stretch = self.stretches.get(at);
         (stretch.filter(|stretch| stretch.keyframe.tick <= tick)).ok_or(Error::NotRecorded { tick })
+    }
+
+    fn ending(&self) -> Option<(&Stretch, u128)> {
+        let last = self.stretches.last()?;
+        Some((last, last.outcome?))
     }
 
     fn entry(&self, tick: Tick) -> Result<&(u128, Range<usize>), Error> {

@@ -1,9 +1,10 @@
 //! Reads the records of a file into a [`Replay`]. What is decompressed is charged to a budget.
 
 use std::io::Read;
+use std::sync::OnceLock;
 
 use super::index::{Keyframe, Replay, Stretch};
-use super::records::{RecordReader, tag};
+use super::records::{OUTCOME, RecordReader, tag};
 use crate::Error;
 use crate::portable::wire::{In, corrupt, decompress};
 use crate::portable::{Budget, Header, ReadOptions};
@@ -61,6 +62,10 @@ impl Loader {
 
     fn shapes(&mut self, body: In<'_>) -> Result<(), Error> {
         let stream = self.rest(body)?;
+        if let Some(digest) = outcome_in(&stream) {
+            self.open_stretch()?.outcome = Some(digest);
+            return Ok(());
+        }
         let (mut shapes, options) = (In(&stream), &mut self.replay.options);
         while !shapes.0.is_empty() {
             self.budget.charge(Budget::OVERHEAD)?;
@@ -79,6 +84,9 @@ impl Loader {
         if !is_in_order || tick >= 1 << 63 {
             return Err(corrupt(&format!("tick {tick} is out of order")));
         }
+        if !is_jump {
+            self.open_stretch()?;
+        }
         let inputs = body.blob()?;
         self.budget.charge(inputs.len() + Budget::OVERHEAD)?;
         let (digest, size) = (Header::read(body.0)?.digest, body.0.len());
@@ -90,7 +98,9 @@ impl Loader {
             },
             bytes: body.0.to_vec(),
             end: tick,
+            outcome: None,
             place: self.replay.ticks.len(),
+            shared: OnceLock::new(),
         });
         self.tick(digest, inputs)
     }
@@ -107,10 +117,8 @@ impl Loader {
     }
 
     fn tick(&mut self, digest: u128, inputs: &[u8]) -> Result<(), Error> {
+        self.open_stretch()?.end += 1;
         let replay = &mut self.replay;
-        let last = replay.stretches.last_mut();
-        last.ok_or_else(|| corrupt("ticks come before any keyframe"))?
-            .end += 1;
         let entry = (
             digest,
             replay.inputs.len()..replay.inputs.len() + inputs.len(),
@@ -121,6 +129,17 @@ impl Loader {
         Ok(())
     }
 
+    /// The last stretch, if its ticks may go on.
+    fn open_stretch(&mut self) -> Result<&mut Stretch, Error> {
+        match self.replay.stretches.last_mut() {
+            None => Err(corrupt("ticks come before any keyframe")),
+            Some(last) if last.outcome.is_some() => {
+                Err(corrupt("no jump lies between an outcome and what follows"))
+            }
+            Some(last) => Ok(last),
+        }
+    }
+
     /// The compressed stream with which a record ends.
     fn rest(&mut self, mut body: In<'_>) -> Result<Vec<u8>, Error> {
         let packed = (body.number()?, body.blob()?);
@@ -128,4 +147,12 @@ impl Loader {
         self.budget.charge(packed.0)?;
         decompress(packed)
     }
+}
+
+/// The digest, if the stream of a record of shapes is an outcome.
+fn outcome_in(stream: &[u8]) -> Option<u128> {
+    let mut blobs = In(stream);
+    let mut digest = In(blobs.blob().ok()?.strip_prefix(OUTCOME)?);
+    let found = digest.hash().ok()?;
+    (blobs.0.is_empty() && digest.0.is_empty()).then_some(found)
 }

@@ -17,7 +17,7 @@
 //!     recorder.record(tick, &score.hold()?, &points)?;
 //!     step(&mut score, tick, points);
 //! }
-//! let file = recorder.finish()?;
+//! let file = recorder.finish_with(&score.hold()?)?;
 //!
 //! let replay = Replay::read(&file[..], &ReadOptions::default())?;
 //! replay.verify(&mut score, step)?;
@@ -26,7 +26,9 @@
 //! # Ok::<(), memory_core::Error>(())
 //! ```
 
+mod claim;
 mod records;
+mod sharing;
 
 mod index;
 mod recorder;
@@ -34,6 +36,8 @@ mod recorder;
 mod load;
 mod play;
 
+#[doc(hidden)]
+pub use claim::Claim;
 pub use index::{Keyframe, Replay};
 pub use recorder::{RecordOptions, Recorder};
 pub use records::MAGIC;

@@ -1,12 +1,14 @@
 //! Writes a replay as the match goes.
 
 use std::fmt;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::marker::PhantomData;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::records::{RecordWriter, tag};
+use super::claim::Claim;
+use super::records::{OUTCOME, RecordWriter, tag};
+use super::sharing::{has_local_type, shares_nothing};
 use crate::portable::WriteOptions;
 use crate::portable::wire::Out;
 use crate::{Error, Held, Tick, codec};
@@ -75,7 +77,19 @@ pub struct Recorder<I, W: Write> {
     /// The ticks that wait for their record.
     digests: Vec<u128>,
     inputs: Out,
+    outcome: Outcome,
+    /// The tie to the last core that fed it.
+    claim: Option<Claim>,
     of: PhantomData<fn(&I)>,
+}
+
+/// How the last recorded step ended. The tick after it says so, unless that is a jump.
+#[derive(Clone, Copy, PartialEq)]
+enum Outcome {
+    /// There is no such step, or nothing more to write about it.
+    Closed,
+    Unknown,
+    Known(u128),
 }
 
 impl<I, W: Write> Recorder<I, W> {
@@ -90,6 +104,8 @@ impl<I, W: Write> Recorder<I, W> {
             keyframe: None,
             digests: Vec::new(),
             inputs: Out::default(),
+            outcome: Outcome::Closed,
+            claim: None,
             of: PhantomData,
         })
     }
@@ -113,12 +129,26 @@ impl<I, W: Write> Recorder<I, W> {
             return Err(Error::OutOfOrder { tick, next });
         }
         let inputs = codec::encode_exact(inputs)?;
-        let packed = match self.keyframe {
+        // A core has seen the world change between two steps.
+        let follows = !matches!(self.outcome, Outcome::Known(ended) if ended != held.digest());
+        let last = self.keyframe.filter(|_| follows);
+        let packed = match last {
+            None if shares_nothing(held) && has_local_type(held) => {
+                return Err(Error::NotPortable {
+                    cause: "all rows of the game are local, so its replay would be empty".into(),
+                    remedy: "record the memory that is local by its type as a game of its own"
+                        .into(),
+                });
+            }
             None => Some(self.pack(held)?),
             Some(last) if tick - last >= self.interval => self.pack(held).ok(),
             Some(_) => None,
         };
-        self.next = tick + 1;
+        if last.is_none() {
+            self.keyframe = None;
+            self.write_outcome()?;
+        }
+        (self.next, self.outcome) = (tick + 1, Outcome::Unknown);
         match packed {
             Some(packed) => self.write_keyframe(tick, &inputs, packed),
             None => {
@@ -134,8 +164,11 @@ impl<I, W: Write> Recorder<I, W> {
 
     /// Says that the next tick does not follow from the step before it, as after a correction or
     /// a loaded game. It is stored whole and taken on playback, and its number may skip ahead.
-    pub fn jump(&mut self) {
-        self.keyframe = None;
+    ///
+    /// `ended` is the state in which that step ended, so that playing can check the step.
+    pub fn jump(&mut self, ended: &Held) {
+        self.ended(ended);
+        self.break_off();
     }
 
     /// Writes the ticks that wait for their record.
@@ -150,12 +183,51 @@ impl<I, W: Write> Recorder<I, W> {
         self.file().write(tag::TICKS, &body.0)
     }
 
-    /// Ends the file. A recorder that is only dropped writes its ticks too, but its file counts
-    /// as [cut off](super::Replay::is_cut_off).
+    /// Ends the file. `ended` is the state in which the last recorded step ended.
+    ///
+    /// A recorder that is only dropped writes its ticks too, but its file counts as
+    /// [cut off](super::Replay::is_cut_off).
+    pub fn finish_with(mut self, ended: &Held) -> Result<W, Error> {
+        self.ended(ended);
+        self.finish()
+    }
+
+    /// Ends a file that a rewind core has written all its ticks to, with the state that they ended
+    /// in. It refuses one that is not whole, which then counts as cut off.
+    ///
+    /// A core's `finish_recording` writes what is missing first, and a loop of your own calls
+    /// [`finish_with`](Self::finish_with).
     pub fn finish(mut self) -> Result<W, Error> {
         self.flush()?;
+        match (&self.claim, self.outcome) {
+            (Some(claim), outcome) if claim.is_behind() || outcome == Outcome::Unknown => {
+                return Err(refuse(
+                    "it lacks the last ticks of its core: end it with the core's \
+                     `finish_recording`",
+                ));
+            }
+            (None, Outcome::Unknown) => {
+                return Err(refuse(
+                    "it lacks the state in which its last step ended: end it with `finish_with`",
+                ));
+            }
+            _ => self.write_outcome()?,
+        }
         self.file().write(tag::END, &[])?;
         Ok(self.file.take().expect("only this takes it").out)
+    }
+
+    fn write_outcome(&mut self) -> Result<(), Error> {
+        self.flush()?;
+        let Outcome::Known(digest) = std::mem::replace(&mut self.outcome, Outcome::Closed) else {
+            return Ok(());
+        };
+        let [mut blob, mut stream, mut body] = [(); 3].map(|()| Out::default());
+        blob.raw(OUTCOME);
+        blob.hash(digest);
+        stream.blob(&blob.0);
+        body.compressed(&stream.0);
+        self.file().write(tag::SHAPES, &body.0)
     }
 
     fn file(&mut self) -> &mut RecordWriter<W> {
@@ -202,6 +274,51 @@ impl<I, W: Write> Recorder<I, W> {
     }
 }
 
+/// How `memory-rewind` feeds a recorder. It is no part of the API.
+#[doc(hidden)]
+impl<I, W: Write> Recorder<I, W> {
+    /// Whether `claim` is the core's end of this recorder's tie. It fails once a write has.
+    pub fn is_claimed_by(&mut self, claim: Option<&Claim>) -> Result<bool, Error> {
+        self.file().expect_sound()?;
+        let ends = self.claim.as_ref().zip(claim);
+        Ok(ends.is_some_and(|(own, other)| own.is_tied_to(other)))
+    }
+
+    /// Whether neither a core nor the game has fed it.
+    pub fn is_new(&self) -> bool {
+        self.claim.is_none() && self.next == 0
+    }
+
+    /// Ties it to a core, or says why it cannot be.
+    pub fn claim(&mut self) -> Result<Claim, &'static str> {
+        match &self.claim {
+            Some(claim) if !claim.is_loose() => Err("another core writes to this recorder"),
+            Some(claim) if claim.is_behind() => Err("this recorder has missed ticks"),
+            _ => Ok(self.claim.insert(Claim::default()).other_end()),
+        }
+    }
+
+    /// Says how the last recorded step ended. Only the first word counts.
+    pub fn ended(&mut self, held: &Held) {
+        if self.outcome == Outcome::Unknown {
+            self.outcome = Outcome::Known(held.digest());
+        }
+    }
+
+    /// Makes the next tick a jump, even if nobody knows how the last step ended.
+    pub fn break_off(&mut self) {
+        self.keyframe = None;
+        if self.outcome == Outcome::Unknown {
+            self.outcome = Outcome::Closed;
+        }
+    }
+}
+
+fn refuse(why: &str) -> Error {
+    let (kind, message) = (ErrorKind::InvalidInput, why.to_owned());
+    Error::Io { kind, message }
+}
+
 /// A keyframe without its shapes, and those of them that the file lacks.
 struct Packed {
     tick: Vec<u8>,
@@ -212,7 +329,7 @@ impl<I, W: Write> Drop for Recorder<I, W> {
     fn drop(&mut self) {
         if self.file.is_some() {
             // A drop has nobody to tell.
-            let _ = self.flush();
+            let _ = self.write_outcome();
         }
     }
 }

@@ -26,6 +26,10 @@ pub(super) mod tag {
     pub const END: u8 = 5;
 }
 
+/// How the one blob of a record of shapes starts if it is an outcome. A reader that knows no
+/// outcomes takes it for a shape that nothing uses, so the format's version stays.
+pub(super) const OUTCOME: &[u8] = b"rewind-memory/outcome";
+
 fn io_error(error: io::Error) -> Error {
     let (kind, message) = (error.kind(), error.to_string());
     Error::Io { kind, message }

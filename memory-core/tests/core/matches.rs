@@ -36,15 +36,18 @@ pub fn record(options: RecordOptions) -> (Vec<u8>, Vec<(Tick, u128)>) {
     let mut recorder = Recorder::new(Vec::new(), options.interval(5)).unwrap();
     for tick in (3..JUMP.0).chain(JUMP.1..END) {
         if tick == JUMP.1 {
+            recorder.jump(&game.hold().unwrap());
             game.insert("score", Value::new(1000u64));
-            recorder.jump();
         }
         let held = game.hold().unwrap();
         recorder.record(tick, &held, &input(tick)).unwrap();
         digests.push((tick, held.digest()));
         step(&mut game, tick, input(tick));
     }
-    (recorder.finish().unwrap(), digests)
+    (
+        recorder.finish_with(&game.hold().unwrap()).unwrap(),
+        digests,
+    )
 }
 
 /// The tag and the body of each record of an unkeyed file.
@@ -87,7 +90,7 @@ pub fn assert_playable(replay: &Replay) {
     }
     let _ = replay.verify(&mut game(), step);
     let mut game = game();
-    if let Some(&last) = ticks.last()
+    if let Some(last) = replay.end().or(ticks.last().copied())
         && replay.seek(last, &mut game, step).is_ok()
     {
         assert_eq!(replay.digest(last), Ok(game.hold().unwrap().digest()));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use memory_core::adapter::Live;
 use memory_core::portable::{ReadOptions, WriteOptions};
 use memory_core::replay::{RecordOptions, Recorder, Replay};
-use memory_core::{Error, Held, Memory, Rows, Value};
+use memory_core::{Error, Held, Memory, Row, Rows, Tick, Value};
 
 use crate::matches::{END, JUMP, game, input, record, records, step};
 use crate::samples::paged;
@@ -53,7 +53,7 @@ fn a_seek_goes_anywhere_in_less_than_an_interval() {
         assert!(steps < 5);
     }
     let before = digest(&game);
-    for tick in [0, 2, JUMP.0, JUMP.1 - 1, END, u64::MAX] {
+    for tick in [0, 2, JUMP.0, JUMP.1 - 1, END + 1, u64::MAX] {
         let absent = Err(Error::NotRecorded { tick });
         assert_eq!(replay.seek(tick, &mut game, step), absent);
         assert_eq!(replay.play(tick, &mut game, step), absent);
@@ -77,7 +77,7 @@ fn playing_follows_a_jump_and_refuses_a_game_that_is_elsewhere() {
 #[test]
 fn verifying_names_the_tick_after_the_step_that_differs() {
     let replay = read(&record(RecordOptions::default()).0);
-    for fault in (3..JUMP.0 - 1).chain(JUMP.1..END - 1) {
+    for fault in replay.ticks() {
         let faulty = |game: &mut Rows, tick, input| {
             step(game, tick, input);
             *game.value_mut::<u64>("score").unwrap() ^= u64::from(tick == fault);
@@ -93,6 +93,7 @@ fn verifying_names_the_tick_after_the_step_that_differs() {
 /// How many shapes the file has. Each of the samples' takes 21 bytes.
 fn shapes_in(file: &[u8]) -> usize {
     let shapes = records(file).into_iter().filter(|(tag, _)| *tag == 1);
+    let shapes = shapes.filter(|(_, body)| !body.windows(7).any(|text| text == b"outcome"));
     shapes.map(|(_, body)| usize::from(body[0]) / 21).sum()
 }
 
@@ -103,7 +104,7 @@ fn each_shape_is_stored_once_and_those_of_the_level_never() {
     for (tick, age) in (0..).zip([1, 3, 0, 3, 2]) {
         recorder.record(tick, &paged(age), &()).unwrap();
     }
-    let every_tick = recorder.finish().unwrap();
+    let every_tick = recorder.finish_with(&paged(0)).unwrap();
     assert_eq!((shapes_in(&file), shapes_in(&every_tick)), (2, 4));
     let whole = read(&every_tick).keyframe_for(3).unwrap().1;
     assert_eq!(whole.image(), paged(3).image());
@@ -141,11 +142,15 @@ fn a_tick_out_of_order_is_refused_and_changes_nothing() {
         let refusal = Err(Error::OutOfOrder { tick, next: 8 });
         assert_eq!(recorder.record(tick, &held, &1), refusal);
     }
-    recorder.jump();
+    recorder.jump(&held);
     assert!(recorder.record(7, &held, &1).is_err());
     assert!(recorder.record(u64::MAX, &held, &1).is_err());
     recorder.record(9, &held, &2).unwrap();
-    assert!(read(&recorder.finish().unwrap()).ticks().eq([7, 9]));
+    assert!(
+        read(&recorder.finish_with(&held).unwrap())
+            .ticks()
+            .eq([7, 9])
+    );
 }
 
 #[test]
@@ -166,7 +171,7 @@ fn a_keyframe_waits_until_bytes_can_carry_the_state() {
     for (tick, held) in (0..).zip([&paged(0), &stuck, &stuck, &paged(3)]) {
         recorder.record(tick, held, &()).unwrap();
     }
-    let replay = read(&recorder.finish().unwrap());
+    let replay = read(&recorder.finish_with(&stuck).unwrap());
     assert!(replay.keyframes().map(|one| one.tick).eq([0, 3]));
     assert_eq!(replay.keyframe_for(3).unwrap().1.image(), paged(3).image());
 }
@@ -221,4 +226,140 @@ fn a_dropped_recorder_writes_its_ticks() {
     (0..3).for_each(|tick| recorder.record(tick, &paged(0), &()).unwrap());
     drop(recorder);
     assert!(read(&file).is_cut_off() && read(&file).ticks().eq(0..3));
+}
+
+#[test]
+fn a_seek_reaches_the_state_that_the_match_ended_in() {
+    let (replay, mut game) = (read(&record(RecordOptions::default()).0), game());
+    replay.verify(&mut game, step).unwrap();
+    let ended = digest(&game);
+    assert_eq!((replay.end(), replay.digest(END)), (Some(END), Ok(ended)));
+    replay.seek(4, &mut game, step).unwrap();
+    replay.seek(END, &mut game, step).unwrap();
+    assert_eq!(digest(&game), ended);
+    let absent = Err(Error::NotRecorded { tick: END });
+    assert_eq!(replay.play(END, &mut game, step), absent);
+    assert_eq!(read(include_bytes!("version-1.replay")).end(), None);
+}
+
+#[test]
+fn a_file_is_not_finished_without_the_end_of_its_last_step() {
+    let mut file = Vec::new();
+    let mut recorder = Recorder::new(&mut file, RecordOptions::default()).unwrap();
+    (0..3).for_each(|tick| recorder.record(tick, &paged(0), &()).unwrap());
+    let message = recorder.finish().unwrap_err().to_string();
+    assert!(message.contains("`finish_with`"), "{message}");
+    assert!(read(&file).is_cut_off() && read(&file).ticks().eq(0..3));
+}
+
+#[test]
+fn outcomes_are_only_unused_shapes_in_a_file_of_release_0_1() {
+    let is_outcome = |body: &[u8]| body.windows(7).any(|text| text == b"outcome");
+    let all = records(&record(RecordOptions::default()).0);
+    let (outcomes, rest): (Vec<_>, Vec<_>) = all.into_iter().partition(|(_, b)| is_outcome(b));
+    assert!(outcomes.iter().map(|(tag, _)| *tag).eq([1, 1]));
+    let stored = records(include_bytes!("version-1.replay"));
+    assert!((rest.iter().map(|(tag, _)| tag)).eq(stored.iter().map(|(tag, _)| tag)));
+}
+
+/// With `IS_LOCAL`, the next release of the same memory.
+struct Secret<const IS_LOCAL: bool>(u64);
+
+impl<const IS_LOCAL: bool> Memory for Secret<IS_LOCAL> {
+    fn hold(&self) -> Result<Held, Error> {
+        let held = Held::encode("secret", &self.0)?;
+        Ok(if IS_LOCAL { held.into_local() } else { held })
+    }
+
+    fn take(&mut self, held: &Held) -> Result<(), Error> {
+        held.decode("secret").map(|secret| self.0 = secret)
+    }
+}
+
+impl<const IS_LOCAL: bool> Row for Secret<IS_LOCAL> {
+    fn kind() -> String {
+        "secret".into()
+    }
+
+    fn build(held: &Held) -> Result<Self, Error> {
+        held.decode("secret").map(Self)
+    }
+}
+
+/// Its secrets are in a nested table. One can be declared local, and so was never in a file.
+fn with_secrets<const IS_LOCAL: bool>(has_declared: bool) -> Rows {
+    let (mut game, mut room) = (Rows::new(), Rows::new());
+    room.insert("side", Secret::<IS_LOCAL>(1));
+    if has_declared {
+        room.insert_local("declared", Secret::<IS_LOCAL>(2));
+    }
+    game.insert("room", room);
+    game.insert("score", Value::new(0u64));
+    game
+}
+
+/// An input of 0 adds a second secret.
+fn whisper<const IS_LOCAL: bool>(game: &mut Rows, tick: Tick, input: u64) {
+    *game.value_mut::<u64>("score").unwrap() += tick;
+    let room = game.get_mut::<Rows>("room").unwrap();
+    room.get_mut::<Secret<IS_LOCAL>>("side").unwrap().0 += input;
+    if input == 0 {
+        room.insert("later", Secret::<IS_LOCAL>(3));
+    }
+}
+
+fn record_all<M: Memory>(mut game: M, inputs: &[u64], step: fn(&mut M, Tick, u64)) -> Replay {
+    let mut recorder = Recorder::new(Vec::new(), RecordOptions::default().interval(4)).unwrap();
+    for (tick, input) in (0..).zip(inputs) {
+        recorder.record(tick, &game.hold().unwrap(), input).unwrap();
+        step(&mut game, tick, *input);
+    }
+    read(&recorder.finish_with(&game.hold().unwrap()).unwrap())
+}
+
+#[test]
+fn a_file_that_shares_a_row_verifies_and_seeks_once_that_row_is_local_by_its_type() {
+    for (has_declared, sixth) in [(false, 5), (true, 5), (false, 0)] {
+        let inputs = [5, 5, 5, 5, 5, sixth, 5, 5, 5, 5];
+        let replay = record_all(
+            with_secrets::<false>(has_declared),
+            &inputs,
+            whisper::<false>,
+        );
+        let mut viewer = with_secrets::<true>(has_declared);
+        assert_eq!(replay.verify(&mut viewer, whisper::<true>), Ok(()));
+        for tick in [7, 2, 10, 4] {
+            let mut viewer = with_secrets::<true>(has_declared);
+            replay.seek(tick, &mut viewer, whisper::<true>).unwrap();
+            let side = viewer.get::<Rows>("room").unwrap().get("side");
+            let side: &Secret<true> = side.unwrap();
+            assert_eq!(side.0, 1 + inputs[..tick as usize].iter().sum::<u64>());
+        }
+        // The row still counts.
+        let louder = |game: &mut _, tick, input: u64| {
+            whisper::<true>(game, tick, input + u64::from(tick == 2));
+        };
+        let differs = Err(Error::ReplayDiffers { tick: 3 });
+        let mut viewer = with_secrets::<true>(has_declared);
+        assert_eq!(replay.verify(&mut viewer, louder), differs);
+    }
+}
+
+#[test]
+fn a_new_file_leaves_such_a_row_out_unless_it_is_the_game_itself() {
+    let replay = record_all(with_secrets::<true>(false), &[5; 6], whisper::<true>);
+    let keyframe = replay.keyframe_for(4).unwrap().1;
+    assert_eq!(keyframe.row("room").unwrap().rows().count(), 0);
+    let mut viewer = with_secrets::<true>(false);
+    assert_eq!(replay.verify(&mut viewer, whisper::<true>), Ok(()));
+
+    let add = |secret: &mut Secret<true>, _, input: u64| secret.0 += input;
+    let (replay, mut viewer) = (record_all(Secret(1), &[5; 6], add), Secret(0));
+    assert_eq!((replay.verify(&mut viewer, add), viewer.0), (Ok(()), 31));
+
+    let mut nothing_else = with_secrets::<true>(false);
+    nothing_else.remove("score");
+    let mut recorder = Recorder::new(Vec::new(), RecordOptions::default()).unwrap();
+    let refusal = recorder.record(0, &nothing_else.hold().unwrap(), &());
+    assert!(matches!(refusal, Err(Error::NotPortable { .. })));
 }

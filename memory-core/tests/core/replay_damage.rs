@@ -37,7 +37,8 @@ fn a_file_cut_off_at_any_byte_opens_up_to_its_last_whole_record() {
             assert!(replay.is_cut_off());
             if counts.last() != Some(&replay.ticks().count()) {
                 counts.push(replay.ticks().count());
-                replay.verify(&mut game(), step).unwrap();
+                let is_empty = replay.ticks().next().is_none();
+                assert_eq!(replay.verify(&mut game(), step).is_err(), is_empty);
             }
         }
         assert_eq!(counts, [0, 1, 5, 6, 9, 10, 14, 15]);
@@ -71,6 +72,7 @@ fn each_accident_is_named() {
         let picked: Vec<_> = order.iter().map(|at| records[*at].clone()).collect();
         seal(&picked)
     };
+    let outcome = records.len() - 2;
     let cases = [
         (b"a text file".to_vec(), "REWINDRP"),
         (paged(0).to_bytes().unwrap(), "portable bytes, not a replay"),
@@ -80,6 +82,10 @@ fn each_accident_is_named() {
         (without_a_record, "out of its place"),
         (seal(&[(9, vec![])]), "no known form"),
         (reordered(&[2]), "before any keyframe"),
+        (reordered(&[outcome]), "before any keyframe"),
+        (reordered(&[1, outcome, 2]), "no jump lies between"),
+        (reordered(&[1, 2, outcome, 4]), "no jump lies between"),
+        (reordered(&[1, outcome, outcome]), "no jump lies between"),
         (reordered(&[1, 1]), "tick 3 is out of order"),
         (reordered(&[1, 4]), "tick 8 is out of order"),
     ];
@@ -122,7 +128,7 @@ fn the_limits_of_portable_bytes_hold() {
             .record(tick, &paged(0), &vec![0u8; 70_000])
             .unwrap()
     });
-    let zeros = recorder.finish().unwrap();
+    let zeros = recorder.finish_with(&paged(0)).unwrap();
     assert_eq!(limit_hit(&zeros, new().max_decompressed(1_500_000)), None);
     let hit = limit_hit(&zeros, new().max_decompressed(1_300_000));
     assert_eq!(hit, Some("max_decompressed"));

@@ -127,9 +127,7 @@ fn measure<R: InputRules<Input = Stick>>(
             }
         }
     }
-    recording.finalize_before(TICKS)?;
-    recording.record(&mut recorder)?;
-    let size = recorder.finish()?.metadata()?.len();
+    let size = recording.finish_recording(recorder)?.metadata()?.len();
 
     let replay = Replay::read(File::open(&path)?, &ReadOptions::default())?;
     assert!(replay.ticks().eq(0..TICKS));

@@ -91,7 +91,12 @@ fn play(flags: &Flags) -> Result<[Peer; 2]> {
 }
 
 /// Holds a peer's match against a game that has every input on time, and never goes back.
-fn check(flags: &Flags, replay: &Replay, finals: &[(Tick, Ouch)]) -> Result<()> {
+fn check(
+    flags: &Flags,
+    replay: &Replay,
+    finals: &[(Tick, Ouch)],
+    final_before: Tick,
+) -> Result<()> {
     let mut step = playback::of_ggrs(Duel::advance);
     let (mut duel, mut digests, mut hits) = (Duel::new(0), Vec::new(), Vec::new());
     for tick in replay.ticks() {
@@ -100,7 +105,8 @@ fn check(flags: &Flags, replay: &Replay, finals: &[(Tick, Ouch)]) -> Result<()> 
         let effects = step(&mut duel, tick, inputs.into());
         hits.extend(effects.into_iter().map(|effect| (tick, effect)));
     }
-    require(hits == finals, "the final effects differ")?;
+    let are_final = hits.iter().filter(|(tick, _)| *tick < final_before);
+    require(are_final.eq(finals), "the final effects differ")?;
 
     // `duel` stands at the end, and the first tick takes it back.
     let mut shown = Vec::new();
@@ -146,8 +152,7 @@ fn run(flags: Flags) -> Result<()> {
         explain(&flags, &peers)?;
     }
     for (player, mut peer) in peers.into_iter().enumerate() {
-        peer.bridge.record(&mut peer.recorder)?;
-        let file = peer.recorder.finish()?;
+        let file = peer.bridge.finish_recording(peer.recorder)?;
         flags.write(&format!("peer-{player}.replay"), &file)?;
         let replay = Replay::read(&file[..], &ReadOptions::default())?;
         let (counts, [first, second]) = (peer.bridge.counts(), &peer.duel.fighters);
@@ -162,7 +167,7 @@ fn run(flags: Flags) -> Result<()> {
         );
         if !flags.desync {
             require(peer.evidence.is_none(), "GGRS has noticed a desync")?;
-            check(&flags, &replay, &peer.hits)?;
+            check(&flags, &replay, &peer.hits, peer.bridge.final_before())?;
             println!("peer {player}: its replay plays, seeks and verifies");
         }
     }

@@ -36,16 +36,17 @@ pub struct Peer {
 
 impl Peer {
     pub fn new(player: usize, wire: &Wire) -> Result<Self> {
+        let bridge = GgrsBridge::default();
         let session = ggrs::SessionBuilder::new()
             .with_desync_detection_mode(DesyncDetection::On { interval: 10 })
             .with_disconnect_timeout(Duration::from_secs(600))
             .add_player(PlayerType::Local, player)?
             .add_player(PlayerType::Remote(1 - player), 1 - player)?
-            .start_p2p_session(wire.socket(player))?;
+            .start_p2p_session(bridge.socket(wire.socket(player)))?;
         Ok(Self {
             player,
             session,
-            bridge: GgrsBridge::default(),
+            bridge,
             duel: Duel::new(player),
             recorder: Recorder::new(Vec::new(), RecordOptions::default().interval(300))?,
             hits: Vec::new(),
@@ -70,9 +71,8 @@ impl Peer {
 
         let input = controller(self.session.current_frame().try_into()?);
         self.session.add_local_input(self.player, input)?;
-        let requests = self.session.advance_frame()?;
-        let (session, duel) = (&self.session, &mut self.duel);
-        (self.bridge).answer(session, requests, duel, |duel, inputs, step| {
+        let (session, duel) = (&mut self.session, &mut self.duel);
+        (self.bridge).advance(session, duel, |duel, inputs, step| {
             duel.advance(inputs, step);
             if self.fault == Some(step.tick() + 1) {
                 nudge(duel);

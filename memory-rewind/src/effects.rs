@@ -3,6 +3,14 @@ use std::ops::Range;
 
 use crate::Tick;
 
+/// Reports that have waited while ticks became final this many times are cut down to the newest
+/// [`KEPT_REPORTS`]. So a game that reads each frame loses none, however many a frame has.
+const PATIENCE: u32 = 600;
+const KEPT_REPORTS: usize = 16_384;
+
+/// How many ticks with effects may be open. No game keeps the held ticks to go back further.
+const OPEN_TICKS: usize = 65_536;
+
 /// The same in every report about one effect, so that a cancelled sound can be found and stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EffectId(u64);
@@ -61,6 +69,10 @@ pub struct Effects<E> {
     final_before: Tick,
     next_id: u64,
     reports: VecDeque<Effect<E>>,
+    /// How often `final_before` has moved since `reports` was last empty.
+    waited: u32,
+    unread: u64,
+    max_open: usize,
 }
 
 impl<E> Default for Effects<E> {
@@ -70,6 +82,9 @@ impl<E> Default for Effects<E> {
             final_before: 0,
             next_id: 0,
             reports: VecDeque::new(),
+            waited: 0,
+            unread: 0,
+            max_open: OPEN_TICKS,
         }
     }
 }
@@ -78,6 +93,14 @@ impl<E: Clone + PartialEq> Effects<E> {
     /// No effects yet.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// For a core that can go back `depth` ticks.
+    pub(crate) fn for_depth(depth: usize) -> Self {
+        Self {
+            max_open: OPEN_TICKS.max(depth.saturating_add(1)),
+            ..Self::default()
+        }
     }
 
     /// Records all that one run of `tick` emitted. Call it for a run that emitted nothing too,
@@ -123,14 +146,29 @@ impl<E: Clone + PartialEq> Effects<E> {
         if !now.is_empty() {
             self.open.insert(tick, now);
         }
+        if self.open.len() > self.max_open
+            && let Some((oldest, _)) = self.open.first_key_value()
+        {
+            self.finalize_before(oldest + 1);
+        }
     }
 
     /// Declares that no tick before `tick` will run again.
+    ///
+    /// Without it, a tick becomes final once 65,536 later ones have effects.
     pub fn finalize_before(&mut self, tick: Tick) {
+        self.waited = self
+            .waited
+            .saturating_add((tick > self.final_before).into());
         self.final_before = self.final_before.max(tick);
         while let Some(first) = self.open.first_entry().filter(|first| *first.key() < tick) {
             let (tick, effects) = first.remove_entry();
             self.report(tick, EffectStatus::Final, effects);
+        }
+        if self.waited > PATIENCE {
+            let dropped = self.reports.len().saturating_sub(KEPT_REPORTS);
+            self.reports.drain(..dropped);
+            self.unread += dropped as u64;
         }
     }
 
@@ -142,9 +180,17 @@ impl<E: Clone + PartialEq> Effects<E> {
         }
     }
 
-    /// Hands out the reports, oldest first. They pile up until they are read.
+    /// Hands out the reports, oldest first.
+    ///
+    /// A game need not read them. Once it has left reports unread while ticks became final 600
+    /// times, only the newest 16,384 are kept, and [`unread`](Self::unread) counts the others.
     pub fn drain(&mut self) -> impl Iterator<Item = Effect<E>> {
         std::iter::from_fn(|| self.reports.pop_front())
+    }
+
+    /// How many reports were dropped, since they were not [read](Self::drain).
+    pub fn unread(&self) -> u64 {
+        self.unread
     }
 
     fn report(
@@ -153,6 +199,9 @@ impl<E: Clone + PartialEq> Effects<E> {
         status: EffectStatus,
         effects: impl IntoIterator<Item = (EffectId, E)>,
     ) {
+        if self.reports.is_empty() {
+            self.waited = 0;
+        }
         self.reports
             .extend(effects.into_iter().map(|(id, value)| Effect {
                 id,

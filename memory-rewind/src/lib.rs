@@ -14,12 +14,10 @@ mod past;
 mod step;
 mod tape;
 
+// The name `ggrs` is the re-exported crate's.
 #[cfg(feature = "ggrs")]
+#[path = "ggrs/mod.rs"]
 mod ggrs_bridge;
-#[cfg(feature = "ggrs")]
-mod ggrs_requests;
-#[cfg(feature = "ggrs")]
-mod ggrs_session;
 mod input;
 mod smoother;
 mod timeline;
@@ -32,11 +30,7 @@ pub use error::{Error, Error as RewindError};
 #[cfg(feature = "ggrs")]
 pub use ggrs;
 #[cfg(feature = "ggrs")]
-pub use ggrs_bridge::{GgrsBridge, GgrsOptions};
-#[cfg(feature = "ggrs")]
-pub use ggrs_requests::answer_ggrs;
-#[cfg(feature = "ggrs")]
-pub use ggrs_session::GgrsSession;
+pub use ggrs_bridge::{GgrsBridge, GgrsOptions, GgrsSession};
 pub use ids::{MessageId, Participant};
 pub use input::{InputLoop, InputOptions, InputRules};
 pub use memory_core::{

@@ -11,6 +11,9 @@ pub struct Counts {
     pub replayed: u64,
     /// How many messages a timeline could not answer on their stamp, since it was gone.
     pub missed: u64,
+    /// How many reports of effects were dropped, since the game did not read them. See
+    /// [`Effects::drain`].
+    pub unread: u64,
 }
 
 /// What a core keeps of the ticks that may run again. `I` is all that one step is given.
@@ -29,7 +32,7 @@ impl<E: Clone + PartialEq, I> Past<E, I> {
     pub fn new(depth: usize, first: Tick) -> Self {
         Self {
             history: History::new(depth),
-            effects: Effects::new(),
+            effects: Effects::for_depth(depth),
             tape: Tape::new(),
             counts: Counts::default(),
             floor: first,
@@ -63,6 +66,7 @@ impl<E: Clone + PartialEq, I> Past<E, I> {
     pub fn finalize_before(&mut self, tick: Tick) {
         self.floor = self.floor.max(tick);
         self.effects.finalize_before(tick);
+        self.counts.unread = self.effects.unread();
         self.tape.finalize_before(tick);
     }
 }

@@ -36,12 +36,15 @@ impl<R: InputRules> InputLoop<R> {
             return Ok(());
         }
 
+        self.end_loan()?;
         let (before, pending) = (self.past.held(tick).cloned(), self.past.pending);
         // A present that cannot be held is reached by a replay. The correction may be its cure.
         let present = pending.is_none().then(|| self.present().ok()).flatten();
         self.past.invalidate(tick);
         self.go_back()?;
         self.replay_to(tick)?;
+        let ended = || before.clone().or_else(|| self.world.hold().ok());
+        self.past.tape.ended(tick, ended);
         let after = match correct(&mut self.world).and_then(|()| self.world.hold()) {
             Ok(after) => after,
             Err(error) => return self.settle().and(Err(error.into())),
@@ -93,6 +96,7 @@ impl<R: InputRules> InputLoop<R> {
     ) -> Result<Held, Error> {
         self.settle()?;
         let before = self.world.hold()?;
+        self.past.tape.ended(self.next, || Some(before.clone()));
         self.undo = Some(before.clone());
         match correct(&mut self.world) {
             Ok(()) => Ok(before),
@@ -101,7 +105,7 @@ impl<R: InputRules> InputLoop<R> {
     }
 
     /// The world at the next tick, if no rewind is pending.
-    fn present(&self) -> Result<Held, MemoryError> {
+    pub(super) fn present(&self) -> Result<Held, MemoryError> {
         self.undo.clone().map_or_else(|| self.world.hold(), Ok)
     }
 

@@ -85,7 +85,8 @@ impl<I: Clone + Default> InputLog<I> {
         guessed.or_else(|| self.first_owed())
     }
 
-    fn first_owed(&self) -> Option<Tick> {
+    /// The first such tick that has not left the window.
+    pub fn first_owed(&self) -> Option<Tick> {
         self.tracks
             .values()
             .filter_map(ParticipantTrack::owed)

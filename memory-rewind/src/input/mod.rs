@@ -5,18 +5,16 @@ mod track;
 
 // Its methods, by topic.
 mod correcting;
+mod lending;
+mod recording;
 mod running;
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::Write;
-
-use serde::{Serialize, de::DeserializeOwned};
 
 pub use rules::{InputOptions, InputRules};
 
 use crate::past::Past;
-use crate::replay::Recorder;
 use crate::{Counts, Effect, Error, Held, MemoryError, Participant, Tick};
 use log::InputLog;
 
@@ -46,6 +44,8 @@ pub struct InputLoop<R: InputRules> {
     /// The world at `next`, while a first step or a correction works on it. If that does not
     /// finish, this is still here, and is taken back. In a replay the pending rewind does that.
     undo: Option<Held>,
+    /// The world as [`Self::world_untracked`] lent it out, until it next runs.
+    lent: Option<Held>,
     /// The first tick that has never been stepped.
     next: Tick,
     /// The tick at which the world stands: `next`, except in a replay.
@@ -75,6 +75,7 @@ impl<R: InputRules> InputLoop<R> {
             used: BTreeMap::new(),
             corrections: BTreeMap::new(),
             undo: None,
+            lent: None,
             next: first,
             at: first,
         })
@@ -127,22 +128,11 @@ impl<R: InputRules> InputLoop<R> {
         leaving.is_some_and(|tick| tick >= self.past.floor && self.log.lacks(tick))
     }
 
-    /// Hands out what has become of the effects since the last call.
+    /// Hands out what has become of the effects since the last call. See [`Effects::drain`].
+    ///
+    /// [`Effects::drain`]: crate::Effects::drain
     pub fn effects(&mut self) -> impl Iterator<Item = Effect<R::Effect>> {
         self.past.effects.drain()
-    }
-
-    /// Writes the ticks that have become final. See [Recording](crate::manual::recording).
-    pub fn record<W: Write>(&mut self, recorder: &mut Recorder<Inputs<R>, W>) -> Result<(), Error>
-    where
-        R::Input: Serialize + DeserializeOwned,
-    {
-        Ok(self.past.tape.record(recorder)?)
-    }
-
-    /// Stops keeping ticks for [`record`](Self::record), and drops those that were not written.
-    pub fn stop_recording(&mut self) {
-        self.past.tape.stop();
     }
 
     /// The tick through which every input has been supplied. It stops at an input that left the
@@ -221,12 +211,6 @@ impl<R: InputRules> InputLoop<R> {
     /// The world.
     pub fn world(&self) -> &R::World {
         &self.world
-    }
-
-    /// The world, for the parts of it that are not held, such as an outgoing queue. A rewind
-    /// undoes any other change: make those with [`reconcile`](Self::reconcile).
-    pub fn world_untracked(&mut self) -> &mut R::World {
-        &mut self.world
     }
 
     /// The rules.

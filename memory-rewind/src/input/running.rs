@@ -8,8 +8,9 @@ impl<R: InputRules> InputLoop<R> {
     /// [next](Self::next_tick).
     pub fn advance(&mut self, tick: Tick) -> Result<(), Error> {
         self.expect_unstepped(tick, self.next)?;
+        let held = self.end_loan()?.filter(|_| self.past.pending.is_none());
         self.settle()?;
-        let held = self.world.hold()?;
+        let held = held.map_or_else(|| self.world.hold(), Ok)?;
         self.undo = Some(held.clone());
         self.step();
         self.undo = None;
@@ -24,6 +25,7 @@ impl<R: InputRules> InputLoop<R> {
 
     /// Carries out the pending rewind, if there is one, and replays to the present.
     pub fn settle(&mut self) -> Result<(), Error> {
+        self.end_loan()?;
         self.go_back()?;
         self.replay_to(self.next)?;
         self.past.pending = None;
@@ -100,6 +102,7 @@ impl<R: InputRules> InputLoop<R> {
             return Ok(());
         };
         // One that changed nothing when it was made may change this run.
+        self.past.tape.ended(self.at, || self.world.hold().ok());
         self.past.tape.jump(self.at);
         for index in 0..corrections.len() {
             if let Err(error) = corrections[index](&mut self.world) {

@@ -5,8 +5,9 @@ use std::io::Write;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Events, Timeline, TimelineRules};
-use crate::Error;
 use crate::replay::Recorder;
+use crate::tape::{Present, Tape};
+use crate::{Error, Memory};
 
 impl<R: TimelineRules> Timeline<R> {
     /// Writes the ticks that have become final. See [Recording](crate::manual::recording).
@@ -15,11 +16,44 @@ impl<R: TimelineRules> Timeline<R> {
         R::Message: Serialize + DeserializeOwned,
         R::Change: Serialize + DeserializeOwned,
     {
-        Ok(self.past.tape.record(recorder)?)
+        self.with_tape(|tape, present| tape.record(recorder, present))?;
+        if !self.options.copy {
+            self.past.tape.owe_open_ticks();
+        }
+        Ok(())
     }
 
-    /// Stops keeping ticks for [`record`](Self::record), and drops those that were not written.
+    /// Settles, and ends the file with the state that its last tick ended in. A server writes
+    /// every tick that it has run, and a copy those before the [oldest](Self::oldest), since the
+    /// others are predictions. The game can go on.
+    pub fn finish_recording<W: Write>(
+        &mut self,
+        mut recorder: Recorder<Events<R>, W>,
+    ) -> Result<W, Error>
+    where
+        R::Message: Serialize + DeserializeOwned,
+        R::Change: Serialize + DeserializeOwned,
+    {
+        self.past.tape.record_last(&mut recorder)?;
+        if !self.is_adrift() {
+            self.settle()?;
+        }
+        let end = if self.options.copy { 0 } else { self.tick };
+        self.with_tape(|tape, present| tape.finish(recorder, end, present))
+    }
+
+    /// Leaves out of the recording the ticks that were not written, and all until the next call of
+    /// [`record`](Self::record).
     pub fn stop_recording(&mut self) {
         self.past.tape.stop();
+    }
+
+    fn with_tape<T>(&mut self, work: impl FnOnce(&mut Tape<Events<R>>, Present<'_>) -> T) -> T {
+        let hold = || self.beginning.clone().map_or_else(|| self.world.hold(), Ok);
+        // Once a tick has begun, the world has its changes in it.
+        let is_untouched = !self.torn && self.begun.is_none();
+        let is_known = self.past.pending.is_none() && (is_untouched || self.beginning.is_some());
+        let present: Present<'_> = Some((self.tick, &hold));
+        work(&mut self.past.tape, present.filter(|_| is_known))
     }
 }

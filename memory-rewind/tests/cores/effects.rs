@@ -90,3 +90,48 @@ fn a_replay_reports_just_the_surplus_of_each_value_with_any_key() {
         }
     }
 }
+
+#[test]
+fn unread_reports_are_bounded_and_counted_and_the_newest_stay() {
+    let mut game = input_loop(InputOptions::default(), 0);
+    game.supply(0, 0, 7).unwrap();
+    // Only the effects are to grow.
+    for tick in 0..20_000 {
+        game.advance(tick).unwrap();
+        let clear = |world: &mut Diary| {
+            world.lines.clear();
+            Ok(())
+        };
+        game.reconcile(tick + 1, clear).unwrap();
+    }
+    let kept = seen(game.effects());
+    assert_eq!(
+        (kept.len(), kept.last()),
+        (16_384, Some(&(Final, 19_991, 7)))
+    );
+    assert_eq!(game.counts().unread, 20_000 + 19_992 - 16_384);
+}
+
+#[test]
+fn a_game_that_reads_its_effects_loses_none_however_many_come_at_once() {
+    let (mut effects, mut read) = (Effects::new(), 0);
+    for tick in 0..2000 {
+        let count = if tick == 1500 { 30_000 } else { 1 };
+        effects.record(tick, 0..count);
+        effects.finalize_before(tick);
+        if tick % 500 == 499 {
+            read += effects.drain().count();
+        }
+    }
+    assert_eq!((read, effects.unread()), (2 * 31_999 - 1, 0));
+}
+
+#[test]
+fn a_core_that_never_finalizes_keeps_a_bounded_number_of_ticks() {
+    let (mut effects, mut finals) = (Effects::new(), Vec::new());
+    for tick in 0..65_540 {
+        effects.record(tick, [7]);
+        finals.extend(effects.drain().filter(|effect| effect.status == Final));
+    }
+    assert!(finals.iter().map(|effect| effect.tick).eq(0..4));
+}

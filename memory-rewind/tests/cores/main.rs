@@ -4,6 +4,10 @@
 mod bridge;
 mod changes;
 mod correcting;
+#[cfg(feature = "ggrs")]
+mod desyncs;
+#[cfg(feature = "ggrs")]
+mod disconnects;
 mod effects;
 mod failures;
 #[cfg(feature = "ggrs")]
@@ -15,6 +19,7 @@ mod locals;
 mod panics;
 mod presence;
 mod received;
+mod recorders;
 mod recording;
 mod settings;
 mod smoother;

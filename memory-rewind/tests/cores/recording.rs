@@ -12,7 +12,12 @@ pub fn recorder<I>() -> Recorder<I, Vec<u8>> {
 }
 
 pub fn replay_of<I>(recorder: Recorder<I, Vec<u8>>) -> Replay {
-    Replay::read(&recorder.finish().unwrap()[..], &ReadOptions::default()).unwrap()
+    read(recorder.finish())
+}
+
+#[track_caller]
+pub fn read(file: Result<Vec<u8>, impl std::fmt::Debug>) -> Replay {
+    Replay::read(&file.unwrap()[..], &ReadOptions::default()).unwrap()
 }
 
 pub fn jumps(replay: &Replay) -> Vec<Tick> {
@@ -29,7 +34,7 @@ pub fn lines_of_inputs(replay: &Replay) -> Vec<(Tick, u32)> {
     world.lines.to_vec()
 }
 
-fn lines_of_events(replay: &Replay) -> Vec<(Tick, u32)> {
+pub fn lines_of_events(replay: &Replay) -> Vec<(Tick, u32)> {
     let (mut world, mut rules) = (Diary::default(), Writer::default());
     (replay.verify(&mut world, playback::of_events(&mut rules))).unwrap();
     world.lines.to_vec()
@@ -58,8 +63,7 @@ fn an_input_loop_records_the_inputs_that_came_and_not_its_guesses() {
                 game.record(&mut recorder).unwrap();
             }
         }
-        game.record(&mut recorder).unwrap();
-        let replay = replay_of(recorder);
+        let replay = read(game.finish_recording(recorder));
         assert!(replay.ticks().eq(0..60) && game.counts().rewinds > 10);
         let written = script.iter().filter(|(.., input)| *input != 0);
         let written: Vec<_> = written.map(|&(tick, _, input)| (tick, input)).collect();
@@ -97,7 +101,7 @@ fn a_correction_is_a_jump_even_if_it_was_made_before_the_recording_began() {
 }
 
 #[test]
-fn a_recording_that_was_stopped_or_failed_keeps_nothing_and_goes_on_with_a_jump() {
+fn a_recording_that_was_stopped_keeps_nothing_and_goes_on_with_a_jump() {
     let (mut game, mut recorder) = (input_loop(InputOptions::default().depth(1), 0), recorder());
     game.supply(0, 0, 1).unwrap();
     let mut record_after = |game: &mut Loop, ticks| {
@@ -109,21 +113,11 @@ fn a_recording_that_was_stopped_or_failed_keeps_nothing_and_goes_on_with_a_jump(
     game.stop_recording();
     record_after(&mut game, 3);
     record_after(&mut game, 3);
-
-    play(&mut game, 3);
-    let mut disk = [0; 12];
-    let mut full = Recorder::new(&mut disk[..], RecordOptions::default()).unwrap();
-    let failure = game.record(&mut full);
-    assert!(matches!(
-        failure,
-        Err(Error::Memory(MemoryError::Io { .. }))
-    ));
-    record_after(&mut game, 3);
-    record_after(&mut game, 2);
+    game.stop_recording();
 
     let replay = replay_of(recorder);
-    assert!(replay.ticks().eq([0, 1, 6, 7, 15]));
-    assert_eq!(lines_of_inputs(&replay).len(), 16);
+    assert!(replay.ticks().eq([0, 1, 6, 7]));
+    assert_eq!(lines_of_inputs(&replay).len(), 8);
 }
 
 #[test]
@@ -152,8 +146,8 @@ fn a_server_and_its_copy_record_the_same_match() {
         }
         let happened = sides[0].0.world().lines.to_vec();
         assert!(happened.len() > 50 && sides[0].0.counts().rewinds > 0);
-        for (_, recorder) in sides {
-            let replay = replay_of(recorder);
+        for (mut line, recorder) in sides {
+            let replay = read(line.finish_recording(recorder));
             assert_eq!(lines_of_events(&replay), happened);
             assert_eq!(jumps(&replay), [0]);
         }

@@ -5,7 +5,7 @@ use crate::netplay::arena::{self, Change, Push};
 use memory_rapier3d::World;
 use memory_rapier3d::rapier::prelude::{RigidBody, Vector};
 use memory_rewind::ggrs::*;
-use memory_rewind::{Checksum, GgrsBridge, GgrsOptions, Held, Rows, Step, answer_ggrs};
+use memory_rewind::{Checksum, GgrsBridge, GgrsOptions, Held, Rows, Step};
 
 use crate::{digest, on_time, play_tick, script};
 
@@ -19,35 +19,28 @@ impl Config for Session {
     type Address = SocketAddr;
 }
 
-/// Meets the requests, and returns how many were to go back.
-fn meet(requests: Vec<GgrsRequest<Session>>, world: &mut Rows) -> usize {
-    let mut rollbacks = 0;
-    for request in requests {
-        rollbacks += usize::from(matches!(request, GgrsRequest::LoadGameState { .. }));
-        if let Some(inputs) = answer_ggrs(request, world).unwrap() {
-            play_tick(world, inputs.into_iter().map(|(push, _)| push));
-        }
-    }
-    rollbacks
+fn run(world: &mut Rows, inputs: &[Option<Push>], _: &mut Step<()>) {
+    play_tick(world, inputs.iter().flatten().copied());
 }
 
 /// Returns the digest and the number of rollbacks.
-fn sync_test(script: &[Vec<Push>], tamper_at: Option<usize>) -> Result<(u128, usize), GgrsError> {
+fn sync_test(script: &[Vec<Push>], tamper_at: Option<usize>) -> Result<(u128, u64), GgrsError> {
     let builder = SessionBuilder::<Session>::new().with_check_distance(7);
     let mut session = builder.start_synctest_session()?;
-    let (mut world, mut rollbacks) = (arena::new(0..2), 0);
+    let (mut world, mut bridge) = (arena::new(0..2), GgrsBridge::default());
     for (tick, inputs) in script.iter().enumerate() {
         session.add_local_input(0, inputs[0])?;
         session.add_local_input(1, inputs[1])?;
-        let mut requests = session.advance_frame()?;
-        let rest = requests.split_off(1);
-        rollbacks += meet(requests, &mut world);
-        if tamper_at == Some(tick) {
-            arena::change(&mut world, Change::Crate);
-        }
-        meet(rest, &mut world);
+        let (requests, mut tampers) = (session.advance_frame()?, tamper_at == Some(tick));
+        let answered = bridge.answer(&session, requests, &mut world, |world, inputs, step| {
+            if std::mem::take(&mut tampers) {
+                arena::change(world, Change::Crate);
+            }
+            run(world, inputs, step);
+        });
+        answered.unwrap();
     }
-    Ok((digest(&world), rollbacks))
+    Ok((digest(&world), bridge.counts().rewinds))
 }
 
 #[test]
@@ -83,7 +76,7 @@ impl NonBlockingSocket<SocketAddr> for Loopback {
 struct Peer {
     session: P2PSession<Session>,
     world: Rows,
-    rollbacks: usize,
+    bridge: GgrsBridge<Session>,
     desyncs: usize,
 }
 
@@ -98,13 +91,12 @@ fn connect() -> [Peer; 2] {
             .with_disconnect_timeout(Duration::from_secs(600))
             .add_player(PlayerType::Local, own)
             .and_then(|builder| builder.add_player(other, 1 - own));
+        let bridge = GgrsBridge::default();
+        let socket = bridge.socket(Loopback(socket));
         Peer {
-            session: builder
-                .unwrap()
-                .start_p2p_session(Loopback(socket))
-                .unwrap(),
+            session: builder.unwrap().start_p2p_session(socket).unwrap(),
             world: arena::new(0..2),
-            rollbacks: 0,
+            bridge,
             desyncs: 0,
         }
     })
@@ -124,7 +116,7 @@ fn play(peers: &mut [Peer; 2], script: &[Vec<Push>]) {
                     session
                         .add_local_input(own, script[frame as usize][own])
                         .unwrap();
-                    peer.rollbacks += meet(session.advance_frame().unwrap(), &mut peer.world);
+                    (peer.bridge.advance(session, &mut peer.world, run)).unwrap();
                 }
             }
             let is_desync = |event: &_| matches!(event, GgrsEvent::DesyncDetected { .. });
@@ -145,7 +137,8 @@ fn two_peers_over_udp_roll_back_and_end_as_if_every_input_had_been_on_time() {
     script.resize(140, vec![[0; 2]; 2]);
     let mut peers = connect();
     play(&mut peers, &script);
-    assert!(peers.iter().map(|peer| peer.rollbacks).sum::<usize>() >= 10);
+    let rewinds = peers.iter().map(|peer| peer.bridge.counts().rewinds);
+    assert!(rewinds.sum::<u64>() >= 10);
     for peer in peers {
         assert_eq!((digest(&peer.world), peer.desyncs), (on_time(&script), 0));
     }

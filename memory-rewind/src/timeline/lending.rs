@@ -22,6 +22,7 @@ impl<R: TimelineRules> Timeline<R> {
         }
         // Such changes become a part of this tick's beginning here, and on no copy.
         let has_changes = self.begun.as_ref().is_some_and(|begun| begun.changed > 0);
+        self.keep_outcome();
         self.leave_the_past();
         if self.options.copy || (self.options.in_session && !has_changes) {
             let digest = self.world.hold().ok().as_ref().map(Held::digest);
@@ -42,6 +43,9 @@ impl<R: TimelineRules> Timeline<R> {
         self.end_edit();
         if self.loan.is_none() && !self.torn {
             let held = self.unchanged.take().or_else(|| self.world.hold().ok());
+            if self.begun.is_none() && self.past.pending.is_none() {
+                self.past.tape.ended(self.tick, || held.clone());
+            }
             self.loan = held.filter(|held| !held.is_local()).map(Loan::Untracked);
         }
         &mut self.world

@@ -48,6 +48,15 @@ impl<R: TimelineRules> Timeline<R> {
         self.past.tape.stop();
     }
 
+    /// Comes before the game gets at the world, so that a replay can check the step before.
+    pub(super) fn keep_outcome(&mut self) {
+        self.with_tape(|tape, present| {
+            if let Some((tick, hold)) = present {
+                tape.ended(tick, || hold().ok());
+            }
+        });
+    }
+
     fn with_tape<T>(&mut self, work: impl FnOnce(&mut Tape<Events<R>>, Present<'_>) -> T) -> T {
         let hold = || self.beginning.clone().map_or_else(|| self.world.hold(), Ok);
         // Once a tick has begun, the world has its changes in it.

@@ -52,6 +52,7 @@ impl<R: TimelineRules> Timeline<R> {
         if !self.is_interrupted() {
             self.reach_the_present()?;
         }
+        self.keep_outcome();
         self.replace_world(|world| load_game(world, saved))?;
 
         self.leave_the_past();

@@ -318,3 +318,31 @@ fn a_change_through_world_untracked_is_refused_or_recorded() {
     assert_eq!(lines_of_inputs(&replay), *game.world().lines);
     assert!(game.world().lines.contains(&(20, 99)) && with_fault(&replay, 19).is_err());
 }
+
+#[test]
+fn the_step_before_an_edit_or_a_load_of_a_timeline_is_checked_too() {
+    for settings in [Some(Settings::default()), None] {
+        let (mut line, mut recorder) = (timeline(TimelineOptions::server(settings), 0), recorder());
+        let saved = line.world().hold().unwrap();
+        line.record(&mut recorder).unwrap();
+        run(&mut line, 3);
+        line.change(1).unwrap();
+        line.world_mut().unwrap().lines.push((3, 2));
+        run(&mut line, 3);
+        line.load(&saved).unwrap();
+        run(&mut line, 3);
+        line.world_mut().unwrap().lines.push((9, 3));
+        let replay = read(line.finish_recording(recorder));
+        assert_eq!((jumps(&replay), replay.end()), (vec![0, 3, 6], Some(9)));
+        for fault in 0..10 {
+            let mut rules = Writer::default();
+            let mut step = playback::of_events(&mut rules);
+            let verdict = replay.verify(&mut Diary::default(), |world, tick, events| {
+                step(world, tick, events);
+                world.lines.extend((tick == fault).then_some((tick, 7)));
+            });
+            let differs = MemoryError::ReplayDiffers { tick: fault + 1 };
+            assert_eq!(verdict.err(), (fault < 9).then_some(differs));
+        }
+    }
+}

@@ -169,7 +169,9 @@ fn a_guest_records_a_replay_that_verifies_across_a_repair() {
         table.frame();
     }
     assert_eq!(table.players[0].guest.figures().repairs, 1);
-    let replay = Replay::read(&recorder.finish().unwrap()[..], &ReadOptions::default()).unwrap();
+    let timeline = table.players[0].guest.timeline_mut();
+    let file = timeline.finish_recording(recorder).unwrap();
+    let replay = Replay::read(&file[..], &ReadOptions::default()).unwrap();
     let mut rules = Rules::default();
     replay
         .verify(&mut Toy::default(), playback::of_events(&mut rules))

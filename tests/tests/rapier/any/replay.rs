@@ -53,7 +53,7 @@ fn record(game: &mut Match, options: RecordOptions) -> Vec<u8> {
         step(game, tick, kick_of(tick));
         recorder.record(tick, &held, &kick_of(tick)).unwrap();
     }
-    recorder.finish().unwrap()
+    recorder.finish_with(&game.hold().unwrap()).unwrap()
 }
 
 #[track_caller]

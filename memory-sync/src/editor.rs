@@ -99,6 +99,9 @@ impl<'a, T: Any> Editor<'a, T> {
         let (key, id) = (self.key, self.id(slot));
         let field = &self.scene.layout.fields[id];
         let op = op.map_err(|error| field.wrong_type(error))?;
+        if let Some(writes) = self.writes.as_mut().filter(|_| !field.synced) {
+            writes.own_edits += 1;
+        }
         match (self.writes.as_mut().filter(|_| field.synced), &op) {
             (Some(writes), _) => writes.write(self.scene, key, id, op),
             (None, WriteOp::Set(cell)) => self.scene.put(key, id, cell).map(drop),

@@ -21,7 +21,7 @@ pub enum Error {
     Malformed(&'static str),
     /// A packet, a value or a queue is past one of the [`Settings`](crate::Settings).
     Limit {
-        /// The name of the setting.
+        /// The name of the setting, or of the fixed limit.
         name: &'static str,
         /// Its value.
         limit: usize,
@@ -55,9 +55,9 @@ pub enum Error {
         /// What the function returned.
         reason: String,
     },
-    /// The server and the client were built with different schemas.
+    /// The server and the client have different schemas, or different limits on a value.
     SchemaMismatch {
-        /// The first field that differs, as `Struct.field`; or the function.
+        /// The first field that differs, as `Struct.field`; or the function or setting.
         field: String,
         /// How it differs.
         detail: String,
@@ -73,8 +73,19 @@ pub enum Error {
     UnknownClient(ClientId),
     /// The client has joined before.
     AlreadyJoined(ClientId),
-    /// A client was to join while the scene is in the past, which may show what is now hidden.
+    /// A client was to join while the scene is in the past.
     Replaying,
+    /// A packet before this one was lost, or this one came twice or late. The two sides put that
+    /// right by themselves, except that a client misses the calls in what it lost.
+    OutOfSequence,
+    /// A connection broke before the server had answered this many writes and requests. They may
+    /// not have arrived, and are not sent again.
+    Unanswered(usize),
+    /// The game went back further than this side remembers, for the reason given. The frame has
+    /// begun all the same, but the replay may lose or repeat writes and calls.
+    Forgotten(&'static str),
+    /// Before it was replayed, this tick made the same request for this function. That one stands.
+    AlreadyRequested(&'static str),
     /// A setting is unknown or invalid.
     Settings(String),
     /// A client wrote, fetched or named in a request what it may not see.
@@ -113,7 +124,21 @@ impl fmt::Display for Error {
             Self::AlreadyJoined(what) => write!(f, "{what} has already joined: call `leave` first"),
             Self::Replaying => write!(
                 f,
-                "the server is in a replay: join after it, or call `forget_history` if a game was loaded"
+                "the server is in a replay: join after it, and load a saved game with `load_game`"
+            ),
+            Self::OutOfSequence => write!(f, "a packet is missing or out of order"),
+            Self::Unanswered(count) => write!(
+                f,
+                "the connection broke with {count} writes or requests unanswered, which may be lost"
+            ),
+            Self::Forgotten(why) => write!(
+                f,
+                "cannot replay exactly from that tick, since {why}: roll back less far, raise \
+                 `history_ticks`, or start from it as a new game with `load_game`"
+            ),
+            Self::AlreadyRequested(name) => write!(
+                f,
+                "this tick requested `{name}` before it was replayed, so it does not ask again"
             ),
             Self::Settings(what) => write!(f, "invalid settings: {what}"),
             Self::Hidden { entity, field } => {

@@ -38,8 +38,9 @@ pub use data::Attribute;
 pub use error::{Error, Error as SyncError};
 pub use ids::{ClientId, Entity, Sender};
 pub use memory_core::{
-    self, Checksum, Desync, Diff, Difference, Error as MemoryError, Held, History, Memory, Row,
-    Rows, Staged, Tick, Value, conformance, load_game, portable, replay, save_game,
+    self, Checksum, Desync, Diff, Difference, Error as MemoryError, Held, History, Memory,
+    NeverIterated, Row, Rows, Staged, Tick, Value, conformance, load_game, portable, replay,
+    save_game,
 };
 pub use memory_sync_derive::{Synced, function};
 pub use report::{Change, Report};

@@ -1,14 +1,14 @@
 //! What a server and a client have in common: each is its scene, as a row.
 
-/// `$past` is the field whose `taken` hears of each take.
+/// The side has a `hold_scene`, and a `taken` that hears of each take.
 macro_rules! memory {
-    ($side:ident, $marker:ident, $on_server:literal, $past:ident) => {
+    ($side:ident, $marker:ident, $on_server:literal) => {
         const _: () = {
             use memory_core::{Diff, Error, Held, Memory, Row, Staged};
 
             impl<S> Memory for $side<S> {
                 fn hold(&self) -> Result<Held, Error> {
-                    self.scene.hold()
+                    self.hold_scene()
                 }
 
                 fn take(&mut self, held: &Held) -> Result<(), Error> {
@@ -16,8 +16,11 @@ macro_rules! memory {
                 }
 
                 fn stage<'a>(&'a mut self, held: &'a Held) -> Result<Staged<'a>, Error> {
-                    let past = &mut self.$past;
-                    self.scene.stage(held, |taken| past.taken(taken))
+                    let take = self.scene.validate_take(held)?;
+                    Ok(Staged::new(move || {
+                        let outcome = self.scene.finish_take(held, take);
+                        self.taken(held, outcome);
+                    }))
                 }
 
                 fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {

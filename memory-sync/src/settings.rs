@@ -11,7 +11,8 @@ use crate::wire::OVERHEAD;
 /// No setting is larger, so that each fits a 32-bit target.
 const MOST: u64 = 1 << 30;
 
-/// Throttles and limits. Give the server and its clients the same.
+/// Throttles and limits. A server and a client that differ in `max_packet_bytes` or
+/// `max_list_bytes` refuse each other.
 ///
 /// They load with serde, or [from a file](Self::from_json). A missing setting keeps its default; an
 /// unknown, repeated or invalid one is refused, and `from_json` names it.
@@ -34,8 +35,8 @@ pub struct Settings {
     pub max_queued_bytes: usize,
     /// The most calls that wait to be run, or to be sent: 4,096.
     pub max_queued_calls: usize,
-    /// For how many ticks calls and clients' writes are remembered: 300. It must cover the
-    /// deepest rollback.
+    /// For how many ticks calls and clients' writes are remembered: 300. A deeper rollback is
+    /// reported as [`Error::Forgotten`].
     pub history_ticks: u64,
 }
 

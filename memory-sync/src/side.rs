@@ -11,8 +11,8 @@ use crate::{Client, OnClient, OnServer, Report, Scene, Schema, Server, Tick};
 
 /// A [`Server`] with the schema `S`, or a [`Client`] with the schema `C`.
 ///
-/// It lets a host and its guests have one type of world, and one set of rules. Make it a local row
-/// of that world: see [Inside a timeline](crate#inside-a-timeline).
+/// It lets a host and its guests have one type of world, and one set of rules. It is a local row
+/// of that world, so it reaches no guest: see [Inside a timeline](crate#inside-a-timeline).
 ///
 /// It holds and takes the ticks of what it contains, so a take never turns one into the other.
 // A world has one, so its size does not matter.

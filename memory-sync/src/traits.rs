@@ -82,12 +82,17 @@ impl Declared {
         declared
     }
 
-    pub fn add_struct<T: Synced>(&mut self, entity_visible: Option<fn(&T, ClientId) -> bool>) {
+    pub fn add_struct<T: Synced>(
+        &mut self,
+        entity_visible: Option<fn(&T, ClientId) -> bool>,
+        skipped: &'static [&'static str],
+    ) {
         self.structs.push(DeclaredStruct {
             name: T::NAME,
             type_id: TypeId::of::<T>(),
             new: || Box::new(T::default()),
             fields: T::__fields(),
+            skipped,
             entity_visible: entity_visible.map(sight_rule),
         });
     }

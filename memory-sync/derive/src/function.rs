@@ -113,7 +113,8 @@ pub fn expand(options: TokenStream, mut function: ItemFn) -> Result<TokenStream>
     let request = marks.requestable.then(|| {
         quote! {
             /// Asks the server for a call. If it agrees, the call runs there and on every client,
-            /// this one too. Ask outside the game's step, or each replay asks again.
+            /// this one too. If this tick made the same request before it was replayed, it fails
+            /// with `AlreadyRequested`, and the first one stands.
             pub fn request<Schema>(
                 #client: &mut #root::Client<Schema>,
                 #(#given: #given_types),*

@@ -42,7 +42,7 @@ use proc_macro::TokenStream;
 /// | `visible = f` | On the server: `fn(&Self, ClientId) -> bool` says who sees the field. |
 /// | `send_first = f` | Its own sending half of the first synchronization: `fn(&T) -> W`. |
 /// | `receive_first = f` | Its own receiving half: `fn(W) -> Result<T, String>`. |
-/// | `skip` | Neither sent nor held, so it needs no serde. Has `lit_mut` in place of a setter. |
+/// | `skip` | Neither sent nor held, so it needs no serde. Has `lit_mut` in place of a setter. A server refuses it in a struct that has `visible` or `entity_visible`. |
 ///
 /// A field with no mark stays on its side, and rolls back.
 #[proc_macro_derive(Synced, attributes(sync))]

@@ -47,6 +47,8 @@ pub fn expand(input: &ParsedStruct) -> TokenStream {
         Some(rule) => quote!(::core::option::Option::Some(#rule)),
         None => quote!(::core::option::Option::None),
     };
+    let skipped_names = fields.iter().filter(|field| field.marks.skip);
+    let skipped_names = skipped_names.map(|field| &field.name);
 
     quote! {
         #[allow(dead_code)]
@@ -110,7 +112,7 @@ pub fn expand(input: &ParsedStruct) -> TokenStream {
 
         impl #root::Schema<#side> for #ident {
             fn __declare(declared: &mut #root::__private::Declared) {
-                declared.add_struct::<Self>(#entity_visible);
+                declared.add_struct::<Self>(#entity_visible, &[#(#skipped_names),*]);
             }
         }
 

@@ -1,21 +1,17 @@
-//! Puts together a batch that takes several packets, so that it is applied whole or not at all.
+//! Checks that the server's packets come once each and in order, and puts together a batch that
+//! takes several, so that it is applied whole or not at all.
 
 use super::mirror::{ServerMirror, Signal};
 use crate::settings::within;
 use crate::wire::{BatchPart, FramedItems, Packet, write_blob};
 use crate::{Error, Scene};
 
-const GAP: Error = Error::Malformed("another packet of a tick is missing or out of order");
-
 #[derive(Default)]
 pub(super) struct Assembly {
-    open: Option<OpenBatch>,
-}
-
-/// A batch whose last packet has not come.
-struct OpenBatch {
-    latest: BatchPart,
-    kind: BatchKind,
+    /// The place of the newest packet.
+    latest: Option<BatchPart>,
+    /// The batch whose last packet has not come.
+    open: Option<BatchKind>,
 }
 
 enum BatchKind {
@@ -29,7 +25,7 @@ enum BatchKind {
 impl Assembly {
     /// Takes in the server's next packet, and returns the signals of what it could then apply.
     ///
-    /// A batch of several packets that is lost leaves the mirror not ready. Later ticks would
+    /// A packet that is lost, or a batch of several, leaves the mirror not ready. Later ticks would
     /// otherwise show on top of a scene that lacks it.
     pub fn add(
         &mut self,
@@ -38,19 +34,26 @@ impl Assembly {
         scene: &mut Scene,
         errors: &mut Vec<Error>,
     ) -> Vec<Signal> {
-        let mut open = self.open.take();
-        let mut is_split = open.is_some();
         let applied = Packet::read(bytes).and_then(|packet| {
-            is_split |= !packet.part.is_whole();
-            // A first synchronization makes up for whatever it cuts short.
-            if packet.part.is_first && open.take().is_some() && packet.greeting.is_none() {
-                mirror.ready = false;
-                errors.push(GAP);
+            let part = packet.part;
+            let missed = match self.latest {
+                // A first synchronization makes up for whatever came before it.
+                _ if packet.greeting.is_some() => Some(0),
+                latest => latest.and_then(|latest| part.missed_since(latest)),
+            };
+            // One that comes twice would add its items and calls twice.
+            let missed = missed.ok_or(Error::OutOfSequence)?;
+            self.latest = Some(part);
+            let mut open = self.open.take();
+            if missed > 0 || part.is_first && open.is_some() && packet.greeting.is_none() {
+                (mirror.ready, open) = (false, None);
+                errors.extend(part.is_first.then_some(Error::OutOfSequence));
             }
-            self.extend(open, packet, mirror, scene)
+            let applied = self.extend(open, packet, mirror, scene);
+            mirror.ready &= applied.is_ok() || part.is_whole();
+            applied
         });
         applied.unwrap_or_else(|error| {
-            mirror.ready &= !is_split;
             errors.push(error);
             Vec::new()
         })
@@ -58,15 +61,15 @@ impl Assembly {
 
     fn extend(
         &mut self,
-        open: Option<OpenBatch>,
+        open: Option<BatchKind>,
         packet: Packet<'_>,
         mirror: &mut ServerMirror,
         scene: &mut Scene,
     ) -> Result<Vec<Signal>, Error> {
         let (part, layout, changed) = (packet.part, &*scene.layout, &mut scene.changed);
         let mut kind = match open {
-            Some(open) if part.follows(open.latest) => open.kind,
-            _ if !part.is_first => return Err(GAP),
+            Some(kind) if !part.is_first => kind,
+            _ if !part.is_first => return Err(Error::OutOfSequence),
             _ if packet.greeting.is_some() => BatchKind::FirstSynchronization,
             _ if part.is_last => return mirror.apply(layout, None, [packet.records], changed),
             _ => BatchKind::Tick(Vec::new()),
@@ -86,7 +89,7 @@ impl Assembly {
                 }
             }
         }
-        self.open = (!part.is_last).then_some(OpenBatch { latest: part, kind });
+        self.open = (!part.is_last).then_some(kind);
         Ok(signals)
     }
 }

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use crate::data::{BATCH, Cell, Replica, ReplicaEntity};
 use crate::ids::{EntityKey, FieldId};
 use crate::schema::{Call, Layout, SchemaDescription};
-use crate::wire::{FieldEdit, Greeting, MISPLACED_GREETING, Record, WireReader};
+use crate::wire::{Epoch, FieldEdit, Greeting, MISPLACED_GREETING, Record, WireReader};
 use crate::{Attribute, Error};
 
 pub(super) struct ServerMirror {
     /// By the client's own field ids.
     pub replica: Replica,
-    /// The first synchronization is complete, and no batch of several packets was lost since.
+    /// The first synchronization is complete, and no packet, or batch of several, was lost since.
     pub ready: bool,
     /// For each of the server's field ids, the client's; and the other way round.
     own_ids: Option<Vec<FieldId>>,
@@ -23,7 +23,12 @@ pub(super) struct ServerMirror {
 pub(super) enum Signal {
     Call(Call),
     Ack(u64),
-    Welcome { fresh: bool, greeted: bool },
+    Welcome {
+        fresh: bool,
+    },
+    Epoch(Epoch),
+    /// The server needs the unanswered packets again.
+    Repeat,
 }
 
 /// What a record replaced.
@@ -84,11 +89,7 @@ impl ServerMirror {
     fn start_over(
         &mut self,
         layout: &Layout,
-        Greeting {
-            fresh,
-            greeted,
-            schema,
-        }: Greeting<'_>,
+        Greeting { fresh, schema }: Greeting<'_>,
         progress: &mut ApplyProgress,
     ) -> Result<(), Error> {
         let ids =
@@ -104,7 +105,7 @@ impl ServerMirror {
         };
         let old = std::mem::replace(self, new);
         progress.undo.push(Undo::Everything(Box::new(old)));
-        progress.signals.push(Signal::Welcome { fresh, greeted });
+        progress.signals.push(Signal::Welcome { fresh });
         Ok(())
     }
 
@@ -187,7 +188,9 @@ impl ServerMirror {
                 signals.push(Signal::Call((id, arguments.into())));
             }
             Record::Ack(count) => signals.push(Signal::Ack(count)),
-            Record::Hello(_) | Record::Retract(_) | Record::Resend => {
+            Record::Epoch(epoch) => signals.push(Signal::Epoch(epoch)),
+            Record::Resend => signals.push(Signal::Repeat),
+            Record::Hello(_) | Record::Retract(_) | Record::Probe(_) => {
                 return Err(Error::Malformed("only a client sends this kind of record"));
             }
         }

@@ -2,24 +2,29 @@ mod assembly;
 mod mirror;
 mod requests;
 mod settle;
+mod tick_starts;
 
 use std::any::Any;
 use std::collections::VecDeque;
 use std::marker::PhantomData;
 
+use memory_core::{Held, Memory};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::data::BATCH;
+use crate::data::{BATCH, TakeOutcome};
 use crate::ids::EntityKey;
 use crate::node::EntityNode;
 use crate::quota::Quota;
 use crate::schema::{Call, Declared, Layout, run_calls};
-use crate::wire::Record;
+use crate::wire::{ClientPacket, Epoch, PATIENCE, Record};
 use crate::writes::Writes;
-use crate::{Entity, Error, OnClient, Report, Scene, Schema, Sender, Settings, Synced, Tick};
+use crate::{
+    Entity, Error, MemoryError, OnClient, Report, Scene, Schema, Sender, Settings, Synced, Tick,
+};
 use assembly::Assembly;
 use mirror::{ServerMirror, Signal};
 use requests::Requests;
+use tick_starts::{Mark, TickStarts};
 
 /// The side that follows a server. `S` is its [`Schema`].
 ///
@@ -39,8 +44,16 @@ pub struct Client<S> {
     inbox: Vec<Box<[u8]>>,
     quota: Quota,
     calls: VecDeque<Call>,
-    wants_hello: bool,
-    wants_resend: bool,
+    starts: TickStarts,
+    /// The last that the server named, and whether this side has opened it.
+    epoch: Option<Epoch>,
+    is_in_epoch: bool,
+    /// The server has loaded a game, which does not show yet.
+    is_in_old_game: bool,
+    /// The server is to find the same mismatch in this side's schema.
+    owes_schema: bool,
+    /// While the whole scene is needed, how many flushes pass before it is asked for again.
+    until_resend: Option<u64>,
     /// A packet was refused after those in the inbox, so a welcome among them does not replace it.
     lost_packet: bool,
     /// Why the server's packets are of no use to this build.
@@ -62,8 +75,12 @@ impl<S: Schema<OnClient>> Client<S> {
             inbox: Vec::new(),
             quota: Quota::default(),
             calls: VecDeque::new(),
-            wants_hello: false,
-            wants_resend: false,
+            starts: TickStarts::default(),
+            epoch: None,
+            is_in_epoch: false,
+            is_in_old_game: false,
+            owes_schema: false,
+            until_resend: None,
             lost_packet: false,
             mismatch: None,
             schema: PhantomData,
@@ -73,7 +90,7 @@ impl<S: Schema<OnClient>> Client<S> {
 
 impl<S> Client<S> {
     /// Whether the first synchronization has been applied in full. It is false again from the loss
-    /// of a tick of several packets until the whole scene has come once more.
+    /// of a packet until the whole scene has come once more.
     pub fn is_joined(&self) -> bool {
         self.mirror.ready && self.mismatch.is_none()
     }
@@ -89,6 +106,7 @@ impl<S> Client<S> {
         value: T,
     ) -> Result<(), Error> {
         let (key, owner) = (EntityKey::of(entity), self.scene.require::<T>()?);
+        self.writes.own_edits += 1;
         if !self.is_joined() {
             return self.scene.attach(key, value);
         }
@@ -118,6 +136,7 @@ impl<S> Client<S> {
         &mut self,
         entity: impl Into<Option<Entity>>,
     ) -> bool {
+        self.writes.own_edits += 1;
         self.scene.detach::<T>(EntityKey::of(entity))
     }
 
@@ -143,24 +162,29 @@ impl<S> Client<S> {
     /// Starts `tick`, and applies the queued packets in order. Call it for replayed ticks too.
     ///
     /// A tick that takes several packets shows in the frame that has the last of them.
-    /// After a packet that it refuses, the client asks the server for the whole scene again.
+    /// After a packet that it misses or refuses, the client asks the server for the whole scene.
+    ///
+    /// If the game holds this client each tick, and runs an earlier tick again without a `take`,
+    /// the client goes back to that tick by itself.
     pub fn begin_frame(&mut self, tick: Tick) -> Report {
         let mut report = Report {
             errors: std::mem::take(&mut self.writes.errors),
             ..Report::default()
         };
-        self.writes.begin(&mut self.scene, tick);
+        self.move_to(tick, &mut report.errors);
         self.quota = Quota::default();
         let mut refusals = Vec::new();
         for packet in std::mem::take(&mut self.inbox) {
             let (mirror, scene) = (&mut self.mirror, &mut self.scene);
             for signal in self.assembly.add(&packet, mirror, scene, &mut refusals) {
-                self.hear(signal);
+                self.hear(signal, &mut report.errors);
             }
             let errors = refusals.drain(..).map(|error| self.refuse(error));
             report.errors.extend(errors);
         }
-        self.wants_resend |= std::mem::take(&mut self.lost_packet);
+        if std::mem::take(&mut self.lost_packet) {
+            self.until_resend.get_or_insert(0);
+        }
         let limit = self.scene.layout.settings.max_queued_calls;
         if self.calls.len() > limit {
             self.calls.drain(..self.calls.len() - limit);
@@ -169,7 +193,12 @@ impl<S> Client<S> {
                 limit,
             });
         }
+        self.scene.forget_passing_entities(&self.mirror.replica);
         if self.is_joined() {
+            if std::mem::take(&mut self.is_in_old_game) {
+                self.writes.give_up_all(&mut self.scene);
+                self.requests.drop_unsent();
+            }
             self.writes.joined = true;
             for batch in Vec::from_iter(std::mem::take(&mut self.scene.changed)).chunks(BATCH) {
                 self.scene
@@ -193,17 +222,24 @@ impl<S> Client<S> {
     /// The packets for the server, in the order in which to send them: writes go in the order of
     /// the calls that made them, and then requests.
     ///
-    /// After a `take`, call it once the replay is over: only then is it known what has changed.
+    /// From a `take` until its replay has caught up, writes wait: only then is it known which stand.
     #[must_use = "the packets are made only once"]
     pub fn flush(&mut self) -> Vec<Vec<u8>> {
-        if std::mem::take(&mut self.wants_hello) {
-            self.writes
-                .out
-                .send(Record::Hello(&self.scene.layout.description.encode()));
+        let mut packets = Vec::new();
+        if std::mem::take(&mut self.owes_schema) {
+            let schema = self.scene.layout.description.encode();
+            packets.push(ClientPacket::unnumbered(Record::Hello(&schema)));
         }
-        if std::mem::take(&mut self.wants_resend) && self.mismatch.is_none() {
-            self.writes.out.send(Record::Resend);
+        if self.mismatch.is_some() {
+            return packets;
         }
+        // This packet can be lost too.
+        self.until_resend = self.until_resend.map(|flushes| {
+            flushes.checked_sub(1).unwrap_or_else(|| {
+                packets.push(ClientPacket::unnumbered(Record::Resend));
+                2 * PATIENCE
+            })
+        });
         if self.is_joined() {
             self.writes.flush(
                 &mut self.scene,
@@ -213,7 +249,8 @@ impl<S> Client<S> {
             self.requests
                 .flush(&mut self.writes.out, &self.scene.layout.settings);
         }
-        std::mem::take(&mut self.writes.out.packets)
+        packets.extend(self.writes.out.flush());
+        packets
     }
 
     /// Runs the waiting calls of each [`function`](macro@crate::function) that takes a `C`, in
@@ -226,15 +263,66 @@ impl<S> Client<S> {
         run_calls(&mut self.calls, &self.scene.layout.functions, context)
     }
 
+    fn hold_scene(&self) -> Result<Held, MemoryError> {
+        self.scene.hold().inspect(|held| self.mark(held))
+    }
+
+    fn mark(&self, held: &Held) {
+        self.starts.mark(Mark {
+            held: held.clone(),
+            stamp: self.scene.now(),
+            own_edits: self.writes.own_edits,
+        });
+    }
+
+    fn taken(&mut self, held: &Held, taken: TakeOutcome) {
+        if self.writes.recall.is_another_game(taken) {
+            self.writes.start_game();
+            (self.starts, self.requests.log) = Default::default();
+        } else {
+            self.writes.taken(taken);
+            self.requests.log.taken(taken.stamp);
+            self.mark(held);
+        }
+    }
+
+    /// Makes `tick` the scene's: the next one, one to replay, or the first of a new game.
+    fn move_to(&mut self, tick: Tick, errors: &mut Vec<Error>) {
+        if Some(tick) < self.scene.now().tick
+            && let Some(start) = self.starts.get(tick)
+            && let Some(mark) = self.starts.take_mark()
+        {
+            // What came after the last hold is the beginning of this tick's new run.
+            let early = self.writes.made_since(&mut self.scene, mark.stamp);
+            if mark.own_edits != self.writes.own_edits {
+                let why = "it began without a take, after edits to the client's own fields";
+                errors.push(Error::Forgotten(why));
+            }
+            self.take(&start).expect("this client held or took it");
+            for ((key, id), op) in early {
+                errors.extend(self.writes.write(&mut self.scene, key, id, op).err());
+            }
+        }
+        let is_another = self.scene.now().tick != Some(tick);
+        self.requests.log.undo();
+        if self.writes.begin(&mut self.scene, tick, errors) {
+            (self.starts, self.requests.log) = Default::default();
+        }
+        self.requests.log.forget_old(&mut self.writes.recall);
+        match is_another {
+            true => self.starts.begin(tick, &self.writes.recall),
+            false => _ = self.starts.take_mark(),
+        }
+    }
+
     /// Arranges to recover from a refused packet, and returns the error to report.
     fn refuse(&mut self, error: Error) -> Error {
         if matches!(error, Error::SchemaMismatch { .. }) {
-            // The server finds the same difference in this side's schema.
-            self.wants_hello = true;
+            self.owes_schema = true;
             self.mirror = ServerMirror::new();
             self.mismatch = Some(error.clone());
         } else {
-            self.wants_resend = true;
+            self.until_resend.get_or_insert(0);
         }
         self.mismatch
             .clone()
@@ -242,17 +330,29 @@ impl<S> Client<S> {
             .sent_by(Sender::Server)
     }
 
-    fn hear(&mut self, signal: Signal) {
+    fn hear(&mut self, signal: Signal, errors: &mut Vec<Error>) {
         match signal {
             Signal::Call(call) => self.calls.push_back(call),
-            Signal::Ack(count) => self.writes.acknowledge(count, &mut self.scene),
-            Signal::Welcome { fresh, greeted } => {
-                if fresh {
-                    self.writes.reconnect();
-                    self.requests.reconnect();
-                }
-                (self.wants_hello, self.wants_resend, self.mismatch) = (!greeted, false, None);
+            Signal::Ack(number) => self.writes.acknowledge(number, &mut self.scene),
+            Signal::Repeat => self.writes.out.repeat(),
+            Signal::Welcome { fresh } => {
+                self.is_in_epoch &= !fresh;
+                (self.owes_schema, self.until_resend, self.mismatch) = (false, None, None);
                 self.scene.changed.extend(self.scene.nodes.keys());
+            }
+            Signal::Epoch(epoch) => {
+                let old = self.epoch.replace(epoch);
+                let is_open = std::mem::replace(&mut self.is_in_epoch, true);
+                if is_open && old.is_some_and(|old| old.number == epoch.number) {
+                    return;
+                }
+                let given_up = self.writes.reconnect(&mut self.scene, epoch.number);
+                if old.is_some_and(|old| old.game != epoch.game) {
+                    // What was written before any game showed is for whichever comes.
+                    self.is_in_old_game = self.writes.joined;
+                } else if given_up > 0 {
+                    errors.push(Error::Unanswered(given_up));
+                }
             }
         }
     }
@@ -265,7 +365,9 @@ pub fn request<S>(
     arguments: &(impl Serialize + DeserializeOwned),
 ) -> Result<(), Error> {
     let call = client.scene.layout.encode_call(name, arguments)?;
-    client.requests.add(&client.scene, call)
+    client
+        .requests
+        .add(&mut client.scene, call, &mut client.writes.recall)
 }
 
-crate::memory::memory!(Client, OnClient, false, writes);
+crate::memory::memory!(Client, OnClient, false);

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use crate::data::{CallLog, Recall};
 use crate::schema::{Call, MAX_OPEN_REQUESTS};
 use crate::settings::within;
 use crate::wire::Record;
@@ -13,15 +14,24 @@ pub(super) struct Requests {
     unsent: VecDeque<Call>,
     /// The numbers of the packets that the server may not have dealt with.
     open: VecDeque<u64>,
+    pub log: CallLog,
 }
 
 impl Requests {
-    pub fn add(&mut self, scene: &Scene, call: Call) -> Result<(), Error> {
+    pub fn add(&mut self, scene: &mut Scene, call: Call, recall: &mut Recall) -> Result<(), Error> {
+        let identity = xxhash_rust::xxh3::xxh3_128(&call.1);
+        // It may be a new one, made outside the game's step, so the caller has to know.
+        if self.log.claim(scene.now(), call.0, identity) {
+            scene.stamp.advance();
+            return Err(Error::AlreadyRequested(scene.layout.functions[call.0].name));
+        }
         let (settings, waiting) = (&scene.layout.settings, self.unsent.len() + 1);
         // The server passes it on with the sender, which has the same length for every client.
         let signed = scene.layout.functions[call.0].signed(ClientId(0), &call.1);
         settings.fit_value(signed.len())?;
         within("max_queued_calls", settings.max_queued_calls, waiting)?;
+        self.log.add(scene.now(), call.0, identity, recall);
+        scene.stamp.advance();
         self.unsent.push_back(call);
         Ok(())
     }
@@ -37,8 +47,8 @@ impl Requests {
         }
     }
 
-    /// Gives up what the old connection left unanswered.
-    pub fn reconnect(&mut self) {
-        self.open.clear();
+    /// Gives up those that were meant for the server's game before.
+    pub fn drop_unsent(&mut self) {
+        self.unsent.clear();
     }
 }

@@ -11,11 +11,15 @@ pub(crate) struct Stamp {
 }
 
 impl Stamp {
-    /// The moment of one more call or write.
-    pub fn advance(&mut self) -> Self {
-        let before = *self;
-        self.made = self.made.wrapping_add(1);
-        before
+    /// Counts one more call or write.
+    pub fn advance(&mut self) {
+        *self = self.next();
+    }
+
+    /// The moment after a call or write at this one.
+    pub fn next(self) -> Self {
+        let made = self.made.wrapping_add(1);
+        Self { made, ..self }
     }
 
     pub fn begin(&mut self, tick: Tick) {

@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, PoisonError};
 
+use memory_core::Held;
 use memory_core::adapter::Live;
-use memory_core::{Held, Staged};
 
 use super::state::Scene;
 use crate::MemoryError;
-use crate::data::{LifePosition, Stamp};
+use crate::data::{LifePosition, TakeOutcome};
 use crate::image::{BlockCache, ValidTake};
 use crate::schema::Layout;
 
@@ -24,16 +24,10 @@ pub(crate) struct SceneOrigin {
     /// Of the scene that was held, and of no other. A row that is built gets its settings.
     pub layout: Arc<Layout>,
     lives: LifePosition,
+    is_just_loaded: bool,
 }
 
 impl Live for SceneOrigin {}
-
-/// What a take has done.
-pub(crate) struct TakeOutcome {
-    pub stamp: Stamp,
-    /// Whether the lives went back too. If not, they are as before the take.
-    pub with_lives: bool,
-}
 
 impl Scene {
     fn with_cache<T>(&self, read: impl FnOnce(&BlockCache) -> T) -> T {
@@ -43,41 +37,35 @@ impl Scene {
         read(cache)
     }
 
+    /// The tick is local: a server's has what it hides, and a client's differs from every other's.
     pub(crate) fn hold(&self) -> Result<Held, MemoryError> {
         let sections = self.with_cache(|cache| cache.sections(self.stamp))?;
-        Ok(Held::from_sections(
-            held_kind(self.layout.on_server),
-            sections,
-            Some(Arc::new(SceneOrigin {
-                layout: self.layout.clone(),
-                lives: self.lives.position(),
-            })),
-        ))
+        let origin = Arc::new(SceneOrigin {
+            layout: self.layout.clone(),
+            lives: self.lives.position(),
+            is_just_loaded: self.is_just_loaded,
+        });
+        let kind = held_kind(self.layout.on_server);
+        Ok(Held::from_sections(kind, sections, Some(origin)).into_local())
     }
 
-    /// Stages a take, and tells `taken` once it is committed.
-    pub(crate) fn stage<'a>(
-        &'a mut self,
-        held: &Held,
-        taken: impl FnOnce(TakeOutcome) + 'a,
-    ) -> Result<Staged<'a>, MemoryError> {
-        let take = self.validate_take(held)?;
-        let own = held
-            .live::<SceneOrigin>()
-            .filter(|origin| Arc::ptr_eq(&origin.layout, &self.layout));
-        let lives = own.map(|origin| origin.lives);
-        Ok(Staged::new(move || {
-            self.commit(take);
-            let keys = lives.and_then(|position| self.lives.go_to(position));
-            self.changed.extend(keys.iter().flatten());
-            taken(TakeOutcome {
-                stamp: self.stamp,
-                with_lives: keys.is_some(),
-            });
-        }))
+    /// Completes the take of `held`, which was validated as `take`.
+    pub(crate) fn finish_take(&mut self, held: &Held, take: ValidTake) -> TakeOutcome {
+        self.commit(take);
+        let origin = held.live::<SceneOrigin>();
+        self.is_just_loaded = held.is_loaded() || origin.is_some_and(|own| own.is_just_loaded);
+        let own = origin.filter(|origin| Arc::ptr_eq(&origin.layout, &self.layout));
+        let keys = own.and_then(|own| self.lives.go_to(own.lives));
+        self.changed.extend(keys.iter().flatten());
+        TakeOutcome {
+            stamp: self.now(),
+            is_own: own.is_some(),
+            with_lives: keys.is_some(),
+            is_loaded: held.is_loaded(),
+        }
     }
 
-    fn validate_take(&self, held: &Held) -> Result<ValidTake, MemoryError> {
+    pub(crate) fn validate_take(&self, held: &Held) -> Result<ValidTake, MemoryError> {
         held.expect_kind(held_kind(self.layout.on_server))?;
         self.with_cache(|cache| ValidTake::new(&self.layout, &self.nodes, cache, held.sections()))
     }

@@ -5,5 +5,5 @@ mod state;
 mod diff;
 mod hold;
 
-pub(crate) use hold::{SceneOrigin, TakeOutcome, held_kind};
+pub(crate) use hold::{SceneOrigin, held_kind};
 pub use state::Scene;

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::data::{Cell, EntityTable, Lives, Stamp};
+use crate::data::{Cell, EntityTable, Lives, Replica, Stamp};
 use crate::ids::{EntityKey, FieldId};
 use crate::image::BlockCache;
 use crate::node::{EntityNode, Instance};
@@ -16,6 +16,8 @@ pub struct Scene {
     /// [`EntityKey::GLOBAL`] is always there.
     pub(crate) nodes: EntityTable<EntityNode>,
     pub(crate) stamp: Stamp,
+    /// No frame has begun since a game was loaded. It rolls back, but is no part of the image.
+    pub(super) is_just_loaded: bool,
     pub(crate) lives: Lives,
     /// The entities that may differ from the replica.
     pub(crate) changed: BTreeSet<EntityKey>,
@@ -66,9 +68,33 @@ impl Scene {
             layout,
             nodes: EntityTable::new(),
             stamp: Stamp::default(),
+            is_just_loaded: false,
             lives: Lives::default(),
             changed: BTreeSet::new(),
             cache: Mutex::new(None),
+        }
+    }
+
+    /// The stamp for a call or write. A loaded game may go on at any tick, so until it does, it is
+    /// before all of them.
+    pub(crate) fn now(&self) -> Stamp {
+        let tick = self.stamp.tick.filter(|_| !self.is_just_loaded);
+        Stamp { tick, ..self.stamp }
+    }
+
+    pub(crate) fn begin(&mut self, tick: Tick) {
+        self.stamp.begin(tick);
+        self.is_just_loaded = false;
+    }
+
+    /// Keeps a side that is not flushed, or not joined, from gathering the ids of all that ever
+    /// existed.
+    pub(crate) fn forget_passing_entities(&mut self, replica: &Replica) {
+        if self.changed.len() > 3 * (self.nodes.len() + replica.len()) + 1024 {
+            self.changed.retain(|key| {
+                let was_shown = !self.layout.on_server && self.lives.get(*key).is_some();
+                was_shown || self.nodes.contains_key(key) || replica.contains_key(key)
+            });
         }
     }
 

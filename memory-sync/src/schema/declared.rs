@@ -18,5 +18,7 @@ pub(crate) struct DeclaredStruct {
     pub type_id: TypeId,
     pub new: fn() -> Box<Object>,
     pub fields: Vec<Field>,
+    /// The names of the fields marked `skip`, which are not among those.
+    pub skipped: &'static [&'static str],
     pub entity_visible: Option<SightRule>,
 }

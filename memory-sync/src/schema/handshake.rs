@@ -5,16 +5,21 @@ use serde::{Deserialize, Serialize};
 
 use super::field::Field;
 use super::function::Function;
-use crate::Error;
 use crate::error::printable;
 use crate::ids::FieldId;
 use crate::wire::{PROTOCOL, expect_protocol};
+use crate::{Error, Settings};
+
+/// With different ones, a side could set a value that the other refuses however often it is sent.
+const LIMITS: [&str; 2] = ["max_packet_bytes", "max_list_bytes"];
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SchemaDescription {
     protocol: u8,
     fields: Vec<DescribedField>,
     functions: Vec<DescribedFunction>,
+    /// The settings of [`LIMITS`].
+    limits: [u32; 2],
 }
 
 #[derive(Serialize, Deserialize)]
@@ -38,7 +43,12 @@ struct DescribedFunction {
 }
 
 impl SchemaDescription {
-    pub fn of(struct_names: &[&str], fields: &[Field], functions: &[Function]) -> Self {
+    pub fn of(
+        struct_names: &[&str],
+        fields: &[Field],
+        functions: &[Function],
+        settings: &Settings,
+    ) -> Self {
         let fields = fields.iter().filter(|field| field.synced);
         let fields = fields.map(|field| DescribedField {
             owner: struct_names[field.owner].into(),
@@ -60,6 +70,7 @@ impl SchemaDescription {
             protocol: PROTOCOL,
             fields: fields.collect(),
             functions: functions.collect(),
+            limits: [settings.max_packet_bytes, settings.max_list_bytes].map(|limit| limit as u32),
         }
     }
 
@@ -74,6 +85,12 @@ impl SchemaDescription {
 
     /// For each field of the server, the id of the client's.
     pub fn pair(server: &Self, client: &Self) -> Result<Vec<FieldId>, Error> {
+        if let Some(at) = (0..LIMITS.len()).find(|at| server.limits[*at] != client.limits[*at]) {
+            let [server, client] = [server, client].map(|side| side.limits[at]);
+            let detail =
+                format!("the setting is {server} on the server and {client} on the client");
+            return Err(Error::mismatch(LIMITS[at], &detail));
+        }
         let mut pairs = Vec::new();
         for field in &server.fields {
             let id = field.partner_among(&client.fields, "server", "client")?;

@@ -17,6 +17,12 @@ use crate::{Error, Settings};
 const UNREADABLE: &str = "has a type that bincode's format cannot read back: \
     do without serde's `untagged`, `tag` and `flatten`, and without untyped values";
 
+/// Which fields a rule reads cannot be told. One that read such a field would find its default
+/// after a take or a load has brought the struct back, and show what was hidden.
+const SKIPPED_BESIDE_A_RULE: &str = "is marked `skip`, so it does not roll back, but its struct \
+    has a rule of visibility that could read it: remove `skip`, or move the field to another \
+    struct on the same entity";
+
 pub(crate) struct Layout {
     pub on_server: bool,
     pub settings: Settings,
@@ -53,7 +59,15 @@ impl Layout {
         }
 
         let (mut structs, mut fields, mut by_type) = (Vec::new(), Vec::new(), Map::default());
+        let mut has_rules = false;
         for (owner, each) in declared.structs.into_iter().enumerate() {
+            let has_rule = each.entity_visible.is_some()
+                || each.fields.iter().any(|field| field.visible.is_some());
+            if let Some(skipped) = each.skipped.first().filter(|_| has_rule) {
+                let path = format!("{}.{skipped}", each.name);
+                return Err(Error::schema(path, SKIPPED_BESIDE_A_RULE));
+            }
+            has_rules |= has_rule;
             let default = (each.new)();
             let mut defaults = Vec::new();
             let has_synced = each.fields.iter().any(|field| field.synced);
@@ -90,7 +104,7 @@ impl Layout {
         throttle(&mut fields, on_server, &settings)?;
 
         let names: Vec<_> = structs.iter().map(|each| each.name).collect();
-        let description = SchemaDescription::of(&names, &fields, &declared.functions);
+        let description = SchemaDescription::of(&names, &fields, &declared.functions, &settings);
         let len = description.encode().len();
         settings.fit_value(len).map_err(|_| {
             let least = len + OVERHEAD;
@@ -99,8 +113,6 @@ impl Layout {
             ))
         })?;
         let functions = declared.functions;
-        let has_rules = structs.iter().any(|each| each.entity_visible.is_some())
-            || fields.iter().any(|field| field.visible.is_some());
         Ok(Self {
             on_server,
             settings,

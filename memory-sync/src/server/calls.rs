@@ -12,6 +12,9 @@ use crate::{ClientId, Error, Scene, Settings};
 
 type Connections = BTreeMap<ClientId, Connection>;
 
+/// After so many frames without a flush, what is gone is forgotten as if there had been one.
+const UNFLUSHED_FRAMES: u64 = 1024;
+
 struct UnsentCall {
     call: Call,
     /// Those in its arguments, if the schema can hide any.
@@ -27,6 +30,7 @@ pub(super) struct Calls {
     /// The entities despawned since the last flush, and each with the clients that did not see it.
     gone: BTreeSet<EntityKey>,
     gone_unseen: BTreeSet<(EntityKey, ClientId)>,
+    unflushed_frames: u64,
 }
 
 impl Calls {
@@ -66,7 +70,15 @@ impl Calls {
         self.gone_unseen.extend(unseen);
     }
 
+    pub fn begin_frame(&mut self) {
+        self.unflushed_frames += 1;
+        if self.unflushed_frames > UNFLUSHED_FRAMES {
+            self.flushed();
+        }
+    }
+
     pub fn flushed(&mut self) {
+        self.unflushed_frames = 0;
         self.gone.clear();
         self.gone_unseen.clear();
     }

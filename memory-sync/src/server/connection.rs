@@ -2,28 +2,30 @@
 
 use std::collections::BTreeSet;
 
+use super::intake::Intake;
 use super::veil::Veil;
 use crate::Error;
 use crate::data::{Cell, Map, Replica, ReplicaEntity};
 use crate::ids::{EntityKey, FieldKey};
 use crate::quota::Quota;
 use crate::schema::{Layout, MAX_OPEN_REQUESTS};
-use crate::wire::{FieldEdit, Greeting, PacketWriter, Record};
+use crate::wire::{Epoch, FieldEdit, Greeting, PacketWriter, Record};
 
-/// The least number of ticks between two repeats of a first synchronization to one client. A
+/// The least number of flushes between two repeats of a first synchronization to one client. A
 /// request costs the client one byte, and the server the whole scene.
 const RESEND_INTERVAL: u64 = 60;
 
 pub(super) struct Connection {
-    /// Its schema has arrived, and matches.
-    pub greeted: bool,
+    epoch: Epoch,
+    /// A game was loaded since the last flush.
+    is_in_new_game: bool,
+    pub intake: Intake,
     pub wants_resend: bool,
     pub quota: Quota,
-    /// How many of its packets have arrived, have been dealt with, and it knows to be dealt with.
-    pub received: u64,
-    pub handled: u64,
+    /// The last of its packets that it knows to be dealt with.
     acknowledged: u64,
-    next_resend: u64,
+    /// How many flushes pass before the scene may be sent again.
+    until_resend: u64,
     /// How many requests it has made since the last flush.
     requests: usize,
     /// The lazy fields that it follows.
@@ -37,21 +39,26 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub fn new(max_packet_bytes: usize) -> Self {
+    pub fn new(max_packet_bytes: usize, epoch: Epoch) -> Self {
         Self {
-            greeted: false,
+            epoch,
+            is_in_new_game: false,
+            intake: Intake::new(epoch.number),
             wants_resend: false,
             quota: Quota::default(),
-            received: 0,
-            handled: 0,
             acknowledged: 0,
-            next_resend: 0,
+            until_resend: 0,
             requests: 0,
             fetched: BTreeSet::new(),
             wanted: BTreeSet::new(),
             veils: Map::default(),
-            out: PacketWriter::new(max_packet_bytes),
+            out: PacketWriter::new(max_packet_bytes, epoch.number),
         }
+    }
+
+    pub fn start_game(&mut self, epoch: Epoch) {
+        (self.epoch, self.is_in_new_game) = (epoch, true);
+        self.intake.start_game(epoch.number);
     }
 
     pub fn count_request(&mut self) -> Result<(), Error> {
@@ -125,8 +132,11 @@ impl Connection {
     }
 
     /// Ends the batch with what only this client is owed, and hands out its packets.
-    pub fn flush(&mut self, layout: &Layout, replica: &Replica, now: u64) -> Vec<Vec<u8>> {
+    pub fn flush(&mut self, layout: &Layout, replica: &Replica) -> Vec<Vec<u8>> {
         self.requests = 0;
+        if std::mem::take(&mut self.is_in_new_game) {
+            self.out.push(Record::Epoch(self.epoch));
+        }
         for place @ (key, id) in std::mem::take(&mut self.wanted) {
             if let Some(cell) = replica.get(&key).and_then(|entity| entity.get(id))
                 && self.fetched.insert(place)
@@ -135,15 +145,18 @@ impl Connection {
                 self.send(place, None, cell);
             }
         }
-        if self.wants_resend && now >= self.next_resend {
-            self.wants_resend = false;
-            self.next_resend = now.saturating_add(RESEND_INTERVAL);
+        self.until_resend = self.until_resend.saturating_sub(1);
+        if self.wants_resend && self.until_resend == 0 {
+            (self.wants_resend, self.until_resend) = (false, RESEND_INTERVAL);
             self.welcome(layout, replica, false)
                 .expect("only a join can fail");
         }
-        if self.acknowledged != self.handled {
-            self.acknowledged = self.handled;
-            self.out.push(Record::Ack(self.handled));
+        if self.acknowledged != self.intake.handled {
+            self.acknowledged = self.intake.handled;
+            self.out.push(Record::Ack(self.acknowledged));
+        }
+        if std::mem::take(&mut self.intake.wants_repeat) {
+            self.out.push(Record::Resend);
         }
         self.out.finish()
     }
@@ -164,18 +177,15 @@ impl Connection {
         &mut self,
         layout: &Layout,
         replica: &Replica,
-        fresh: bool,
+        is_join: bool,
     ) -> Result<(), Error> {
-        let (greeted, schema) = (self.greeted, &*layout.description.encode());
-        self.out.greet(Greeting {
-            fresh,
-            greeted,
-            schema,
-        });
+        let (fresh, schema) = (self.intake.is_stranger(), &*layout.description.encode());
+        self.out.greet(Greeting { fresh, schema });
+        self.out.push(Record::Epoch(self.epoch));
         let mut entities: Vec<_> = replica.iter().collect();
         entities.sort_unstable_by_key(|(key, _)| *key);
         for (key, entity) in entities {
-            self.introduce(layout, *key, entity, None, fresh)?;
+            self.introduce(layout, *key, entity, None, is_join)?;
         }
         self.acknowledged = 0;
         Ok(())
@@ -189,7 +199,7 @@ impl Connection {
         key: EntityKey,
         entity: &ReplicaEntity,
         lacks: Option<&Veil>,
-        fresh: bool,
+        is_join: bool,
     ) -> Result<(), Error> {
         if !self.sees_entity(key) {
             return Ok(());
@@ -211,7 +221,7 @@ impl Connection {
                 Ok(Some(bytes)) => self
                     .out
                     .push(Record::Field(key, id, FieldEdit::First(&bytes))),
-                Err(error) if fresh => return Err(error),
+                Err(error) if is_join => return Err(error),
                 // Only a join has a caller to tell, and the value itself always fits.
                 Ok(None) | Err(_) => self.send((key, id), None, cell),
             }

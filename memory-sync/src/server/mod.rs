@@ -1,4 +1,4 @@
-mod call_log;
+mod intake;
 mod veil;
 
 mod connection;
@@ -13,17 +13,18 @@ use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use memory_core::codec;
+use memory_core::{Held, codec};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::data::{Cell, WriteOp};
+use crate::data::{Cell, TakeOutcome, WriteOp};
 use crate::ids::{EntityKey, FieldId};
 use crate::schema::{Declared, Layout, SchemaDescription, run_calls};
-use crate::wire::{FieldEdit, Record};
+use crate::wire::{ClientPacket, FieldEdit, Record};
 use crate::{
-    Attribute, ClientId, Entity, Error, OnServer, Report, Scene, Schema, Sender, Settings, Synced,
-    Tick,
+    Attribute, ClientId, Entity, Error, MemoryError, OnServer, Report, Scene, Schema, Sender,
+    Settings, Synced, Tick,
 };
+use intake::Admission;
 use publisher::Publisher;
 use replay_log::{ClientAction, ReplayLog};
 
@@ -34,18 +35,20 @@ use replay_log::{ClientAction, ReplayLog};
 ///
 /// As a [`Memory`](crate::Memory) it holds its [`Scene`]. Clients, queues and what was sent do not
 /// roll back, so the flush after a `take` sends each client just what now differs.
+/// [`load_game`](crate::load_game) starts another game, which no write to the old one reaches.
 pub struct Server<S> {
     scene: Scene,
     publisher: Publisher,
     replay_log: ReplayLog,
-    /// Packets in order of arrival, each with its number among those of its sender.
-    inbox: Vec<(ClientId, u64, Box<[u8]>)>,
+    /// Packets in order of arrival.
+    inbox: Vec<(ClientId, Box<[u8]>)>,
     schema: PhantomData<fn() -> S>,
 }
 
 impl<S: Schema<OnServer>> Server<S> {
     /// A server with an empty scene and no clients. It fails if the settings are invalid, or if
-    /// the schema has a name twice or a type that cannot be sent.
+    /// the schema has a name twice, a type that cannot be sent, or a `skip` field in a struct that
+    /// has a rule of visibility.
     pub fn new(settings: Settings) -> Result<Self, Error> {
         let layout = Layout::new(Declared::of::<OnServer, S>(), true, settings)?;
         Ok(Self {
@@ -146,9 +149,9 @@ impl<S> Server<S> {
     /// scene, as far as it may see it. Send them before any that a later [`flush`](Self::flush)
     /// returns.
     ///
-    /// If the schema can hide anything, it fails with [`Error::Replaying`] during a replay.
+    /// It fails with [`Error::Replaying`] during a replay.
     pub fn join(&mut self, client: ClientId) -> Result<Vec<Vec<u8>>, Error> {
-        if self.may_show_what_is_now_hidden() {
+        if self.is_replaying() {
             return Err(Error::Replaying);
         }
         self.publisher.join(&mut self.scene, client)
@@ -156,7 +159,7 @@ impl<S> Server<S> {
 
     /// Drops a client and its queued packets, and says whether it had joined.
     pub fn leave(&mut self, client: ClientId) -> bool {
-        self.inbox.retain(|(sender, ..)| *sender != client);
+        self.inbox.retain(|(sender, _)| *sender != client);
         self.replay_log.disown(client);
         self.publisher.connections.remove(&client).is_some()
     }
@@ -171,13 +174,11 @@ impl<S> Server<S> {
     pub fn receive(&mut self, client: ClientId, packet: &[u8]) -> Result<(), Error> {
         let refuse = |error: Error| error.sent_by(Sender::Client(client));
         let connection = self.publisher.connection(client).map_err(refuse)?;
-        connection.received += 1;
         connection
             .quota
             .admit(packet, &self.scene.layout.settings)
             .map_err(refuse)?;
-        self.inbox
-            .push((client, connection.received, packet.into()));
+        self.inbox.push((client, packet.into()));
         Ok(())
     }
 
@@ -187,37 +188,32 @@ impl<S> Server<S> {
     /// the first time, and new packets wait until the replay has caught up.
     pub fn begin_frame(&mut self, tick: Tick) -> Report {
         let mut report = Report::default();
-        if !self
-            .replay_log
-            .begin(&mut self.scene, tick, &mut report.changes)
-        {
+        self.publisher.begin_frame(&mut self.scene);
+        self.replay_log.begin(&mut self.scene, tick, &mut report);
+        if self.is_replaying() {
             return report;
         }
-        for (client, number, packet) in std::mem::take(&mut self.inbox) {
-            if let Err(error) = self.apply(client, number, &packet, &mut report) {
+        for (client, packet) in std::mem::take(&mut self.inbox) {
+            if let Err(error) = self.apply(client, &packet, &mut report) {
                 if matches!(error, Error::SchemaMismatch { .. }) {
                     self.leave(client);
-                } else if let Ok(connection) = self.publisher.connection(client) {
-                    // It may have been the client's schema, which a new welcome asks for.
-                    connection.wants_resend |= !connection.greeted;
                 }
                 report.errors.push(error.sent_by(Sender::Client(client)));
             }
         }
         for connection in self.publisher.connections.values_mut() {
             connection.quota = Default::default();
-            connection.handled = connection.received;
         }
         report
     }
 
     /// The packets that bring each client up to date, in the order in which to send them.
     ///
-    /// After a `take`, call it once the replay is over: only then is it known what has changed.
-    /// If the schema can hide anything, it sends nothing until then.
+    /// From a `take` until its replay has caught up, there are none: only then is it known what has
+    /// changed, and the past may show what is now hidden.
     #[must_use = "the packets are made only once"]
     pub fn flush(&mut self) -> Vec<(ClientId, Vec<u8>)> {
-        if self.may_show_what_is_now_hidden() {
+        if self.is_replaying() {
             return Vec::new();
         }
         self.publisher.flush(&mut self.scene)
@@ -230,42 +226,61 @@ impl<S> Server<S> {
         run_calls(waiting, &self.scene.layout.functions, context)
     }
 
-    /// Forgets the calls and clients' writes of past ticks. Call it after a `take` that loads
-    /// another game, so that the ticks that follow do not count as a replay.
-    pub fn forget_history(&mut self) {
-        self.replay_log = ReplayLog::default();
+    /// Whether a `take` has gone back, and `begin_frame` has not reached the newest tick again.
+    pub fn is_replaying(&self) -> bool {
+        self.replay_log.is_replaying(&self.scene)
     }
 
-    fn may_show_what_is_now_hidden(&self) -> bool {
-        self.scene.layout.has_rules && self.replay_log.is_replaying(&self.scene)
+    fn hold_scene(&self) -> Result<Held, MemoryError> {
+        self.scene.hold()
     }
 
-    fn apply(
+    fn taken(&mut self, _: &Held, taken: TakeOutcome) {
+        if self.replay_log.recall.is_another_game(taken) {
+            self.replay_log = ReplayLog::default();
+            self.publisher.start_game(&mut self.scene);
+        } else {
+            self.replay_log.taken(taken);
+        }
+    }
+
+    fn apply(&mut self, client: ClientId, packet: &[u8], report: &mut Report) -> Result<(), Error> {
+        let connection = self.publisher.connection(client)?;
+        let ClientPacket {
+            record,
+            number,
+            target,
+        } = ClientPacket::read(packet)?;
+        match record {
+            Record::Resend => connection.wants_resend = true,
+            Record::Probe(sent) => connection.intake.probe(sent)?,
+            Record::Hello(schema) => {
+                let own = &self.scene.layout.description;
+                SchemaDescription::pair(own, &SchemaDescription::decode(schema)?)?;
+                connection.intake.hello(number, target);
+            }
+            _ => match connection.intake.admit(number)? {
+                Admission::Apply => self.act(client, number, record, target, report)?,
+                // A fetch changes nothing, and the client still waits for the value.
+                Admission::ForOldGame if matches!(record, Record::Field(_, _, FieldEdit::Lazy)) => {
+                    _ = self.act(client, number, record, target, report);
+                }
+                Admission::ForOldGame | Admission::Skip => {}
+            },
+        }
+        Ok(())
+    }
+
+    /// Does what the record in the client's packet of this number asks for.
+    fn act(
         &mut self,
         client: ClientId,
         number: u64,
-        packet: &[u8],
+        record: Record<'_>,
+        birth: u64,
         report: &mut Report,
     ) -> Result<(), Error> {
-        let connection = self.publisher.connection(client)?;
-        let (record, birth) = Record::from_request(packet)?;
         let action = match record {
-            Record::Resend => {
-                connection.wants_resend = true;
-                return Ok(());
-            }
-            Record::Hello(_) if connection.greeted => return Ok(()),
-            Record::Hello(schema) => {
-                SchemaDescription::pair(
-                    &self.scene.layout.description,
-                    &SchemaDescription::decode(schema)?,
-                )?;
-                connection.greeted = true;
-                return Ok(());
-            }
-            _ if !connection.greeted => {
-                return Err(Error::Malformed("it came before the client's schema"));
-            }
             Record::Field(key, id, FieldEdit::Lazy) => {
                 self.publisher.expect_entity(&self.scene, key, birth)?;
                 return self.publisher.fetch(&self.scene, client, key, id);
@@ -277,7 +292,7 @@ impl<S> Server<S> {
             }
             Record::Retract(ago) => ClientAction::Retract(number.saturating_sub(ago)),
             Record::Call(id, arguments) => {
-                connection.count_request()?;
+                self.publisher.connection(client)?.count_request()?;
                 let (calls, settings) = (&self.publisher.calls, &self.scene.layout.settings);
                 calls.expect_room_for_request(arguments.len(), settings)?;
                 let call = request::judge(&self.scene, client, id, arguments)?;
@@ -287,9 +302,7 @@ impl<S> Server<S> {
             Record::Spawn(..) | Record::Despawn(_) => {
                 return Err(Error::NoRight("spawn or despawn".into()));
             }
-            Record::Ack(_) | Record::Welcome(_) => {
-                return Err(Error::NoRight("send this kind of record".into()));
-            }
+            _ => return Err(Error::NoRight("send this kind of record".into())),
         };
         let applied =
             self.replay_log
@@ -345,13 +358,15 @@ pub fn call<S>(
     let identity =
         codec::encode_sorted(identity).map_err(|error| Error::wrong_type(name, error))?;
     let (id, identity) = (call.0, xxhash_rust::xxh3::xxh3_128(&identity));
-    if !replay_log.calls.claim(scene.stamp, id, identity) {
+    if !replay_log.calls.claim(scene.now(), id, identity) {
         publisher.calls.expect_room(&scene.layout.settings)?;
         publisher.call(scene, call)?;
-        replay_log.calls.add(scene.stamp, id, identity);
+        replay_log
+            .calls
+            .add(scene.now(), id, identity, &mut replay_log.recall);
     }
     scene.stamp.advance();
     Ok(())
 }
 
-crate::memory::memory!(Server, OnServer, true, replay_log);
+crate::memory::memory!(Server, OnServer, true);

@@ -12,7 +12,7 @@ use crate::data::{BATCH, Map, Replica, ReplicaEntity, ThrottleClock, differing};
 use crate::ids::{EntityKey, FieldId, FieldKey};
 use crate::node::EntityNode;
 use crate::schema::{Call, Layout};
-use crate::wire::{FieldEdit, Record};
+use crate::wire::{Epoch, FieldEdit, Record};
 use crate::{Attribute, ClientId, Error, Scene};
 
 pub(super) struct Publisher {
@@ -21,6 +21,8 @@ pub(super) struct Publisher {
     replica: Replica,
     /// How many despawns have been sent.
     despawns: u64,
+    /// That of the next client to join.
+    epoch: Epoch,
     clock: ThrottleClock,
     /// When each throttled field may next be sent.
     not_before: Map<FieldKey, u64>,
@@ -35,6 +37,7 @@ impl Publisher {
             calls: Calls::default(),
             replica: Replica::new(),
             despawns: 0,
+            epoch: Epoch { number: 0, game: 0 },
             clock: ThrottleClock::default(),
             not_before: Map::default(),
             waiting: BTreeSet::new(),
@@ -53,7 +56,8 @@ impl Publisher {
         }
         // A value that waits for its throttle may replace one that was not for this client.
         self.publish(scene, scene.layout.has_rules);
-        let mut connection = Connection::new(scene.layout.settings.max_packet_bytes);
+        let mut connection = Connection::new(scene.layout.settings.max_packet_bytes, self.epoch);
+        self.epoch.number += 1;
         if scene.layout.has_rules {
             for &(key, ref node) in scene.nodes.iter() {
                 connection.set_veil(key, Veil::of(&scene.layout, key, node, client));
@@ -64,6 +68,24 @@ impl Publisher {
         self.connections.insert(client, connection);
         self.calls.joined(client);
         Ok(packets)
+    }
+
+    /// Follows a load: no throttle holds the new game back, and no client writes to it unawares.
+    pub fn start_game(&mut self, scene: &mut Scene) {
+        let number = self.epoch.number + 1;
+        let game = number;
+        for connection in self.connections.values_mut() {
+            connection.start_game(Epoch { number, game });
+        }
+        (self.epoch.number, self.epoch.game) = (number + 1, game);
+        self.not_before.clear();
+        let waiting = std::mem::take(&mut self.waiting).into_iter();
+        scene.changed.extend(waiting.map(|(_, key)| key));
+    }
+
+    pub fn begin_frame(&mut self, scene: &mut Scene) {
+        scene.forget_passing_entities(&self.replica);
+        self.calls.begin_frame();
     }
 
     /// Fails unless the entity that has this id in the scene is the one with this birth.
@@ -123,7 +145,7 @@ impl Publisher {
         self.calls.flushed();
         let mut packets = Vec::new();
         for (client, connection) in &mut self.connections {
-            let own = connection.flush(&scene.layout, &self.replica, self.clock.now);
+            let own = connection.flush(&scene.layout, &self.replica);
             packets.extend(own.into_iter().map(|packet| (*client, packet)));
         }
         packets

@@ -1,13 +1,11 @@
 //! What recent ticks did that a replay must do again (clients' writes) or must not (calls).
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
-use super::call_log::CallLog;
 use super::veil::expect_visible;
-use crate::data::{Cell, WriteOp};
+use crate::data::{CallLog, Cell, Recall, Stamp, TakeOutcome, WriteOp};
 use crate::ids::{EntityKey, FieldId};
-use crate::scene::TakeOutcome;
-use crate::{Change, ClientId, Error, Scene, Sender, Tick};
+use crate::{Change, ClientId, Error, Report, Scene, Sender, Tick};
 
 /// The most writes that are kept, which bounds the search for one that is taken back.
 const MAX_WRITES: usize = 1 << 14;
@@ -49,16 +47,18 @@ enum ActionKind {
 
 #[derive(Default)]
 pub(super) struct ReplayLog {
-    /// The latest tick that has begun.
-    newest: Option<Tick>,
+    pub recall: Recall,
     /// In ascending order of tick.
     writes: VecDeque<LoggedAction>,
     size: usize,
+    /// For each client, the number of its last write that is forgotten.
+    forgotten: BTreeMap<ClientId, u64>,
     pub calls: CallLog,
 }
 
 impl ReplayLog {
     pub fn taken(&mut self, taken: TakeOutcome) {
+        self.recall.taken(taken);
         self.calls.taken(taken.stamp);
         if !taken.with_lives {
             self.writes.iter_mut().for_each(|entry| entry.life = None);
@@ -66,35 +66,32 @@ impl ReplayLog {
     }
 
     pub fn is_replaying(&self, scene: &Scene) -> bool {
-        scene.stamp.tick < self.newest
+        self.recall.is_replaying(scene.now())
     }
 
-    /// Moves the scene to `tick`, with the writes that it had by then. Says whether that is the
-    /// present, and not a replay.
-    pub fn begin(&mut self, scene: &mut Scene, tick: Tick, changes: &mut Vec<Change>) -> bool {
-        let span = scene.layout.settings.history_ticks;
-        // The game has started over, or gone back past all that is remembered.
-        if Some(tick) < scene.stamp.tick || Some(tick.saturating_add(span)) < self.newest {
+    /// Moves the scene to `tick`, with the writes that it had by then.
+    pub fn begin(&mut self, scene: &mut Scene, tick: Tick, report: &mut Report) {
+        // The game has started over.
+        if Some(tick) < scene.now().tick {
             *self = Self::default();
         }
         self.calls.undo();
-        let [from, to] = [scene.stamp.tick, Some(tick)].map(|done| {
+        let [from, to] = [scene.now().tick, Some(tick)].map(|done| {
             self.writes
                 .partition_point(|entry| Some(entry.tick) <= done)
         });
         for at in from..to {
             // A write that this timeline refuses is undone on the clients by the next flush.
-            let _ = self.run(scene, at, changes);
+            let _ = self.run(scene, at, &mut report.changes);
         }
-        scene.stamp.begin(tick);
-        self.newest = self.newest.max(Some(tick));
+        scene.begin(tick);
+        let begun = self.recall.begin(tick, scene.layout.settings.history_ticks);
+        report.errors.extend(begun.err());
 
-        let oldest = tick.saturating_sub(span);
-        while self.writes.front().is_some_and(|entry| entry.tick < oldest) {
+        while (self.writes.front()).is_some_and(|entry| self.recall.is_old(Some(entry.tick))) {
             self.forget_oldest_write();
         }
-        self.calls.forget_before(oldest);
-        self.newest == Some(tick)
+        self.calls.forget_old(&mut self.recall);
     }
 
     /// Applies what a client asks for, and returns the field that it concerns.
@@ -118,6 +115,10 @@ impl ReplayLog {
                 let is_target =
                     |entry: &LoggedAction| entry.client == client && entry.number == Some(target);
                 let Some(at) = self.writes.iter().rposition(is_target) else {
+                    if self.forgotten.get(&client) >= Some(&target) {
+                        let why = "the write that the client takes back is past `history_ticks`";
+                        return Err(Error::Forgotten(why));
+                    }
                     return Ok(None);
                 };
                 let ago = self.writes.len() - at;
@@ -166,6 +167,7 @@ impl ReplayLog {
 
     /// Keeps a later client with the same id from taking this one's writes back.
     pub fn disown(&mut self, client: ClientId) {
+        self.forgotten.remove(&client);
         for entry in self
             .writes
             .iter_mut()
@@ -176,7 +178,13 @@ impl ReplayLog {
     }
 
     fn forget_oldest_write(&mut self) {
-        self.size -= self.writes.pop_front().map_or(0, |entry| entry.size);
+        if let Some(entry) = self.writes.pop_front() {
+            self.size -= entry.size;
+            let tick = Some(entry.tick);
+            self.recall.forgot(Stamp { tick, made: 0 });
+            let number = entry.number.map(|number| (entry.client, number));
+            self.forgotten.extend(number);
+        }
     }
 
     fn run(

@@ -1,7 +1,7 @@
 //! What the game's `visible` and `entity_visible` rules hide from a client.
 //!
-//! A rule reads only its own struct. So its answer can change only when the entity does, and the
-//! scene already lists the entities that have changed.
+//! A rule is lent only its own struct, which has no `skip` field. So its answer changes only when
+//! the entity does, and the scene already lists the entities that have changed.
 
 use smallvec::SmallVec;
 

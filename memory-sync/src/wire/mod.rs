@@ -4,10 +4,13 @@ mod bytes;
 
 mod record;
 
+mod client_packet;
 mod packet;
 
 pub(crate) use bytes::{FramedItems, WireReader, write_blob};
+pub(crate) use client_packet::ClientPacket;
 pub(crate) use packet::{
-    BatchPart, MISPLACED_GREETING, OVERHEAD, PROTOCOL, Packet, PacketWriter, expect_protocol,
+    BatchPart, MISPLACED_GREETING, OVERHEAD, PATIENCE, PROTOCOL, Packet, PacketWriter,
+    expect_protocol,
 };
-pub(crate) use record::{FieldEdit, Greeting, Record};
+pub(crate) use record::{Epoch, FieldEdit, Greeting, Record};

@@ -6,7 +6,7 @@
 //! | What | When | Bytes |
 //! |---|---|---|
 //! | A greeting | It opens a first synchronization | A count of 1, and a `Welcome` record |
-//! | A [`BatchPart`] | Its batch is split, or has no records | A count of 0, and a number |
+//! | A [`BatchPart`] | Always | A number of three bytes, larger than any such count |
 //! | Records | Always | Their count, and the records |
 //!
 //! Every version of the protocol starts a first synchronization with a count and a `Welcome`. A
@@ -20,16 +20,22 @@ use crate::Error;
 use crate::ids::{EntityKey, FieldId};
 
 /// The version of the packets. It is the first byte of a schema's description in every release.
-pub(crate) const PROTOCOL: u8 = 2;
+pub(crate) const PROTOCOL: u8 = 3;
 
 /// The most that a packet adds to a single value.
 pub(crate) const OVERHEAD: usize = 32;
 
-/// The most bytes that a part and a count take.
-const HEADER: usize = 9;
+/// After so many flushes of silence, a side sends a packet just so that a loss is noticed.
+pub(crate) const PATIENCE: u64 = 30;
 
-/// Parts are numbered modulo this, which keeps a packet of one value within [`OVERHEAD`].
-const PART_NUMBERS: u64 = 1 << 19;
+/// The most bytes that a part and a count take.
+const HEADER: usize = 8;
+
+/// Packets are numbered modulo this.
+const PART_NUMBERS: u64 = 1 << 18;
+
+/// The bit above a part's number and flags.
+const PART_MARK: u64 = PART_NUMBERS << 2;
 
 /// Fails if these bytes of a schema's description come from another version of the protocol.
 pub(crate) fn expect_protocol(bytes: &[u8]) -> Result<(), Error> {
@@ -40,44 +46,33 @@ pub(crate) fn expect_protocol(bytes: &[u8]) -> Result<(), Error> {
     Ok(())
 }
 
-/// A packet's place in its batch.
+/// A packet's place on its connection, and in its batch.
 #[derive(Clone, Copy)]
 pub(crate) struct BatchPart {
-    /// It runs on from batch to batch, so that the parts of two are not taken for one.
     number: u64,
     pub is_first: bool,
     pub is_last: bool,
 }
 
 impl BatchPart {
-    const WHOLE: Self = Self {
-        number: 0,
-        is_first: true,
-        is_last: true,
-    };
-
     pub fn is_whole(self) -> bool {
         self.is_first && self.is_last
     }
 
-    pub fn follows(self, before: Self) -> bool {
-        self.number == (before.number + 1) % PART_NUMBERS
+    /// How many packets lie between `before` and this one, or `None` if it is not the later one.
+    pub fn missed_since(self, before: Self) -> Option<u64> {
+        let missed = (self.number + PART_NUMBERS - before.number - 1) % PART_NUMBERS;
+        (missed < PART_NUMBERS / 2).then_some(missed)
     }
 
     fn write(self, out: &mut Vec<u8>) {
         let flags = u64::from(self.is_first) << 1 | u64::from(self.is_last);
-        write_number(out, 0);
-        write_number(out, self.number << 2 | flags);
+        write_number(out, PART_MARK | self.number << 2 | flags);
     }
 
-    fn read(input: &mut WireReader<'_>) -> Result<Self, Error> {
-        let [0, rest @ ..] = input.0 else {
-            return Ok(Self::WHOLE);
-        };
-        input.0 = rest;
-        let bits = input.number()?;
-        Ok(Self {
-            number: bits >> 2,
+    fn from_bits(bits: u64) -> Option<Self> {
+        (bits / PART_MARK == 1).then_some(Self {
+            number: (bits % PART_MARK) >> 2,
             is_first: bits & 2 != 0,
             is_last: bits & 1 != 0,
         })
@@ -94,17 +89,17 @@ pub(crate) struct Packet<'a> {
 impl<'a> Packet<'a> {
     pub fn read(bytes: &'a [u8]) -> Result<Self, Error> {
         let (mut input, mut greeting) = (WireReader(bytes), None);
-        let count = input.number()?;
-        if count > 0
+        let first = input.number()?;
+        let mut part = BatchPart::from_bits(first);
+        if part.is_none()
             && let Record::Welcome(found) = Record::read(&mut input)?
         {
             expect_protocol(found.schema)?;
             greeting = Some(found);
-        } else {
-            input = WireReader(bytes);
+            part = BatchPart::from_bits(input.number()?);
         }
-        let part = BatchPart::read(&mut input)?;
-        if greeting.is_some() && !(count == 1 && part.is_first) {
+        let part = part.ok_or(Error::Malformed("it has no number"))?;
+        if greeting.is_some() && !(first == 1 && part.is_first) {
             return Err(MISPLACED_GREETING);
         }
         Ok(Self {
@@ -128,17 +123,26 @@ pub(crate) struct PacketWriter {
     count: u64,
     /// That packet's place, unless it turns out to be the last.
     part: BatchPart,
+    /// How many batches in a row have had no packet.
+    silence: u64,
 }
 
 impl PacketWriter {
-    pub fn new(limit: usize) -> Self {
+    /// Each `connection` starts at another number, so that a client that misses its first packet
+    /// does not take the others for more of the connection before.
+    pub fn new(limit: usize, connection: u64) -> Self {
         Self {
             limit,
             full: Vec::new(),
             greeting: Vec::new(),
             records: Vec::new(),
             count: 0,
-            part: BatchPart::WHOLE,
+            part: BatchPart {
+                number: connection.wrapping_mul(162_013) % PART_NUMBERS,
+                is_first: true,
+                is_last: true,
+            },
+            silence: 0,
         }
     }
 
@@ -187,24 +191,24 @@ impl PacketWriter {
 
     /// Ends the batch, and hands out the packets.
     pub fn finish(&mut self) -> Vec<Vec<u8>> {
+        self.silence += 1;
         self.seal(self.records.len(), true);
         std::mem::take(&mut self.full)
     }
 
     fn seal(&mut self, end: usize, is_last: bool) {
-        if self.count == 0 && self.greeting.is_empty() {
+        // If the last packets were lost, only an empty one tells the client so.
+        if self.count == 0 && self.greeting.is_empty() && self.silence < PATIENCE {
             return;
         }
+        self.silence = 0;
         let part = BatchPart {
             is_last,
             ..self.part
         };
         let mut packet = std::mem::take(&mut self.greeting);
         packet.reserve_exact(HEADER + end);
-        // Without a part before it, a count of 0 would be read as the start of one.
-        if !part.is_whole() || self.count == 0 {
-            part.write(&mut packet);
-        }
+        part.write(&mut packet);
         write_number(&mut packet, std::mem::take(&mut self.count));
         packet.extend_from_slice(&self.records[..end]);
         self.records.drain(..end);

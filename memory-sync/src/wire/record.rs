@@ -1,9 +1,8 @@
 //! The bytes of records.
 //!
 //! A record starts with one number: its kind in the low three bits, and above them the id of its
-//! field or function. The server puts many in [a packet](super::packet). A packet from a client is
-//! a single record, so that a refused write takes no other with it. After a record of a field comes
-//! the [birth](crate::data::ReplicaEntity::birth) of the entity that it is for, unless that is 0.
+//! field or function. The server puts many in [a packet](super::packet), and a client
+//! [one](super::client_packet).
 
 use memory_core::family::write_number;
 
@@ -35,6 +34,8 @@ mod control {
     pub const RESEND: usize = 8;
     /// With a birth other than 0.
     pub const LATER_SPAWN: usize = 9;
+    pub const EPOCH: usize = 10;
+    pub const PROBE: usize = 11;
 }
 
 #[derive(Clone, Copy)]
@@ -47,7 +48,7 @@ pub(crate) enum Record<'a> {
     Attribute(EntityKey, &'a str, &'a [u8]),
     /// From a client, a request for the call. Its arguments then lack the sender.
     Call(usize, &'a [u8]),
-    /// How many of the client's packets the server has dealt with.
+    /// The number of the client's last packet that the server has dealt with.
     Ack(u64),
     /// Opens a first synchronization.
     Welcome(Greeting<'a>),
@@ -55,17 +56,30 @@ pub(crate) enum Record<'a> {
     Hello(&'a [u8]),
     /// The client takes back the write that it sent this many packets ago.
     Retract(u64),
-    /// The client missed a packet, and needs a first synchronization again.
+    /// The sender missed a packet. A client needs a first synchronization again, and the server
+    /// all the packets that it has not answered.
     Resend,
+    /// It is in each first synchronization, and in the first batch of a game that was loaded.
+    Epoch(Epoch),
+    /// The client has long had no answer, and its last packet had this number.
+    Probe(u64),
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Greeting<'a> {
-    /// A new connection, whose packets count from zero.
+    /// The server has had no `Hello` on this connection. The epoch does not show that, since a
+    /// server that was restarted counts anew.
     pub fresh: bool,
-    /// The server has seen the client's schema.
-    pub greeted: bool,
     pub schema: &'a [u8],
+}
+
+/// One game on one connection. What a client sent in one epoch is never applied in another.
+#[derive(Clone, Copy)]
+pub(crate) struct Epoch {
+    /// The server counts one for each join and each load.
+    pub number: u64,
+    /// The number that the last load had.
+    pub game: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -128,13 +142,8 @@ impl<'a> Record<'a> {
                 write_blob(out, arguments);
             }
             Self::Ack(count) => control(out, control::ACK, Some(count)),
-            Self::Welcome(Greeting {
-                fresh,
-                greeted,
-                schema,
-            }) => {
-                let flags = u64::from(fresh) | u64::from(greeted) << 1;
-                control(out, control::WELCOME, Some(flags));
+            Self::Welcome(Greeting { fresh, schema }) => {
+                control(out, control::WELCOME, Some(fresh.into()));
                 write_blob(out, schema);
             }
             Self::Hello(schema) => {
@@ -143,6 +152,11 @@ impl<'a> Record<'a> {
             }
             Self::Retract(ago) => control(out, control::RETRACT, Some(ago)),
             Self::Resend => control(out, control::RESEND, None),
+            Self::Epoch(Epoch { number, game }) => {
+                control(out, control::EPOCH, Some(number));
+                write_number(out, game);
+            }
+            Self::Probe(sent) => control(out, control::PROBE, Some(sent)),
         }
     }
 
@@ -169,27 +183,6 @@ impl<'a> Record<'a> {
         Ok(Self::Field(key, id, edit))
     }
 
-    /// The packet in which a client sends this record.
-    pub fn to_request(self, birth: u64) -> Vec<u8> {
-        let mut packet = Vec::new();
-        self.write(&mut packet);
-        if birth > 0 {
-            write_number(&mut packet, birth);
-        }
-        packet
-    }
-
-    /// The record in a client's packet, and the birth.
-    pub fn from_request(packet: &'a [u8]) -> Result<(Self, u64), Error> {
-        let mut input = WireReader(packet);
-        let record = Self::read(&mut input)?;
-        let birth = match (record, input.0) {
-            (Self::Field(..), [1..=u8::MAX, ..]) => input.number()?,
-            _ => 0,
-        };
-        input.finish().map(|()| (record, birth))
-    }
-
     fn read_control(which: usize, input: &mut WireReader<'a>) -> Result<Self, Error> {
         Ok(match which {
             control::SPAWN => Self::Spawn(input.key()?, 0),
@@ -197,17 +190,18 @@ impl<'a> Record<'a> {
             control::DESPAWN => Self::Despawn(input.key()?),
             control::ATTRIBUTE => Self::Attribute(input.key()?, input.text()?, input.blob()?),
             control::ACK => Self::Ack(input.number()?),
-            control::WELCOME => {
-                let flags = input.number()?;
-                Self::Welcome(Greeting {
-                    fresh: flags & 1 != 0,
-                    greeted: flags & 2 != 0,
-                    schema: input.blob()?,
-                })
-            }
+            control::WELCOME => Self::Welcome(Greeting {
+                fresh: input.number()? & 1 != 0,
+                schema: input.blob()?,
+            }),
             control::HELLO => Self::Hello(input.blob()?),
             control::RETRACT => Self::Retract(input.number()?),
             control::RESEND => Self::Resend,
+            control::EPOCH => Self::Epoch(Epoch {
+                number: input.number()?,
+                game: input.number()?,
+            }),
+            control::PROBE => Self::Probe(input.number()?),
             _ => return Err(Error::Malformed("a record is of an unknown kind")),
         })
     }

@@ -6,7 +6,10 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::outbox::Outbox;
 use crate::Tick;
-use crate::data::{Cell, Stamp, WriteOp};
+use crate::data::{Cell, Recall, Stamp, WriteOp};
+
+/// The most writes to one field that are remembered, and the most to one list that wait.
+pub(super) const MAX_WRITES: usize = 1 << 16;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum WriteStatus {
@@ -17,6 +20,8 @@ pub(super) enum WriteStatus {
     Redundant(u64),
     /// Not sent, since a later write stands for it. It goes after all if that one is undone.
     Overwritten,
+    /// It belongs to an earlier connection or game. It is kept so that no replay sends it.
+    GivenUp,
 }
 
 pub(super) struct FieldWrite {
@@ -36,6 +41,7 @@ impl FieldWrite {
         match self.status {
             WriteStatus::Unsent | WriteStatus::Overwritten => true,
             WriteStatus::Sent(number) | WriteStatus::Redundant(number) => !out.is_answered(number),
+            WriteStatus::GivenUp => false,
         }
     }
 
@@ -91,6 +97,16 @@ pub(super) struct Lane {
 }
 
 impl Lane {
+    /// Whether too many writes to a list wait. Of a single value, only the latest are needed.
+    pub fn is_full(&self) -> bool {
+        self.is_list && self.standing.len() - self.handled >= MAX_WRITES
+    }
+
+    pub fn made_since(&self, stamp: Stamp) -> impl Iterator<Item = &FieldWrite> {
+        let before = self.standing.partition_point(|write| write.stamp < stamp);
+        self.standing.range(before..)
+    }
+
     /// The undone write that `write` repeats.
     pub fn repeated_by(&self, write: &FieldWrite) -> Option<&FieldWrite> {
         let (signature, at) = self.find_undone(write)?;
@@ -273,7 +289,9 @@ impl Lane {
         if !numbers.is_empty() {
             // They may have been redundant only thanks to a write that is now taken back.
             let handled = self.standing.range_mut(..self.handled).rev();
-            let unsent = handled.take_while(|write| !matches!(write.status, WriteStatus::Sent(_)));
+            let unsent = handled.take_while(|write| {
+                !matches!(write.status, WriteStatus::Sent(_) | WriteStatus::GivenUp)
+            });
             unsent.for_each(|write| write.status = WriteStatus::Overwritten);
         }
         if let Some(last) = self.standing.back_mut()
@@ -299,13 +317,23 @@ impl Lane {
             .for_each(|write| write.stamp = Stamp::default());
     }
 
-    /// Forgets the writes before the tick `oldest` that are answered or have a later value, and
-    /// says whether the lane is still needed.
-    pub fn sweep(&mut self, oldest: Tick, now: u64, out: &Outbox) -> bool {
-        let is_old = |write: &FieldWrite| write.stamp.tick.unwrap_or(0) < oldest;
+    /// Forgets all writes, for a game that was loaded. What was sent stands.
+    pub fn start_game(&mut self) {
+        *self = Self {
+            last_sent: self.last_sent.take(),
+            retraction: self.retraction,
+            ..Self::default()
+        };
+    }
+
+    /// Forgets the old writes that are answered, have a later value, or are for an entity that
+    /// `is_gone`. Says whether the lane is still needed.
+    pub fn sweep(&mut self, recall: &mut Recall, is_gone: bool, now: u64, out: &Outbox) -> bool {
+        let is_old = |write: &FieldWrite| recall.is_old(write.stamp.tick);
         let len = self.standing.len();
         let is_spent = |(at, write): &(usize, &FieldWrite)| {
-            is_old(write) && (!self.is_list && at + 1 < len || !write.is_unanswered(out))
+            (is_old(write) || at + MAX_WRITES < len)
+                && (is_gone || !self.is_list && at + 1 < len || !write.is_unanswered(out))
         };
         let spent = self
             .standing
@@ -313,32 +341,40 @@ impl Lane {
             .enumerate()
             .take_while(is_spent)
             .count();
-        self.standing.drain(..spent);
+        let last_spent = self.standing.drain(..spent).next_back();
         self.handled = self.handled.saturating_sub(spent);
         self.answered = self.answered.saturating_sub(spent);
         self.undone.retain(|_, same| {
             same.retain(|write| !is_old(write) || write.status != WriteStatus::Unsent);
             !same.is_empty()
         });
+        if let Some(write) = last_spent {
+            recall.forgot(write.stamp.next());
+        }
         !(self.standing.is_empty() && self.undone.is_empty())
             || self.not_before > now
             || !out.is_answered(self.retraction)
     }
 
-    /// Gives up what the old connection left unanswered.
-    pub fn reconnect(&mut self) {
+    /// Gives up what has gone out, and with `all` the rest too.
+    pub fn give_up(&mut self, all: bool) {
         (self.retraction, self.last_sent) = (0, None);
         for write in self
             .standing
             .iter_mut()
             .chain(self.undone.values_mut().flatten())
         {
-            if matches!(
-                write.status,
-                WriteStatus::Sent(_) | WriteStatus::Redundant(_)
-            ) {
-                write.status = WriteStatus::Redundant(0);
+            if all
+                || matches!(
+                    write.status,
+                    WriteStatus::Sent(_) | WriteStatus::Redundant(_)
+                )
+            {
+                write.status = WriteStatus::GivenUp;
             }
+        }
+        if all {
+            (self.handled, self.not_before) = (self.standing.len(), 0);
         }
     }
 }

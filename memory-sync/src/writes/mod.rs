@@ -7,13 +7,12 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
 
-use crate::data::{Cell, Replica, Stamp, ThrottleClock, WriteOp};
+use crate::data::{Cell, Recall, Replica, Stamp, TakeOutcome, ThrottleClock, WriteOp};
 use crate::ids::{EntityKey, FieldId, FieldKey};
-use crate::scene::TakeOutcome;
 use crate::schema::Field;
 use crate::wire::{FieldEdit, FramedItems, OVERHEAD, Record, write_blob};
 use crate::{Error, Scene, Settings, Tick};
-use lane::{FieldWrite, Lane, SendDecision, WriteStatus};
+use lane::{FieldWrite, Lane, MAX_WRITES, SendDecision, WriteStatus};
 pub(crate) use outbox::Outbox;
 
 /// How many frames pass between two sweeps for old writes.
@@ -23,6 +22,9 @@ const SWEEP: u64 = 32;
 pub(crate) struct Writes {
     pub out: Outbox,
     pub joined: bool,
+    pub recall: Recall,
+    /// How many edits there have been to what is the client's own, which are no writes.
+    pub own_edits: u64,
     /// From a flush, for the next frame's report.
     pub errors: Vec<Error>,
     lanes: BTreeMap<FieldKey, Lane>,
@@ -46,7 +48,33 @@ pub(crate) struct Writes {
 
 impl Writes {
     pub fn taken(&mut self, taken: TakeOutcome) {
+        self.recall.taken(taken);
         self.taken = Some(taken.stamp);
+    }
+
+    /// Follows a load on this side. No write to the old game goes out, or is taken back.
+    pub fn start_game(&mut self) {
+        (self.recall, self.taken) = Default::default();
+        self.lanes.values_mut().for_each(Lane::start_game);
+    }
+
+    /// Follows a load on the server. No write so far goes out, whatever replay repeats it.
+    pub fn give_up_all(&mut self, scene: &mut Scene) {
+        for ((key, _), lane) in &mut self.lanes {
+            lane.give_up(true);
+            scene.changed.insert(*key);
+        }
+    }
+
+    /// The writes of the present timeline from `stamp` on, in order.
+    pub fn made_since(&mut self, scene: &mut Scene, stamp: Stamp) -> Vec<(FieldKey, WriteOp)> {
+        self.undo(scene);
+        let mut by_stamp = BTreeMap::new();
+        for (place, lane) in &self.lanes {
+            let writes = lane.made_since(stamp);
+            by_stamp.extend(writes.map(|write| (write.stamp, (*place, write.op.clone()))));
+        }
+        by_stamp.into_values().collect()
     }
 
     pub fn fetch(&mut self, scene: &Scene, key: EntityKey, id: FieldId) {
@@ -78,8 +106,12 @@ impl Writes {
         }
         let lane = self.lanes.entry((key, id)).or_default();
         lane.is_list = field.list;
+        if lane.is_full() {
+            let (name, limit) = ("unsent writes to a list", MAX_WRITES);
+            return Err(Error::Limit { name, limit });
+        }
         let write = FieldWrite {
-            stamp: scene.stamp,
+            stamp: scene.now(),
             order: self.count,
             op,
             birth: scene.lives.get(key),
@@ -98,6 +130,9 @@ impl Writes {
         self.count += 1;
         lane.add(write);
         self.due.insert((key, id));
+        if self.count.is_multiple_of(MAX_WRITES as u64) {
+            self.sweep(scene);
+        }
         Ok(())
     }
 
@@ -109,18 +144,39 @@ impl Writes {
         })
     }
 
-    pub fn begin(&mut self, scene: &mut Scene, tick: Tick) {
+    /// Moves the scene to `tick`, and says whether the game starts over there.
+    pub fn begin(&mut self, scene: &mut Scene, tick: Tick, errors: &mut Vec<Error>) -> bool {
         self.undo(scene);
-        if Some(tick) < scene.stamp.tick {
-            self.lanes.values_mut().for_each(Lane::forget_stamps);
+        let span = scene.layout.settings.history_ticks;
+        let went_back = Some(tick) < scene.now().tick;
+        if !went_back {
+            errors.extend(self.recall.begin(tick, span).err());
         }
-        scene.stamp.begin(tick);
+        // Writes would otherwise wait for as long as the take went back.
+        let starts_over = went_back || self.recall.is_beyond(tick, span);
+        if starts_over {
+            self.lanes.values_mut().for_each(Lane::forget_stamps);
+            self.recall = Recall::default();
+            errors.extend(self.recall.begin(tick, span).err());
+        }
+        scene.begin(tick);
         self.frames += 1;
         if self.frames.is_multiple_of(SWEEP) {
-            let oldest = tick.saturating_sub(scene.layout.settings.history_ticks);
-            self.lanes
-                .retain(|_, lane| lane.sweep(oldest, self.clock.now, &self.out));
+            self.sweep(scene);
         }
+        starts_over
+    }
+
+    fn sweep(&mut self, scene: &Scene) {
+        let is_gone = |key| !scene.nodes.contains_key(&key);
+        self.lanes.retain(|(key, _), lane| {
+            lane.sweep(&mut self.recall, is_gone(*key), self.clock.now, &self.out)
+        });
+        self.due.retain(|place| self.lanes.contains_key(place));
+        self.replayed.retain(|place| self.lanes.contains_key(place));
+        // A take may have removed the entity only until the end of this frame.
+        self.fetches
+            .retain(|(key, _), _| !is_gone(*key) || scene.changed.contains(key));
     }
 
     fn undo(&mut self, scene: &mut Scene) {
@@ -145,19 +201,25 @@ impl Writes {
         }
     }
 
-    /// Starts a new connection. What the old one left unanswered is given up.
-    pub fn reconnect(&mut self) {
-        self.out = Outbox::default();
-        self.unanswered.clear();
+    /// Opens an epoch. It gives up what the one before left unanswered, and counts that.
+    pub fn reconnect(&mut self, scene: &mut Scene, epoch: u64) -> usize {
+        let schema = scene.layout.description.encode();
+        let given_up = self.out.say_hello(epoch, &schema);
+        let unanswered = self.unanswered.drain(..);
+        scene.changed.extend(unanswered.map(|(_, key)| key));
         self.retractions.clear();
-        self.lanes.values_mut().for_each(Lane::reconnect);
+        self.lanes.values_mut().for_each(|lane| lane.give_up(false));
+        given_up
     }
 
     /// `server_ids` has the server's id for each of the client's fields.
     pub fn flush(&mut self, scene: &mut Scene, replica: &Replica, server_ids: &[FieldId]) {
+        self.send_fetches(&scene.layout.settings, replica, server_ids);
+        if self.recall.is_replaying(scene.now()) {
+            return;
+        }
         self.undo(scene);
         self.clock.advance(scene.stamp);
-        self.send_fetches(&scene.layout.settings, replica, server_ids);
         self.send_retractions(scene);
         if self.retractions.is_empty() {
             self.send_writes(scene, replica, server_ids);

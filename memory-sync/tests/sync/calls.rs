@@ -1,4 +1,4 @@
-use memory_sync::{Entity, Error, Memory, Settings};
+use memory_sync::{Entity, Error, Memory, Settings, load_game};
 
 use crate::game::*;
 
@@ -84,12 +84,12 @@ fn a_game_that_starts_over_fires_its_calls_again() {
         1,
         "the ticks went back without a take"
     );
-    net.server.take(&held).unwrap();
-    net.server.forget_history();
+    load_game(&mut net.server, &held).unwrap();
+    let held = net.server.hold().unwrap();
     assert_eq!(play(&mut net.server, 305), 1);
     net.server.take(&held).unwrap();
     assert_eq!(play(&mut net.server, 306), 0, "300 ticks back is a replay");
-    net.server.take(&held).unwrap();
+    load_game(&mut net.server, &held).unwrap();
     assert_eq!(play(&mut net.server, 9), 1);
 }
 

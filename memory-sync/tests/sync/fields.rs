@@ -59,8 +59,10 @@ fn a_packet_waits_for_the_start_of_a_frame() {
 
 #[test]
 fn a_changed_f32_costs_at_most_12_bytes_and_an_unchanged_one_nothing() {
+    // The number of a packet, and the count of its records.
+    const HEADER: usize = 4;
     let mut net = Net::new(1);
-    for (entity, bytes) in [(Entity(5), 7), (Entity(9_999), 8), (Entity(u32::MAX), 11)] {
+    for (entity, bytes) in [(Entity(5), 6), (Entity(9_999), 7), (Entity(u32::MAX), 10)] {
         Torch::default().attach(&mut net.server, entity).unwrap();
         net.frames(1);
         net.server
@@ -68,7 +70,7 @@ fn a_changed_f32_costs_at_most_12_bytes_and_an_unchanged_one_nothing() {
             .unwrap()
             .set_heat(f32::NAN)
             .unwrap();
-        assert_eq!(net.frames(1), bytes);
+        assert_eq!(net.frames(1), HEADER + bytes);
         net.server
             .edit::<Torch>(entity)
             .unwrap()
@@ -122,14 +124,14 @@ fn a_list_sends_only_what_was_added() {
         .unwrap()
         .push_lines("hello".into())
         .unwrap();
-    assert_eq!(net.frames(1), 19);
+    assert_eq!(net.frames(1), 22);
     lines.extend(["hello".into(), "again".into()]);
     net.server
         .edit::<Chat>(None)
         .unwrap()
         .set_lines(lines.clone())
         .unwrap();
-    assert_eq!(net.frames(1), 19);
+    assert_eq!(net.frames(1), 22);
     assert_eq!(net.client(0).get::<ChatView>(None).unwrap().lines(), &lines);
 }
 

@@ -1,6 +1,6 @@
 //! A game with one field of each kind, and a network in memory. The fuzzer uses it too.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 
 use memory_sync::{
     Attribute, Change, Client, ClientId, Entity, Error, Scene, Server, Settings, Synced, Tick,
@@ -106,7 +106,7 @@ pub struct ChatView {
 pub enum Tree {
     Fork(Box<Tree>, Box<Tree>),
     Stem(Box<Tree>),
-    Crown(HashMap<u8, Tree>),
+    Crown(BTreeMap<u8, Tree>),
     #[default]
     Leaf,
 }
@@ -212,8 +212,18 @@ pub fn view(scene: &Scene) -> View {
         .collect()
 }
 
+pub const FIRST: ClientId = ClientId(0);
 pub const TORCH: Entity = Entity(1);
 pub const BOOK: Entity = Entity(2);
+
+/// The bytes of a packet without records, which the server sends after a silence.
+const HEARTBEAT: usize = 4;
+
+/// The start of a packet that has a whole tick, for the first client to join. Its scene and the
+/// answer to its schema have the numbers 0 and 1.
+pub fn numbered(number: u8) -> [u8; 3] {
+    [0x80 | number << 2 | 3, 0x80, 0x40]
+}
 
 pub struct Peer {
     pub client: GameClient,
@@ -286,12 +296,32 @@ impl Net {
         &mut self.peers[at].client
     }
 
-    /// Flushes every side, and counts the bytes.
+    /// Has a client add a line to the chat.
+    pub fn say(&mut self, at: usize, line: &str) {
+        let mut chat = self.client(at).edit::<ChatView>(None).unwrap();
+        chat.push_lines(line.into()).unwrap();
+    }
+
+    /// The chat on the server.
+    pub fn lines(&self) -> Vec<String> {
+        self.server.get::<Chat>(None).unwrap().lines().clone()
+    }
+
+    pub fn lines_on(&self, at: usize) -> Vec<String> {
+        let chat = self.peers[at].client.get::<ChatView>(None);
+        chat.unwrap().lines().clone()
+    }
+
+    /// Flushes every side, and counts the bytes, without those of heartbeats.
     pub fn flush(&mut self) -> usize {
         let mut bytes = 0;
         for (to, packet) in self.server.flush() {
             assert!(packet.len() <= self.settings.max_packet_bytes);
-            bytes += packet.len();
+            bytes += if packet.len() > HEARTBEAT {
+                packet.len()
+            } else {
+                0
+            };
             self.peers[to.0 as usize].down.push_back(packet);
         }
         for peer in &mut self.peers {

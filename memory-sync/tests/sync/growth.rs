@@ -2,6 +2,7 @@
 
 use memory_sync::{Memory, Synced};
 
+use crate::game::numbered;
 use crate::pair::Pair;
 
 #[derive(Default, Synced)]
@@ -127,7 +128,7 @@ fn a_packet_that_edits_a_list_over_and_over_keeps_no_copy_for_each_edit() {
     let mut game = game(31);
     // Each record replaces none of the last items of `Log.items` with no others.
     let edits = [1 << 3 | 2, 0, 1, 0].repeat(1 << 14);
-    let packet = [&[0x80, 0x80, 1], &edits[..]].concat();
+    let packet = [&numbered(2)[..], &[0x80, 0x80, 1], &edits].concat();
     game.client.receive(&packet).unwrap();
     let frame = || assert_eq!(game.client.begin_frame(9).errors, []);
     let peak = allocation_counter::measure(frame).bytes_max;

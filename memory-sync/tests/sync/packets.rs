@@ -15,6 +15,11 @@ const LIT: u8 = 9 << 3;
 /// A record that sets the book's page to 9.
 const GOOD: [u8; 6] = [PAGE, 3, 9, 0, 0, 0];
 
+/// A client's packet. Its schema had the number 1.
+fn up(record: &[u8], number: u8) -> Vec<u8> {
+    [record, &[number]].concat()
+}
+
 fn deep_tree() -> Vec<u8> {
     [&[TREE | 1, 3, 0xa0, 0x06][..], &[1, 0, 0, 0].repeat(200)].concat()
 }
@@ -24,7 +29,7 @@ fn the_server_names_the_client_and_the_cause_and_applies_the_other_packets() {
     let cases: [(&[u8], &str); 19] = [
         (&[], "it is truncated"),
         (&GOOD[..5], "it is truncated"),
-        (&[PAGE, 3, 1, 0, 0, 0, 0], "bytes are left over"),
+        (&[PAGE, 3, 1, 0, 0, 0, 2, 0], "bytes are left over"),
         (&[0xff; 12], "a number is too long"),
         (&[PAGE, 0x83, 0, 9, 0, 0, 0], "a number is too long"),
         (&[PAGE, 0x83], "it is truncated"),
@@ -57,10 +62,14 @@ fn the_server_names_the_client_and_the_cause_and_applies_the_other_packets() {
         ),
         (&[1 << 3 | 6, 1, 60], "only the server may call a function"),
     ];
-    for (packet, cause) in cases {
+    for (at, (record, cause)) in cases.into_iter().enumerate() {
         let [mut net, mut spared] = [Net::new(2), Net::new(2)];
-        net.peers[1].up.extend([packet.to_vec(), GOOD.to_vec()]);
-        spared.peers[1].up.push_back(GOOD.to_vec());
+        // The first six cannot be read, so they use up no number.
+        net.peers[1].up.extend(match at < 6 {
+            true => [record.to_vec(), up(&GOOD, 2)],
+            false => [up(record, 2), up(&GOOD, 3)],
+        });
+        spared.peers[1].up.push_back(up(&GOOD, 2));
         net.frames(1);
         spared.frames(1);
         assert_eq!(net.errors.len(), 1, "{cause}");
@@ -104,10 +113,11 @@ fn a_client_applies_no_part_of_a_bad_packet_and_all_of_the_next() {
     for (record, cause) in cases {
         let mut net = Net::new(1);
         let mut expected = view(net.client(0));
-        let bad = [&[6], &*sound.concat(), record].concat();
+        let bad = [&numbered(2)[..], &[6], &sound.concat(), record].concat();
         // The good packet has every entity looked at again.
         let good = [
-            &[3][..],
+            &numbered(3)[..],
+            &[3],
             &GOOD,
             &[HEAT, 2, 0, 0, 0, 0],
             &[LINES | 2, 0, 1, 0],
@@ -165,7 +175,7 @@ fn a_stranger_and_a_client_that_has_shown_no_schema_are_refused() {
     let error = net.server.receive(ClientId(4), &GOOD).unwrap_err();
     assert_eq!(error.cause(), &Error::UnknownClient(ClientId(4)));
     net.join();
-    net.peers[0].up.push_back(GOOD.to_vec());
+    net.peers[0].up.push_back(up(&GOOD, 2));
     net.frames(1);
     assert!(
         net.errors[0]
@@ -201,7 +211,10 @@ fn one_sender_cannot_fill_more_than_its_own_queue() {
         sizes.map(|size| limit(net.client(0).receive(&vec![0; size]))),
         expected
     );
-    net.server.receive(ClientId(1), &GOOD).unwrap();
+    net.server.receive(ClientId(1), &up(&GOOD, 2)).unwrap();
+    net.peers.truncate(1);
+    net.begin(|all| all);
+    net.server.leave(ClientId(1));
     net.assert_converges();
     assert_eq!(net.server.get::<Book>(BOOK).unwrap().page(), 9);
 }
@@ -237,7 +250,7 @@ fn a_client_whose_schema_was_damaged_is_asked_for_it_again() {
         .unwrap()
         .set_page(4)
         .unwrap();
-    net.frames(1);
+    net.frames(3);
     assert_eq!(net.server.get::<Book>(BOOK).unwrap().page(), 4);
 }
 
@@ -256,9 +269,9 @@ fn a_client_can_take_back_only_its_own_writes() {
     net.peers[0].down = net.server.join(ClientId(0)).unwrap().into();
     net.frames(3);
     for peer in &mut net.peers {
-        peer.up.push_back(vec![7 << 3 | 7, 0]);
+        peer.up.push_back(up(&[7 << 3 | 7, 0], 2));
     }
-    net.assert_converges();
+    net.frames(3);
     assert_eq!(net.server.get::<Chat>(None).unwrap().lines(), &["mine"]);
 }
 
@@ -268,21 +281,25 @@ fn a_huge_number_sizes_nothing() {
     // What comes before the number and after it, and whether the packet is sound.
     let down: [(&[u8], &[u8], bool); 6] = [
         (&[], &GOOD, false),               // the count of records
-        (&[0], &[0], true),                // the number of a part
+        (&[1, 10 << 3 | 7], &[0], true),   // an epoch
         (&[1, TITLE | 1, 3], &[], false),  // the length of a value
         (&[1, LINES | 2, 0], &[0], true),  // the items to drop
         (&[1, 3 << 3 | 7], &[], true),     // an acknowledgement
         (&[1, 9 << 3 | 7, 50], &[], true), // the birth of a new entity
     ];
-    let up: [(&[u8], &[u8], bool); 3] = [
+    let up: [(&[u8], &[u8], bool); 5] = [
         (&[TITLE | 1, 3], &[], false), // the length of a value
-        (&GOOD, &[], false),           // the birth of the entity
-        (&[7 << 3 | 7], &[], true),    // the write to take back
+        (&GOOD, &[], false),           // the number of the packet
+        (&up(&GOOD, 2), &[], false),   // the birth of the entity
+        (&[7 << 3 | 7], &[2], true),   // the write to take back
+        (&[11 << 3 | 7], &[], false),  // the last packet that was sent
     ];
     for (at, (before, after, is_sound)) in down.iter().chain(&up).enumerate() {
         let (mut net, packet) = (Net::new(1), [before, &huge[..], after].concat());
         match at < down.len() {
-            true => net.peers[0].down.push_back(packet),
+            true => net.peers[0]
+                .down
+                .push_back([&numbered(2)[..], &packet].concat()),
             false => net.peers[0].up.push_back(packet),
         }
         let used = allocation_counter::measure(|| net.begin(|all| all));

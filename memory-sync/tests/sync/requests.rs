@@ -41,11 +41,6 @@ fn causes(pair: &mut Pair<Talk, Talk>) -> Vec<String> {
         .collect()
 }
 
-fn packet_of_a_nod(client: &mut Client<Talk>) -> Vec<u8> {
-    nod::request(client).unwrap();
-    client.flush().remove(0)
-}
-
 #[test]
 fn a_request_runs_everywhere_with_its_sender() {
     let mut pair = pair("{}");
@@ -119,7 +114,7 @@ fn a_bad_request_is_refused_by_name() {
         (&too_long, "`max_packet_bytes`"),
     ] {
         let mut pair = pair(r#"{"max_packet_bytes": 1024}"#);
-        pair.server.receive(ME, packet).unwrap();
+        pair.server.receive(ME, &[packet, &[2]].concat()).unwrap();
         pair.frames(2);
         let causes = causes(&mut pair);
         assert!(
@@ -146,7 +141,7 @@ fn each_request_runs_once_however_either_side_goes_back() {
     let mut pair = pair("{}");
     let (client, server) = (pair.client.hold().unwrap(), pair.server.hold().unwrap());
     let first = pair.tick;
-    for hands in [&[0, 0][..], &[], &[0, 1]] {
+    for hands in [&[0, 0][..], &[], &[1, 1]] {
         pair.client.take(&client).unwrap();
         pair.server.take(&server).unwrap();
         pair.tick = first;
@@ -159,7 +154,7 @@ fn each_request_runs_once_however_either_side_goes_back() {
     let mut waves = [Vec::<u8>::new(), Vec::new()];
     pair.server.run_calls(&mut waves[0]);
     pair.client.run_calls(&mut waves[1]);
-    assert_eq!(waves, [[0, 0, 0, 1]; 2]);
+    assert_eq!(waves, [[0, 0, 1, 1]; 2]);
 }
 
 #[test]
@@ -197,12 +192,14 @@ fn requests_that_a_broken_connection_lost_hold_up_no_others() {
 #[test]
 fn a_flood_of_requests_leaves_room_for_the_server() {
     let mut pair = pair(r#"{"max_queued_calls": 40}"#);
-    let packet = packet_of_a_nod(&mut pair.client);
+    let mut nods = (2..).map(|number| [1 << 3 | 6, 0, number]);
     for (refused, cause) in [
         (4, "too many unanswered requests"),
         (16, "`max_queued_calls`"),
     ] {
-        (0..20).for_each(|_| pair.server.receive(ME, &packet).unwrap());
+        for packet in nods.by_ref().take(20) {
+            pair.server.receive(ME, &packet).unwrap();
+        }
         pair.frames(1);
         let causes = causes(&mut pair);
         assert!(

@@ -19,6 +19,11 @@ fn comings_and_goings(net: &Net) -> Vec<Change> {
     changes.filter(wanted).cloned().collect()
 }
 
+/// Ends the replay that a take has begun.
+fn catch_up(net: &mut Net) {
+    net.server.begin_frame(net.tick).into_result().unwrap();
+}
+
 fn scribble(net: &mut Net) {
     let mut book = net.client(0).edit::<BookView>(BOOK).unwrap();
     book.set_title("Scribbles".into()).unwrap();
@@ -78,8 +83,10 @@ fn a_replay_that_respawns_again_sends_nothing_and_one_that_does_not_brings_the_o
     net.frames(1);
     net.server.take(&held).unwrap();
     respawn(&mut net.server);
+    catch_up(&mut net);
     assert_eq!(net.frames(1), 0);
     net.server.take(&held).unwrap();
+    catch_up(&mut net);
     net.frames(1);
     assert_eq!(comings_and_goings(&net), BOTH);
 }
@@ -257,6 +264,7 @@ fn through_random_rollbacks_a_client_sees_both_just_when_the_entity_is_another()
                     _ => past.push((net.server.hold().unwrap(), despawns)),
                 }
             }
+            catch_up(&mut net);
             net.frames(1);
             let expected = if despawns == before { &[][..] } else { &BOTH };
             assert_eq!(comings_and_goings(&net), expected, "seed {seed}");

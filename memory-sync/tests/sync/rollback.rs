@@ -1,7 +1,9 @@
 use std::time::Instant;
 
 use memory_sync::conformance::{self, Scenario};
-use memory_sync::{Entity, Held, Memory, Rows, Server, Settings, Tick, Value};
+use memory_sync::{
+    Entity, Held, Memory, Rows, Server, Settings, Tick, Value, load_game, save_game,
+};
 
 use crate::game::*;
 use crate::properties::play;
@@ -128,9 +130,10 @@ fn a_take_corrects_what_was_sent_and_sends_nothing_else() {
     };
     play(&mut net.server, 1.0);
     net.frames(1);
-    for (heat, bytes) in [(1.0, 0), (2.0, 7)] {
+    for (heat, bytes) in [(1.0, 0), (2.0, 10)] {
         net.server.take(&held).unwrap();
         play(&mut net.server, heat);
+        net.server.begin_frame(net.tick).into_result().unwrap();
         assert_eq!(net.frames(1), bytes);
     }
     net.server.take(&held).unwrap();
@@ -267,17 +270,14 @@ fn a_skipped_field_outlives_a_take() {
 }
 
 #[test]
-fn a_table_builds_a_missing_server_from_bytes() {
+fn a_table_builds_a_missing_server_from_a_saved_game() {
     let mut rows = Rows::new();
     rows.insert("sync", OnServer.unrelated());
     rows.insert("score", Value::new(3u8));
-    let held = Held::from_bytes(&rows.hold().unwrap().to_bytes().unwrap()).unwrap();
+    let saved = Held::from_bytes(&save_game(&rows).unwrap().to_bytes().unwrap()).unwrap();
     let mut other = Rows::new();
-    other
-        .register::<GameServer>()
-        .register::<Value<u8>>()
-        .take(&held)
-        .unwrap();
+    other.register::<GameServer>().register::<Value<u8>>();
+    load_game(&mut other, &saved).unwrap();
     let [built, first] = [&other, &rows].map(|rows| view(rows.get::<GameServer>("sync").unwrap()));
     assert_eq!(built, first);
 }

@@ -1,6 +1,8 @@
 use std::collections::{BTreeMap, HashMap};
 
-use memory_sync::{Client, ClientId, Error, OnClient, OnServer, Schema, Server, Settings, Synced};
+use memory_sync::{
+    Client, ClientId, Error, NeverIterated, OnClient, OnServer, Schema, Server, Settings, Synced,
+};
 use serde::{Deserialize, Serialize};
 
 /// Connects two builds, and returns what both find to differ.
@@ -151,7 +153,7 @@ fn types_are_compared_by_what_they_send_however_deep() {
         ""
     );
     assert_eq!(
-        doors!({ #[sync] a: HashMap<u8, String> } { #[sync] a: BTreeMap<u8, Box<str>> }),
+        doors!({ #[sync] a: NeverIterated<HashMap<u8, String>> } { #[sync] a: BTreeMap<u8, Box<str>> }),
         ""
     );
     assert!(doors!({ #[sync] a: old::Pose } { #[sync] a: new::Pose }).starts_with("`Door.a`"));
@@ -210,24 +212,49 @@ fn a_schema_that_cannot_work_is_refused_at_the_start() {
     assert!(error.starts_with("`Bag` is in the schema twice"), "{error}");
 }
 
-/// The packets were made by release 0.1.0, with an empty schema and one entity.
 #[test]
-fn a_side_of_the_first_protocol_is_refused_by_name() {
-    let schema = [&[17, 1][..], &[0; 16]].concat();
-    let welcome = [&[3, 39, 1][..], &schema, &[7, 2, 47]].concat();
-    let hello = [&[55][..], &schema].concat();
-    let mut server = Server::<()>::new(Settings::default()).unwrap();
-    let mut client = Client::<()>::new(Settings::default()).unwrap();
-    // That release reads all the records of the count before it judges the version.
-    assert_eq!(server.join(ClientId(1)).unwrap()[0][..5], [1, 39, 1, 17, 2]);
-    server.receive(ClientId(1), &hello).unwrap();
-    client.receive(&welcome).unwrap();
-    for report in [server.begin_frame(0), client.begin_frame(0)] {
-        assert_eq!(
-            report.errors[0].cause().to_string(),
-            "the schemas differ at `memory-sync`: the other side speaks version 1, and this one 2"
-        );
+fn a_hash_map_is_refused_since_its_order_would_not_come_back() {
+    #[derive(Default, Synced)]
+    #[sync(server)]
+    struct Bag {
+        counts: HashMap<u8, u8>,
     }
-    assert_eq!((server.clients().len(), client.is_joined()), (0, false));
-    assert_eq!(client.flush()[0][..3], [55, 17, 2]);
+    let attached = Server::<Bag>::new(Settings::default()).and_then(|mut server| {
+        let counts = HashMap::from([(1, 1), (2, 2)]);
+        Bag { counts }.attach(&mut server, None)
+    });
+    let error = attached.unwrap_err().to_string();
+    assert!(
+        error.contains("`Bag.counts`") && error.contains("BTreeMap"),
+        "{error}"
+    );
+}
+
+/// The packets are those of the versions before, with an empty schema and one entity.
+#[test]
+fn a_side_of_an_earlier_protocol_is_refused_by_name() {
+    for (version, count, records) in [(1, 3, &[7, 2, 47]), (2, 1, &[1, 7, 2])] {
+        let schema = [&[17, version][..], &[0; 16]].concat();
+        let welcome = [&[count, 39, 1][..], &schema, records].concat();
+        let hello = [&[55][..], &schema].concat();
+        let mut server = Server::<()>::new(Settings::default()).unwrap();
+        let mut client = Client::<()>::new(Settings::default()).unwrap();
+        // Version 1 reads all the records of the count before it judges the version.
+        assert_eq!(server.join(ClientId(1)).unwrap()[0][..5], [1, 39, 1, 25, 3]);
+        server.receive(ClientId(1), &hello).unwrap();
+        client.receive(&welcome).unwrap();
+        for report in [server.begin_frame(0), client.begin_frame(0)] {
+            assert_eq!(
+                report.errors[0].cause().to_string(),
+                format!(
+                    "the schemas differ at `memory-sync`: \
+                     the other side speaks version {version}, and this one 3"
+                )
+            );
+        }
+        assert_eq!((server.clients().len(), client.is_joined()), (0, false));
+        // They refuse a packet with anything after the schema, and not by name.
+        let answer = client.flush().remove(0);
+        assert_eq!((&answer[..3], answer.len()), (&[55, 25, 3][..], 2 + 25));
+    }
 }

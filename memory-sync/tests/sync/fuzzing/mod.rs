@@ -40,6 +40,8 @@ fn real_packets(random: &mut Rng) -> [Vec<Vec<u8>>; 2] {
     let mut up = client.flush();
     client.take(&held).unwrap();
     up.extend(client.flush());
+    // The harness adds the numbers.
+    up.iter_mut().for_each(|packet| _ = packet.pop());
     for _ in 0..30 {
         play(&mut net.server, &mut View::new(), random);
         note::call(&mut net.server, 60).unwrap();

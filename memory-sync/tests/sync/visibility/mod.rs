@@ -1,13 +1,13 @@
 //! What a client may not see.
 
 mod random;
-mod table;
+pub mod table;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use memory_sync::{
-    Attribute, Change, ClientId, Entity, Error, Held, Memory, Server, Settings, Synced,
+    Attribute, Change, ClientId, Entity, Error, Held, Memory, Server, Settings, Synced, load_game,
 };
 use serde::{Deserialize, Serialize};
 
@@ -187,9 +187,61 @@ fn a_replay_shows_nobody_the_past() {
     assert!(tokens_in(&pair.server.join(ClientId(2)).unwrap()[0]).is_empty());
 
     // A loaded game is no replay.
-    pair.server.take(&open).unwrap();
-    pair.server.forget_history();
+    load_game(&mut pair.server, &open).unwrap();
     assert_eq!(pair.server.flush().len(), 2);
+}
+
+#[test]
+fn a_replay_from_past_the_history_shows_nobody_the_past_either() {
+    let mut pair = open_table();
+    let (open, first) = (pair.server.hold().unwrap(), pair.tick);
+    let mut cloak = pair.server.edit::<Cloak>(SPY).unwrap();
+    cloak.set_seen_by(0).unwrap();
+    pair.frames(400);
+    pair.server.take(&open).unwrap();
+    assert_eq!(pair.server.begin_frame(first + 1).errors.len(), 1);
+    assert_eq!(pair.server.flush(), []);
+}
+
+#[test]
+fn a_rule_cannot_read_a_skipped_field() {
+    #[derive(Default, Synced)]
+    #[sync(server, entity_visible = |ghost, _| !ghost.is_hiding)]
+    struct Ghost {
+        #[sync(skip)]
+        is_hiding: bool,
+    }
+    #[derive(Default, Synced)]
+    #[sync(server)]
+    struct Safe {
+        #[sync(visible = |safe, _| !safe.is_locked)]
+        gold: u8,
+        #[sync(skip)]
+        is_locked: bool,
+    }
+    #[derive(Default, Synced)]
+    #[sync(server)]
+    struct Sound {
+        #[sync(skip)]
+        handle: u8,
+    }
+    for (error, field) in [
+        (
+            Server::<Ghost>::new(Settings::default()).err(),
+            "Ghost.is_hiding",
+        ),
+        (
+            Server::<Safe>::new(Settings::default()).err(),
+            "Safe.is_locked",
+        ),
+    ] {
+        let error = error.unwrap().to_string();
+        assert!(
+            error.starts_with(&format!("`{field}` is marked `skip`")),
+            "{error}"
+        );
+    }
+    Server::<(Cloak, Sound)>::new(Settings::default()).unwrap();
 }
 
 #[test]

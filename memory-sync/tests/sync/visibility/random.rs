@@ -363,6 +363,8 @@ impl Game {
                 seat.client.receive(&[]).unwrap();
             }
             let errors = seat.client.begin_frame(tick as Tick).errors;
+            let errors =
+                Vec::from_iter(errors.iter().filter(|e| !matches!(e, Error::Unanswered(_))));
             assert_eq!(errors.len(), usize::from(is_damaged), "{errors:?}");
             seat.client.run_calls(&mut Pings::new());
         }

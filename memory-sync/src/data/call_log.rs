@@ -1,9 +1,13 @@
-//! The calls of recent ticks, which a replay must not fire again.
+//! The calls or requests of recent ticks, which a replay must not fire again.
 
 use std::collections::BTreeMap;
 
+use super::recall::Recall;
+use super::stamp::Stamp;
 use crate::Tick;
-use crate::data::Stamp;
+
+/// The most calls that are kept. A game whose tick stands still would otherwise keep them all.
+const MAX_CALLS: usize = 1 << 18;
 
 /// A function, and the hash of the arguments by which a replay knows a call again.
 type CallIdentity = (usize, u128);
@@ -18,7 +22,8 @@ struct FiredCalls {
 }
 
 #[derive(Default)]
-pub(super) struct CallLog {
+pub(crate) struct CallLog {
+    len: usize,
     by_tick: BTreeMap<Option<Tick>, BTreeMap<CallIdentity, FiredCalls>>,
     /// Where the last take went. It counts only once the game plays on from there.
     taken: Option<Stamp>,
@@ -29,13 +34,16 @@ impl CallLog {
         self.taken = Some(stamp);
     }
 
-    pub fn forget_before(&mut self, oldest: Tick) {
-        while let Some(first) = self
-            .by_tick
-            .first_entry()
-            .filter(|first| first.key().unwrap_or(0) < oldest)
+    pub fn forget_old(&mut self, recall: &mut Recall) {
+        while let Some(first) = self.by_tick.first_entry()
+            && (recall.is_old(*first.key()) || self.len > MAX_CALLS)
         {
-            first.remove();
+            let (tick, calls) = first.remove_entry();
+            for fired in calls.into_values() {
+                self.len -= fired.made.len() + fired.undone;
+                let made = fired.made.last().copied().unwrap_or(0);
+                recall.forgot(Stamp { tick, made }.next());
+            }
         }
     }
 
@@ -52,10 +60,12 @@ impl CallLog {
         true
     }
 
-    pub fn add(&mut self, stamp: Stamp, function: usize, identity: u128) {
+    pub fn add(&mut self, stamp: Stamp, function: usize, identity: u128, recall: &mut Recall) {
         let calls = self.by_tick.entry(stamp.tick).or_default();
         let fired = calls.entry((function, identity)).or_default();
         fired.made.push(stamp.made);
+        self.len += 1;
+        self.forget_old(recall);
     }
 
     /// Counts the calls that the last take went back over as undone.

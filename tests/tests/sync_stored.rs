@@ -1,0 +1,50 @@
+//! What release 0.1 stored of a world in which a sync server was a shared row.
+
+use memory_core::{Held, Memory, Rows, Value};
+use memory_sync::{Server, Settings, Synced};
+
+/// The world after the inputs 1 to 5.
+const TICK: &[u8] = include_bytes!("sync_stored/shared-row.held");
+
+#[derive(Default, Synced)]
+#[sync(server)]
+struct Log {
+    #[sync(list)]
+    inputs: Vec<u8>,
+}
+
+#[derive(Memory)]
+struct Game {
+    score: u32,
+    sync: Server<Log>,
+}
+
+fn game() -> Game {
+    let sync = Server::new(Settings::default()).unwrap();
+    Game { score: 0, sync }
+}
+
+fn rows() -> Rows {
+    let mut rows = Rows::new();
+    rows.insert("score", Value::new(0u32));
+    rows.insert("sync", game().sync);
+    rows
+}
+
+#[track_caller]
+fn assert_is_whole(score: u32, server: &Server<Log>) {
+    assert_eq!(score, 15);
+    assert_eq!(server.get::<Log>(None).unwrap().inputs(), &[1, 2, 3, 4, 5]);
+}
+
+#[test]
+fn a_tick_with_a_shared_server_opens_whole_and_the_server_is_local_again() {
+    let (stored, mut game, mut rows) = (Held::from_bytes(TICK).unwrap(), game(), rows());
+    game.take(&stored).unwrap();
+    rows.take(&stored).unwrap();
+    assert_is_whole(game.score, &game.sync);
+    assert_is_whole(*rows.value("score").unwrap(), rows.get("sync").unwrap());
+    for held in [game.hold(), rows.hold()] {
+        assert!(held.unwrap().row("sync").is_none());
+    }
+}

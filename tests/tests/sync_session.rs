@@ -133,7 +133,8 @@ struct Outcome {
     visits: [Vec<Tick>; 2],
 }
 
-fn play<W: GameWorld>(fault: Option<Tick>) -> Outcome {
+/// At the tick `load`, the host loads the game that it saved at the start.
+fn play<W: GameWorld>(fault: Option<Tick>, load: Option<Tick>) -> Outcome {
     let rules = |fault| Rules::<W> {
         fault,
         world: PhantomData,
@@ -143,7 +144,12 @@ fn play<W: GameWorld>(fault: Option<Tick>) -> Outcome {
     let mut host = Host::new(host_world(), rules(None), options.clone()).unwrap();
     let mut guest = Guest::new(W::new(0, client), rules(fault), options).unwrap();
     let (mut sent, mut repairs) = (Vec::new(), 0);
+    let saved = host.timeline_mut().save().unwrap().to_bytes().unwrap();
     for _ in 0..160 {
+        if load == Some(host.timeline().tick()) {
+            let saved = Held::from_bytes(&saved).unwrap();
+            host.timeline_mut().load(&saved).unwrap();
+        }
         (guest.packets()).for_each(|packet| host.receive(GUEST, &packet.bytes));
         host.advance().unwrap();
         let events = Vec::from_iter(host.events());
@@ -196,7 +202,7 @@ fn play<W: GameWorld>(fault: Option<Tick>) -> Outcome {
 
 #[test]
 fn a_guest_is_sent_no_hidden_field() {
-    for outcome in [play::<Derived>(None), play::<Rows>(None)] {
+    for outcome in [play::<Derived>(None, None), play::<Rows>(None, None)] {
         assert_eq!(tokens_in(&outcome.sent), [SHARED]);
         assert_eq!(outcome.repairs, 0);
     }
@@ -204,9 +210,27 @@ fn a_guest_is_sent_no_hidden_field() {
 
 #[test]
 fn a_repair_adds_nothing_to_a_list_twice() {
-    for outcome in [play::<Derived>(Some(60)), play::<Rows>(Some(60))] {
+    for outcome in [
+        play::<Derived>(Some(60), None),
+        play::<Rows>(Some(60), None),
+    ] {
         assert_eq!(outcome.repairs, 1);
         assert_eq!(outcome.visits, [(); 2].map(|()| Vec::from_iter(VISITS)));
+    }
+}
+
+#[test]
+fn a_game_that_the_host_loads_has_no_write_to_the_old_one() {
+    for outcome in [
+        play::<Derived>(None, Some(70)),
+        play::<Rows>(None, Some(70)),
+    ] {
+        let first = outcome.visits[0][0];
+        assert!((70..76).contains(&first), "{first}");
+        assert_eq!(
+            outcome.visits,
+            [(); 2].map(|()| Vec::from_iter(first..VISITS.end))
+        );
     }
 }
 
@@ -216,7 +240,7 @@ fn neither_the_bytes_of_a_tick_nor_a_replay_file_has_a_hidden_field() {
         let held = held.unwrap();
         let mut recorder = Recorder::new(Vec::new(), RecordOptions::default()).unwrap();
         recorder.record(0, &held, &()).unwrap();
-        assert_eq!(tokens_in(&recorder.finish().unwrap()), [SHARED]);
+        assert_eq!(tokens_in(&recorder.finish_with(&held).unwrap()), [SHARED]);
         assert_eq!(tokens_in(&held.to_bytes().unwrap()), [SHARED]);
     }
 }

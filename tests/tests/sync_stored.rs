@@ -1,10 +1,15 @@
 //! What release 0.1 stored of a world in which a sync server was a shared row.
 
-use memory_core::{Held, Memory, Rows, Value};
+use memory_core::portable::ReadOptions;
+use memory_core::replay::Replay;
+use memory_core::{Held, Memory, Rows, Tick, Value};
 use memory_sync::{Server, Settings, Synced};
 
 /// The world after the inputs 1 to 5.
 const TICK: &[u8] = include_bytes!("sync_stored/shared-row.held");
+
+/// The five ticks that led there.
+const REPLAY: &[u8] = include_bytes!("sync_stored/version-1.replay");
 
 #[derive(Default, Synced)]
 #[sync(server)]
@@ -47,4 +52,31 @@ fn a_tick_with_a_shared_server_opens_whole_and_the_server_is_local_again() {
     for held in [game.hold(), rows.hold()] {
         assert!(held.unwrap().row("sync").is_none());
     }
+}
+
+fn step(server: &mut Server<Log>, tick: Tick, input: u8) {
+    server.begin_frame(tick).into_result().unwrap();
+    server
+        .edit::<Log>(None)
+        .unwrap()
+        .push_inputs(input)
+        .unwrap();
+}
+
+#[test]
+fn a_replay_with_a_shared_server_verifies() {
+    let replay = Replay::read(REPLAY, &ReadOptions::default()).unwrap();
+    let (mut game, mut rows) = (game(), rows());
+    let on_game = |game: &mut Game, tick, input: u8| {
+        game.score += u32::from(input);
+        step(&mut game.sync, tick, input);
+    };
+    let on_rows = |rows: &mut Rows, tick, input: u8| {
+        *rows.value_mut::<u32>("score").unwrap() += u32::from(input);
+        step(rows.get_mut("sync").unwrap(), tick, input);
+    };
+    replay.verify(&mut game, on_game).unwrap();
+    replay.verify(&mut rows, on_rows).unwrap();
+    assert_is_whole(game.score, &game.sync);
+    assert_is_whole(*rows.value("score").unwrap(), rows.get("sync").unwrap());
 }

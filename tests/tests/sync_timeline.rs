@@ -8,7 +8,7 @@ use memory_core::{Held, Memory, Rows, Tick, Value};
 use memory_rewind::{
     Entry, Event, MessageId, Participant, Stamped, Step, Timeline, TimelineOptions, TimelineRules,
 };
-use memory_sync::{Client, ClientId, Entity, Error, Sender, Server, Settings, Side, Synced};
+use memory_sync::{Client, ClientId, Entity, Sender, Server, Settings, Side, Synced};
 
 type GameSide = Side<(Health, say), (HealthBar, Tally, say)>;
 
@@ -97,20 +97,7 @@ impl GameWorld for Rows {
     }
 }
 
-struct Rules<W> {
-    /// The client went back by itself, and said that this lost an edit.
-    has_lost_an_edit: bool,
-    world: PhantomData<W>,
-}
-
-impl<W> Rules<W> {
-    fn new() -> Self {
-        Self {
-            has_lost_an_edit: false,
-            world: PhantomData,
-        }
-    }
-}
+struct Rules<W>(PhantomData<W>);
 
 impl<W: GameWorld> TimelineRules for Rules<W> {
     type World = W;
@@ -138,10 +125,7 @@ impl<W: GameWorld> TimelineRules for Rules<W> {
     }
 
     fn step(&mut self, world: &mut W, step: &mut Step<()>) {
-        for error in world.sync().begin_frame(step.tick()).errors {
-            assert!(matches!(error, Error::Forgotten(_)), "{error}");
-            self.has_lost_an_edit = true;
-        }
+        world.sync().begin_frame(step.tick()).into_result().unwrap();
     }
 }
 
@@ -154,7 +138,7 @@ fn new_host<W: GameWorld>(secret: u64, fast: bool) -> Timeline<Rules<W>> {
     .attach(&mut server, BOSS)
     .unwrap();
     let options = TimelineOptions::server(memory_rewind::Settings::default()).fast(fast);
-    Timeline::new(W::new(Side::Server(server)), Rules::new(), options).unwrap()
+    Timeline::new(W::new(Side::Server(server)), Rules(PhantomData), options).unwrap()
 }
 
 enum InFlight {
@@ -189,7 +173,7 @@ impl<W: GameWorld> Guest<W> {
         let world = W::new(Side::Client(client));
         let mut guest = Self {
             id: ClientId(id),
-            timeline: Timeline::new(world, Rules::new(), options).unwrap(),
+            timeline: Timeline::new(world, Rules(PhantomData), options).unwrap(),
             lag,
             link: VecDeque::new(),
             next_entry: host.next_index(),
@@ -314,10 +298,11 @@ fn play<W: GameWorld>(seed: u64, fast: bool) {
         assert!(chat.ends_with(&guest.chat) && guest.chat.len() > 20);
     }
     assert_eq!([&guests[0].chat, &guests[1].chat], [&chat; 2]);
-    assert!(!host.rules().has_lost_an_edit && !guests[0].timeline.rules().has_lost_an_edit);
     for guest in &mut guests[..2] {
-        let tally = guest.client().get::<Tally>(None).unwrap().hits();
-        assert!(tally == hits.len() || guest.timeline.rules().has_lost_an_edit);
+        assert_eq!(
+            guest.client().get::<Tally>(None).unwrap().hits(),
+            hits.len()
+        );
     }
 }
 

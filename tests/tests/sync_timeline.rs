@@ -258,14 +258,9 @@ fn play<W: GameWorld>(seed: u64, fast: bool) {
         }
         host.advance().unwrap();
         journal.extend(host.journal(journal.len() as u64).unwrap().cloned());
-        let is_replaying = host.is_replaying();
         let server = host.world_untracked().sync().server().unwrap();
         server.run_calls(&mut chat);
-        let packets = if is_replaying {
-            Vec::new()
-        } else {
-            server.flush()
-        };
+        let packets = server.flush();
         for guest in &mut guests {
             for entry in &journal[guest.next_entry as usize..] {
                 guest.send(frame, InFlight::Entry(entry.clone()));
@@ -303,10 +298,12 @@ fn play<W: GameWorld>(seed: u64, fast: bool) {
         assert!(chat.ends_with(&guest.chat) && guest.chat.len() > 20);
     }
     assert_eq!([&guests[0].chat, &guests[1].chat], [&chat; 2]);
-    assert_eq!(
-        guests[0].client().get::<Tally>(None).unwrap().hits(),
-        hits.len()
-    );
+    for guest in &mut guests[..2] {
+        assert_eq!(
+            guest.client().get::<Tally>(None).unwrap().hits(),
+            hits.len()
+        );
+    }
 }
 
 #[test]

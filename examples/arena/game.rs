@@ -22,7 +22,6 @@ pub struct Game {
     /// Each with the tick at which it bursts.
     pub grenades: Vec<(Tick, RigidBodyHandle)>,
     /// It differs from side to side, so the fields above never depend on it.
-    #[memory(local)]
     pub hud: Hud,
 }
 

@@ -10,7 +10,8 @@ pub use adapter::{Cache, HoldReport, Reason, Sets, View, World, diff, motion_dig
 pub use kind::KIND;
 pub use memory_core::{
     self, Checksum, Desync, Diff, Difference, Error, Error as MemoryError, Held, History, Memory,
-    NeverIterated, Row, Rows, Staged, Tick, Value, conformance, load_game, portable, replay, save_game,
+    NeverIterated, Row, Rows, Staged, Tick, Value, conformance, load_game, portable, replay,
+    save_game,
 };
 pub use rapier3d as rapier;
 

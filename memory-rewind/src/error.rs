@@ -142,11 +142,10 @@ pub enum Error {
         /// The name of the method.
         call: &'static str,
     },
-    /// State that all sides share was changed through
-    /// [`world_untracked`](crate::Timeline::world_untracked). The call can be made again.
+    /// State that all sides share was changed through a core's `world_untracked`. The call can be made again.
     #[error(
         "shared state was changed through `world_untracked`, and that is undone: \
-         use a message, `change` or `world_mut`\n{diff}"
+         use a timeline's `change` or `world_mut`, or an input loop's `reconcile`\n{diff}"
     )]
     Untracked {
         /// What was changed, with the old values on the left.

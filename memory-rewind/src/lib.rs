@@ -34,8 +34,9 @@ pub use ggrs_bridge::{GgrsBridge, GgrsOptions, GgrsSession};
 pub use ids::{MessageId, Participant};
 pub use input::{InputLoop, InputOptions, InputRules};
 pub use memory_core::{
-    self, Checksum, Desync, Diff, Difference, Error as MemoryError, Held, History, Memory, Row,
-    Rows, Staged, Tick, Value, conformance, load_game, portable, replay, save_game,
+    self, Checksum, Desync, Diff, Difference, Error as MemoryError, Held, History, Memory,
+    NeverIterated, Row, Rows, Staged, Tick, Value, conformance, load_game, portable, replay,
+    save_game,
 };
 pub use past::Counts;
 pub use settings::Settings;

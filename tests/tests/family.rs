@@ -6,7 +6,8 @@ macro_rules! re_exports_the_core {
         mod $name {
             #[allow(unused_imports, reason = "that they can be imported is the test")]
             use ::$name::{
-                Checksum, Desync, Difference, Row, Staged, conformance::check, portable::ReadOptions,
+                Checksum, Desync, Difference, NeverIterated, Row, Staged, load_game, save_game,
+                conformance::check, portable::ReadOptions,
                 replay::Replay,
             };
             use ::$name::{Diff, Held, History, Memory, MemoryError, Rows, Tick, Value, memory_core};

@@ -7,7 +7,7 @@ impl<R: InputRules> InputLoop<R> {
     /// The world, for the parts of it that are not held, such as an outgoing queue.
     ///
     /// A rewind would undo a change to what is held. So if the digest has changed, the next call
-    /// that runs the world takes the change back and fails with [`Error::Invalid`]: make it with
+    /// that runs the world takes the change back and fails with [`Error::Untracked`]: make it with
     /// [`reconcile`](Self::reconcile). While the window is empty, as before the first advance,
     /// any change stands. The check costs one more hold for each advance that follows this call.
     pub fn world_untracked(&mut self) -> &mut R::World {
@@ -38,16 +38,11 @@ impl<R: InputRules> InputLoop<R> {
             self.lent = None;
             return Ok(after.ok());
         }
-        self.undo = Some(before);
+        self.undo = Some(before.clone());
         self.lent = None;
-        after?;
+        let diff = self.world.diff(&before, &after?);
         self.settle()?;
-        Err(Error::Invalid {
-            name: "world_untracked",
-            rule: "used for what is not held",
-            found: "for a change that a rewind would undo: it was taken back, \
-                    so make it with `reconcile`"
-                .into(),
-        })
+        let diff = diff?.to_string();
+        Err(Error::Untracked { diff })
     }
 }

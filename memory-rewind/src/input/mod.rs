@@ -1,6 +1,7 @@
 // What an input loop is made of.
 mod log;
 mod rules;
+mod time_step;
 mod track;
 
 // Its methods, by topic.
@@ -17,6 +18,7 @@ pub use rules::{InputOptions, InputRules};
 use crate::past::Past;
 use crate::{Counts, Effect, Error, Held, MemoryError, Participant, Tick};
 use log::InputLog;
+use time_step::TimeStepCheck;
 
 type Inputs<R> = Vec<(Participant, <R as InputRules>::Input)>;
 type Correction<W> = Box<dyn Fn(&mut W) -> Result<(), MemoryError> + Send + Sync>;
@@ -46,6 +48,7 @@ pub struct InputLoop<R: InputRules> {
     undo: Option<Held>,
     /// The world as [`Self::world_untracked`] lent it out, until it next runs.
     lent: Option<Held>,
+    time_step: TimeStepCheck,
     /// The first tick that has never been stepped.
     next: Tick,
     /// The tick at which the world stands: `next`, except in a replay.
@@ -76,6 +79,7 @@ impl<R: InputRules> InputLoop<R> {
             corrections: BTreeMap::new(),
             undo: None,
             lent: None,
+            time_step: TimeStepCheck::Open(None),
             next: first,
             at: first,
         })

@@ -68,6 +68,9 @@ impl InputOptions {
     }
 
     /// The length of a tick in seconds. 1/60 by default.
+    ///
+    /// Until a Rapier world has once stepped this long in a tick, an advance in which it steps for
+    /// another time fails with [`Error::Invalid`]. That tick has been stepped.
     #[must_use]
     pub fn dt(self, dt: f32) -> Self {
         Self { dt, ..self }

@@ -14,9 +14,11 @@ impl<R: InputRules> InputLoop<R> {
         self.undo = Some(held.clone());
         self.step();
         self.undo = None;
-        self.past.history.insert(tick, held);
+        self.past.history.insert(tick, held.clone());
         self.next += 1;
         self.forget_before(self.past.earliest(self.next));
+        self.time_step
+            .after_tick(&held, &self.world, self.options.dt)?;
         if self.options.check {
             self.check()?;
         }

@@ -2,6 +2,7 @@
 
 mod ggrs;
 mod input_loop;
+mod time_step;
 mod timeline;
 
 /// The game of the example.

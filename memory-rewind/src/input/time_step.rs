@@ -1,0 +1,60 @@
+//! Checks that the world's engine steps as far as the loop's `dt` says.
+
+use memory_core::family::seconds_stepped;
+
+use crate::{Error, Held, Memory};
+
+/// Allows for a `dt` that was typed with four digits.
+const TOLERANCE: f64 = 1e-3;
+
+/// It counts what the steps of a tick add up to, so rules may set the time step or take substeps.
+/// Once that has agreed the check is over, so a game may slow its world down later.
+pub(super) enum TimeStepCheck {
+    /// With the seconds that each engine had stepped as the last tick began.
+    Open(Option<Vec<f64>>),
+    Passed,
+}
+
+impl TimeStepCheck {
+    /// Follows a tick of `dt` seconds that has led from `before` to `world`.
+    pub fn after_tick(&mut self, before: &Held, world: &impl Memory, dt: f32) -> Result<(), Error> {
+        let Self::Open(last) = self else {
+            return Ok(());
+        };
+        let before = seconds_stepped(before);
+        // It costs a hold, which a world that is paused or has no engine is spared.
+        let is_idle = before.is_empty() || last.as_ref() == Some(&before);
+        let before = last.insert(before);
+        if is_idle {
+            return Ok(());
+        }
+        // A world that cannot be held says so at the next advance.
+        let after = world.hold().map(|held| seconds_stepped(&held));
+        let Some(after) = after.ok().filter(|after| after.len() == before.len()) else {
+            return Ok(());
+        };
+        let stepped = after
+            .iter()
+            .zip(&*before)
+            .map(|(after, before)| after - before);
+        let misfit = |seconds: &f64| (seconds / f64::from(dt) - 1.0).abs();
+        let nearest = (stepped.filter(|seconds| *seconds > 0.0))
+            .min_by(|left, right| misfit(left).total_cmp(&misfit(right)));
+        match nearest {
+            Some(seconds) if misfit(&seconds) > TOLERANCE => Err(Error::Invalid {
+                name: "InputOptions::dt",
+                rule: "the time that the world steps in a tick",
+                found: format!(
+                    "{dt} with a world that stepped {} seconds: change it, \
+                     or the world's `integration_parameters_mut().dt`",
+                    seconds as f32
+                ),
+            }),
+            Some(_) => {
+                *self = Self::Passed;
+                Ok(())
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -1,16 +1,25 @@
 //! Ticks that anyone can write who has no key to get past: the envelope and the digest are right,
 //! and the rest is anything. The fuzz target for Rapier's ticks uses these too.
 
+#[path = "forgery/play.rs"]
+mod play;
+#[path = "forgery/samples.rs"]
+mod samples;
+#[path = "forgery/survey.rs"]
+mod survey;
+
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use memory_core::adapter::{Content, Engine, Live, Page, Section, Shared};
 use memory_core::codec;
 
+pub use self::play::play;
+pub use self::samples::{lively, sample, steady, voxels};
+pub use self::survey::{Field, Kind};
 use super::adapter::rapier::prelude::*;
 use super::adapter::{self, Cache, Error, Held, Memory, Sets, View, World};
 use super::game::image;
-use super::scenes::{block, dynamic, ground, hull, mesh};
-use super::{at, heightfield, hinge};
 
 /// A tick, taken apart.
 #[derive(Clone, Debug)]
@@ -42,37 +51,6 @@ impl Live for Forgery {
     fn pack(&self) -> Result<Vec<u8>, Error> {
         Ok(self.pending.clone())
     }
-}
-
-/// A small world with some of everything in its lists, and edits of every kind pending.
-pub fn sample() -> World {
-    let mut world = World::from(ground());
-    world.insert_collider(mesh(2).translation(at(-4.0, 0.3, 0.0)), None);
-    world.insert_collider(heightfield().translation(at(-20.0, 0.0, 0.0)), None);
-    world.insert_collider(block(1.0, 1.0, 1.0).sensor(true), None);
-    let part = (Pose::IDENTITY, SharedShape::ball(0.5));
-    let mut add = |x, collider| world.insert(dynamic(at(x, 0.5, 0.0)), collider).0;
-    add(-4.0, ColliderBuilder::new(hull()));
-    add(0.0, ColliderBuilder::compound(vec![part.clone(), part]));
-    let [a, b, c, d, e, f, g] =
-        [2.0, 4.0, 6.0, 8.0, 10.0, 12.0, 14.0].map(|x| add(x, block(0.5, 0.5, 0.5)));
-    // Enough sleepers for a hold to follow what moves.
-    for index in 0..20 {
-        world.insert_body(dynamic(at(index as Real, 9.0, 0.0)).sleeping(true));
-    }
-    let arm = || hinge().local_anchor1(at(2.0, 0.0, 0.0));
-    let first = world.insert_impulse_joint(a, b, arm());
-    let second = world.insert_impulse_joint(b, c, arm());
-    world.insert_multibody_joint(c, d, arm());
-    (0..3).for_each(|_| world.step());
-
-    world.remove_impulse_joint(first);
-    world.impulse_joint_mut(second, true);
-    world.insert_impulse_joint(b, a, arm());
-    world.insert_multibody_joint(e, f, arm());
-    world.remove_body(g);
-    world.body_mut(a);
-    world
 }
 
 impl Forgery {
@@ -107,6 +85,61 @@ impl Forgery {
         sections.chain(&mut self.shapes).chain([&mut self.pending])
     }
 
+    /// The section or shape that has `field`, and where the field starts in it.
+    fn find(&mut self, field: &Field) -> Option<(&mut Vec<u8>, usize)> {
+        let mut at = field.bytes.start;
+        if field.run > 0 {
+            return Some((self.shapes.get_mut(field.run - 1)?, at));
+        }
+        for (_, bytes) in &mut self.sections {
+            if at < bytes.len() {
+                return Some((bytes, at));
+            }
+            at -= bytes.len();
+        }
+        None
+    }
+
+    /// The bytes of `field`. This and the next four go by the honest tick, so an edit that changes
+    /// a length must come after those that lie behind it.
+    pub fn bytes(&mut self, field: &Field) -> Option<&mut [u8]> {
+        let (bytes, at) = self.find(field)?;
+        bytes.get_mut(at..at + field.bytes.len())
+    }
+
+    /// The number in `field`.
+    pub fn get(&mut self, field: &Field) -> u64 {
+        let bytes = self.bytes(field).unwrap_or_default().iter().take(8).rev();
+        bytes.fold(0, |all, byte| all << 8 | u64::from(*byte))
+    }
+
+    /// Writes as much of `number` as `field` has room for.
+    pub fn set(&mut self, field: &Field, number: u64) {
+        let bytes = self.bytes(field).unwrap_or_default().iter_mut();
+        (bytes.zip(number.to_le_bytes())).for_each(|(old, new)| *old = new);
+    }
+
+    /// Puts `new` in the place of `field`.
+    pub fn replace(&mut self, field: &Field, new: &[u8]) -> Option<()> {
+        self.bytes(field)?;
+        let (bytes, at) = self.find(field)?;
+        bytes.splice(at..at + field.bytes.len(), new.iter().copied());
+        Some(())
+    }
+
+    /// Makes the list of an `item` have it that many times.
+    pub fn repeat(&mut self, item: &Field, times: usize) -> Option<()> {
+        let Kind::Item(back) = item.kind else {
+            return None;
+        };
+        let new = self.bytes(item)?.repeat(times);
+        let (bytes, at) = self.find(item)?;
+        let len = bytes[at.checked_sub(back)?..].first_chunk_mut()?;
+        let count = u64::from_le_bytes(*len).wrapping_add(times as u64);
+        *len = count.wrapping_sub(1).to_le_bytes();
+        self.replace(item, &new)
+    }
+
     /// The tick, as its receiver reads it. A section that has kept its length keeps its pages, so
     /// that a receiver with the honest tick decodes only the forged ones.
     pub fn received(&self) -> Held {
@@ -130,6 +163,82 @@ impl Forgery {
         let held = Held::from_sections(adapter::KIND, sections, Some(Arc::new(self.clone())));
         let bytes = held.to_bytes().expect("any bytes can be written");
         Held::from_bytes(&bytes).expect("the envelope is sound")
+    }
+}
+
+/// An honest tick, and where its fields are.
+pub struct Original {
+    /// As it was held.
+    pub held: Held,
+    /// Taken apart, and so far unchanged.
+    pub forgery: Forgery,
+    /// The fields, with those of one path together.
+    pub fields: Vec<Vec<Field>>,
+}
+
+impl Original {
+    /// The tick of `world`.
+    pub fn of(world: &World) -> Self {
+        let mut by_path = BTreeMap::<_, Vec<_>>::new();
+        for field in survey::survey(&**world) {
+            let key = (field.path.clone(), field.kind == Kind::Float);
+            by_path.entry(key).or_default().push(field);
+        }
+        Self {
+            held: world.hold().expect("a sample can be held"),
+            forgery: Forgery::of(world).expect("a sample is portable"),
+            fields: by_path.into_values().collect(),
+        }
+    }
+
+    /// The fields whose path ends with `end`, which must be one path.
+    #[track_caller]
+    pub fn named(&self, end: &str) -> &[Field] {
+        let mut found = self.fields.iter().filter(|all| all[0].path.ends_with(end));
+        match (found.next(), found.next()) {
+            (Some(all), None) => all,
+            (None, _) => panic!("no path ends with `{end}`"),
+            (Some(a), Some(b)) => panic!("`{}` and `{}` end alike", a[0].path, b[0].path),
+        }
+    }
+
+    /// A forgery that still decodes, as a rule. Each six bytes of `edits` choose a path, one of its
+    /// fields, what to do to it, and a value. So a rare field is forged as often as a common one.
+    pub fn edited(&self, edits: &[u8]) -> Forgery {
+        const FLOATS: [f32; 8] = [f32::NAN, f32::INFINITY, 0.0, -1.0, 1e-30, 0.6, 9.0, 1e30];
+        let mut forgery = self.forgery.clone();
+        let mut lists = Vec::new();
+        for &[low, high, which, which_high, action, value] in edits.as_chunks().0 {
+            // Floats have most of the paths, and seldom decide an index.
+            let wants_float = action >= 224;
+            let first = usize::from(u16::from_le_bytes([low, high])) % self.fields.len();
+            let mut paths = self.fields.iter().cycle().skip(first);
+            let all = paths.find(|all| (all[0].kind == Kind::Float) == wants_float);
+            let all = all.expect("a world has both");
+            let which = usize::from(u16::from_le_bytes([which, which_high]));
+            let field = &all[which % all.len()];
+            let (old, value) = (forgery.get(field), u64::from(value));
+            let new = match (field.kind, action % 8) {
+                (Kind::Item(_), _) => {
+                    lists.push((field, usize::from(action % 2) * 2));
+                    continue;
+                }
+                (Kind::Float, _) => FLOATS[value as usize % 8].to_bits().into(),
+                (_, 0) => value % 32,
+                (_, 1) => old.wrapping_add(1 + value % 2),
+                (_, 2) => old.wrapping_sub(1 + value % 2),
+                (_, 3) => u64::MAX - value % 4,
+                (_, 4) => old ^ 1 << (value % (8 * field.bytes.len().min(8) as u64)),
+                (_, 5) => 0,
+                _ => forgery.get(&all[value as usize % all.len()]),
+            };
+            forgery.set(field, new);
+        }
+        lists.sort_by_key(|(item, _)| std::cmp::Reverse(item.bytes.start));
+        for (item, times) in lists {
+            forgery.repeat(item, times);
+        }
+        forgery
     }
 }
 

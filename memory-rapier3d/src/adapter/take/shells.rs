@@ -1,13 +1,13 @@
 //! Decodes a tick beside the live world, so that a failure changes nothing.
 
 use memory_core::Error;
-use memory_core::adapter::Section;
+use memory_core::adapter::{Section, Shared};
 
 use super::patch::{Merges, Patch, is_same};
 use super::source::{LargeSets, SmallSets, Source};
-use crate::adapter::internals::dispatcher;
 use crate::adapter::internals::lists::List;
 use crate::adapter::internals::reach::Large;
+use crate::adapter::internals::{dispatcher, validate};
 use crate::adapter::sets::Sets;
 use crate::adapter::tick::section;
 use crate::adapter::tick::shapes::{self, Shapes};
@@ -24,13 +24,24 @@ pub struct Shells {
     keeps_pairs: bool,
 }
 
+/// The shapes of a tick from bytes: the receiver's `own` where it has the same.
+fn checked_shapes<'a>(
+    table: &mut Shapes,
+    wanted: impl Iterator<Item = &'a Shared>,
+    own: &ColliderSet,
+) -> Result<std::vec::IntoIter<SharedShape>, Error> {
+    let shapes = table.resolve(wanted, own)?;
+    validate::shapes(&shapes, own)?;
+    Ok(shapes.into_iter())
+}
+
 impl Shells {
     /// With nothing left out.
     pub fn whole(source: Source<'_>, own: &ColliderSet, table: &mut Shapes) -> Result<Self, Error> {
         let wanted = shapes::of(source.sections("colliders"));
         let sets = match source.unserialized {
             Some(_) => source.large_sets(&mut shapes::live(wanted))?,
-            None => source.large_sets(&mut table.resolve(wanted, own)?.into_iter())?,
+            None => source.large_sets(&mut checked_shapes(table, wanted, own)?)?,
         };
         Ok(Self {
             sets,
@@ -72,10 +83,9 @@ impl Shells {
         let narrow_phase = shell(source, now, None)?;
         let bodies = shell(source, now, None)?;
         let patch = Patch::new(now, then, None, None)?;
-        let shapes = table
-            .resolve(patch.shapes.iter().copied(), sets.colliders)
-            .ok()?;
-        let colliders = patch.decode(source.held, &mut shapes.into_iter()).ok()?;
+        let wanted = patch.shapes.iter().copied();
+        let mut shapes = checked_shapes(table, wanted, sets.colliders).ok()?;
+        let colliders = patch.decode(source.held, &mut shapes).ok()?;
         Some(Self {
             sets: LargeSets {
                 islands: islands.0,

@@ -106,6 +106,9 @@ impl<'a> Source<'a> {
 
     pub fn small_sets(&self) -> Result<SmallSets, Error> {
         let (gravity, integration_parameters) = self.read("settings")?;
+        if self.held.received().is_some() {
+            self.read::<validate::CheckedMultibodies>("multibody_joints")?;
+        }
         Ok(SmallSets {
             gravity,
             integration_parameters,

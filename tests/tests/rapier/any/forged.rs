@@ -1,9 +1,16 @@
 //! Forged ticks, whose hash and digest are right.
 
+#[path = "forged/fields.rs"]
+mod fields;
+#[path = "forged/honest.rs"]
+mod honest;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use fastrand::Rng;
 
 use super::common::*;
-use super::dim::forgery::{Forgery, sample, try_everything};
+use super::dim::forgery::{Forgery, Original, lively, play, sample, steady, try_everything};
 
 /// Forges the sample, and tries everything on it.
 fn outcome(forge: impl FnOnce(&mut Forgery)) -> Result<(), Error> {
@@ -76,17 +83,10 @@ fn each_number_that_a_hold_relies_on_is_checked() {
 }
 
 #[test]
-fn a_pending_joint_in_a_circle_of_links_or_on_an_unknown_body_is_refused() {
-    const JOINTS: &str = "impulse_joints.joint_graph.graph.edges";
-    // Each joint ends with its links forward, its links back and its nodes, a word for each side.
+fn a_pending_joint_on_an_unknown_body_is_refused() {
+    // A joint starts with its bodies.
     assert_refused("pending joint edits", |forgery| {
-        let edges = forgery.section(JOINTS);
-        let first_links = 8 + (edges.len() - 8) / 2 - 24;
-        put(edges, first_links, &[0; 8]);
-    });
-    // And it starts with its bodies.
-    assert_refused("pending joint edits", |forgery| {
-        let edges = forgery.section(JOINTS);
+        let edges = forgery.section("impulse_joints.joint_graph.graph.edges");
         let second = 8 + (edges.len() - 8) / 2;
         put(edges, second, &HUGE);
     });
@@ -113,23 +113,11 @@ fn a_forged_count_of_bodies_is_refused_by_every_reader() {
 
 #[test]
 fn a_pending_link_between_nodes_that_are_not_there_is_refused() {
-    assert_refused("pending joint edits", |forgery| {
+    assert_refused("`multibody_joints.connectivity_graph`", |forgery| {
         let edges = forgery.section("multibody_joints.connectivity_graph.graph.edges");
         let nodes = edges.len() - 8;
         put(edges, nodes, &[0xff; 8]);
     });
-}
-
-#[test]
-fn a_forged_tree_is_not_walked_before_a_step() {
-    let taken = outcome(|forgery| {
-        forgery.section("broad_phase.tree.nodes")[8..].fill(0x11);
-        // With no boxes to set and no debt, the broad phase looks as if work were put off.
-        *forgery.section("broad_phase.pending_set_aabb") = vec![0; 8];
-        put(forgery.section("broad_phase"), 0, &[0; 4]);
-        put(forgery.section("broad_phase"), 5, &8u32.to_le_bytes());
-    });
-    taken.unwrap();
 }
 
 #[test]
@@ -176,4 +164,29 @@ fn no_forged_number_makes_our_own_code_fail() {
         taken += usize::from(try_everything(&forgery.received(), &honest).is_ok());
     }
     assert!(0 < taken && taken < forgeries.len(), "{taken} were taken");
+}
+
+/// The fuzz target, seeded. Without a sanitizer it sees only what ends the process.
+#[test]
+fn a_forged_world_that_is_taken_plays_on_or_panics() {
+    let rounds = std::env::var("MEMORY_ROUNDS").map_or(150, |text| text.parse().unwrap());
+    let rng = &mut Rng::with_seed(1);
+    let (mut refused, mut played) = (0, 0);
+    for original in [steady(), lively(), sample()].map(|world| Original::of(&world)) {
+        for _ in 0..rounds {
+            let mut input = vec![0; 3 + 6 * rng.usize(1..4)];
+            rng.fill(&mut input);
+            let (plan, edits) = input.split_at(3);
+            let mut world = World::new();
+            match world.take(&original.edited(edits).received()) {
+                Err(_) => refused += 1,
+                Ok(()) => {
+                    let game = AssertUnwindSafe(|| play(&mut world, plan));
+                    played += usize::from(catch_unwind(game).is_ok());
+                }
+            }
+        }
+    }
+    println!("{DIM}D: {refused} were refused, and {played} played on");
+    assert!(refused > rounds / 4 && played > rounds);
 }

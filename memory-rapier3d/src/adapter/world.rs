@@ -2,7 +2,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::panic::Location;
 
-use memory_core::{Diff, Error, Held, Memory, Row, Staged};
+use memory_core::{Diff, Error, Held, Memory, Row, Staged, codec};
 
 use super::cache::Cache;
 use super::decode::decode;
@@ -51,6 +51,10 @@ impl World {
             return Err(Error::Decode(cause.into()));
         }
         Seals::strip(&mut Sets::from(&mut physics));
+        let multibodies = codec::encode(&physics.multibody_joints)?;
+        codec::decode::<validate::CheckedMultibodies>(&multibodies)?;
+        let shapes = physics.colliders.iter().map(|(_, own)| own.shared_shape());
+        validate::shapes(&Vec::from_iter(shapes.cloned()), &ColliderSet::new())?;
         if physics.soft_bodies.is_empty() {
             validate::world(set_refs!(physics))?;
         }

@@ -277,6 +277,16 @@ fn a_plain_image_that_lost_a_joint_edit_or_does_not_add_up_is_refused() {
 }
 
 #[test]
+fn a_plain_image_with_a_forged_multibody_is_refused() {
+    use super::dim::forgery::{Original, steady};
+    let original = Original::of(&steady());
+    let mut forgery = original.forgery.clone();
+    forgery.set(&original.named("body_jacobians.2")[0], 1 << 63 | 8);
+    let error = World::from_trusted_image(&forgery.received().image().unwrap()).unwrap_err();
+    assert!(error.to_string().contains("has a matrix"), "{error}");
+}
+
+#[test]
 fn a_plain_image_comes_in_only_through_the_trusting_call() {
     let mut oracle = scenes::level(8, 4);
     steps(&mut oracle, 30);

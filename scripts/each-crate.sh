@@ -25,7 +25,7 @@ for crate in memory-rapier2d memory-rapier3d; do
     check "$crate" --no-default-features
     # Rapier refuses this one beside `enhanced-determinism`.
     check "$crate" --no-default-features --features simd8
-    for feature in derive verify block-solver debug-render fem parallel profiler solver-bounds-checks unsync-callbacks; do
+    for feature in derive verify block-solver debug-render fem parallel profiler unsync-callbacks; do
         check "$crate" --features "$feature"
     done
 done

@@ -280,9 +280,16 @@ fn a_plain_image_that_lost_a_joint_edit_or_does_not_add_up_is_refused() {
 fn a_plain_image_with_a_forged_multibody_is_refused() {
     use super::dim::forgery::{Original, steady};
     let original = Original::of(&steady());
-    let mut forgery = original.forgery.clone();
-    forgery.set(&original.named("body_jacobians.2")[0], 1 << 63 | 8);
-    let error = World::from_trusted_image(&forgery.received().image().unwrap()).unwrap_err();
+    let mut plain = original.held.image().unwrap();
+    World::from_trusted_image(&plain).unwrap();
+
+    // A field's place does not count the shapes, which all come before the multibodies.
+    let fields = original.fields.iter().flatten();
+    let ends = fields.filter(|own| own.run == 0).map(|own| own.bytes.end);
+    let shapes = plain.len() - ends.max().unwrap();
+    let columns = &original.named("body_jacobians.2")[0];
+    plain[shapes + columns.bytes.end - 1] = 0x80;
+    let error = World::from_trusted_image(&plain).unwrap_err();
     assert!(error.to_string().contains("has a matrix"), "{error}");
 }
 

@@ -12,7 +12,7 @@ use super::rapier::{Collider, Pose, RigidBody, RigidBodyHandle};
 ///
 /// It says how the body begins, and does not change with it: [`Physics::body`] has the present.
 /// Inserting it again replaces the body. Removing it removes the body, and so do `despawn` and
-/// `despawn_rollback`. The plugin rolls this component back, so do not register it with bevy_ggrs.
+/// `despawn_rollback`. The plugin rolls this component back by itself.
 /// An entity that is to get one in a later frame needs `Rollback` from the start.
 ///
 /// [`Physics::body`]: super::Physics::body

@@ -46,6 +46,20 @@ fn two_loads_across_one_respawn_keep_the_body_with_its_entity() {
 }
 
 #[test]
+fn a_game_that_registers_body_with_bevy_ggrs_replays_the_same() {
+    let mut app = app(PhysicsPlugin::default());
+    app.rollback_immutable_component_with_clone::<Body>();
+    let mut app = by_hand(app);
+    let ball = spawn(&mut app, thrown(0.0, 0.0, 6.0));
+    let replace = move |world: &mut World| _ = world.entity_mut(ball).insert(thrown(9.0, 0.0, 1.0));
+    let first = digest(app.save().wait(4));
+    let replaced = digest(app.play(replace).wait(2));
+    assert_eq!(digest(app.load(2).wait(2)), first);
+    assert_eq!(digest(app.play(replace).wait(2)), replaced);
+    assert_untroubled(app.show());
+}
+
+#[test]
 fn frame_0_comes_back_with_no_body() {
     let mut app = weightless();
     let empty = digest(app.save());

@@ -8,6 +8,9 @@ use crate::{Error, Held, Memory};
 const KIND: &str = "rewind-memory/saved-game";
 const GAME: &str = "game";
 
+/// The note in which a timeline saves its scheduled changes, each with how long it has yet to wait.
+pub const SCHEDULED: &str = "memory-rewind/scheduled";
+
 /// What the ids of a saved table's rows start with. In this order, they keep the rows sorted.
 const LOCAL: &str = "local/";
 const SHARED: &str = "shared/";
@@ -30,22 +33,35 @@ pub fn save_game(game: &(impl Memory + ?Sized)) -> Result<Held, Error> {
 /// It also accepts an ordinary tick, unless that tick would leave local rows of `game` as the old
 /// game had them.
 pub fn load_game(game: &mut (impl Memory + ?Sized), saved: &Held) -> Result<(), Error> {
+    if saved
+        .notes()
+        .any(|(name, json)| name == SCHEDULED && json != "[]")
+    {
+        let cause = "the saved game has a timeline's scheduled changes; use `Timeline::load`";
+        return Err(Error::Decode(cause.into()));
+    }
     let tick = match saved.kind() {
         KIND => {
             let missing = || Error::Decode("the saved game has no row `game`".into());
             with_locals_restored(saved.row(GAME).ok_or_else(missing)?)?
         }
         // A game that cannot be held may still be put right by a load.
-        _ if saved.is_from_elsewhere() && game.hold().is_ok_and(|now| now.has_locals()) => {
-            return Err(Error::Inexact {
-                cause: "the game has local rows, and this tick has none to load into them".into(),
-                remedy: "save with `save_game`, or call `take` to keep the present local rows"
-                    .into(),
-            });
+        _ if saved.is_from_elsewhere()
+            && game.hold().is_ok_and(|now| lacks_locals(saved, &now)) =>
+        {
+            let cause = "the game has local rows, and this tick has none to load into them; \
+                         save with `save_game`, or call `take` to keep the present local rows";
+            return Err(Error::Decode(cause.into()));
         }
         _ => saved.clone(),
     };
     game.take(&as_loaded(&tick))
+}
+
+/// Release 0.1 stored a row that is local by its type among the shared ones, and that counts.
+fn lacks_locals(saved: &Held, game: &Held) -> bool {
+    let in_row = |(id, row)| saved.row(id).is_some_and(|saved| lacks_locals(saved, row));
+    game.locals().any(|(id, _)| saved.row(id).is_none()) || game.rows().any(in_row)
 }
 
 fn with_locals_as_rows(held: &Held) -> Held {

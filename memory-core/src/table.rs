@@ -43,6 +43,31 @@ pub(crate) fn is_local_by_type(hold: Result<Held, Error>) -> bool {
     hold.is_ok_and(|held| held.is_local())
 }
 
+/// `held`, with the rows that are local by their type as `other` has them.
+pub fn with_local_types_of(held: &Held, other: &Held) -> Held {
+    if !held.has_locals() {
+        return held.clone();
+    }
+    let mut parts = HeldData::clone(&held.0);
+    for (id, row) in &mut parts.rows {
+        if let Some(other) = other.row(id) {
+            *row = with_local_types_of(row, other);
+        }
+    }
+    if let Some(locals) = &mut parts.locals {
+        let locals = Arc::make_mut(&mut locals.0);
+        locals.hash.take();
+        for (id, row) in &mut locals.rows {
+            match other.local(id).filter(|other| other.kind() == row.kind()) {
+                Some(other) if row.is_local() => *row = other.clone(),
+                Some(other) => *row = with_local_types_of(row, other),
+                None => {}
+            }
+        }
+    }
+    Held(Arc::new(parts))
+}
+
 /// The refusal of a tick that has a row where the receiver has a local one.
 pub(crate) fn clash(id: &str) -> Error {
     let cause = "the row is local here, but not in the tick; \

@@ -180,6 +180,12 @@ impl<E: Clone + PartialEq> Effects<E> {
         }
     }
 
+    /// For a game that begins at `tick`, although later ticks have become final in another.
+    pub(crate) fn start_over(&mut self, tick: Tick) {
+        self.cancel(0..Tick::MAX);
+        self.final_before = tick;
+    }
+
     /// Hands out the reports, oldest first.
     ///
     /// A game need not read them. Once it has left reports unread while ticks became final 600

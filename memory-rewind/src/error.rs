@@ -154,7 +154,7 @@ pub enum Error {
     /// The ticks of a welcome are long past on this copy, so their effects would be lost.
     #[error(
         "the welcome's clock is at tick {clock}, and this copy has played up to {played}: \
-         a new game needs a new timeline"
+         make a new timeline for a new game, or for a server that has fallen this far behind"
     )]
     NewGame {
         /// The clock of the welcome.

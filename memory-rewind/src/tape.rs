@@ -25,6 +25,8 @@ pub(crate) struct Tape<I> {
     written: Option<(Tick, Option<Held>)>,
     /// How often `final_before` has moved since the last write.
     waited: u32,
+    /// The first tick to leave out, while the game has paused the recording.
+    paused_from: Option<Tick>,
 }
 
 struct Run<I> {
@@ -47,6 +49,7 @@ impl<I> Tape<I> {
             final_before: 0,
             written: None,
             waited: 0,
+            paused_from: None,
         }
     }
 
@@ -56,7 +59,10 @@ impl<I> Tape<I> {
 
     /// Keeps a run of `tick` from `held`, in place of its earlier one and all after that.
     pub fn ran(&mut self, tick: Tick, held: Option<&Held>, inputs: impl FnOnce() -> I) {
-        if let Some(held) = held.filter(|_| self.is_on() && tick >= self.final_before) {
+        if self.paused_from.is_some_and(|first| tick >= first) {
+            let beginning = held.filter(|_| !self.jumps.contains(&tick));
+            self.ended(tick, || beginning.cloned());
+        } else if let Some(held) = held.filter(|_| self.is_on() && tick >= self.final_before) {
             let run = Run {
                 tick,
                 held: held.clone(),
@@ -99,7 +105,7 @@ impl<I> Tape<I> {
 
     pub fn finalize_before(&mut self, tick: Tick) {
         if tick > self.final_before && self.runs.front().is_some_and(|run| run.tick < tick) {
-            self.waited += 1;
+            self.waited += u32::from(self.paused_from.is_none());
             self.set_behind(true);
         }
         self.final_before = self.final_before.max(tick);
@@ -117,15 +123,17 @@ impl<I> Tape<I> {
         self.set_behind(!self.runs.is_empty());
     }
 
-    /// Turns it off at the game's wish. The recorder can go on later.
-    pub fn stop(&mut self) {
-        self.set_behind(false);
-        self.let_go();
+    /// Keeps no further tick until the next `record`. Those that it has stay, to be written then.
+    pub fn pause(&mut self) {
+        let after_runs = self.runs.back().map(|run| run.tick + 1);
+        let after_written = self.written.as_ref().map(|(next, _)| *next);
+        (self.paused_from).get_or_insert(after_runs.or(after_written).unwrap_or(0));
     }
 
     /// A recorder that is behind stays so, and is refused from then on.
     fn let_go(&mut self) {
         (self.claim, self.written, self.waited) = (None, None, 0);
+        self.paused_from = None;
         self.runs.clear();
     }
 
@@ -155,6 +163,15 @@ impl<I: Serialize + DeserializeOwned> Tape<I> {
         present: Present<'_>,
     ) -> Result<(), Error> {
         self.tie(recorder)?;
+        self.paused_from = None;
+        self.write_final(recorder, present)
+    }
+
+    fn write_final<W: Write>(
+        &mut self,
+        recorder: &mut Recorder<I, W>,
+        present: Present<'_>,
+    ) -> Result<(), Error> {
         self.write_before(self.final_before, recorder)?;
         // A world that cannot be held now says so at the next advance.
         _ = self.tell_outcome(recorder, present);
@@ -172,7 +189,8 @@ impl<I: Serialize + DeserializeOwned> Tape<I> {
     ) -> Result<W, Error> {
         self.write_before(end.max(self.final_before), &mut recorder)?;
         let told = self.tell_outcome(&mut recorder, present);
-        self.stop();
+        self.set_behind(false);
+        self.let_go();
         told?;
         recorder.break_off();
         Ok(recorder.finish()?)
@@ -184,13 +202,14 @@ impl<I: Serialize + DeserializeOwned> Tape<I> {
             let why = "the recorder has no ticks, since `record` was never called with it";
             return Err(Error::Recording(why.into()));
         }
-        self.record(recorder, None)
+        self.tie(recorder)?;
+        self.write_final(recorder, None)
     }
 
     fn tie<W: Write>(&mut self, recorder: &mut Recorder<I, W>) -> Result<(), Error> {
         if recorder.is_claimed_by(self.claim.as_ref())? {
             return Ok(());
-        } else if self.is_on() {
+        } else if self.is_on() && self.paused_from.is_none() {
             return Err(Error::Recording(
                 "this core already writes to another recorder: finish or drop that one first, \
                  or give it a `Write` that writes to two files"

@@ -2,7 +2,7 @@
 
 use memory_core::portable::ReadOptions;
 use memory_core::replay::Replay;
-use memory_core::{Held, Memory, Rows, Tick, Value};
+use memory_core::{Held, Memory, Rows, Tick, Value, load_game};
 use memory_sync::{Server, Settings, Synced};
 
 /// The world after the inputs 1 to 5.
@@ -52,6 +52,18 @@ fn a_tick_with_a_shared_server_opens_whole_and_the_server_is_local_again() {
     for held in [game.hold(), rows.hold()] {
         assert!(held.unwrap().row("sync").is_none());
     }
+}
+
+#[test]
+fn it_loads_as_a_saved_game() {
+    let (stored, mut game, mut rows) = (Held::from_bytes(TICK).unwrap(), game(), rows());
+    Log::default().attach(&mut game.sync, None).unwrap();
+    (0..20).for_each(|tick| step(&mut game.sync, tick, 9));
+    load_game(&mut game, &stored).unwrap();
+    load_game(&mut rows, &stored).unwrap();
+    assert!(!game.sync.is_replaying());
+    assert_is_whole(game.score, &game.sync);
+    assert_is_whole(*rows.value("score").unwrap(), rows.get("sync").unwrap());
 }
 
 fn step(server: &mut Server<Log>, tick: Tick, input: u8) {

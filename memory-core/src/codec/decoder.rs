@@ -20,7 +20,7 @@ const MAX_EMPTY_ITEMS: usize = 1 << 20;
 pub(super) const UNTYPED: &str =
     "bincode's format cannot read tagged, untagged, flattened or untyped values";
 
-/// The fields of a struct, or one variant or sort of number.
+/// The fields of a struct, the variants of an enum, or one sort of number.
 pub type Names = &'static [&'static str];
 
 /// Hands the deserializer fields that are not in the bytes, or that it reads faster itself.
@@ -47,6 +47,10 @@ pub trait Supply {
     /// Hears what the type asks for next.
     #[inline(always)]
     fn asks_for(&mut self, _names: Names) {}
+
+    /// Hears that it asks for a variant.
+    #[inline(always)]
+    fn asks_for_one_of(&mut self, _variants: Names) {}
 
     /// Hears that a list of `T` has ended.
     #[inline(always)]
@@ -414,13 +418,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
         variants: Names,
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        let index = self
-            .rest
-            .first_chunk()
-            .map(|bytes| u32::from_le_bytes(*bytes));
-        if let Some(name) = index.and_then(|index| variants.get(index as usize)) {
-            self.supply.asks_for(std::slice::from_ref(name));
-        }
+        self.supply.asks_for_one_of(variants);
         self.nested(|this| visitor.visit_enum(this))
     }
 

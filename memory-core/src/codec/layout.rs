@@ -12,11 +12,13 @@ use crate::Error;
 /// How much of a stored name an error repeats.
 const MAX_QUOTED: usize = 200;
 
-/// Names of types are no part of it, so a type may be renamed or wrapped. Nor are variants that
-/// the bytes do not use, so an enum may grow.
+/// Names of types are no part of it, so a type may be renamed or wrapped. If the same bytes are
+/// still read in the same way, an enum may grow at its end, and a field may get an alias.
 pub(crate) struct Layout {
     /// Each different thing that was asked for, in the order of the first time.
     asked: Vec<Names>,
+    /// Those of them that are the variants of an enum.
+    enums: Vec<Names>,
     /// FNV-1a over the place in `asked` of each request.
     order: u64,
 }
@@ -26,6 +28,7 @@ impl Layout {
     pub fn of<T: DeserializeOwned>(bytes: &[u8], max_depth: usize) -> (Self, Result<T, Error>) {
         let mut layout = Self {
             asked: Vec::new(),
+            enums: Vec::new(),
             order: 0xcbf2_9ce4_8422_2325,
         };
         let mut decoder = Decoder::new(bytes, Vec::new(), max_depth, &mut layout);
@@ -35,12 +38,22 @@ impl Layout {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let lines = Vec::from_iter(self.lines()).join("\n");
+        let lines = self.asked.iter().map(|names| names.join(", "));
+        let lines = Vec::from_iter(lines).join("\n");
         [&self.order.to_le_bytes(), lines.as_bytes()].concat()
     }
 
-    fn lines(&self) -> impl Iterator<Item = String> {
-        self.asked.iter().map(|names| names.join(", "))
+    /// Whether `own` has the names of the line `stored`, in that order. Serde lists aliases among
+    /// them. But a further variant would change the numbers of those after it.
+    fn reads(&self, stored: &str, own: Names) -> bool {
+        if stored == own.join(", ") {
+            return true;
+        }
+        let (mut stored, mut names) = (stored.split_terminator(", "), own.iter());
+        match self.enums.contains(&own) {
+            true => stored.all(|name| names.next() == Some(&name)),
+            false => stored.all(|name| names.any(|own| *own == name)),
+        }
     }
 
     /// Decodes `bytes`, unless `T` reads them otherwise than the layout `stored` says.
@@ -50,15 +63,24 @@ impl Layout {
         max_depth: usize,
     ) -> Result<T, Error> {
         let (layout, value) = Self::of::<T>(bytes, max_depth);
-        if layout.to_bytes() == stored {
+        let (order, stored) = stored
+            .split_at_checked(size_of::<u64>())
+            .unwrap_or_default();
+        let stored = String::from_utf8_lossy(stored);
+        let pairs = Vec::from_iter(stored.split('\n').zip(&layout.asked));
+        let misfit = pairs
+            .iter()
+            .find(|(stored, own)| !layout.reads(stored, own));
+        let differs = misfit.or(pairs.iter().find(|(stored, own)| *stored != own.join(", ")));
+        let fits = misfit.is_none() && order == layout.order.to_le_bytes();
+        if fits && (value.is_ok() || differs.is_none()) {
             return value;
         }
-        let stored = String::from_utf8_lossy(stored.get(size_of::<u64>()..).unwrap_or_default());
-        let mut lines = stored.lines().zip(layout.lines());
         let reader = type_name::<T>();
-        let cause = match (lines.find(|(stored, own)| stored != own), value) {
+        let cause = match (differs, value) {
             (Some((stored, own)), _) => {
-                format!("it was stored with `{stored:.MAX_QUOTED$}` where `{reader}` has `{own}`")
+                let own = own.join(", ");
+                format!("a `{reader}` was stored with `{stored:.MAX_QUOTED$}`, and now has `{own}`")
             }
             (None, Err(limit @ Error::Limit { .. })) => return Err(limit),
             (None, _) => format!("`{reader}` has other fields or types than it was stored with"),
@@ -70,6 +92,12 @@ impl Layout {
 }
 
 impl Supply for &mut Layout {
+    fn asks_for_one_of(&mut self, variants: Names) {
+        let known = self.asked.len();
+        self.asks_for(variants);
+        self.enums.extend(self.asked.get(known));
+    }
+
     fn asks_for(&mut self, names: Names) {
         let same_address = self.asked.iter().position(|old| ptr::eq(*old, names));
         let place = same_address.or_else(|| self.asked.iter().position(|old| *old == names));

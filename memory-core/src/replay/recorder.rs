@@ -136,7 +136,8 @@ impl<I, W: Write> Recorder<I, W> {
             None if shares_nothing(held) && has_local_type(held) => {
                 return Err(Error::NotPortable {
                     cause: "all rows of the game are local, so its replay would be empty".into(),
-                    remedy: "record the memory that is local by its type as a game of its own"
+                    remedy: "give it a shared row first, or record the memory that is local by \
+                             its type as a game of its own"
                         .into(),
                 });
             }

@@ -77,7 +77,23 @@ fn swapped_variants_are_refused() {
             Walk,
         }
     );
-    assert_refused(Gait::Run, Other::Run, ["`Run`", "`Walk`"]);
+    assert_refused(Gait::Run, Other::Run, ["`Walk, Run`", "`Run, Walk`"]);
+
+    types!(
+        enum Inserted {
+            Walk,
+            Crawl,
+            Run,
+        }
+    );
+    assert_refused(Gait::Run, Inserted::Run, ["Walk, Run`", "Crawl"]);
+
+    // Serde lists an alias among the variants, so a variant's number is not its place there.
+    types! {
+        enum Old { #[serde(alias = "Stand")] Idle, Walk, Run }
+        enum New { #[serde(alias = "Stand")] Idle, Run, Walk }
+    }
+    assert_refused(Old::Walk, New::Idle, ["Walk, Run`", "Run, Walk`"]);
 }
 
 #[test]
@@ -87,6 +103,16 @@ fn changes_that_read_the_same_bytes_the_same_way_load() {
         struct Gold(u32);
         struct Renamed { #[serde(rename = "health")] life: u32, #[serde(skip)] cache: u8, gold: Gold }
     }
+    types!(
+        struct Aliased {
+            #[serde(alias = "health")]
+            life: u32,
+            #[serde(alias = "coins")]
+            gold: u32,
+        }
+    );
+    let aliased = |life, gold| Aliased { life, gold };
+    assert_eq!(load(PURSE, aliased(0, 0)), Ok(aliased(100, 5)));
     assert_eq!(load(Gait::Run, Longer::Swim), Ok(Longer::Run));
     let renamed = |life, gold| Renamed {
         life,
@@ -147,7 +173,7 @@ fn the_layout_is_stored_as_the_format_says() {
     let order = order.fold(0xcbf2_9ce4_8422_2325u64, |hash, place| {
         (hash ^ place).wrapping_mul(0x100_0000_01b3)
     });
-    let lines = b"health, gold\nu32\nOption\nRun\nstr\nbool\nchar";
+    let lines = b"health, gold\nu32\nOption\nWalk, Run\nstr\nbool\nchar";
     let held = Held::from_bytes(&bytes).unwrap();
     let expected = [&order.to_le_bytes()[..], lines].concat();
     assert_eq!(held.received().unwrap().bytes(), expected);

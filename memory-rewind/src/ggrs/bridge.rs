@@ -120,10 +120,10 @@ impl<C: Config<State = Held>, E: Clone + PartialEq> GgrsBridge<C, E> {
         self.past.tape.finish(recorder, end, None)
     }
 
-    /// Leaves out of the recording the frames that were not written, and all until the next call
-    /// of [`record`](Self::record).
+    /// Leaves the frames from here on out of the recording, until the next call of
+    /// [`record`](Self::record). That call, or `finish_recording`, still writes those before.
     pub fn stop_recording(&mut self) {
-        self.past.tape.stop();
+        self.past.tape.pause();
     }
 
     /// GGRS assumes that every request is met, so if `work` fails or panics the match is over.

@@ -79,7 +79,7 @@ impl<R: InputRules> InputLoop<R> {
             corrections: BTreeMap::new(),
             undo: None,
             lent: None,
-            time_step: TimeStepCheck::Open(None),
+            time_step: TimeStepCheck::default(),
             next: first,
             at: first,
         })

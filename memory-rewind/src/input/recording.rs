@@ -38,10 +38,10 @@ impl<R: InputRules> InputLoop<R> {
         self.with_tape(|tape, present| tape.finish(recorder, end, present))
     }
 
-    /// Leaves out of the recording the ticks that were not written, and all until the next call of
-    /// [`record`](Self::record).
+    /// Leaves the ticks from here on out of the recording, until the next call of
+    /// [`record`](Self::record). That call, or `finish_recording`, still writes those before.
     pub fn stop_recording(&mut self) {
-        self.past.tape.stop();
+        self.past.tape.pause();
     }
 
     fn with_tape<T>(&mut self, work: impl FnOnce(&mut Tape<Inputs<R>>, Present<'_>) -> T) -> T {

@@ -46,6 +46,7 @@ pub struct InputOptions {
     pub(super) ahead: u64,
     pub(super) first_tick: Tick,
     pub(super) check: bool,
+    pub(super) check_dt: bool,
 }
 
 impl Default for InputOptions {
@@ -56,6 +57,7 @@ impl Default for InputOptions {
             ahead: 128,
             first_tick: 0,
             check: false,
+            check_dt: true,
         }
     }
 }
@@ -68,12 +70,17 @@ impl InputOptions {
     }
 
     /// The length of a tick in seconds. 1/60 by default.
-    ///
-    /// Until a Rapier world has once stepped this long in a tick, an advance in which it steps for
-    /// another time fails with [`Error::Invalid`]. That tick has been stepped.
     #[must_use]
     pub fn dt(self, dt: f32) -> Self {
         Self { dt, ..self }
+    }
+
+    /// Compares `dt` with the time that a Rapier world steps in a tick, until the two first agree.
+    /// If they differ, the advance runs its tick and then fails with [`Error::Invalid`]. On by
+    /// default. Turn it off for a game that begins in slow motion, or steps only on some ticks.
+    #[must_use]
+    pub fn check_dt(self, check_dt: bool) -> Self {
+        Self { check_dt, ..self }
     }
 
     /// How far beyond the next tick an input may be supplied. 128 by default.

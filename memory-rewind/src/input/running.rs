@@ -17,8 +17,10 @@ impl<R: InputRules> InputLoop<R> {
         self.past.history.insert(tick, held.clone());
         self.next += 1;
         self.forget_before(self.past.earliest(self.next));
-        self.time_step
-            .after_tick(&held, &self.world, self.options.dt)?;
+        if self.options.check_dt {
+            self.time_step
+                .after_tick(&held, &self.world, self.options.dt)?;
+        }
         if self.options.check {
             self.check()?;
         }

@@ -8,24 +8,23 @@ use crate::{Error, Held, Memory};
 const TOLERANCE: f64 = 1e-3;
 
 /// It counts what the steps of a tick add up to, so rules may set the time step or take substeps.
-/// Once that has agreed the check is over, so a game may slow its world down later.
-pub(super) enum TimeStepCheck {
-    /// With the seconds that each engine had stepped as the last tick began.
-    Open(Option<Vec<f64>>),
-    Passed,
+/// Once that has agreed it waits for another world, so a game may slow this one down.
+#[derive(Default)]
+pub(super) struct TimeStepCheck {
+    /// The seconds that each engine had stepped as the last tick began.
+    last: Vec<f64>,
+    has_agreed: bool,
 }
 
 impl TimeStepCheck {
     /// Follows a tick of `dt` seconds that has led from `before` to `world`.
     pub fn after_tick(&mut self, before: &Held, world: &impl Memory, dt: f32) -> Result<(), Error> {
-        let Self::Open(last) = self else {
-            return Ok(());
-        };
-        let before = seconds_stepped(before);
+        let last = std::mem::replace(&mut self.last, seconds_stepped(before));
+        let before = &self.last;
+        let is_another = last.iter().zip(before).any(|(last, now)| now < last);
+        self.has_agreed &= !is_another;
         // It costs a hold, which a world that is paused or has no engine is spared.
-        let is_idle = before.is_empty() || last.as_ref() == Some(&before);
-        let before = last.insert(before);
-        if is_idle {
+        if self.has_agreed || last == *before {
             return Ok(());
         }
         // A world that cannot be held says so at the next advance.
@@ -35,7 +34,7 @@ impl TimeStepCheck {
         };
         let stepped = after
             .iter()
-            .zip(&*before)
+            .zip(before)
             .map(|(after, before)| after - before);
         let misfit = |seconds: &f64| (seconds / f64::from(dt) - 1.0).abs();
         let nearest = (stepped.filter(|seconds| *seconds > 0.0))
@@ -45,13 +44,13 @@ impl TimeStepCheck {
                 name: "InputOptions::dt",
                 rule: "the time that the world steps in a tick",
                 found: format!(
-                    "{dt} with a world that stepped {} seconds: change it, \
-                     or the world's `integration_parameters_mut().dt`",
+                    "{dt} with a world that stepped {} seconds: change it or the world's \
+                     `integration_parameters_mut().dt`, or turn `check_dt` off if you mean that",
                     seconds as f32
                 ),
             }),
             Some(_) => {
-                *self = Self::Passed;
+                self.has_agreed = true;
                 Ok(())
             }
             None => Ok(()),

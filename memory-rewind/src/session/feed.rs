@@ -127,8 +127,10 @@ impl Feed {
             });
             self.next_final = tick + 1;
         }
-        self.finals
-            .drain(..self.finals.len().saturating_sub(self.keep));
+        // By their ticks, since an edit of local rows leaves a gap among them.
+        let newest = self.finals.back().map_or(0, |last| last.tick);
+        let is_old = |kept: &mut Final| kept.tick + self.keep as u64 <= newest;
+        while self.finals.pop_front_if(is_old).is_some() {}
 
         // While the world waits for its clock no tick is let go of, so frames would pile up.
         let is_new = self.clock.replace(clock) != Some(clock);
@@ -208,6 +210,24 @@ mod tests {
         fn change(&mut self, _: &mut Value<u8>, _: &(), _: &mut Step<()>) {}
         fn answer(&mut self, _: &mut Value<u8>, _: Participant, _: &(), _: &mut Step<()>) {}
         fn step(&mut self, _: &mut Value<u8>, _: &mut Step<()>) {}
+    }
+
+    #[test]
+    fn no_guest_is_started_from_further_back_than_it_accepts() {
+        let (world, options) = (Value::new(0), TimelineOptions::server(Settings::default()));
+        let mut feed = Feed::new(world.hold().unwrap(), 0, 64);
+        let mut timeline = Timeline::new(world, Idle, options).unwrap();
+        for frame in 0..400 {
+            timeline.advance().unwrap();
+            // The ticks in between are gone before they are written.
+            if frame % 5 == 0 {
+                feed.write(&timeline).unwrap();
+            }
+            if let (Some(opening), Some(last)) = (feed.opening(false), feed.finals.back()) {
+                assert!(opening.unwrap().tick + 64 >= last.tick);
+            }
+        }
+        assert!(feed.can_open());
     }
 
     #[test]

@@ -125,8 +125,8 @@ impl<R: TimelineRules> Timeline<R> {
     /// to the local rows twice.
     ///
     /// It refuses a welcome whose numbers no server writes, one that would have it replay more
-    /// than the [`catch_up_limit`](super::TimelineOptions::catch_up_limit), and one of a game
-    /// whose ticks have [started over](Error::NewGame).
+    /// than the [`catch_up_limit`](super::TimelineOptions::catch_up_limit), and one that is
+    /// [far behind](Error::NewGame) the game that this copy has followed.
     #[doc(alias("restore", "load"))]
     pub fn join(&mut self, held: &Held, welcome: WelcomeOf<R>) -> Result<(), Error> {
         self.expect_no_session("join")?;
@@ -138,7 +138,9 @@ impl<R: TimelineRules> Timeline<R> {
         let (clock, played) = (welcome.clock, self.past.floor);
         // A copy of this game may have run somewhat ahead of its server.
         let lead = (2 * self.options.cutoff()).max(24);
-        if clock + lead < played && played > self.options.first_tick {
+        let is_far_ahead = clock + lead < played && played > self.options.first_tick;
+        // One that has heard nothing from a server has only played by itself.
+        if is_far_ahead && (self.has_joined || self.journal.end > 0) {
             return Err(Error::NewGame { clock, played });
         }
         // A message that was predicted before the welcome's tick may be answered after it.
@@ -150,7 +152,13 @@ impl<R: TimelineRules> Timeline<R> {
                 Event::Change(_) | Event::Edited => None,
             });
         let sure = predicted.fold(welcome.tick, Tick::min);
-        self.start_over(held, welcome, sure)
+        let tick = welcome.tick;
+        self.start_over(held, welcome, sure)?;
+        if is_far_ahead {
+            self.past.effects.start_over(tick);
+        }
+        self.has_joined = true;
+        Ok(())
     }
 
     /// Joins with a welcome that has been checked. What the ticks from `sure` on did to the local

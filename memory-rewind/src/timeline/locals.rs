@@ -2,6 +2,11 @@
 //!
 //! A welcome has no local rows, so the copy takes them from a tick of its own. If its earliest is
 //! later than the welcome's, they stand still until the shared rows have reached it.
+//!
+//! A row that is local by its type may follow the ticks itself, as a sync client does, and must
+//! then see them in order. So it runs those ticks, and is put back only after the last of them.
+
+use memory_core::family::with_local_types_of;
 
 use super::{Timeline, TimelineRules};
 use crate::{Held, Memory, MemoryError, Tick};
@@ -16,10 +21,13 @@ impl<R: TimelineRules> Timeline<R> {
     ) -> Result<Held, MemoryError> {
         let own = self.own_tick(sure.min(tick), tick);
         let own = own.filter(|(_, own)| own.has_locals());
+        let is_later = own.as_ref().is_some_and(|(of, _)| *of > tick);
+        let now = (is_later && !self.torn).then(|| self.world.hold().ok());
         self.take(held)?;
         // After the welcome has been taken once, so that one that is refused changes nothing.
         if let Some((_, own)) = &own {
-            let taken = self.world.take(own).and_then(|()| self.world.take(held));
+            let own = (now.flatten()).map_or(own.clone(), |now| with_local_types_of(own, &now));
+            let taken = self.world.take(&own).and_then(|()| self.world.take(held));
             taken.inspect_err(|_| _ = self.adrift.get_or_insert(tick))?;
         }
         self.own_locals = own.filter(|(of, _)| *of > tick);
@@ -48,11 +56,15 @@ impl<R: TimelineRules> Timeline<R> {
 
     /// Comes after each step, and undoes what it did to local rows that have had its tick before.
     pub(super) fn keep_own_locals(&mut self) -> Result<(), MemoryError> {
-        if let Some((_, own)) = self.own_locals.as_ref().filter(|(of, _)| self.tick < *of) {
+        if let Some((of, own)) = self.own_locals.as_ref().filter(|(of, _)| self.tick < *of) {
             self.torn = true;
-            let shared = self.world.hold()?.without_locals();
-            self.world.take(own)?;
-            self.world.take(&shared)?;
+            let now = self.world.hold()?;
+            let own = match self.tick + 1 < *of {
+                true => with_local_types_of(own, &now),
+                false => own.clone(),
+            };
+            self.world.take(&own)?;
+            self.world.take(&now.without_locals())?;
             self.torn = false;
         }
         Ok(())

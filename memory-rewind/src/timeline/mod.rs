@@ -74,6 +74,7 @@ pub struct Timeline<R: TimelineRules> {
     unchanged: Option<Held>,
     /// A tick of this copy, whose local rows have had all the ticks before it.
     own_locals: Option<(Tick, Held)>,
+    has_joined: bool,
     loads: u64,
     /// The waiting messages that a session's host has dropped, until it asks.
     dropped: Vec<MessageId>,
@@ -120,6 +121,7 @@ impl<R: TimelineRules> Timeline<R> {
             loan: None,
             unchanged: None,
             own_locals: None,
+            has_joined: false,
             loads: 0,
             dropped: Vec::new(),
         })

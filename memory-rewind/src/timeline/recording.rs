@@ -42,10 +42,10 @@ impl<R: TimelineRules> Timeline<R> {
         self.with_tape(|tape, present| tape.finish(recorder, end, present))
     }
 
-    /// Leaves out of the recording the ticks that were not written, and all until the next call of
-    /// [`record`](Self::record).
+    /// Leaves the ticks from here on out of the recording, until the next call of
+    /// [`record`](Self::record). That call, or `finish_recording`, still writes those before.
     pub fn stop_recording(&mut self) {
-        self.past.tape.stop();
+        self.past.tape.pause();
     }
 
     /// Comes before the game gets at the world, so that a replay can check the step before.

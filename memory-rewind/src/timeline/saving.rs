@@ -1,13 +1,10 @@
 //! Saved games.
 
-use memory_core::codec;
+use memory_core::family::{SCHEDULED, decode_with_layout, encode_with_layout};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Event, Stamped, Timeline, TimelineRules};
 use crate::{Error, Held, Memory, load_game, save_game};
-
-/// The note that has the scheduled changes, each with how many ticks it has yet to wait.
-const SCHEDULED: &str = "memory-rewind/scheduled";
 
 impl<R: TimelineRules> Timeline<R> {
     /// A server's whole game, for [`load`](Self::load): the world, its local rows, and the
@@ -23,7 +20,7 @@ impl<R: TimelineRules> Timeline<R> {
         self.reach_the_present()?;
         let mut scheduled = Vec::new();
         for (tick, change) in self.scheduled() {
-            scheduled.push((tick - self.tick, codec::encode_exact(change)?));
+            scheduled.push((tick - self.tick, encode_with_layout(change)?));
         }
         let saved = save_game(&self.world)?.with_note("tick", &self.tick)?;
         Ok(saved.with_note(SCHEDULED, &scheduled)?)
@@ -44,16 +41,17 @@ impl<R: TimelineRules> Timeline<R> {
     {
         self.expect_server()?;
         let mut scheduled = Vec::new();
-        let noted = saved.note::<Vec<(u64, Vec<u8>)>>(SCHEDULED)?;
+        let noted = saved.note::<Vec<(u64, [Vec<u8>; 2])>>(SCHEDULED)?;
         for (wait, change) in noted.unwrap_or_default() {
-            scheduled.push((wait, codec::decode::<R::Change>(&change)?));
+            scheduled.push((wait, decode_with_layout::<R::Change>(&change)?));
         }
+        let unscheduled = saved.with_note(SCHEDULED, &Vec::<()>::new())?;
         // A world that a panic has spoiled for good can still be replaced.
         if !self.is_interrupted() {
             self.reach_the_present()?;
         }
         self.keep_outcome();
-        self.replace_world(|world| load_game(world, saved))?;
+        self.replace_world(|world| load_game(world, &unscheduled))?;
 
         self.leave_the_past();
         self.journal.write(self.tick, Event::Edited);

@@ -134,6 +134,31 @@ fn a_saved_game_comes_back_whole_and_nothing_of_the_old_one_enters_it() {
 }
 
 #[test]
+fn a_scheduled_change_that_was_saved_as_another_type_is_refused() {
+    struct Floats;
+    impl TimelineRules for Floats {
+        type World = Value<Vec<(u64, u32)>>;
+        type Message = ();
+        type Change = f32;
+        type Effect = ();
+
+        fn change(&mut self, _: &mut Self::World, _: &f32, _: &mut Step<()>) {}
+        fn answer(&mut self, _: &mut Self::World, _: Participant, _: &(), _: &mut Step<()>) {}
+        fn step(&mut self, _: &mut Self::World, _: &mut Step<()>) {}
+    }
+    let options = TimelineOptions::server(Settings::default());
+    let mut other = Timeline::new(Value::default(), Floats, options).unwrap();
+    other.schedule(5, 1.0).unwrap();
+    let saved = other.save().unwrap();
+    let error = server(0).load(&saved).unwrap_err();
+    assert!(error.to_string().contains("stored with `f32`"), "{error}");
+
+    // The world alone would lose the change.
+    let error = load_game(other.world_untracked(), &saved).unwrap_err();
+    assert!(error.to_string().contains("`Timeline::load`"), "{error}");
+}
+
+#[test]
 fn a_change_that_a_replay_has_yet_to_make_again_stays_in_the_old_game() {
     let saved = server(0).save().unwrap();
     let mut line = server(10);

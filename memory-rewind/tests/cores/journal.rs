@@ -266,6 +266,27 @@ fn a_copy_is_adrift_after_its_server_edits_or_loads_until_it_joins_again() {
 fn a_copy_refuses_a_game_whose_ticks_have_started_over() {
     let (held, welcome) = server(3).welcome().unwrap();
     let (clock, played) = (3, 88);
-    let refusal = client(100).join(&held, welcome);
+    let mut copy = client(0);
+    join(&mut copy, &server(0));
+    run(&mut copy, 100);
+    let refusal = copy.join(&held, welcome);
     assert_eq!(refusal, Err(Error::NewGame { clock, played }));
+}
+
+#[test]
+fn a_copy_that_ran_by_itself_while_it_connected_joins_and_has_every_effect() {
+    let mut line = server(3);
+    post(&mut line, 3, 7);
+    run(&mut line, 2);
+    let [early, fresh] = [client(100), client(0)].map(|mut copy| {
+        copy.effects().for_each(drop);
+        join(&mut copy, &line);
+        copy.settle().unwrap();
+        let predicted = copy
+            .effects()
+            .filter(|one| one.status == EffectStatus::Predicted);
+        Vec::from_iter(predicted.map(|one| (one.tick, one.value)))
+    });
+    assert!(!fresh.is_empty());
+    assert_eq!(early, fresh);
 }

@@ -115,9 +115,12 @@ fn a_recording_that_was_stopped_keeps_nothing_and_goes_on_with_a_jump() {
     record_after(&mut game, 3);
     game.stop_recording();
 
-    let replay = replay_of(recorder);
-    assert!(replay.ticks().eq([0, 1, 6, 7]));
-    assert_eq!(lines_of_inputs(&replay).len(), 8);
+    play(&mut game, 700);
+
+    let file = game.finish_recording(recorder).unwrap();
+    let replay = Replay::read(&file[..], &ReadOptions::default()).unwrap();
+    assert!(replay.ticks().eq([0, 1, 2, 6, 7, 8]));
+    assert_eq!(lines_of_inputs(&replay).len(), 9);
 }
 
 #[test]

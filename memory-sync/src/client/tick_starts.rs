@@ -1,7 +1,7 @@
 //! The client as each recent tick began, if the game held it then.
 //!
-//! A timeline that takes a tick from its host leaves its local rows alone, and may then run ticks
-//! again that have run here. With these, the client goes back for that by itself.
+//! A copy that joins again may run ticks that are older than any that it has held, with no take
+//! that reaches them. With these, the client goes back for that by itself.
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};

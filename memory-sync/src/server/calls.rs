@@ -77,6 +77,12 @@ impl Calls {
         }
     }
 
+    /// Gives up those of the game before.
+    pub fn drop_all(&mut self) {
+        self.to_run.clear();
+        self.unsent.clear();
+    }
+
     pub fn flushed(&mut self) {
         self.unflushed_frames = 0;
         self.gone.clear();

@@ -78,6 +78,7 @@ impl Publisher {
             connection.start_game(Epoch { number, game });
         }
         (self.epoch.number, self.epoch.game) = (number + 1, game);
+        self.calls.drop_all();
         self.not_before.clear();
         let waiting = std::mem::take(&mut self.waiting).into_iter();
         scene.changed.extend(waiting.map(|(_, key)| key));

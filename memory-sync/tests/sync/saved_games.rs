@@ -27,6 +27,24 @@ fn clients_hear_of_a_loaded_game_at_once_whatever_the_throttles() {
 }
 
 #[test]
+fn a_request_that_waits_to_run_stays_in_the_old_game() {
+    let mut net = Net::new(1);
+    let saved = through_a_file(&net.server);
+    burst::request(net.client(0), TORCH, 1.0).unwrap();
+    for packet in net.client(0).flush() {
+        net.server.receive(FIRST, &packet).unwrap();
+    }
+    net.server.begin_frame(net.tick).into_result().unwrap();
+
+    load_game(&mut net.server, &saved).unwrap();
+    net.frames(5);
+    let mut bursts = Vec::<(Entity, f32)>::new();
+    net.server.run_calls(&mut bursts);
+    net.client(0).run_calls(&mut bursts);
+    assert_eq!(bursts, []);
+}
+
+#[test]
 fn no_write_or_request_for_the_old_game_enters_the_new_one() {
     for loses_the_news in [false, true] {
         let mut net = Net::new(1);

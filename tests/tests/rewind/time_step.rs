@@ -19,11 +19,15 @@ impl InputRules for Fall {
 
 /// How far a ball falls in one second of `rate` ticks, in a world with the default time step.
 fn fall(rate: u64, rules: Fall) -> Result<f32, Error> {
+    fall_with(InputOptions::default(), rate, rules)
+}
+
+fn fall_with(options: InputOptions, rate: u64, rules: Fall) -> Result<f32, Error> {
     let (mut world, mut game) = (World::new(), Rows::new());
     world.step(); // A game may settle its level first.
     let (ball, _) = world.insert(RigidBodyBuilder::dynamic(), ColliderBuilder::ball(0.5));
     game.insert("physics", world);
-    let options = InputOptions::default().dt(1.0 / rate as f32);
+    let options = options.dt(1.0 / rate as f32);
     let mut game = InputLoop::new(game, rules, [0], options)?;
     (0..rate).try_for_each(|tick| game.advance(tick))?;
     let world: &World = game.world().get("physics").unwrap();
@@ -52,6 +56,29 @@ fn each_way_to_agree_falls_as_far_as_gravity_says() {
     for (rate, rules) in [(120, sets_the_step), (30, takes_substeps), (60, plain)] {
         assert!((fall(rate, rules).unwrap() - 9.81 / 2.0).abs() < 0.05);
     }
+}
+
+#[test]
+fn a_new_level_is_checked_again() {
+    let loads_a_level = Fall(|world, dt, tick| {
+        match tick {
+            0 => world.integration_parameters_mut().dt = dt,
+            30 => *world = World::new(),
+            _ => {}
+        }
+        world.step();
+    });
+    assert!(matches!(
+        fall(120, loads_a_level),
+        Err(Error::Invalid { .. })
+    ));
+}
+
+#[test]
+fn a_game_that_means_the_difference_can_say_so() {
+    let every_other = Fall(|world, _, tick| (tick % 2..1).for_each(|_| world.step()));
+    let options = InputOptions::default().check_dt(false);
+    assert!((fall_with(options, 120, every_other).unwrap() - 9.81 / 2.0).abs() < 0.05);
 }
 
 #[test]

@@ -287,10 +287,10 @@ fn a_plain_image_with_a_forged_multibody_is_refused() {
     let fields = original.fields.iter().flatten();
     let ends = fields.filter(|own| own.run == 0).map(|own| own.bytes.end);
     let shapes = plain.len() - ends.max().unwrap();
-    let columns = &original.named("body_jacobians.2")[0];
-    plain[shapes + columns.bytes.end - 1] = 0x80;
+    let axes = &original.named("links.joint.data.locked_axes")[1];
+    plain[shapes + axes.bytes.start] = 0xff;
     let error = World::from_trusted_image(&plain).unwrap_err();
-    assert!(error.to_string().contains("has a matrix"), "{error}");
+    assert!(error.to_string().contains("`locked_axes`"), "{error}");
 }
 
 #[test]

@@ -61,10 +61,10 @@ impl Held {
 
     /// A tick whose image is `value` in bincode's format.
     ///
-    /// It refuses Rapier's sets, a hash map outside a [`NeverIterated`](crate::NeverIterated), and a
-    /// field that `skip_serializing_if` left out with other bytes after it.
-    /// Whether the value comes back otherwise depends on the type
-    /// that reads it; to check that too, give [`codec::encode_exact`] to [`new`](Self::new).
+    /// It refuses Rapier's sets, a hash map outside a [`NeverIterated`](crate::NeverIterated), and
+    /// a field that `skip_serializing_if` left out with other bytes after it. Whether the value
+    /// comes back otherwise depends on the type that reads it; to check that too, give
+    /// [`codec::encode_exact`] to [`new`](Self::new).
     pub fn encode<T: Serialize + ?Sized>(
         kind: impl Into<Cow<'static, str>>,
         value: &T,

@@ -362,7 +362,9 @@ impl TypedRow {
 
 impl Memory for Rows {
     fn hold(&self) -> Result<Held, Error> {
-        let mut halves: [(Vec<_>, Vec<_>); 2] = Default::default();
+        // Nearly all rows are shared.
+        let mut halves =
+            [self.len, 0].map(|len| (Vec::with_capacity(len), Vec::with_capacity(len)));
         for (id, own) in self.entries() {
             let row = own.memory.hold().map_err(|error| error.in_row(id))?;
             let (rows, types) = &mut halves[usize::from(own.is_local || row.is_local())];

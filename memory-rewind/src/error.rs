@@ -142,7 +142,8 @@ pub enum Error {
         /// The name of the method.
         call: &'static str,
     },
-    /// State that all sides share was changed through a core's `world_untracked`. The call can be made again.
+    /// State that all sides share was changed through a core's `world_untracked`. The call can be
+    /// made again.
     #[error(
         "shared state was changed through `world_untracked`, and that is undone: \
          use a timeline's `change` or `world_mut`, or an input loop's `reconcile`\n{diff}"

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::decoder::{Decoder, Supply, UNTYPED};
+use super::decoder::{Supply, UNTYPED, decode_supplied};
 use super::outline::{MAX_PATH, Outline, Place, Start};
 use super::output::{Order, Output};
 use super::writer::{NO_LENGTH, Sink};
@@ -39,9 +39,7 @@ pub(super) fn blame<T: Serialize + DeserializeOwned>(value: &T, max_depth: usize
         return left_out::<T>(path);
     }
     let mut follower = Follower::new(&written);
-    let mut decoder = Decoder::new(&written.bytes, Vec::new(), max_depth, &mut follower);
-    let copy = T::deserialize(&mut decoder).map_err(Error::from);
-    let copy = copy.and_then(|copy| decoder.finish().map(|()| copy));
+    let copy = decode_supplied::<T>(&written.bytes, max_depth, &mut follower);
 
     let mut path = &*written.places[follower.place].path;
     let mut fault = match copy {

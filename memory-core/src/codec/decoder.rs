@@ -556,7 +556,16 @@ pub(crate) fn decode_within<'de, T: serde::Deserialize<'de>>(
     bytes: &'de [u8],
     max_depth: usize,
 ) -> Result<T, Error> {
-    let mut decoder = Decoder::new(bytes, Vec::new(), max_depth, ());
+    decode_supplied(bytes, max_depth, ())
+}
+
+/// The same, with a `supply` that listens.
+pub(super) fn decode_supplied<'de, T: serde::Deserialize<'de>>(
+    bytes: &'de [u8],
+    max_depth: usize,
+    supply: impl Supply,
+) -> Result<T, Error> {
+    let mut decoder = Decoder::new(bytes, Vec::new(), max_depth, supply);
     let value = T::deserialize(&mut decoder)?;
     decoder.finish()?;
     Ok(value)

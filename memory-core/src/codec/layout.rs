@@ -6,7 +6,7 @@ use std::ptr;
 
 use serde::de::DeserializeOwned;
 
-use super::decoder::{Decoder, Names, Supply};
+use super::decoder::{Names, Supply, decode_supplied};
 use crate::Error;
 
 /// How much of a stored name an error repeats.
@@ -31,9 +31,7 @@ impl Layout {
             enums: Vec::new(),
             order: 0xcbf2_9ce4_8422_2325,
         };
-        let mut decoder = Decoder::new(bytes, Vec::new(), max_depth, &mut layout);
-        let value = T::deserialize(&mut decoder).map_err(Error::from);
-        let value = value.and_then(|value| decoder.finish().map(|()| value));
+        let value = decode_supplied(bytes, max_depth, &mut layout);
         (layout, value)
     }
 

@@ -99,7 +99,8 @@ impl EngineCaches {
         let access = std::mem::take(&mut self.access);
         let is_unknown =
             std::mem::take(&mut self.may_have_other_joints) || access == Access::Everything;
-        if is_unknown || !sets.soft_bodies.is_empty() || mixes_joints(sets) {
+        let mixes_joints = mixes_joints(sets);
+        if is_unknown || !sets.soft_bodies.is_empty() || mixes_joints {
             drop_pipeline(sets);
         }
         drop_joint_constraints(sets);
@@ -118,7 +119,10 @@ impl EngineCaches {
             *solver::are_valid(sets.narrow_phase) = false;
         }
         let ccd_solver = &mut self.obstacles;
-        let trimmed = Trimmed::trim(sets.impulse_joints, sets.multibody_joints);
+        let trimmed = match mixes_joints {
+            true => Trimmed::trim(sets.impulse_joints, sets.multibody_joints),
+            false => Trimmed::default(),
+        };
         let own = Sets {
             ccd_solver,
             ..sets!(sets)

@@ -4,15 +4,14 @@ use std::fmt;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::feed::Feed;
-use super::identity::Identity;
+use super::identity::{Identity, level_of};
 use super::options::SessionOptions;
 use super::report::{Channel, Figures, HostEvent, Packet};
 use super::seat::Seat;
 use super::unread::Unread;
 use super::wire::{self, Down, Hello, Receipt, Up, VERSION};
 use crate::parting::Parting;
-use crate::timeline::expect_shared;
-use crate::{Error, Memory, MessageId, Participant, Stamped, Timeline, TimelineRules};
+use crate::{Error, MessageId, Participant, Stamped, Timeline, TimelineRules};
 
 /// For how many guests that are gone the host remembers which messages it answered.
 const DEPARTED: usize = 1024;
@@ -50,8 +49,7 @@ where
     /// is refused.
     pub fn new(world: R::World, rules: R, options: SessionOptions) -> Result<Self, Error> {
         options.check()?;
-        let level = world.hold()?.without_locals();
-        expect_shared(&level)?;
+        let level = level_of(&world)?;
         Ok(Self {
             timeline: Timeline::new(world, rules, options.of_host())?,
             identity: Identity::new(&options.game, &level),

@@ -3,8 +3,16 @@
 use memory_core::adapter::Engine;
 use serde::{Deserialize, Serialize};
 
-use crate::Held;
 use crate::parting::{Parting, clipped};
+use crate::timeline::expect_shared;
+use crate::{Held, Memory, MemoryError};
+
+/// What a side shares of the world that it starts with.
+pub fn level_of(world: &impl Memory) -> Result<Held, MemoryError> {
+    let level = world.hold()?.without_locals();
+    expect_shared(&level)?;
+    Ok(level)
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Identity {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::follower::Follower;
-use super::identity::Identity;
+use super::identity::{Identity, level_of};
 use super::options::SessionOptions;
 use super::outbox::Outbox;
 use super::pace::{NEAR, Pace};
@@ -18,8 +18,7 @@ use super::unread::Unread;
 use super::watch::{Wait, Watch};
 use super::wire::{self, Hello, Message, Up, VERSION};
 use crate::parting::Parting;
-use crate::timeline::expect_shared;
-use crate::{Error, Memory, Participant, Stamped, Tick, Timeline, TimelineRules};
+use crate::{Error, Participant, Stamped, Tick, Timeline, TimelineRules};
 
 /// By how many ticks the journal may trail the host's beats, and still count as current.
 const STALE: u64 = 60;
@@ -54,8 +53,7 @@ where
     /// only what has changed since is sent. Otherwise it can be empty.
     pub fn new(world: R::World, rules: R, options: SessionOptions) -> Result<Self, Error> {
         options.check()?;
-        let level = world.hold()?.without_locals();
-        expect_shared(&level)?;
+        let level = level_of(&world)?;
         let timeline = Timeline::new(world, rules, options.of_guest())?;
         let mut guest = Self {
             identity: Identity::new(&options.game, &level),

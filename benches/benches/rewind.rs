@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use memory_rapier3d::World;
 use memory_rewind::*;
-use memory_tests::d3::scenes::Scene;
+use memory_tests::d3::catalogue::Scene;
 
 const PLAYERS: u64 = 4;
 const ROUNDS: usize = 15;

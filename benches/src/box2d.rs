@@ -9,7 +9,7 @@ use boxdd_sys::ffi::*;
 use memory_rapier2d::rapier::prelude::{PhysicsWorld, Vector};
 
 use crate::rollback::{KEPT, Rollback};
-use crate::scenes::d2::scenes::WARM_UP;
+use crate::scenes::d2::catalogue::WARM_UP;
 
 pub struct Box2d {
     world: b2WorldId,

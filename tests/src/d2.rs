@@ -1,11 +1,15 @@
 //! The scenes in 2D, and what they need that differs between the dimensions.
 
+#[path = "any/catalogue.rs"]
+pub mod catalogue;
 #[path = "any/controllers.rs"]
 pub mod controllers;
 #[path = "any/forgery.rs"]
 pub mod forgery;
 #[path = "any/game.rs"]
 pub mod game;
+#[path = "any/levels.rs"]
+pub mod levels;
 #[path = "any/scenes.rs"]
 pub mod scenes;
 #[path = "any/script.rs"]
@@ -50,6 +54,12 @@ pub fn rim_point(index: usize, count: usize) -> Vector {
 /// A small soft sheet.
 pub fn cloth(corner: Vector) -> SoftBodyBuilder {
     SoftBodyBuilder::grid(corner + Vector::X, Vector::new(1.0, 0.2), 6, 2)
+}
+
+/// A soft sheet of 400 particles, about 4 m wide.
+fn sheet(corner: Vector) -> SoftBodyBuilder {
+    let half = Vector::new(2.0, 0.45);
+    SoftBodyBuilder::grid(corner + half, half, 40, 10)
 }
 
 /// Uneven ground, 8 m wide.

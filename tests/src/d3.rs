@@ -1,11 +1,15 @@
 //! The scenes in 3D, and what they need that differs between the dimensions.
 
+#[path = "any/catalogue.rs"]
+pub mod catalogue;
 #[path = "any/controllers.rs"]
 pub mod controllers;
 #[path = "any/forgery.rs"]
 pub mod forgery;
 #[path = "any/game.rs"]
 pub mod game;
+#[path = "any/levels.rs"]
+pub mod levels;
 #[path = "any/scenes.rs"]
 pub mod scenes;
 #[path = "any/script.rs"]
@@ -53,6 +57,11 @@ pub fn rim_point(index: usize, count: usize) -> Vector {
 /// A small soft sheet.
 pub fn cloth(corner: Vector) -> SoftBodyBuilder {
     SoftBodyBuilder::cloth(corner - Vector::Z, Vector::X * 0.4, Vector::Z * 0.4, 6, 6)
+}
+
+/// A soft sheet of 400 particles, about 4 m wide.
+fn sheet(corner: Vector) -> SoftBodyBuilder {
+    SoftBodyBuilder::cloth(corner, Vector::X * 0.2, Vector::Z * 0.2, 20, 20)
 }
 
 /// Uneven ground, 8 m wide.

@@ -5,7 +5,7 @@ use std::any::Any;
 use super::dim::adapter::rapier::prelude::*;
 use super::dim::adapter::{History, World};
 use super::dim::game::{Apart, Game};
-use super::dim::scenes::Scene;
+use super::dim::catalogue::Scene;
 use crate::rollback::{KEPT, Rollback};
 
 /// One whose world is Rapier's.

@@ -14,7 +14,7 @@ use bevy_ggrs::{
 };
 use memory_bevy::memory_rewind::{Held, History, Memory};
 use memory_bevy::{Smoother, SmootherSettings};
-use memory_tests::d3::scenes::WARM_UP;
+use memory_tests::d3::catalogue::WARM_UP;
 
 type Config = GgrsConfig<u8>;
 
@@ -200,10 +200,10 @@ fn race<W: Memory + 'static>(
 
 macro_rules! measure {
     ($threads:ident, $label:literal, $dim:ident, $scenes:ident, $adapter:ident) => {
-        for cubes in [memory_tests::$scenes::scenes::CUBES, 20_000] {
+        for cubes in [memory_tests::$scenes::catalogue::CUBES, 20_000] {
             use memory_bevy::$dim::{Body, Physics, PhysicsPlugin, $adapter::World};
 
-            let scene = memory_tests::$scenes::scenes::Scene::Sleepy(cubes);
+            let scene = memory_tests::$scenes::catalogue::Scene::Sleepy(cubes);
             let name = format!("{}/{}", $label, scene.name());
             if std::env::args().nth(1).is_some_and(|only| only != name) {
                 continue;

@@ -1,95 +1,8 @@
-//! The benchmark scenes: default settings and a fixed ground.
+//! The worlds that tests and benchmarks share: default settings and a fixed ground.
 
 use super::adapter::rapier::prelude::*;
 use super::game::Game;
-use super::{at, controllers, grid_point, hinge, place, rim_point, spin};
-
-/// How many steps a scene is played before it is measured.
-pub const WARM_UP: u64 = 120;
-
-/// A world, and what its game does to it before each step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scene {
-    /// That many cubes, in columns of five, that cannot sleep.
-    Stacks(usize),
-    /// That many such cubes asleep, and 250 balls rolling beside them.
-    Sleepy(usize),
-    /// The same with a motor, and ten everyday calls a tick.
-    SleepyEdited(usize),
-    /// [`CUBES`] asleep and the balls, with four characters that push crates, and a vehicle.
-    Characters,
-    /// A mesh of 100,352 triangles, and 200 bodies that share one 32-point hull.
-    Level,
-    /// 1,000 bodies and 20 ragdolls in a turning drum. Five bodies are replaced each tick.
-    Churn,
-}
-
-impl Scene {
-    /// Every scene of the benchmark.
-    pub const ALL: [Self; 12] = [
-        Self::Stacks(100),
-        Self::Stacks(1000),
-        Self::Stacks(10_000),
-        Self::Sleepy(1000),
-        Self::Sleepy(CUBES),
-        Self::Characters,
-        Self::Sleepy(20_000),
-        Self::SleepyEdited(1000),
-        Self::SleepyEdited(CUBES),
-        Self::SleepyEdited(20_000),
-        Self::Level,
-        Self::Churn,
-    ];
-
-    /// Its name in the benchmark.
-    pub fn name(self) -> String {
-        match self {
-            Self::Stacks(cubes) => format!("stacks-{cubes}"),
-            Self::Sleepy(CUBES) => "sleepy".into(),
-            Self::Sleepy(cubes) => format!("sleepy-{cubes}"),
-            Self::SleepyEdited(CUBES) => "sleepy-edited".into(),
-            Self::SleepyEdited(cubes) => format!("sleepy-edited-{cubes}"),
-            Self::Characters => "characters".into(),
-            Self::Level => "level".into(),
-            Self::Churn => "churn".into(),
-        }
-    }
-
-    /// The world before its first step.
-    pub fn build(self) -> PhysicsWorld {
-        match self {
-            Self::Stacks(cubes) => stacks(cubes),
-            Self::Sleepy(cubes) => sleepy(cubes, BALLS),
-            Self::SleepyEdited(cubes) => with_motor(sleepy(cubes, BALLS)),
-            Self::Characters => controllers::add(sleepy(CUBES, BALLS)),
-            Self::Level => level(224, 200),
-            Self::Churn => churn(LOOSE, 20),
-        }
-    }
-
-    /// The world after [`WARM_UP`] ticks.
-    pub fn warm(self) -> PhysicsWorld {
-        let mut world = self.build();
-        (0..WARM_UP).for_each(|tick| self.play(&mut world, tick));
-        world
-    }
-
-    /// Makes the edits of `tick`, and steps.
-    pub fn play(self, game: &mut impl Game, tick: u64) {
-        match self {
-            Self::SleepyEdited(cubes) => ten_calls(game, cubes, tick as usize),
-            Self::Characters => game.lend(&mut controllers::drive),
-            Self::Churn => replace_five(game, LOOSE, tick as usize),
-            _ => {}
-        }
-        game.step();
-    }
-}
-
-/// The sleepers of the scenes whose names give no number.
-pub const CUBES: usize = 4750;
-const BALLS: usize = 250;
-const LOOSE: usize = 1000;
+use super::{at, grid_point, hinge, place, rim_point, spin};
 
 /// A box of these half extents.
 pub fn block(x: Real, y: Real, z: Real) -> ColliderBuilder {
@@ -107,7 +20,7 @@ pub fn ground() -> PhysicsWorld {
 }
 
 /// The same, reaching at least to `x`.
-fn ground_to(x: Real) -> PhysicsWorld {
+pub(super) fn ground_to(x: Real) -> PhysicsWorld {
     let mut world = PhysicsWorld::new();
     let half = x.max(if DIM == 2 { 6500.0 } else { 600.0 });
     world.insert(
@@ -126,11 +39,21 @@ pub fn body_in(world: &PhysicsWorld, slot: usize) -> RigidBodyHandle {
         .1
 }
 
+/// A ground with room for that many cubes in columns.
+pub(super) fn ground_for(cubes: usize) -> PhysicsWorld {
+    ground_to(place(cubes / 5, cubes / 5, 3.0).x + 100.0)
+}
+
+/// Cube number `index` of `count`, in columns of five.
+pub(super) fn cube(index: usize, count: usize) -> RigidBodyBuilder {
+    dynamic(place(index / 5, count / 5, 3.0) + Vector::Y * (0.5 + (index % 5) as Real))
+}
+
 fn columns(cubes: usize, can_sleep: bool) -> PhysicsWorld {
-    let mut world = ground_to(place(cubes / 5, cubes / 5, 3.0).x + 100.0);
-    for cube in 0..cubes {
-        let position = place(cube / 5, cubes / 5, 3.0) + Vector::Y * (0.5 + (cube % 5) as Real);
-        world.insert(dynamic(position).can_sleep(can_sleep), block(0.5, 0.5, 0.5));
+    let mut world = ground_for(cubes);
+    for index in 0..cubes {
+        let body = cube(index, cubes).can_sleep(can_sleep);
+        world.insert(body, block(0.5, 0.5, 0.5));
     }
     world
 }
@@ -140,7 +63,7 @@ pub fn stacks(cubes: usize) -> PhysicsWorld {
     columns(cubes, false)
 }
 
-fn rolling_ball(index: usize, count: usize) -> (RigidBodyBuilder, ColliderBuilder) {
+pub(super) fn rolling_ball(index: usize, count: usize) -> (RigidBodyBuilder, ColliderBuilder) {
     let position = at(-10.0, 0.5, 0.0) - place(index, count, 3.0);
     let body = dynamic(position)
         .linvel(at(-2.0, 0.0, 0.0))
@@ -156,52 +79,6 @@ pub fn sleepy(cubes: usize, balls: usize) -> PhysicsWorld {
         world.insert(body, collider);
     }
     world
-}
-
-fn with_motor(mut world: PhysicsWorld) -> PhysicsWorld {
-    let (wheel, _) = world.insert(dynamic(at(-4.0, 3.0, 0.0)), block(1.0, 0.2, 0.2));
-    let axle = hinge()
-        .local_anchor1(at(-4.0, 4.0, 0.0))
-        .motor_velocity(2.0, 10.0);
-    world.insert_impulse_joint(body_in(&world, 0), wheel, axle);
-    world
-}
-
-/// Four impulses, an edit of a sleeper and one of its collider, one of a moving collider, a
-/// removal, an insertion, and a new speed for the motor.
-fn ten_calls(game: &mut impl Game, cubes: usize, tick: usize) {
-    let ball = |game: &dyn Game, index: usize| body_in(game.physics(), 1 + cubes + index % BALLS);
-    let collider =
-        |game: &dyn Game, body: RigidBodyHandle| game.physics().bodies[body].colliders()[0];
-    for index in 0..4 {
-        let handle = ball(game, tick * 4 + index * 61);
-        game.body_mut(handle)
-            .expect("live")
-            .apply_impulse(at(0.0, 0.05, 0.0), true);
-    }
-    let sleeper = body_in(game.physics(), 1 + tick * 977 % cubes);
-    game.body_mut(sleeper).expect("live").user_data = tick as u128;
-    let handle = collider(game, body_in(game.physics(), 1 + tick * 1409 % cubes));
-    game.collider_mut(handle).expect("live").user_data = tick as u128;
-    let handle = collider(game, ball(game, tick * 7));
-    game.collider_mut(handle)
-        .expect("live")
-        .set_friction(0.5 + (tick % 4) as Real * 0.1);
-
-    let old = game.remove_body(ball(game, tick * 13)).expect("live");
-    let (body, shape) = rolling_ball(0, BALLS);
-    game.insert(body.translation(old.translation()), shape);
-
-    let (motor, _) = game
-        .physics()
-        .impulse_joints
-        .iter()
-        .next()
-        .expect("one joint");
-    let joint = game.impulse_joint_mut(motor, true).expect("live");
-    joint
-        .data
-        .set_motor_velocity(JointAxis::AngX, 2.0 + (tick % 5) as Real, 10.0);
 }
 
 /// A bumpy grid of `cells` a side, two triangles each.

@@ -12,6 +12,8 @@ pub mod scenes;
 pub mod script;
 #[path = "any/setters.rs"]
 mod setters;
+#[path = "any/soft_script.rs"]
+mod soft_script;
 
 pub use memory_rapier2d as adapter;
 
@@ -50,6 +52,11 @@ pub fn rim_point(index: usize, count: usize) -> Vector {
 /// A small soft sheet.
 pub fn cloth(corner: Vector) -> SoftBodyBuilder {
     SoftBodyBuilder::grid(corner + Vector::X, Vector::new(1.0, 0.2), 6, 2)
+}
+
+/// A small soft body with a closed surface.
+fn jelly(middle: Vector) -> SoftBodyBuilder {
+    SoftBodyBuilder::disk(middle, 0.6, 10)
 }
 
 /// Uneven ground, 8 m wide.

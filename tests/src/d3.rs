@@ -12,6 +12,8 @@ pub mod scenes;
 pub mod script;
 #[path = "any/setters.rs"]
 mod setters;
+#[path = "any/soft_script.rs"]
+mod soft_script;
 
 pub use memory_rapier3d as adapter;
 
@@ -53,6 +55,11 @@ pub fn rim_point(index: usize, count: usize) -> Vector {
 /// A small soft sheet.
 pub fn cloth(corner: Vector) -> SoftBodyBuilder {
     SoftBodyBuilder::cloth(corner - Vector::Z, Vector::X * 0.4, Vector::Z * 0.4, 6, 6)
+}
+
+/// A small soft body with a closed surface.
+fn jelly(middle: Vector) -> SoftBodyBuilder {
+    SoftBodyBuilder::cuboid(middle, Vector::splat(0.5), 3, 2, 2)
 }
 
 /// Uneven ground, 8 m wide.

@@ -133,11 +133,10 @@ impl EngineCaches {
     }
 
     /// Drops what the pipeline has of the timeline that a take is about to end
-    /// (`a_mispredicted_motor_leaves_no_trace`). If it never met a joint or a soft body, that is only
-    /// the report of the last step, and its buffers stay.
-    pub fn before_take(&mut self, sets: &mut Sets<'_>, has_had_soft_bodies: bool) {
+    /// (`a_mispredicted_motor_leaves_no_trace`). If it never met a joint, only the report of the
+    /// last step counts, and its buffers stay.
+    pub fn before_take(&mut self, sets: &mut Sets<'_>) {
         let has_only_buffers = self.access < Access::Everything
-            && !has_had_soft_bodies
             && !has_had_joints(&mut self.picker, sets.impulse_joints, sets.multibody_joints)
             && sets.physics_pipeline.quarantine().is_empty();
         match has_only_buffers {
@@ -175,12 +174,9 @@ impl EngineCaches {
     }
 
     /// Empties `body_qualify_info` (`swapped_bodies_leave_no_stale_table`).
-    ///
-    /// With soft bodies that would lose their contacts, and is not needed: their ticks have a clone
-    /// of the narrow phase, table and all.
     fn drop_body_table(&mut self, sets: &mut Sets<'_>) {
         let now = Some(self.moment(set_refs!(sets)));
-        if self.emptied == now || !sets.soft_bodies.is_empty() {
+        if self.emptied == now {
             return;
         }
         let new = without_caches(sets.narrow_phase);
@@ -206,7 +202,7 @@ fn lists_an_enabled_body(bodies: &RigidBodySet) -> bool {
 /// Whether a step of one pass provably left every fixed collider as it was
 /// (`a_wall_that_a_step_moved_is_hit_at_its_new_place`).
 ///
-/// A step moves only the colliders of awake bodies and of soft bodies, and a body that is made
+/// A step moves only the colliders of awake bodies, soft ones too, and a body that is made
 /// fixed stays among the awake ones. After a step of one pass, those are the bodies that it
 /// moved. A step in which nothing was fast reports no pass, and the list is then not worth a look.
 fn obstacles_stood_still(sets: &Sets<'_>) -> bool {
@@ -219,7 +215,7 @@ fn obstacles_stood_still(sets: &Sets<'_>) -> bool {
     let mut moved = awake
         .filter_map(|handle| sets.bodies.get(handle))
         .flat_map(RigidBody::colliders);
-    sets.soft_bodies.is_empty() && !moved.any(is_obstacle)
+    sets.soft_bodies.iter().all(|(_, body)| body.is_sleeping()) && !moved.any(is_obstacle)
 }
 
 /// The rows of impulse joints on a multibody's links lie in a buffer that Rapier only ever grows,

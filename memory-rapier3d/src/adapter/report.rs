@@ -25,7 +25,6 @@ pub enum Cause {
     UntrackedView,
     UntrackedEdit,
     Busy,
-    SoftBodies,
     JointWokeSleeper,
     Settled,
     TakenFromBytes,
@@ -59,7 +58,6 @@ impl fmt::Display for Reason {
                 "a set had to grow, which is rare, or it was iterated mutably, replaced or stepped unseen; use `get_mut` in place of `iter_mut`, and step through the `World`"
             }
             Cause::Busy => "half of the world was awake or edited, which leaves little to skip; `iter_mut` counts as editing all, so use `get_mut`",
-            Cause::SoftBodies => "the world has soft bodies, whose changes are not followed",
             Cause::JointWokeSleeper => "a joint edit woke a sleeping body; call `wake_up` on it before the step",
             Cause::Settled => "`settle` or `detect_collisions` was called, or a step had dt = 0; use a plain step",
             Cause::TakenFromBytes => "a tick from portable bytes was taken; later holds skip what is asleep",

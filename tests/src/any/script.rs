@@ -6,7 +6,7 @@ use fastrand::Rng;
 use super::adapter::rapier::prelude::*;
 use super::game::Game;
 use super::scenes::{block, dynamic, ground, hull, mesh};
-use super::{at, cloth, heightfield, hinge, place, setters, spin};
+use super::{at, heightfield, hinge, place, setters, soft_script, spin};
 
 /// What a script may do, beyond the tracked calls on rigid bodies and joints.
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +15,7 @@ pub struct Script {
     pub seed: u64,
     /// Whether it edits through `DerefMut` too.
     pub raw: bool,
-    /// Whether it adds soft bodies.
+    /// Whether a quarter of its edits are to soft bodies.
     pub soft: bool,
     /// Whether half of its edits are any setter on any body, on which Rapier itself may panic.
     pub wild: bool,
@@ -115,6 +115,10 @@ impl Script {
     /// Makes one edit, if the world has something to make it on.
     pub fn edit(self, game: &mut impl Game, seed: u64) {
         let rng = &mut Rng::with_seed(seed);
+        if self.soft && rng.u32(..4) == 0 {
+            soft_script::edit(game, rng);
+            return;
+        }
         if self.wild && rng.bool() {
             setters::edit(self, game, rng);
             return;
@@ -125,7 +129,6 @@ impl Script {
             10..13 => edit_collider(game, rng),
             13..17 => edit_joints(game, rng),
             17 | 18 if self.raw => edit_raw(game.raw(), rng),
-            19 if self.soft => edit_soft(game.raw(), rng),
             _ => None,
         };
     }
@@ -323,19 +326,6 @@ fn edit_raw(world: &mut PhysicsWorld, rng: &mut Rng) -> Option<()> {
                 .set_parent(collider, Some(b), &mut world.bodies);
         }
         _ => world.step(),
-    }
-    Some(())
-}
-
-fn edit_soft(world: &mut PhysicsWorld, rng: &mut Rng) -> Option<()> {
-    match one_of(rng, world.soft_bodies.iter().map(|(handle, _)| handle)) {
-        None => drop(world.insert_soft_body(cloth(spot(rng) + Vector::Y))),
-        Some(handle) => match rng.u32(..4) {
-            0 => drop(world.remove_soft_body(handle)),
-            1 => drop(world.tear_soft_body(handle, &[0, 1], &[])),
-            2 => world.soft_bodies[handle].set_particle_pinned(0, rng.bool()),
-            _ => world.soft_bodies[handle].apply_impulse(at(0.5, 2.0, 0.0), true),
-        },
     }
     Some(())
 }

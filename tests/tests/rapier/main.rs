@@ -23,6 +23,7 @@ macro_rules! dimension {
             mod reuse;
             mod rows;
             mod sharing;
+            mod soft;
             mod tracking;
             mod traps;
             mod view;

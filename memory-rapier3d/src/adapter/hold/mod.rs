@@ -42,6 +42,7 @@ pub fn hold_with(
     )?;
     let since = state.tracker.before_hold(refs, &state.previous);
     unserialized.watched = since.watched();
+    unserialized.soft = state.tracker.keep_soft(refs, &since);
     unserialized.seconds_stepped = state.seconds_stepped;
     let (sections, encoded_bytes) =
         write::<RefuseCustom>(refs, state, &since).or_else(|error| {
@@ -97,7 +98,8 @@ fn write<F: Filter + Default>(
     draft.write("colliders", refs.colliders, &plan)?;
     draft.write("impulse_joints", refs.impulse_joints, &SetPlan(None))?;
     draft.write("multibody_joints", refs.multibody_joints, &SetPlan(None))?;
-    draft.write("soft_bodies", refs.soft_bodies, &SetPlan(None))?;
+    let soft = state.tracker.soft_changes(refs, since);
+    draft.write("soft_bodies", refs.soft_bodies, &SetPlan(soft.as_ref()))?;
     let encoded = draft.encoded();
     Ok((draft.finish(), encoded))
 }

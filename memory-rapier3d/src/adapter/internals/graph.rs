@@ -117,12 +117,18 @@ impl Graph {
     }
 }
 
+/// The edges of the contact graph, whose type has no public name.
+fn edges<E: 'static>(phase: &mut NarrowPhase, _: fn(&NarrowPhase) -> &[E]) -> &mut Vec<E> {
+    phase.list_mut(List::Contacts)
+}
+
+/// The contact pair with that number, which must exist.
+pub fn contact_pair_mut(phase: &mut NarrowPhase, number: u32) -> &mut ContactPair {
+    &mut edges(phase, |phase| phase.contact_graph().raw_graph().raw_edges())[number as usize].weight
+}
+
 /// A way to [`overwrite`] each edge of the contact graph, by its number.
 pub fn contact_writer(phase: &mut NarrowPhase) -> impl FnMut(usize, &[u8]) -> bool {
-    // The type of an edge has no public name.
-    fn edges<E: 'static>(phase: &mut NarrowPhase, _: fn(&NarrowPhase) -> &[E]) -> &mut Vec<E> {
-        phase.list_mut(List::Contacts)
-    }
     let edges = edges(phase, |phase| phase.contact_graph().raw_graph().raw_edges());
     let mut touched = 0;
     move |at, bytes| {

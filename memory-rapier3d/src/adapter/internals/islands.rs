@@ -82,7 +82,7 @@ pub struct Due {
     pub split: Option<u32>,
 }
 
-pub fn due(picker: &mut Picker, islands: &IslandManager) -> Due {
+pub fn due(picker: &mut Picker, islands: &IslandManager, bodies: &RigidBodySet) -> Due {
     let filter = only!(
         "IslandManager": "persistent",
         "PersistentIslands": "removal_journal" | "split_island" | "bootstrapped"
@@ -90,8 +90,14 @@ pub fn due(picker: &mut Picker, islands: &IslandManager) -> Due {
     let mut rest = pick(picker, islands, filter);
     let (ended, split) = (list::<16>(&mut rest), optional(&mut rest));
     let [is_built] = rest.try_into().expect(UNEXPECTED);
+    // It passes over a link that has lost a body, as those of a removed soft body have.
+    let has_both = |link: &[u8; 16]| {
+        let [a, b, c, d] = words(link);
+        let is_there = |slot, age| bodies.contains(RigidBodyHandle::from_raw_parts(slot, age));
+        is_there(a, b) && is_there(c, d)
+    };
     Due {
-        anything: is_built == 0 || !ended.is_empty(),
+        anything: is_built == 0 || ended.iter().any(has_both),
         split,
     }
 }

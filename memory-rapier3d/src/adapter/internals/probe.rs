@@ -251,8 +251,8 @@ fn every_private_name_still_fits() {
     );
     check!(
         "due",
-        !islands::due(picker, &world.islands).anything
-            && islands::due(picker, &IslandManager::new()).anything
+        !islands::due(picker, &world.islands, &world.bodies).anything
+            && islands::due(picker, &IslandManager::new(), &world.bodies).anything
     );
 
     for (list, _, bytes) in super::flat::lists(set_refs!(world)) {

@@ -8,6 +8,7 @@ mod source;
 
 mod live;
 mod shells;
+mod soft;
 
 use memory_core::{Error, Held, Staged};
 
@@ -16,7 +17,6 @@ pub use self::source::Source;
 use super::hold::hold;
 use super::internals::pending;
 use super::internals::quarantine::Quarantined;
-use super::internals::sets::has_had_soft_bodies;
 use super::sets::{Sets, set_refs};
 use super::state::AdapterState;
 use crate::rapier::prelude::SharedShape;
@@ -43,15 +43,16 @@ pub fn stage<'a>(
     let source = Source::open(held)?;
     let mut small = source.small_sets()?;
     let received = received_report(source)?;
-    let has_had_soft_bodies = has_had_soft_bodies(&mut state.picker, sets.soft_bodies);
     let is_empty = sets.bodies.is_empty() && sets.colliders.is_empty();
-    let can_keep_some = !(source.clones_a_phase() || has_had_soft_bodies || is_empty)
+    let can_keep_some = !(source.clones_a_phase() || is_empty)
         && (state.tracker.is_current() || hold(set_refs!(sets), state).is_ok());
+    let live_soft = state.tracker.last_soft().filter(|_| can_keep_some);
 
     let shells = if can_keep_some && source.unserialized.is_some() {
         None
     } else {
-        let differing = can_keep_some
+        // Bytes have nothing to put in the place of what a soft pair keeps.
+        let differing = (can_keep_some && live_soft.is_none())
             .then(|| Shells::differing(source, &state.previous, &mut sets, &mut state.shapes));
         let mut shells = match differing.flatten() {
             Some(shells) => shells,
@@ -62,9 +63,7 @@ pub fn stage<'a>(
     };
 
     Ok(Staged::new(move || {
-        state
-            .engine_caches
-            .before_take(&mut sets, has_had_soft_bodies);
+        state.engine_caches.before_take(&mut sets);
         match shells {
             Some(shells) => shells.commit(&mut sets),
             None => live::write(&mut sets, &state.previous, held),
@@ -73,7 +72,12 @@ pub fn stage<'a>(
         *sets.integration_parameters = small.integration_parameters;
         *sets.impulse_joints = small.impulse_joints;
         *sets.multibody_joints = small.multibody_joints;
-        *sets.soft_bodies = small.soft_bodies;
+        soft::write(
+            &mut sets,
+            live_soft.as_deref(),
+            source.soft(),
+            small.soft_bodies,
+        );
         let quarantined = source
             .unserialized
             .map_or(&received, |own| &own.quarantined);

@@ -2,8 +2,8 @@
 //!
 //! A patch decodes to a *shell*: a set with the tick's numbers, whose lists have only the items that
 //! differ. The live lists then move into it, around those. What serde skips in the set starts anew,
-//! as after any decoding. A record that stays keeps its own, which for a contact pair is only a
-//! spare buffer (`solver_clusters_prev`) as long as the world has had no soft body.
+//! as after any decoding. A record that stays keeps its own, which for a contact pair is a
+//! spare buffer (`solver_clusters_prev`), and what `soft.rs` puts back afterwards.
 
 use std::borrow::Cow;
 use std::marker::PhantomData;

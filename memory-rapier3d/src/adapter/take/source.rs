@@ -12,6 +12,7 @@ use crate::adapter::hold::hold;
 use crate::adapter::internals::{pending, validate};
 use crate::adapter::sets::{SetRefs, set_refs};
 use crate::adapter::state::AdapterState;
+use crate::adapter::tick::soft::SoftState;
 use crate::adapter::tick::unserialized::Unserialized;
 use crate::adapter::tick::{engine, of_set};
 use crate::rapier::prelude::*;
@@ -31,6 +32,7 @@ pub struct SmallSets {
     pub integration_parameters: IntegrationParameters,
     pub impulse_joints: ImpulseJointSet,
     pub multibody_joints: MultibodyJointSet,
+    /// Empty if the tick has a clone of it.
     pub soft_bodies: SoftBodySet,
 }
 
@@ -84,6 +86,11 @@ impl<'a> Source<'a> {
         })
     }
 
+    /// What is beside the image for soft bodies.
+    pub fn soft(&self) -> Option<&'a SoftState> {
+        self.unserialized?.soft.as_deref()
+    }
+
     pub fn sections(&self, set: &str) -> &'a [Section] {
         of_set(self.held.sections(), set)
     }
@@ -118,9 +125,10 @@ impl<'a> Source<'a> {
             multibody_joints: self.either("multibody_joints", |unserialized| {
                 Some(&unserialized.joints.as_ref()?.1)
             })?,
-            soft_bodies: self.either("soft_bodies", |unserialized| {
-                unserialized.soft_bodies.as_deref()
-            })?,
+            soft_bodies: match self.soft().is_some_and(|soft| soft.set.is_some()) {
+                true => SoftBodySet::new(),
+                false => self.read("soft_bodies")?,
+            },
         })
     }
 
@@ -184,7 +192,7 @@ impl<'a> Source<'a> {
             colliders: large.colliders,
             impulse_joints: small.impulse_joints,
             multibody_joints: small.multibody_joints,
-            soft_bodies: small.soft_bodies,
+            soft_bodies: (self.soft().and_then(SoftState::to_set)).unwrap_or(small.soft_bodies),
             ..PhysicsWorld::new()
         })
     }

@@ -3,6 +3,7 @@
 pub mod engine;
 pub mod pairs;
 pub mod shapes;
+pub mod soft;
 pub mod unserialized;
 pub mod watched;
 

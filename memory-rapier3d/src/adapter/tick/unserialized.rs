@@ -6,6 +6,7 @@ use memory_core::Error;
 use memory_core::adapter::{Engine, Live, Picker};
 
 use super::engine;
+use super::soft::SoftState;
 use super::watched::WatchList;
 use crate::adapter::internals::quarantine::Quarantined;
 use crate::adapter::internals::sets::has_had_joints;
@@ -19,9 +20,9 @@ pub struct Unserialized {
     /// For `island_events`, `modified_joints`, `all_joints_modified` and `island_chain_events`
     /// (`a_rope_tied_between_steps_keeps_its_island`).
     pub joints: Option<Box<(ImpulseJointSet, MultibodyJointSet)>>,
-    /// For the warm starts and pending edits of soft bodies (`a_landing_cloth_goes_back`).
-    pub soft_bodies: Option<Box<SoftBodySet>>,
-    /// For the contacts of soft bodies, and the workspaces of a custom dispatcher.
+    /// For the warm starts, contacts and pending edits of soft bodies (`a_landing_cloth_goes_back`).
+    pub soft: Option<Arc<SoftState>>,
+    /// For the workspaces of a custom dispatcher.
     pub narrow_phase: Option<Box<NarrowPhase>>,
     /// For `deferred_optimize_pending`.
     pub broad_phase: Option<Box<BroadPhaseBvh>>,
@@ -74,8 +75,6 @@ impl Unserialized {
             )));
         }
         if !refs.soft_bodies.is_empty() {
-            unserialized.soft_bodies = Some(Box::new(refs.soft_bodies.clone()));
-            unserialized.narrow_phase = Some(Box::new(refs.narrow_phase.clone()));
             unserialized.obstacle = Some((
                 "the world has soft bodies, whose solver state Rapier neither serializes nor lets anyone set",
                 "send a tick from before they were added and the inputs since, or use `Held::image` for an inexact copy",

@@ -3,7 +3,7 @@
 //! [`Tracker`] knows whether all that happened was seen. If so, `moved.rs` has the bodies and
 //! colliders that were written, and `graph.rs`, `islands.rs` and `partners.rs` follow those into
 //! Rapier's bookkeeping. Each begins with its argument. `flat.rs` compares the lists that cannot be
-//! followed. Any other list is encoded and compared.
+//! followed, and `soft.rs` adds what soft bodies write. Any other list is encoded and compared.
 
 mod marks;
 
@@ -14,18 +14,22 @@ mod partners;
 
 mod moved;
 
+mod soft;
+
 use std::sync::Arc;
 
 use memory_core::adapter::{Change, Section};
 
 use self::marks::Changed;
 use self::moved::{Moved, Unlisted};
+use self::soft::Soft;
 use super::internals::lists::List;
 use super::internals::reach::Large;
 use super::internals::witness::Witness;
 use super::internals::{self, broad_phase, sets};
 use super::report::Cause;
 use super::sets::SetRefs;
+use super::tick::soft::SoftState;
 use super::tick::unserialized::Unserialized;
 use super::tick::watched::WatchList;
 use crate::rapier::prelude::*;
@@ -60,6 +64,7 @@ pub struct Tracker {
     /// The joints' counts of changes when none was last pending, if known.
     joint_changes: Option<[u32; 2]>,
     moved: Moved,
+    soft: Soft,
 }
 
 impl Default for Tracker {
@@ -76,6 +81,7 @@ impl Default for Tracker {
             frame: 0,
             joint_changes: None,
             moved: Moved::default(),
+            soft: Soft::unknown(),
         }
     }
 }
@@ -109,25 +115,15 @@ impl ChangesSinceHold {
     }
 }
 
-/// With half of the world awake there is little to skip. Soft bodies write to bodies and
-/// colliders in ways that are not followed here.
+/// With half of the world awake there is little to skip.
 fn too_busy(refs: SetRefs<'_>, awake: usize) -> Option<Cause> {
-    match refs.soft_bodies.is_empty() {
-        true => (awake * 2 >= refs.bodies.len().max(refs.colliders.len())).then_some(Cause::Busy),
-        false => Some(Cause::SoftBodies),
-    }
+    (awake * 2 >= refs.bodies.len().max(refs.colliders.len())).then_some(Cause::Busy)
 }
 
 /// Why nothing is known after a tick that has a clone of the narrow phase. A page that is skipped
 /// would not show its custom workspaces again.
 fn cloned_because(unserialized: &Unserialized) -> Option<Cause> {
-    unserialized
-        .narrow_phase
-        .as_ref()
-        .map(|_| match unserialized.soft_bodies {
-            Some(_) => Cause::SoftBodies,
-            None => Cause::CustomWorkspace,
-        })
+    (unserialized.narrow_phase.is_some()).then_some(Cause::CustomWorkspace)
 }
 
 impl Tracker {
@@ -172,14 +168,22 @@ impl Tracker {
     /// Records any number of such calls, made unseen.
     pub fn lend(&mut self, refs: SetRefs<'_>) {
         let is_current = self.is_current
+            && self.soft.last().is_none()
+            && refs.soft_bodies.is_empty()
             && self.unlisted.is_some()
             && self.unlisted == self.moved.unlisted(refs);
         self.edit_joints();
+        self.soft.edit();
         (self.is_current, self.was_lent, self.is_ever_lent) = (is_current, true, true);
     }
 
     /// Records that anything may happen.
     pub fn expose(&mut self, reason: Cause) {
+        self.soft.edit();
+        self.forget(reason);
+    }
+
+    fn forget(&mut self, reason: Cause) {
         self.edit_joints();
         (self.coverage, self.is_exposed) = (Coverage::Nothing(reason), true);
     }
@@ -191,9 +195,11 @@ impl Tracker {
     }
 
     fn mark(&mut self, refs: SetRefs<'_>) {
+        self.soft.look(refs.soft_bodies);
         self.doubt(too_busy(refs, refs.islands.num_active_bodies()));
         if matches!(self.coverage, Coverage::Records) && !self.is_marked {
             self.moved.mark(refs);
+            self.soft.mark(refs, &mut self.moved);
             self.doubt(too_busy(refs, self.moved.count()));
             if self.was_lent {
                 self.moved.islands.all |= self.moved.removed_a_lent_body(refs.bodies);
@@ -211,7 +217,7 @@ impl Tracker {
         let is_other = self.joint_changes.replace(joint_changes) != Some(joint_changes);
         self.moved.islands.all |= is_other && joint_changes != [0; 2];
         if let Coverage::Records = self.coverage {
-            let due = internals::islands::due(picker, refs.islands);
+            let due = internals::islands::due(picker, refs.islands, refs.bodies);
             let is_first = due.anything && refs.islands.count(List::Islands) == 0;
             self.doubt(due.anything.then_some(if is_first {
                 Cause::First
@@ -225,14 +231,15 @@ impl Tracker {
             self.doubt(wakes.then_some(Cause::JointWokeSleeper));
         }
         let coverage = self.coverage;
-        self.expose(Cause::Interrupted);
+        self.forget(Cause::Interrupted);
+        self.soft.before_step();
         coverage
     }
 
     pub fn after_step(&mut self, refs: SetRefs<'_>, coverage: Coverage) {
         (self.coverage, self.is_exposed) = (coverage, false);
         // A tear moves joints at the very end of a step.
-        self.joints_edited = !refs.soft_bodies.is_empty();
+        self.joints_edited = self.soft.after_step(refs.soft_bodies);
         self.mark(refs);
     }
 
@@ -270,6 +277,31 @@ impl Tracker {
         }
     }
 
+    /// What the last tick has of soft bodies.
+    pub fn last_soft(&self) -> Option<Arc<SoftState>> {
+        self.soft.last().cloned()
+    }
+
+    /// What the tick that is being held must keep of them.
+    pub fn keep_soft(&self, refs: SetRefs<'_>, since: &ChangesSinceHold) -> Option<Arc<SoftState>> {
+        let pairs = (since.changed.as_ref().ok()).and_then(|changed| changed.of(List::Contacts));
+        self.soft.keep(refs, pairs.map(|_| self.moved.contacts()))
+    }
+
+    /// What that hold may rely on for their set.
+    pub fn soft_changes(
+        &self,
+        refs: SetRefs<'_>,
+        since: &ChangesSinceHold,
+    ) -> Option<ChangesSinceHold> {
+        since.changed.as_ref().ok()?;
+        Some(ChangesSinceHold {
+            changed: Ok(self.soft.changed(refs.soft_bodies)?),
+            next: since.next.clone(),
+            ..*since
+        })
+    }
+
     pub fn after_hold(
         &mut self,
         refs: SetRefs<'_>,
@@ -284,6 +316,7 @@ impl Tracker {
         self.joint_changes = None;
         // Pages from bytes may name shapes that were left out, so the next hold skips none of them.
         let Some(unserialized) = unserialized else {
+            self.soft = Soft::unknown();
             return self.expose(Cause::TakenFromBytes);
         };
         self.is_exposed = unserialized.broad_phase.is_some();
@@ -321,6 +354,8 @@ impl Tracker {
         };
         self.frame = broad_phase::frame(&mut self.moved.picker, refs.broad_phase);
         self.moved.restart(refs);
+        self.soft
+            .restart(refs.soft_bodies, unserialized.soft.as_ref());
         let is_wanted = self.is_ever_lent && self.lists_every_edit();
         self.unlisted = is_wanted.then(|| self.moved.unlisted(refs)).flatten();
         (self.is_current, self.is_marked, self.was_lent) = (true, false, false);

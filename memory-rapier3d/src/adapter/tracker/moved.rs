@@ -6,7 +6,7 @@
 //! collider changes only with its parent or through its own list. A contact pair changes only with one
 //! of its colliders, or while it is on one of the solver's lists. Rapier's sets list whatever they
 //! lend or insert, and put a slot that they free first on their free list. The exceptions are
-//! [`WatchList`].
+//! [`WatchList`] and soft bodies (`soft.rs`).
 //!
 //! What is left is bookkeeping that neighbours change, which the other files here follow.
 
@@ -122,6 +122,38 @@ impl Moved {
     pub fn before_removal(&mut self, refs: SetRefs<'_>, body: RigidBodyHandle) {
         self.fit(refs);
         self.mark_body(refs.bodies, body.into_raw_parts().0, true);
+    }
+
+    /// Marks records as if they were on Rapier's lists of edits. It must follow [`mark`](Self::mark).
+    pub fn mark_edited(
+        &mut self,
+        refs: SetRefs<'_>,
+        bodies: impl Iterator<Item = RigidBodyHandle>,
+        colliders: impl Iterator<Item = ColliderHandle>,
+    ) {
+        bodies.for_each(|body| self.mark_body(refs.bodies, body.into_raw_parts().0, true));
+        for handle in colliders {
+            self.colliders.mark(handle.into_raw_parts().0);
+            self.relinked.mark(handle.into_raw_parts().0);
+            if let Some(parent) = refs.colliders.get(handle).and_then(Collider::parent) {
+                self.mark_body(refs.bodies, parent.into_raw_parts().0, true);
+            }
+        }
+    }
+
+    /// Whether any of these is marked.
+    pub fn has_any(
+        &self,
+        body: RigidBodyHandle,
+        mut colliders: impl Iterator<Item = ColliderHandle>,
+    ) -> bool {
+        self.bodies.has(body.into_raw_parts().0)
+            || colliders.any(|collider| self.colliders.has(collider.into_raw_parts().0))
+    }
+
+    /// The contact pairs that the last [`follow`](Self::follow) found, if it followed them.
+    pub fn contacts(&self) -> &PlaceSet {
+        &self.graphs[0].edges
     }
 
     /// Marks what is on Rapier's own lists of edits, and what is awake.

@@ -29,7 +29,7 @@ fn script(seed: u64) -> Script {
     Script {
         seed,
         raw: !seed.is_multiple_of(3),
-        soft: seed % 3 == 2,
+        soft: seed % 3 == 2 || seed.is_multiple_of(9),
         wild: !seed.is_multiple_of(4),
     }
 }
@@ -94,6 +94,8 @@ impl Subject for Apart {
 #[derive(Debug, Default)]
 struct Paths {
     holds: [u64; 2],
+    /// Those of them with soft bodies, and with one that sleeps.
+    soft_holds: [[u64; 2]; 2],
     takes: [u64; 2],
     takes_from_bytes: [u64; 2],
     /// Those of the slow holds.
@@ -110,6 +112,11 @@ fn hold(world: &mut impl Subject, paths: &mut Paths, context: &str) -> Held {
     );
     let cause = report.unwrap().full_because;
     paths.holds[usize::from(cause.is_none())] += 1;
+    let soft = || world.physics().soft_bodies.iter();
+    let kinds = [soft().len() > 0, soft().any(|(_, body)| body.is_sleeping())];
+    for (counts, is_one) in paths.soft_holds.iter_mut().zip(kinds) {
+        counts[usize::from(cause.is_none())] += u64::from(is_one);
+    }
     if let Some(name) = cause.map(|cause| format!("{cause:?}")) {
         *paths
             .causes
@@ -279,9 +286,13 @@ fn random_games_survive_random_mispredictions() {
         woke && events > 0 && ticks * 2 > games * length(),
         "the scripts are too tame or too short to prove anything"
     );
-    // How many games have soft bodies, or wake everything, varies much from batch to batch.
-    let by_design =
-        ["Busy", "SoftBodies", "UntrackedView"].map(|cause| paths.causes.get(cause).unwrap_or(&0));
+    let [[slow, fast], [_, fast_asleep]] = paths.soft_holds;
+    assert!(
+        3 * fast > slow && fast_asleep > 0,
+        "soft bodies were hardly on the fast path: {paths:?}"
+    );
+    // How many games wake everything varies much from batch to batch.
+    let by_design = ["Busy", "UntrackedView"].map(|cause| paths.causes.get(cause).unwrap_or(&0));
     let [slow, fast] = paths.holds;
     let holds = [slow - by_design.into_iter().sum::<u64>(), fast];
     // Every game has joints, which travel only where the bytes are stable.

@@ -13,7 +13,6 @@ fn cause(report: Option<adapter::HoldReport>) -> Option<&'static str> {
         "is new",
         "`settle`",
         "half of",
-        "soft bodies",
         "joint edit",
         "portable bytes",
         "assigned whole",
@@ -145,13 +144,10 @@ fn a_slow_hold_names_the_line_that_caused_it() {
 #[test]
 fn each_other_slow_hold_names_its_cause() {
     type Case = (&'static str, fn(&mut World));
-    let cases: [Case; 6] = [
+    let cases: [Case; 5] = [
         ("`settle`", |world| world.detect_collisions(&(), &())),
         ("half of", |world| {
             (1..=100).for_each(|slot| world.wake_up(body_in(world, slot), true))
-        }),
-        ("soft bodies", |world| {
-            _ = world.edit(|world| world.insert_soft_body(cloth(Vector::Y * 9.0)))
         }),
         ("joint edit", |world| {
             world.insert_impulse_joint(

@@ -1,0 +1,136 @@
+//! Soft bodies cost what they are, and nothing of the world around them.
+
+use super::common::*;
+
+fn sleepers() -> PhysicsWorld {
+    let mut world = scenes::sleepy(2000, 8);
+    steps(&mut world, 130);
+    world
+}
+
+/// Drops a cloth on the ground, away from the sleepers.
+fn add_cloth(game: &mut impl Game, x: Real, y: Real, can_sleep: bool) {
+    let cloth = cloth(at(x, y, -30.0)).linear_damping(3.0);
+    let cloth = cloth.can_sleep(can_sleep);
+    game.lend(&mut |world| _ = world.insert_soft_body(cloth.clone()));
+}
+
+fn first(world: &PhysicsWorld) -> SoftBodyHandle {
+    world.soft_bodies.iter().next().unwrap().0
+}
+
+/// How many bytes a hold encodes after one step. It must skip the sleepers.
+#[track_caller]
+fn encoded(world: &mut World) -> usize {
+    world.hold().unwrap();
+    world.step();
+    world.hold().unwrap();
+    let report = world.last_hold().unwrap();
+    assert_eq!(report.full_because, None);
+    report.encoded_bytes
+}
+
+/// Steps and goes back. It says whether that left the bodies and the pairs where they lie.
+fn goes_back_in_place(world: &mut World) -> bool {
+    let addresses = |world: &World| {
+        let ground = std::ptr::from_ref(&world.bodies[body_in(world, 0)]);
+        let pair = world.narrow_phase.contact_pairs().next().unwrap();
+        (ground, pair.manifolds().as_ptr())
+    };
+    let held = world.hold().unwrap();
+    steps(world, 2);
+    let before = addresses(world);
+    world.take(&held).unwrap();
+    addresses(world) == before
+}
+
+#[test]
+fn a_cloth_that_is_edited_at_each_tick_leaves_the_sleepers_alone() {
+    let (mut world, mut oracle) = (World::from(sleepers()), Oracle(sleepers()));
+    add_cloth(&mut world, -400.0, 0.4, false);
+    add_cloth(&mut oracle, -400.0, 0.4, false);
+    let (whole, handle) = (image(&world).len(), first(&world));
+    let blow = &mut |world: &mut PhysicsWorld| {
+        world.soft_bodies[handle].apply_impulse(at(0.05, 0.0, 0.0), true)
+    };
+    world.hold().unwrap();
+    for _ in 0..30 {
+        world.lend(blow);
+        oracle.lend(blow);
+        assert!(goes_back_in_place(&mut world));
+        assert_same_future(&mut world, &mut oracle, 1);
+        world.hold().unwrap();
+        let report = world.last_hold().unwrap();
+        assert_eq!(report.full_because, None);
+        assert!(report.encoded_bytes < whole / 10, "{report} of {whole}");
+    }
+}
+
+#[test]
+fn a_sleeping_cloth_is_not_encoded() {
+    let mut world = World::from(sleepers());
+    add_cloth(&mut world, -400.0, 0.4, true);
+    steps(&mut world, 20);
+    let awake = encoded(&mut world);
+    steps(&mut world, 200);
+    assert!(world.soft_bodies[first(&world)].is_sleeping());
+    let own = bincode::serialize(&world.soft_bodies).unwrap().len();
+    let asleep = encoded(&mut world);
+    assert!(asleep + own < awake, "{asleep} and {own} of {awake}");
+
+    // Nor is it cloned.
+    let particles = |world: &World| world.soft_bodies[first(world)].particles().as_ptr();
+    let before = particles(&world);
+    assert!(goes_back_in_place(&mut world) && particles(&world) == before);
+}
+
+#[test]
+fn a_sleeping_cloth_goes_back_from_an_edit_that_does_not_wake_it() {
+    let mut world = World::from(sleepers());
+    add_cloth(&mut world, -400.0, 0.4, true);
+    steps(&mut world, 220);
+    encoded(&mut world);
+    let (held, bytes, handle) = (world.hold().unwrap(), image(&world), first(&world));
+    world.edit(|world| world.soft_bodies[handle].apply_impulse(Vector::Y, false));
+    world.take(&held).unwrap();
+    assert!(!bytes_are_stable() || image(&world) == bytes);
+    assert_eq!(world.soft_bodies[handle].particle_velocity(0), Vector::ZERO);
+}
+
+#[test]
+fn a_removed_cloth_leaves_no_trace() {
+    let [mut world, mut plain] = [(); 2].map(|()| World::from(sleepers()));
+    add_cloth(&mut world, -400.0, 0.4, false);
+    let (handle, ground) = (first(&world), body_in(&world, 0));
+    world.edit(|world| world.soft_bodies[handle].attach_particle(0, ground, &world.bodies));
+    steps(&mut world, 20);
+    world.hold().unwrap();
+    world.edit(|world| world.remove_soft_body(handle));
+    encoded(&mut world);
+    steps(&mut world, 3);
+    steps(&mut plain, 24);
+    let [with, without] = [&mut world, &mut plain].map(encoded);
+    assert!(with < without + without / 10, "{with} against {without}");
+    assert!(goes_back_in_place(&mut world));
+    world.hold().unwrap().to_bytes().unwrap();
+}
+
+#[test]
+fn two_removed_cloths_still_show_what_pressed_them_together() {
+    let mut world = World::from(sleepers());
+    add_cloth(&mut world, -400.0, 0.3, false);
+    add_cloth(&mut world, -399.9, 0.9, false);
+    steps(&mut world, 60);
+    world.edit(|world| (0..2).for_each(|_| _ = world.remove_soft_body(first(world))));
+    let impulses = |world: &World| {
+        let pairs = world.narrow_phase.contact_pairs();
+        let soft = pairs.filter(|pair| pair.soft().is_some());
+        Vec::from_iter(soft.map(ContactPair::total_impulse_magnitude))
+    };
+    let (held, before) = (world.hold().unwrap(), impulses(&world));
+    assert!(before.len() == 1 && before[0] > 0.0, "{before:?}");
+    world.step();
+    world.take(&held).unwrap();
+    assert_eq!(impulses(&world), before);
+    assert_eq!(impulses(&taken(&held)), before);
+}

@@ -8,6 +8,7 @@
 //! |---|---|---|
 //! | Joint constraints | The pipeline | Never |
 //! | The systems of soft bodies | The pipeline | Never |
+//! | Their contacts with themselves | `NarrowPhase` | With the table: a step writes them before it reads them |
 //! | Buffers | The pipeline | Unless the world [`mixes_joints`] |
 //! | The list of fixed obstacles | A `CCDSolver` that is kept here | See [`obstacles_stood_still`] |
 //! | The table of awake bodies | `NarrowPhase` | See [`EngineCaches::step`] |

@@ -109,9 +109,9 @@ impl World {
     /// Lends the plain Rapier world, and keeps track of what `work` does to it. Use it for
     /// character and vehicle controllers, and for helpers that take `&mut PhysicsWorld`.
     ///
-    /// `work` may insert, remove, wake and change any body, collider or joint. If it calls
-    /// `iter_mut` on bodies or colliders, steps, replaces a set or makes one grow, the next hold
-    /// encodes every record.
+    /// `work` may insert, remove, wake and change any body, collider, joint or soft body. If it
+    /// calls `iter_mut` on bodies or colliders, steps, replaces a set or makes one grow, the next
+    /// hold encodes every record.
     ///
     /// While `work` runs, Rapier's lists of edited bodies and colliders each have one more handle,
     /// like that of a removed record. It is the same in every call, and a `World` or a

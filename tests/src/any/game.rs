@@ -32,7 +32,7 @@ impl Oracle {
         (world.physics_pipeline, world.ccd_solver) = Default::default();
         let mut bytes = bincode::serialize(&world.narrow_phase).expect("plain numbers");
         let has_ended = will_step && unlist_ended_contacts(&world.narrow_phase, &mut bytes);
-        // Serde would lose the contacts of soft bodies.
+        // Serde would lose the contacts of soft bodies, so with those the table of awake bodies stays.
         match world.soft_bodies.is_empty() {
             true => world.narrow_phase = bincode::deserialize(&bytes).expect("its own bytes"),
             false => assert!(!has_ended, "plain Rapier cannot be kept within bounds here"),

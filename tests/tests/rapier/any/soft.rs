@@ -30,6 +30,21 @@ fn encoded(world: &mut World) -> usize {
     report.encoded_bytes
 }
 
+/// How many bytes each of several ticks keeps.
+#[cfg(not(feature = "parallel"))]
+fn kept(world: &mut World) -> i64 {
+    let mut ticks = Vec::new();
+    let mut play = || {
+        for _ in 0..16 {
+            world.step();
+            ticks.push(world.hold().unwrap());
+        }
+    };
+    // The first ticks fill buffers, and reuse those of earlier ones.
+    play();
+    allocation_counter::measure(play).bytes_current / 16
+}
+
 /// Steps and goes back. It says whether that left the bodies and the pairs where they lie.
 fn goes_back_in_place(world: &mut World) -> bool {
     let addresses = |world: &World| {
@@ -64,6 +79,26 @@ fn a_cloth_that_is_edited_at_each_tick_leaves_the_sleepers_alone() {
         assert_eq!(report.full_because, None);
         assert!(report.encoded_bytes < whole / 10, "{report} of {whole}");
     }
+}
+
+// With threads, one of them frees what another has counted.
+#[cfg(not(feature = "parallel"))]
+#[test]
+fn a_tick_keeps_a_cloth_only_while_it_is_awake() {
+    let whole = image(&sleepers()).len() as i64;
+    let [without, awake, asleep] = [None, Some(false), Some(true)].map(|can_sleep| {
+        let mut world = World::from(sleepers());
+        if let Some(can_sleep) = can_sleep {
+            add_cloth(&mut world, -400.0, 0.4, can_sleep);
+        }
+        steps(&mut world, 220);
+        kept(&mut world)
+    });
+    assert!(awake < whole / 10, "{awake} of {whole}");
+    assert!(
+        asleep - without < (awake - without) / 10,
+        "{without}, {awake} and {asleep}"
+    );
 }
 
 #[test]
@@ -133,4 +168,35 @@ fn two_removed_cloths_still_show_what_pressed_them_together() {
     world.take(&held).unwrap();
     assert_eq!(impulses(&world), before);
     assert_eq!(impulses(&taken(&held)), before);
+}
+
+/// Two balls drop beside a sleeping cloth, and are swapped whole where no step sees it.
+#[test]
+fn swapped_bodies_leave_no_stale_table_beside_a_cloth() {
+    let build = || {
+        let mut world = ground();
+        add_cloth(&mut world, -400.0, 0.4, true);
+        steps(&mut world, 220);
+        for x in [-2.0, 3.0] {
+            let ball = dynamic(at(x, 0.6, 0.0)).linvel(at(x, 0.0, 0.0));
+            world.insert(ball, ColliderBuilder::ball(0.5));
+        }
+        world
+    };
+    let (mut steady, mut plain) = twins(build);
+    let (mut copied, mut plain_strays) = (World::from(build()), false);
+    for now in 0..10 {
+        let games: [&mut dyn Game; 3] = [&mut steady, &mut copied, &mut plain];
+        for game in games.into_iter().filter(|_| now == 2) {
+            let [a, b] = [2, 3].map(|slot| body_in(game.physics(), slot));
+            let [first, second] = [a, b].map(|body| game.physics().bodies[body].clone());
+            (*game.body_mut(a).unwrap(), *game.body_mut(b).unwrap()) = (second, first);
+            game.detect_collisions(&(), &());
+        }
+        copied = taken(&copied.hold().unwrap());
+        let truth = step_and_see(&mut copied);
+        assert!(step_and_see(&mut steady) == truth, "they part at {now}");
+        plain_strays |= step_and_see(&mut plain) != truth;
+    }
+    assert!(plain_strays || !bytes_are_stable());
 }

@@ -16,6 +16,8 @@ pub mod scenes;
 pub mod script;
 #[path = "any/setters.rs"]
 mod setters;
+#[path = "any/soft_script.rs"]
+mod soft_script;
 
 pub use memory_rapier2d as adapter;
 
@@ -60,6 +62,11 @@ pub fn cloth(corner: Vector) -> SoftBodyBuilder {
 fn sheet(corner: Vector) -> SoftBodyBuilder {
     let half = Vector::new(2.0, 0.45);
     SoftBodyBuilder::grid(corner + half, half, 40, 10)
+}
+
+/// A small soft body with a closed surface.
+fn jelly(middle: Vector) -> SoftBodyBuilder {
+    SoftBodyBuilder::disk(middle, 0.6, 10)
 }
 
 /// Uneven ground, 8 m wide.

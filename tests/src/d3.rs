@@ -16,6 +16,8 @@ pub mod scenes;
 pub mod script;
 #[path = "any/setters.rs"]
 mod setters;
+#[path = "any/soft_script.rs"]
+mod soft_script;
 
 pub use memory_rapier3d as adapter;
 
@@ -62,6 +64,11 @@ pub fn cloth(corner: Vector) -> SoftBodyBuilder {
 /// A soft sheet of 400 particles, about 4 m wide.
 fn sheet(corner: Vector) -> SoftBodyBuilder {
     SoftBodyBuilder::cloth(corner, Vector::X * 0.2, Vector::Z * 0.2, 20, 20)
+}
+
+/// A small soft body with a closed surface.
+fn jelly(middle: Vector) -> SoftBodyBuilder {
+    SoftBodyBuilder::cuboid(middle, Vector::splat(0.5), 3, 2, 2)
 }
 
 /// Uneven ground, 8 m wide.

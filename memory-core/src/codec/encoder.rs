@@ -144,7 +144,7 @@ impl Buffer {
         if let Some(message) = stop.0 {
             return Err(Error::Encode(*message));
         }
-        let len = (self.bytes.len() * 2).max(2 * ROOM);
+        let len = self.bytes.len() + self.bytes.len() / 2 + 2 * ROOM;
         self.bytes.resize(len, 0);
         Ok(())
     }
@@ -153,6 +153,17 @@ impl Buffer {
     #[inline]
     pub fn offset_of(&self, room: usize) -> usize {
         self.bytes.len() - room
+    }
+
+    /// Appends bytes that are encoded already.
+    #[inline]
+    pub fn put(&mut self, bytes: &[u8]) {
+        let end = self.len + bytes.len();
+        if self.bytes.len() < end {
+            self.bytes.resize(end + end / 2, 0);
+        }
+        self.bytes[self.len..end].copy_from_slice(bytes);
+        self.len = end;
     }
 
     #[inline]

@@ -1,94 +1,77 @@
-//! Encodes the items of one page. This is all of the pager that is compiled for each type.
+//! Encodes the items of a list. This is all of the pager that is compiled for each type.
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Plan;
+use super::sheet::Sheet;
 use crate::Error;
-use crate::codec::encoder::{Buffer, Filter};
-use crate::store::{Ends, MAX_RECORDS, Page, Splice, Splices};
+use crate::codec::encoder::Filter;
+use crate::store::Cut;
 
-/// The item, and the offset in the page, of each shared part.
-pub(super) type SharedOffsets = Vec<(usize, usize)>;
+/// An adapter's knowledge of one value that a [`Draft`](super::Draft) writes.
+pub trait Plan {
+    /// The filter through which items are encoded.
+    type Filter: Filter + Default;
+
+    /// Whether the one field of an item that the filter omits is a shared part, which
+    /// [`address`](Self::address) then finds.
+    const SHARES: bool = false;
+
+    /// Whether the list in the field of this name is left for
+    /// [`Paged::give`](crate::adapter::Paged::give). It must directly follow another list.
+    #[inline(always)]
+    fn defers(&self, _field: &str) -> bool {
+        false
+    }
+
+    /// The address of the shared object of item number `item`.
+    fn address(&self, _item: usize) -> usize {
+        0
+    }
+}
 
 pub(super) trait Items {
-    fn skip(&mut self, count: usize);
-    /// Appends the next items, which have these numbers, noting their `ends` if asked to.
-    fn encode(
-        &mut self,
-        items: Range<usize>,
-        out: &mut Buffer,
-        ends: Option<&mut Ends>,
-        marks: &mut SharedOffsets,
-    ) -> Result<(), Error>;
-    /// The shared parts at `marks`: the list of `old` if they are the same.
-    fn splices(&self, marks: &SharedOffsets, old: Option<&Page>) -> Option<Arc<Splices>>;
+    /// Places these records on `sheet`. They come after any that were asked for before.
+    fn encode(&mut self, numbers: Range<usize>, sheet: &mut Sheet) -> Result<(), Error>;
 }
 
-pub(super) struct Typed<'a, I, P>(pub I, pub &'a P);
+pub(super) struct Typed<'a, I, P> {
+    pub items: I,
+    /// The number of the next of them.
+    pub next: usize,
+    pub cut: Cut,
+    pub plan: &'a P,
+}
 
 impl<I: Iterator<Item: Serialize>, P: Plan> Items for Typed<'_, I, P> {
-    fn skip(&mut self, count: usize) {
-        self.0.nth(count - 1);
-    }
-
-    fn encode(
-        &mut self,
-        numbers: Range<usize>,
-        out: &mut Buffer,
-        mut ends: Option<&mut Ends>,
-        marks: &mut SharedOffsets,
-    ) -> Result<(), Error> {
-        let (start, filter) = (out.len(), P::Filter::default());
-        let items = self.0.by_ref().take(numbers.len());
-        if !P::SHARES && ends.is_none() {
-            return out.extend(items, filter);
+    fn encode(&mut self, numbers: Range<usize>, sheet: &mut Sheet) -> Result<(), Error> {
+        let (each, filter) = (self.cut.per_record(), P::Filter::default());
+        if let Some(last) = (numbers.start * each - self.next).checked_sub(1) {
+            self.items.nth(last);
         }
-        for (index, item) in items.enumerate() {
-            if const { P::SHARES } {
+        self.next = numbers.end * each;
+        let first = sheet.out.len();
+        for number in numbers {
+            let start = sheet.out.len();
+            if const { P::SHARES } && self.cut.shares {
                 let room = Cell::new(None);
-                out.push(&item, Marking(filter, &room))?;
-                let at = room.get().map(|room| out.offset_of(room) - start);
-                marks.extend(at.map(|at| (numbers.start + index, at)));
+                if let Some(item) = self.items.next() {
+                    sheet.out.push(&item, Marking(filter, &room))?;
+                }
+                let at = room.get().map(|room| sheet.out.offset_of(room) - start);
+                sheet
+                    .marks
+                    .push(at.map(|at| (at, self.plan.address(number))));
             } else {
-                out.push(&item, filter)?;
+                sheet.out.extend(self.items.by_ref().take(each), filter)?;
             }
-            if let Some(ends) = &mut ends {
-                ends[index % MAX_RECORDS] = (out.len() - start).try_into().unwrap_or(u32::MAX);
-            }
+            sheet.place(number, start);
         }
+        sheet.encoded += sheet.out.len() - first;
         Ok(())
     }
-
-    fn splices(&self, marks: &SharedOffsets, old: Option<&Page>) -> Option<Arc<Splices>> {
-        P::SHARES.then(|| splices(self.1, marks, old)).flatten()
-    }
-}
-
-fn splices(plan: &impl Plan, marks: &SharedOffsets, old: Option<&Page>) -> Option<Arc<Splices>> {
-    let list = old.map_or(&[][..], Page::splices);
-    let is_same = |(old, &(item, at)): (&Splice, &(usize, usize))| {
-        old.at == at && old.address == plan.address(item)
-    };
-    if list.len() == marks.len() && list.iter().zip(marks).all(is_same) {
-        return old.and_then(|old| old.data().splices.clone());
-    }
-    let new = marks.iter().enumerate().filter_map(|(index, &(item, at))| {
-        let address = plan.address(item);
-        let shared = match list.get(index).filter(|old| old.address == address) {
-            Some(old) => old.shared.clone(),
-            None => plan.share(item)?,
-        };
-        Some(Splice {
-            at,
-            address,
-            shared,
-        })
-    });
-    Splices::new(new.collect())
 }
 
 /// Notes where the filter in it omits a field.

@@ -2,7 +2,9 @@
 
 mod beside;
 mod hash;
+mod list;
 mod page;
+mod paged;
 pub(crate) mod pool;
 mod section;
 mod shared;
@@ -10,8 +12,12 @@ mod slab;
 
 pub use beside::{Engine, Live, Received};
 pub(crate) use hash::{Hash, Hasher};
-pub use page::Page;
-pub(crate) use page::{Bytes, Ends, MAX_RECORDS, PageData, Splice, Splices};
+pub(crate) use list::Placed;
+pub use list::{Cut, HeldList};
+pub(crate) use page::{Ends, MAX_RECORDS, Mark, Splice, Splices};
+pub use page::{Page, Record};
+pub use paged::{Late, Layout, Paged};
+pub(crate) use paged::{Overlay, PagedData, Sections};
 pub use section::Section;
 pub use shared::{Content, Shared, SharedTable};
-pub(crate) use slab::Slabs;
+pub(crate) use slab::{Slab, Slabs};

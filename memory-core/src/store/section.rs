@@ -30,8 +30,6 @@ struct SectionData {
     /// The pages of a long section that was made from another. All but the last are full.
     bundles: Vec<Arc<[Page]>>,
     count: usize,
-    /// The places at which the pager found it to differ from the section before.
-    changed: Box<[usize]>,
     hash: OnceLock<Hash>,
 }
 
@@ -47,7 +45,6 @@ impl Section {
             count: pages.len(),
             row: pages.into(),
             bundles: Vec::new(),
-            changed: Box::default(),
             hash: OnceLock::new(),
         }))
     }
@@ -148,26 +145,16 @@ impl Section {
     }
 
     /// A section of `count` pages: the `new` ones, which come in the order of their places, and
-    /// these elsewhere. It panics if neither has a page for some place.
+    /// these elsewhere. A place for which neither has one gets an empty page.
     pub fn changed(&self, count: usize, new: impl Iterator<Item = (usize, Page)>) -> Self {
-        self.next(count, new, &[])
-    }
-
-    /// The same, remembering the places at which it `changed`.
-    pub(crate) fn next(
-        &self,
-        count: usize,
-        new: impl Iterator<Item = (usize, Page)>,
-        changed: &[usize],
-    ) -> Self {
         let mut new = new.peekable();
-        if new.peek().is_none() && count == self.0.count && self.0.changed.is_empty() {
+        if new.peek().is_none() && count == self.0.count {
             return self.clone();
         }
         let places = |at: usize| at * BUNDLE..count.min((at + 1) * BUNDLE);
         let page = |new: &mut std::iter::Peekable<_>, place| {
             let new: Option<(usize, Page)> = new.next_if(|(at, _)| *at == place);
-            let old = || self.page(place).expect("a page for each place").clone();
+            let old = || self.page(place).map_or_else(Page::blank, Page::clone);
             new.map_or_else(old, |(_, page)| page)
         };
         let (mut row, mut bundles) = (OnceLock::new(), Vec::new());
@@ -187,14 +174,8 @@ impl Section {
             row,
             bundles,
             count,
-            changed: changed.into(),
             hash: OnceLock::new(),
         }))
-    }
-
-    /// The places of the pages that changed last, in order. No other is in a batch.
-    pub(crate) fn last_changed(&self) -> &[usize] {
-        &self.0.changed
     }
 
     #[inline]

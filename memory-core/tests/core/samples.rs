@@ -1,9 +1,9 @@
 //! Ticks that use every part of the portable format. The fuzz targets include this file too.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use memory_core::adapter::{
-    Change, Content, Cut, Engine, Live, Page, Pager, Plan, Section, Shared,
+    Content, Cut, Draft, Engine, Layout, Live, Page, Pager, Plan, Section, Shared,
 };
 use memory_core::{Error, Held, Memory, Row, Rows, Value};
 
@@ -33,24 +33,25 @@ impl Live for Beside {
     }
 }
 
-struct FourAPage;
+struct Records;
 
-impl Plan for FourAPage {
+impl Plan for Records {
     type Filter = ();
-
-    fn cut(&self, _: &[&'static str]) -> Cut<'_> {
-        Cut::new(4, Change::Unknown)
-    }
 }
+
+static FOUR_A_PAGE: LazyLock<Layout> =
+    LazyLock::new(|| Layout::new(vec![("records".into(), Some(Cut::by_item(4)))]));
 
 /// A tick as an adapter cuts it. With each `age` a record grows and a shared part is added.
 pub fn paged(age: u8) -> Held {
     let mut records: Vec<_> = (0..10 + age).map(|n| vec![n; 5]).collect();
     records[5].extend(0..age);
     let mut pager = Pager::default();
-    let mut draft = pager.draft(&[]);
-    draft.write("records", &records, &FourAPage).unwrap();
-    let mut sections = draft.finish();
+    let mut sheet = pager.sheet(&FOUR_A_PAGE);
+    let mut draft = Draft::whole(&mut sheet, &FOUR_A_PAGE, 0, 1);
+    draft.write(&records, &Records).unwrap();
+    let tick = pager.finish(&FOUR_A_PAGE, (sheet, vec![]), (None, false), &mut |_| None);
+    let mut sections = tick.unwrap().sections().to_vec();
     let shape = |n| Shared::new(Blob(vec![n; 20]));
     let pages = vec![
         Page::with_shared(vec![age], [0, 0].map(shape)),

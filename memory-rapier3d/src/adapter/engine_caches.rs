@@ -8,6 +8,7 @@
 //! |---|---|---|
 //! | Joint constraints | The pipeline | Never |
 //! | The systems of soft bodies | The pipeline | Never |
+//! | Their contacts with themselves | `NarrowPhase` | With the table: a step writes them before it reads them |
 //! | Buffers | The pipeline | Unless the world [`mixes_joints`] |
 //! | The list of fixed obstacles | A `CCDSolver` that is kept here | See [`obstacles_stood_still`] |
 //! | The table of awake bodies | `NarrowPhase` | See [`EngineCaches::step`] |
@@ -24,6 +25,8 @@ use super::internals::sets::{has_had_joints, without_caches};
 use super::internals::{broad_phase, dispatcher, solver};
 use super::link_joints::{Trimmed, on_links};
 use super::sets::{SetRefs, Sets, set_refs, sets};
+#[allow(unused_imports, reason = "Rapier may have these methods itself")]
+use super::threads::NoThreadPool;
 use crate::rapier::prelude::*;
 
 /// The most that the user could change since the last step.
@@ -133,11 +136,10 @@ impl EngineCaches {
     }
 
     /// Drops what the pipeline has of the timeline that a take is about to end
-    /// (`a_mispredicted_motor_leaves_no_trace`). If it never met a joint or a soft body, that is only
-    /// the report of the last step, and its buffers stay.
-    pub fn before_take(&mut self, sets: &mut Sets<'_>, has_had_soft_bodies: bool) {
+    /// (`a_mispredicted_motor_leaves_no_trace`). If it never met a joint, only the report of the
+    /// last step counts, and its buffers stay.
+    pub fn before_take(&mut self, sets: &mut Sets<'_>) {
         let has_only_buffers = self.access < Access::Everything
-            && !has_had_soft_bodies
             && !has_had_joints(&mut self.picker, sets.impulse_joints, sets.multibody_joints)
             && sets.physics_pipeline.quarantine().is_empty();
         match has_only_buffers {
@@ -175,12 +177,9 @@ impl EngineCaches {
     }
 
     /// Empties `body_qualify_info` (`swapped_bodies_leave_no_stale_table`).
-    ///
-    /// With soft bodies that would lose their contacts, and is not needed: their ticks have a clone
-    /// of the narrow phase, table and all.
     fn drop_body_table(&mut self, sets: &mut Sets<'_>) {
         let now = Some(self.moment(set_refs!(sets)));
-        if self.emptied == now || !sets.soft_bodies.is_empty() {
+        if self.emptied == now {
             return;
         }
         let new = without_caches(sets.narrow_phase);
@@ -206,7 +205,7 @@ fn lists_an_enabled_body(bodies: &RigidBodySet) -> bool {
 /// Whether a step of one pass provably left every fixed collider as it was
 /// (`a_wall_that_a_step_moved_is_hit_at_its_new_place`).
 ///
-/// A step moves only the colliders of awake bodies and of soft bodies, and a body that is made
+/// A step moves only the colliders of awake bodies, soft ones too, and a body that is made
 /// fixed stays among the awake ones. After a step of one pass, those are the bodies that it
 /// moved. A step in which nothing was fast reports no pass, and the list is then not worth a look.
 fn obstacles_stood_still(sets: &Sets<'_>) -> bool {
@@ -219,14 +218,14 @@ fn obstacles_stood_still(sets: &Sets<'_>) -> bool {
     let mut moved = awake
         .filter_map(|handle| sets.bodies.get(handle))
         .flat_map(RigidBody::colliders);
-    sets.soft_bodies.is_empty() && !moved.any(is_obstacle)
+    sets.soft_bodies.iter().all(|(_, body)| body.is_sleeping()) && !moved.any(is_obstacle)
 }
 
 /// The rows of impulse joints on a multibody's links lie in a buffer that Rapier only ever grows,
 /// and there is no proof here that it reads only those of the present step.
 fn mixes_joints(sets: &Sets<'_>) -> bool {
     let mut joints = on_links(sets.impulse_joints, sets.multibody_joints);
-    joints.next().is_some()
+    !sets.impulse_joints.is_empty() && joints.next().is_some()
 }
 
 /// Asking for any joint, even none, moves the set's `assembly_epoch`, on which the pipeline's
@@ -256,15 +255,3 @@ fn renew(pipeline: &mut PhysicsPipeline) {
     pipeline.counters.enabled = old.counters.enabled;
     pipeline.set_thread_pool(old.thread_pool());
 }
-
-/// Stands in where Rapier was built without a thread pool. Rapier's own methods come first when
-/// they exist, whichever crate turned its `parallel` feature on.
-#[allow(dead_code)]
-trait NoThreadPool {
-    fn thread_pool(&self) -> Option<()> {
-        None
-    }
-    fn set_thread_pool(&mut self, _: Option<()>) {}
-}
-
-impl NoThreadPool for PhysicsPipeline {}

@@ -1,133 +1,165 @@
-//! Cuts a world into sections, in the order of `PhysicsWorld`'s own fields.
+//! Makes a tick of a world: of the records that changed, or of all where most of it moves.
 
 mod plans;
 
-use std::cell::RefCell;
-use std::marker::PhantomData;
+mod sets;
+
+mod verify;
+
 use std::sync::Arc;
 
-use memory_core::adapter::{Filter, Picker, Section};
+use memory_core::adapter::{Changes, Draft, Filter, Paged, Sheet};
 use memory_core::{Error, Held};
 
-use self::plans::{Colliders, Contacts, SetPlan, VERIFY};
+use self::plans::Colliders;
 use super::internals::broad_phase;
 use super::internals::lists::List;
 use super::internals::quarantine::Quarantined;
+use super::internals::reach::Large;
 use super::internals::records::RefuseCustom;
 use super::report::{HoldReport, Reason};
 use super::sets::SetRefs;
 use super::state::AdapterState;
+use super::threads::Threads;
+use super::tick::layout::{held, layout, place};
+use super::tick::pairs::{self, Unsorted};
 use super::tick::unserialized::Unserialized;
-use super::tick::{pairs, section};
-use super::tracker::ChangesSinceHold;
+use super::tracker::{ChangesSinceHold, Load};
 use crate::KIND;
 use crate::rapier::prelude::*;
 
-/// A tick of the sets alone, which no game will take.
-pub fn hold(refs: SetRefs<'_>, state: &mut AdapterState) -> Result<(Held, HoldReport), Error> {
-    hold_with(refs, Quarantined::default(), state)
+/// Makes the sets the last tick, which no game will take.
+pub fn hold(refs: SetRefs<'_>, state: &mut AdapterState) -> Result<(), Error> {
+    hold_with(
+        refs,
+        Quarantined::default(),
+        (Load::of(refs), Vec::new()),
+        state,
+    )
+    .map(drop)
 }
 
+pub fn sheet(state: &AdapterState) -> Sheet {
+    state.pager.sheet(layout())
+}
+
+/// Every record of a large world that is awake, written side by side. For any other it gives none.
+pub fn in_parallel(
+    refs: SetRefs<'_>,
+    load: Load,
+    pipeline: &PhysicsPipeline,
+    sheet: impl Fn() -> Sheet,
+) -> Vec<Sheet> {
+    let threads = Threads::of(pipeline, refs.records());
+    if threads.count == 1 || !matches!(load, Load::Whole(_)) {
+        return Vec::new();
+    }
+    let mut parts = Vec::from_iter((0..threads.count).map(|_| (sheet(), Ok(()))));
+    threads.each(&mut parts, &|part, (sheet, result)| {
+        let draft = Draft::whole(sheet, layout(), part, threads.count);
+        *result = sets::write::<RefuseCustom>(draft, refs, true);
+    });
+    // One thread will meet the error again, and deal with it.
+    let sheets = parts
+        .into_iter()
+        .map(|(sheet, result)| result.map(|()| sheet));
+    sheets.collect::<Result<_, _>>().unwrap_or_default()
+}
+
+/// `written` is what [`in_parallel`] gave.
 pub fn hold_with(
     refs: SetRefs<'_>,
     quarantined: Quarantined,
+    (load, written): (Load, Vec<Sheet>),
     state: &mut AdapterState,
 ) -> Result<(Held, HoldReport), Error> {
     let may_be_unsettled = state.tracker.is_exposed() && state.engine_caches.has_run(refs);
-    let mut unserialized = Unserialized::of(
-        refs,
-        quarantined,
-        may_be_unsettled,
-        state.tracker.joints_edited(),
-    )?;
-    let since = state.tracker.before_hold(refs, &state.previous);
-    unserialized.watched = since.watched();
+    let joints_edited = state.tracker.joints_edited();
+    let mut unserialized = Unserialized::of(refs, quarantined, may_be_unsettled, joints_edited)?;
+    let since = (state.tracker).before_hold(refs, state.previous.as_ref(), load);
+    unserialized.soft = state.tracker.keep_soft(refs, &since);
     unserialized.seconds_stepped = state.seconds_stepped;
-    let (sections, encoded_bytes) =
-        write::<RefuseCustom>(refs, state, &since).or_else(|error| {
+    let since_if_shared = (!matches!(load, Load::Whole(_))).then_some(&since);
+    let (tick, encoded_bytes) = write::<RefuseCustom>(refs, state, since_if_shared, written)
+        .or_else(|error| {
             if !matches!(error, Error::Encode(_)) {
                 return Err(error);
             }
             unserialized.keep_custom_workspaces(refs);
-            write::<()>(refs, state, &since)
+            write::<()>(refs, state, since_if_shared, Vec::new())
         })?;
     let report = HoldReport {
         encoded_bytes,
         full_because: since.full_because().map(Reason),
     };
-    state.previous.clone_from(&sections);
+    unserialized.watched =
+        (state.tracker).watch_list(refs, &since, (state.previous.as_ref(), &tick));
+    unserialized.tick = unserialized.joints.is_some().then(|| tick.clone());
+    state.previous = Some(tick.clone());
     state.tracker.after_hold(refs, since, &unserialized);
     state.shapes.release();
-    Ok((
-        Held::from_sections(KIND, sections, Some(Arc::new(unserialized))),
-        report,
-    ))
+    Ok((Held::from_paged(KIND, tick, Arc::new(unserialized)), report))
 }
 
-/// The sections, and how many bytes were encoded for them.
+/// The tick, and how many bytes were encoded for it. Without `since` it shares no record.
 fn write<F: Filter + Default>(
     refs: SetRefs<'_>,
     state: &mut AdapterState,
-    since: &ChangesSinceHold,
-) -> Result<(Vec<Section>, usize), Error> {
-    let mut draft = state.pager.draft(&state.previous);
-    let tracked = || SetPlan(Some(since));
-    draft.write_whole("settings", &(refs.gravity, refs.integration_parameters))?;
-    draft.write("islands", refs.islands, &tracked())?;
-    draft.write("broad_phase", refs.broad_phase, &tracked())?;
-    let (count, new) = pairs_of(
-        refs.broad_phase,
-        &state.previous,
-        draft.sections(),
-        since,
-        &mut state.picker,
-    )?;
-    draft.fill(count, new);
-    draft.write(
-        "narrow_phase",
-        refs.narrow_phase,
-        &Contacts(tracked(), PhantomData::<F>),
-    )?;
-    draft.write("bodies", refs.bodies, &tracked())?;
-    let plan = Colliders {
-        lists: tracked(),
-        colliders: refs.colliders,
-        shapes: RefCell::new(&mut state.shapes),
+    since: Option<&ChangesSinceHold>,
+    mut written: Vec<Sheet>,
+) -> Result<(Paged, usize), Error> {
+    let (previous, shapes) = (state.previous.as_ref(), &mut state.shapes);
+    let share = &mut |slot| Some(shapes.share(Colliders(refs.colliders).shape(slot)?));
+    let joint_places = since.and_then(ChangesSinceHold::joint_places);
+    let first = if written.is_empty() {
+        let mut sheet = state.pager.sheet(layout());
+        let draft = match since.map(ChangesSinceHold::suspects) {
+            Some(suspects) => Draft::changes(
+                &mut sheet,
+                layout(),
+                Changes {
+                    previous,
+                    suspects,
+                    share,
+                },
+            ),
+            None => Draft::whole(&mut sheet, layout(), 0, 1),
+        };
+        sets::write::<F>(draft, refs, joint_places.is_none())?;
+        sheet
+    } else {
+        written.remove(0)
     };
-    draft.write("colliders", refs.colliders, &plan)?;
-    draft.write("impulse_joints", refs.impulse_joints, &SetPlan(None))?;
-    draft.write("multibody_joints", refs.multibody_joints, &SetPlan(None))?;
-    draft.write("soft_bodies", refs.soft_bodies, &SetPlan(None))?;
-    let encoded = draft.encoded();
-    Ok((draft.finish(), encoded))
-}
+    let encoded = first.encoded() + written.iter().map(Sheet::encoded).sum::<usize>();
+    let base = (previous, since.is_some());
+    let mut tick = (state.pager).finish(layout(), (first, written), base, share)?;
+    if let Some(section) = joint_places {
+        tick.give(place(List::JointPlaces), section.clone());
+    }
 
-/// The pages of the broad phase's pairs.
-fn pairs_of(
-    broad_phase: &BroadPhaseBvh,
-    previous: &[Section],
-    present: &[Section],
-    since: &ChangesSinceHold,
-    picker: &mut Picker,
-) -> Result<pairs::NewPages, Error> {
-    let old = section(previous, List::Pairs);
-    let mut sorted =
-        |old: Option<&Section>| pairs::cut(broad_phase::pairs(picker, broad_phase), old);
-    let partners = [previous, present].map(|sections| section(sections, List::Partners));
-    // After two updates the partners no longer tell in which of them a pair met.
-    let (Some(0 | 1), Some(old), [Some(then), Some(now)]) = (since.updates, old, partners) else {
-        return Ok(sorted(old));
-    };
-    let (count, new) = pairs::after_update(old, then, now, since.frame);
-    if VERIFY {
-        let derived = old.changed(count, new.iter().cloned());
-        let (true_count, differing) = sorted(Some(&derived));
-        if true_count != count || !differing.is_empty() {
-            return Err(Error::Inexact {
-                cause: "the pairs of the broad phase changed unnoticed".into(),
-                remedy: "this is a bug in the adapter; please report it".into(),
-            });
+    let map = BroadPhaseBvh::fields().pair_map(refs.broad_phase);
+    match (since.zip(previous), map) {
+        (None, Some(map)) if since.is_none() => {
+            tick.give_late(place(List::Pairs), Unsorted(map.clone()))
+        }
+        // After two updates the partners no longer tell in which of them a pair met.
+        (Some((since, previous)), _) if matches!(since.updates, Some(0 | 1)) => {
+            let [then, now] = [previous, &tick].map(|tick| held(tick, List::Partners));
+            let old = held(previous, List::Pairs).section();
+            let new = pairs::after_update(&old, then, now, since.frame);
+            tick.give(place(List::Pairs), new);
+        }
+        _ => {
+            let old = held(&tick, List::Pairs).section();
+            let new = pairs::cut(
+                broad_phase::pairs(&mut state.picker, refs.broad_phase),
+                &old,
+            );
+            tick.give(place(List::Pairs), new);
         }
     }
-    Ok((count, new))
+    if cfg!(feature = "verify") {
+        verify::check(&tick, refs, share)?;
+    }
+    Ok((tick, encoded))
 }

@@ -5,13 +5,11 @@
 //! pipeline until the solver is done, so with dt = 0 it stays there: it is *stranded*.
 //! `detect_collisions` only sets `deferred_optimize_pending`: the work is *put off*.
 
-use std::ops::Range;
-
 use memory_core::adapter::Picker;
 use memory_core::codec;
 
 use super::lists::List;
-use super::pick::{UNEXPECTED, exact, items, only, pick};
+use super::pick::{UNEXPECTED, exact, only, pick};
 use super::reach::Large;
 use crate::adapter::decode::decode;
 use crate::adapter::decode::words::{list, words};
@@ -39,35 +37,30 @@ pub fn pairs<'a>(picker: &'a mut Picker, broad_phase: &BroadPhaseBvh) -> &'a [Pa
     pairs
 }
 
-/// The bytes of some items of [`List::Partners`].
-pub fn encode_partners<'a>(
-    picker: &'a mut Picker,
-    broad_phase: &BroadPhaseBvh,
-    slots: Range<usize>,
-) -> &'a [u8] {
-    items(picker, broad_phase, List::Partners, slots)
+/// An item of [`List::Partners`]: the generation of a collider, and its partners.
+pub type Partners = (u32, Vec<ColliderHandle>);
+
+/// The same from its bytes.
+#[inline]
+pub fn partners(mut bytes: &[u8]) -> (u32, &[[u8; 8]]) {
+    let [generation] = words(bytes.split_off(..4).expect(UNEXPECTED));
+    (generation, list(&mut bytes))
 }
 
-/// The generation and the partners of each slot in such bytes.
-pub fn partners(mut bytes: &[u8]) -> impl Iterator<Item = (u32, &[[u8; 8]])> {
-    std::iter::from_fn(move || {
-        let [generation] = words(bytes.split_off(..4)?);
-        Some((generation, list(&mut bytes)))
-    })
+/// One of those partners.
+#[inline]
+pub fn partner(bytes: &[u8; 8]) -> ColliderHandle {
+    let [slot, generation] = words(bytes);
+    ColliderHandle::from_raw_parts(slot, generation)
 }
 
-/// Makes the items from slot `first` on as such bytes have them, in the room that they have.
-pub fn write_partners(broad_phase: &mut BroadPhaseBvh, first: usize, bytes: &[u8]) {
-    let handle = |bytes: &[u8; 8]| {
-        let [slot, generation] = words(bytes);
-        ColliderHandle::from_raw_parts(slot, generation)
-    };
-    let all = broad_phase.list_mut::<(u32, Vec<ColliderHandle>)>(List::Partners);
-    for (own, (generation, list)) in all[first..].iter_mut().zip(partners(bytes)) {
-        own.0 = generation;
-        own.1.clear();
-        own.1.extend(list.iter().map(handle));
-    }
+/// Makes an item as its bytes have it, in the room that it has.
+#[inline]
+pub fn write_partners(own: &mut Partners, bytes: &[u8]) {
+    let (generation, list) = partners(bytes);
+    own.0 = generation;
+    own.1.clear();
+    own.1.extend(list.iter().map(partner));
 }
 
 /// The slots of the colliders for which the next update may look for pairs, unasked.

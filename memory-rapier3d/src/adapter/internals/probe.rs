@@ -97,7 +97,8 @@ fn every_private_name_still_fits() {
         ($($set:ty),*) => {$(
             for (path, is_reached) in <$set>::fields().lists() {
                 let is_a_map = [List::Pairs, List::JointPlaces].iter().any(|map| map.path() == path);
-                check!(format!("the place of {}", path.join(".")), is_reached != is_a_map);
+                let is_a_set = matches!(path, ["to_wake_up" | "to_join"]);
+                check!(format!("the place of {}", path.join(".")), is_reached != (is_a_map || is_a_set));
             }
         )*};
     }
@@ -106,12 +107,55 @@ fn every_private_name_still_fits() {
         BroadPhaseBvh,
         NarrowPhase,
         RigidBodySet,
-        ColliderSet
+        ColliderSet,
+        ImpulseJointSet,
+        MultibodyJointSet
     );
+    check!("the map of joints", {
+        let (mut own, mut other) = (world.islands.clone(), IslandManager::new());
+        IslandManager::fields().swap_maps(&mut own, &mut other);
+        [own, other].map(|set| super::pick::items(picker, &set, List::JointPlaces, 0..9).len())
+            == [0, 20]
+    });
+    check!("Queued", {
+        let mut joints = world.impulse_joints.clone();
+        let of = |joints: &_| pending::Queued::of(joints, &world.multibody_joints);
+        let before = of(&joints);
+        joints.get_mut(before.lent[0], false);
+        let lent = of(&joints);
+        joints.map_attached_joints_mut(first, |_, _, _, _| {});
+        let mapped = of(&joints);
+        joints.remove(before.lent[0], false);
+        (lent.lent.len(), lent.unlisted, lent.has_more) == (2, before.unlisted, false)
+            && mapped.unlisted != before.unlisted
+            && of(&joints).has_more
+    });
+    check!("multibodies", {
+        let (set, arm) = (
+            &world.multibody_joints,
+            RigidBodyHandle::from_raw_parts(3, 0),
+        );
+        let slot = sets::multibody_of(picker, set, arm).unwrap();
+        sets::multibodies(set)
+            .get_unknown_gen(slot)
+            .unwrap()
+            .0
+            .num_links()
+            == 2
+    });
+    check!(
+        "own_handle",
+        (world.impulse_joints.iter()).all(|(own, joint)| records::own_handle(picker, joint) == own)
+    );
+    check!("is_recast", {
+        let mut off = ball.clone();
+        off.set_enabled(false);
+        !records::is_recast(picker, ball) && records::is_recast(picker, &off)
+    });
     check!(
         "pair_map",
         BroadPhaseBvh::fields()
-            .pair_map(&mut world.broad_phase.clone())
+            .pair_map(&world.broad_phase)
             .unwrap()
             .len()
             == 2
@@ -229,30 +273,29 @@ fn every_private_name_still_fits() {
 
     for (list, expected) in islands::BOTH.into_iter().zip([(3, 0), (3, 1)]) {
         check!(format!("{list:?}"), {
-            let all = islands::read(list, islands::encode(picker, &world.islands, list, 0..64));
+            let all = islands::read(
+                list,
+                islands::encode(picker, &world.islands, list, &[0, 1, 2, 3, 4]),
+            );
             all.fold((0, 0), |sum, one| {
                 (sum.0 + one.members.len(), sum.1 + one.contacts.len())
             }) == expected
         });
     }
-    check!(
-        "of_joints",
-        islands::of_joints(islands::encode(
-            picker,
-            &world.islands,
-            List::JointPlaces,
-            0..9
-        ))
-        .eq([island])
-    );
+    check!("joint_keys", {
+        let own = islands::encode(picker, &world.islands, List::Islands, &[island]);
+        let own = islands::read(List::Islands, own).next().unwrap();
+        let rope = world.impulse_joints.iter().next().unwrap().0;
+        own.joint_keys().eq([islands::JointKey::of(rope)])
+    });
     check!(
         "contact_places",
         islands::contact_places(&world.islands) == [(island, 0)]
     );
     check!(
         "due",
-        !islands::due(picker, &world.islands).anything
-            && islands::due(picker, &IslandManager::new()).anything
+        !islands::due(picker, &world.islands, &world.bodies).anything
+            && islands::due(picker, &IslandManager::new(), &world.bodies).anything
     );
 
     for (list, _, bytes) in super::flat::lists(set_refs!(world)) {
@@ -281,17 +324,11 @@ fn every_private_name_still_fits() {
             .map(|pair| words(pair))
             .eq([[0, 0, 1, 0, 1], [1, 0, 4, 0, 1]])
     );
-    check!(
-        "partners",
-        broad_phase::partners(broad_phase::encode_partners(picker, broad, 0..2))
-            .map(|(_, all)| all.len())
-            .eq([1, 2])
-    );
-    check!("write_partners", {
-        let mut copy = broad.clone();
-        let second = broad_phase::encode_partners(picker, broad, 1..2).to_vec();
-        broad_phase::write_partners(&mut copy, 0, &second);
-        broad_phase::encode_partners(picker, &copy, 0..1) == second
+    check!("partners", {
+        let bytes = super::pick::items(picker, broad, List::Partners, 1..2);
+        let mut copy = Default::default();
+        broad_phase::write_partners(&mut copy, bytes);
+        copy == broad.list::<broad_phase::Partners>(List::Partners)[1] && copy.1.len() == 2
     });
     check!(
         "moved_leaves",

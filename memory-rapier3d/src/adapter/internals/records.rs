@@ -51,3 +51,16 @@ impl Filter for RefuseCustom {
         owner == "TypedWorkspaceData" && variant == "Custom"
     }
 }
+
+/// Whether a body has been given another type, or turned on or off, since the last step.
+#[inline]
+pub fn is_recast(picker: &mut Picker, body: &RigidBody) -> bool {
+    let recast = RigidBodyChanges::TYPE | RigidBodyChanges::ENABLED_OR_DISABLED;
+    exact::<1>(pick(picker, body, only!("RigidBody": "changes")))[0] & recast.bits() != 0
+}
+
+/// The handle that a joint takes for its own.
+pub fn own_handle(picker: &mut Picker, joint: &ImpulseJoint) -> ImpulseJointHandle {
+    let [slot, generation] = exact(pick(picker, joint, only!("ImpulseJoint": "handle")));
+    ImpulseJointHandle::from_raw_parts(slot, generation)
+}

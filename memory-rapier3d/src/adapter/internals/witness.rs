@@ -7,7 +7,7 @@
 
 use memory_core::adapter::Picker;
 
-use super::broad_phase;
+use super::broad_phase::{self, Partners};
 use super::lists::List;
 use super::reach::Large;
 use crate::adapter::sets::{SetRefs, Sets};
@@ -15,7 +15,6 @@ use crate::rapier::prelude::*;
 
 /// The items of the lists that have such a capacity in the islands and the two phases.
 type ContactPlace = (u32, u32);
-type Partners = (u32, Vec<ColliderHandle>);
 type Colours = u128;
 
 /// What no insertion, removal or edit of a record changes, unless it makes a set grow. A step
@@ -57,6 +56,27 @@ impl Witness {
                 roomy::<ColliderHandle>(refs.colliders, List::ModifiedColliders),
             ],
         }
+    }
+}
+
+/// The same for a set of impulse joints.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct JointWitness([usize; 2]);
+
+impl JointWitness {
+    /// Also gives the set its list with an odd capacity, and says whether it had one.
+    pub fn of(set: &mut ImpulseJointSet) -> (Self, bool) {
+        // The type of a node has no public name.
+        fn nodes<N: 'static>(
+            set: &mut ImpulseJointSet,
+            _: fn(&ImpulseJointSet) -> &[N],
+        ) -> &mut Vec<N> {
+            set.list_mut(List::JointNodes)
+        }
+        let nodes = nodes(set, |set| set.joint_graph().raw_graph().raw_nodes());
+        let was_odd = nodes.len() < nodes.capacity() && nodes.capacity() % 2 == 1;
+        make_odd(nodes, 0);
+        (Self([nodes.as_ptr().addr(), nodes.capacity()]), was_odd)
     }
 }
 

@@ -3,84 +3,159 @@
 //! Nothing here can fail: the bytes are those that Rapier's own values gave. So records are
 //! overwritten where they lie, and only those that will not fit are decoded.
 
-use memory_core::Held;
-use memory_core::adapter::Section;
+use memory_core::adapter::{Paged, Record, Section};
 
-use super::patch::{InPlace, Patch};
+use super::patch::{InPlace, Lengths, Patch, lengths};
 use crate::adapter::decode::overwrite;
 use crate::adapter::decode::raw::PairMap;
 use crate::adapter::decode::words::words;
-use crate::adapter::internals::broad_phase::{Pair, write_partners};
+use crate::adapter::internals::broad_phase::{Pair, Partners, write_partners};
 use crate::adapter::internals::dispatcher;
 use crate::adapter::internals::graph::contact_writer;
 use crate::adapter::internals::lists::List;
 use crate::adapter::internals::reach::Large;
 use crate::adapter::internals::records::occupant;
-use crate::adapter::sets::Sets;
-use crate::adapter::tick::{pairs, section, shapes};
+use crate::adapter::sets::{Sets, set_refs};
+use crate::adapter::threads::Threads;
+use crate::adapter::tick::layout::held;
+use crate::adapter::tick::pairs::{self, Unsorted};
+use crate::adapter::tick::shapes;
 use crate::rapier::data::{Arena, Index};
 use crate::rapier::prelude::*;
 
 const OWN: &str = "a tick of this process can be decoded";
 
-/// Makes the large sets, which are as `now` has them, those of `held`.
-pub fn write(sets: &mut Sets<'_>, now: &[Section], held: &Held) {
-    let then = held.sections();
-    *sets.islands = merged(sets.islands, Patch::new(now, then, None, None), held);
+/// What the live sets match, if that is known, and the tick that they are to match.
+#[derive(Clone, Copy)]
+struct Ticks<'a> {
+    now: Option<&'a Paged>,
+    then: &'a Paged,
+}
 
-    let fields = BroadPhaseBvh::fields();
-    let map = fields.pair_map(sets.broad_phase).map(std::mem::take);
-    let partners = &mut |first, bytes: &[u8]| write_partners(sets.broad_phase, first, bytes);
-    let writer = Some(InPlace::Pages(List::Partners, partners));
-    let patch = Patch::new(now, then, map.as_ref().map(|_| List::Pairs), writer);
-    *sets.broad_phase = merged(sets.broad_phase, patch, held);
-    if let (Some(map), Some(own)) = (map, fields.pair_map(sets.broad_phase)) {
-        *own = map;
-        let [now, then] = [now, then].map(|all| section(all, List::Pairs).expect(OWN));
-        write_pairs(own, now, then);
+/// Whether a take of `then` writes every record, and so need not know the present.
+pub fn writes_all(then: &Paged) -> bool {
+    then.late::<Unsorted>().is_some()
+}
+
+/// Makes the sets, but for that of the soft bodies, those of the tick `then`.
+pub fn write(sets: &mut Sets<'_>, now: Option<&Paged>, then: &Paged) {
+    let ticks = Ticks { now, then };
+    let records = if writes_all(then) {
+        set_refs!(sets).records()
+    } else {
+        0
+    };
+    let threads = Threads::of(sets.physics_pipeline, records);
+    let mut contacts = || ticks.narrow_phase(sets.narrow_phase);
+    let mut others = || {
+        ticks.islands(sets.islands);
+        ticks.broad_phase(sets.broad_phase);
+        ticks.arena(sets.bodies, List::Bodies, |_: &RigidBody| None);
+        ticks.arena(sets.colliders, List::Colliders, |own: &Collider| {
+            Some(shapes::address(own.shared_shape()))
+        });
+        *sets.impulse_joints = ticks.decoded(sets.impulse_joints, false);
+        *sets.multibody_joints = ticks.decoded(sets.multibody_joints, false);
+    };
+    let jobs: &mut [&mut (dyn FnMut() + Send)] = &mut [&mut contacts, &mut others];
+    threads.each(jobs, &|_, job| job());
+}
+
+impl<'a> Ticks<'a> {
+    fn patch<S: Large>(
+        self,
+        lengths: Lengths,
+        keeps_map: bool,
+        writer: Option<InPlace<'_>>,
+    ) -> Patch<'a, S> {
+        Patch::of_own(lengths, self.now, self.then, keeps_map, writer)
     }
 
-    let patch = Patch::new(
-        now,
-        then,
-        None,
-        Some(InPlace::Records(
-            List::Contacts,
-            &mut contact_writer(sets.narrow_phase),
-        )),
-    );
-    let new = merged(sets.narrow_phase, patch, held);
-    dispatcher::replace(sets.narrow_phase, new);
+    /// A new set, with the lists of `set` and nothing written in place.
+    fn decoded<S: Large>(self, set: &mut S, keeps_map: bool) -> S {
+        let patch = self.patch(lengths(set), keeps_map, None);
+        merged(set, patch)
+    }
 
-    write_arena::<_, RigidBody>(sets.bodies, List::Bodies, now, held);
-    write_arena::<_, Collider>(sets.colliders, List::Colliders, now, held);
+    fn islands(self, set: &mut IslandManager) {
+        let (fields, then) = (IslandManager::fields(), held(self.then, List::JointPlaces));
+        let mut keeps_map = false;
+        if let Some(now) = self.now.map(|now| held(now, List::JointPlaces)) {
+            keeps_map = fields.has_map() && now.len == then.len;
+            then.for_each_differing(&now, |_, _| keeps_map = false);
+        }
+        let mut new = self.decoded(set, keeps_map);
+        if keeps_map {
+            fields.swap_maps(set, &mut new);
+        }
+        *set = new;
+    }
+
+    fn broad_phase(self, set: &mut BroadPhaseBvh) {
+        let (fields, lengths) = (BroadPhaseBvh::fields(), lengths(set));
+        let clone = self.then.late::<Unsorted>();
+        let keeps_map = fields.has_map() && (clone.is_some() || self.now.is_some());
+        let all = set.list_mut::<Partners>(List::Partners);
+        let write = &mut |slot: usize, record: Record<'_>| {
+            write_partners(&mut all[slot], record.bytes);
+            true
+        };
+        let patch = self.patch(lengths, keeps_map, Some((List::Partners, write)));
+        let mut new = merged(set, patch);
+        if keeps_map {
+            fields.swap_maps(set, &mut new);
+        }
+        *set = new;
+        match (fields.pair_map_mut(set), clone, self.now) {
+            (Some(map), Some(clone), _) => map.clone_from(&clone.0),
+            (Some(map), None, Some(now)) => {
+                let [now, then] = [now, self.then].map(|tick| held(tick, List::Pairs).section());
+                write_pairs(map, &now, &then);
+            }
+            _ => {}
+        }
+    }
+
+    fn narrow_phase(self, set: &mut NarrowPhase) {
+        let lengths = lengths(set);
+        let patch = {
+            let mut write = contact_writer(set);
+            let write = &mut |number, record: Record<'_>| write(number, record.bytes);
+            self.patch(lengths, false, Some((List::Contacts, write)))
+        };
+        let new = merged(set, patch);
+        dispatcher::replace(set, new);
+    }
+
+    /// `shape` gives the address of a record's shape.
+    fn arena<S: Large, T: serde::Serialize + 'static>(
+        self,
+        set: &mut S,
+        list: List,
+        shape: impl Fn(&T) -> Option<usize>,
+    ) {
+        let lengths = lengths(set);
+        // The set's own `get_mut` would list each record as edited.
+        let arena = S::fields().get_mut::<Arena<T>>(set);
+        let write = &mut |slot: usize, record: Record<'_>| {
+            occupant(record.bytes).is_some_and(|(generation, bytes)| {
+                let own = arena.get_mut(Index::from_raw_parts(slot as u32, generation));
+                own.is_some_and(|own| {
+                    shape(own) == record.address() && overwrite::record(own, bytes)
+                })
+            })
+        };
+        let patch = self.patch(lengths, false, Some((list, write)));
+        *set = merged(set, patch);
+    }
 }
 
 /// A new set, made of `patch` and the lists of `set`.
-fn merged<S: Large>(set: &mut S, patch: Option<Patch<'_, S>>, held: &Held) -> S {
-    let mut patch = patch.expect(OWN);
+fn merged<S: Large>(set: &mut S, mut patch: Patch<'_, S>) -> S {
     let mut shapes = shapes::live(std::mem::take(&mut patch.shapes).into_iter());
-    let (mut shell, merges) = patch.decode(held, &mut shapes).expect(OWN);
+    let (mut shell, merges) = patch.decode(None, &mut shapes).expect(OWN);
     merges.apply(set, &mut shell);
     shell
-}
-
-fn write_arena<S: Large, T: serde::Serialize + 'static>(
-    set: &mut S,
-    list: List,
-    now: &[Section],
-    held: &Held,
-) {
-    // The set's own `get_mut` would list each record as edited.
-    let arena = S::fields().get_mut::<Arena<T>>(set);
-    let writer = InPlace::Records(list, &mut |slot, bytes| {
-        occupant(bytes).is_some_and(|(generation, bytes)| {
-            let record = arena.get_mut(Index::from_raw_parts(slot as u32, generation));
-            record.is_some_and(|record| overwrite::record(record, bytes))
-        })
-    });
-    let patch = Patch::new(now, held.sections(), None, Some(writer));
-    *set = merged(set, patch, held);
 }
 
 /// Rapier only looks pairs up, and sorts them to serialize them, so their order in the map is free.

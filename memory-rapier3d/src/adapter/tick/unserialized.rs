@@ -3,25 +3,43 @@
 use std::sync::Arc;
 
 use memory_core::Error;
-use memory_core::adapter::{Engine, Live, Picker};
+use memory_core::adapter::{Engine, Live, Paged, Picker};
 
 use super::engine;
+use super::layout::read_own;
+use super::soft::SoftState;
 use super::watched::WatchList;
 use crate::adapter::internals::quarantine::Quarantined;
+use crate::adapter::internals::reach::Large;
 use crate::adapter::internals::sets::has_had_joints;
 use crate::adapter::internals::{broad_phase, pending};
 use crate::adapter::sets::SetRefs;
 use crate::rapier::prelude::*;
 
-/// Each set that is here stands in for its sections of the image.
+/// Both sets of joints.
+pub type JointSets = (ImpulseJointSet, MultibodyJointSet);
+
+/// Gives `sets` what serde skips of the two in `skipped`.
+pub fn with_skipped(sets: (&mut ImpulseJointSet, &mut MultibodyJointSet), skipped: &JointSets) {
+    fn give<S: Large + Clone>(set: &mut S, skipped: &S) {
+        let mut old = std::mem::replace(set, skipped.clone());
+        S::fields().swap_lists(set, &mut old);
+    }
+    give(sets.0, &skipped.0);
+    give(sets.1, &skipped.1);
+}
+
+/// A phase that is here stands in for its sections of the image.
 #[derive(Default)]
 pub struct Unserialized {
     /// For `island_events`, `modified_joints`, `all_joints_modified` and `island_chain_events`
-    /// (`a_rope_tied_between_steps_keeps_its_island`).
-    pub joints: Option<Box<(ImpulseJointSet, MultibodyJointSet)>>,
-    /// For the warm starts and pending edits of soft bodies (`a_landing_cloth_goes_back`).
-    pub soft_bodies: Option<Box<SoftBodySet>>,
-    /// For the contacts of soft bodies, and the workspaces of a custom dispatcher.
+    /// (`a_rope_tied_between_steps_keeps_its_island`). Their lists are empty.
+    pub joints: Option<Box<JointSets>>,
+    /// The image, which has those lists, if there are such sets.
+    pub tick: Option<Paged>,
+    /// For the warm starts, contacts and pending edits of soft bodies (`a_landing_cloth_goes_back`).
+    pub soft: Option<Arc<SoftState>>,
+    /// For the workspaces of a custom dispatcher.
     pub narrow_phase: Option<Box<NarrowPhase>>,
     /// For `deferred_optimize_pending`.
     pub broad_phase: Option<Box<BroadPhaseBvh>>,
@@ -69,13 +87,23 @@ impl Unserialized {
         // Unordered sets wake bodies in an order that depends on their capacity.
         if joints_edited || !engine::has_ordered_maps() {
             unserialized.joints = Some(Box::new((
-                refs.impulse_joints.clone(),
-                refs.multibody_joints.clone(),
+                ImpulseJointSet::fields().without_lists(refs.impulse_joints),
+                MultibodyJointSet::fields().without_lists(refs.multibody_joints),
             )));
         }
+        if !engine::has_ordered_maps()
+            && has_had_joints(
+                &mut Picker::default(),
+                refs.impulse_joints,
+                refs.multibody_joints,
+            )
+        {
+            unserialized.obstacle.get_or_insert((
+                "without `enhanced-determinism`, joints wake bodies in an order that depends on the capacity of hash sets, which bytes lose",
+                "turn that feature on",
+            ));
+        }
         if !refs.soft_bodies.is_empty() {
-            unserialized.soft_bodies = Some(Box::new(refs.soft_bodies.clone()));
-            unserialized.narrow_phase = Some(Box::new(refs.narrow_phase.clone()));
             unserialized.obstacle = Some((
                 "the world has soft bodies, whose solver state Rapier neither serializes nor lets anyone set",
                 "send a tick from before they were added and the inputs since, or use `Held::image` for an inexact copy",
@@ -109,20 +137,14 @@ impl Live for Unserialized {
                 remedy: remedy.into(),
             });
         }
-        let joints = match self.joints.as_deref() {
-            Some((impulse, multibody))
-                if !engine::has_ordered_maps()
-                    && has_had_joints(&mut Picker::default(), impulse, multibody) =>
-            {
-                Err(Error::NotPortable {
-                    cause: "without `enhanced-determinism`, joints wake bodies in an order that \
-                            depends on the capacity of hash sets, which bytes lose"
-                        .into(),
-                    remedy: "turn that feature on".into(),
-                })
+        let joints = match self.joints.as_deref().zip(self.tick.as_ref()) {
+            Some((skipped, tick)) if !pending::Queued::of(&skipped.0, &skipped.1).is_empty() => {
+                let mut impulse = read_own(tick, ImpulseJointSet::NAME)?;
+                let mut multibody = read_own(tick, MultibodyJointSet::NAME)?;
+                with_skipped((&mut impulse, &mut multibody), skipped);
+                pending::pack(&impulse, &multibody)
             }
-            Some((impulse, multibody)) => pending::pack(impulse, multibody),
-            None => Ok(Vec::new()),
+            _ => Ok(Vec::new()),
         };
         pending::with_report(joints?, &self.quarantined)
     }

@@ -7,7 +7,7 @@ use crate::adapter::sets::SetRefs;
 use crate::rapier::prelude::*;
 
 /// Each by its slot. Most worlds have none.
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct WatchList {
     /// Those with the flag of an edit. `iter_mut` empties a list of edits and can leave a flag
     /// set, after which Rapier never lists that record again.
@@ -16,6 +16,8 @@ pub struct WatchList {
     /// Bodies that are not fixed and in no group, such as disabled ones, if waking them would
     /// change them. Rapier lists only those whose group it wakes.
     pub dozing: Vec<(u32, SleepState)>,
+    /// Multibodies that a step may change though they sleep, in ascending order.
+    pub multibodies: Vec<u32>,
 }
 
 /// All that waking writes.

@@ -3,32 +3,32 @@
 //! This is the part of a quiet hold that grows with the world. Rapier's tree cannot be followed:
 //! a leaf that is put in again turns nodes along a path that leaves no trace.
 
-use memory_core::adapter::Section;
+use memory_core::adapter::Paged;
 
 use super::marks::Changed;
 use crate::adapter::internals::flat;
 use crate::adapter::internals::lists::List;
 use crate::adapter::sets::SetRefs;
-use crate::adapter::tick::{HeldList, per_page};
+use crate::adapter::tick::layout::held;
 
-pub fn compare(previous: &[Section], refs: SetRefs<'_>, changed: &mut Changed) {
-    let old = |list| {
-        HeldList::of(previous, list)
-            .into_iter()
-            .flat_map(|old| old.pages())
-    };
+pub fn compare(previous: &Paged, refs: SetRefs<'_>, changed: &mut Changed) {
     for (list, size, bytes) in flat::lists(refs) {
-        let pages = bytes.chunks(size * per_page(Some(list))).zip(old(list));
-        changed.set(list, pages.map(|(now, then)| now != then).collect());
+        let old = held(previous, list);
+        let both = bytes
+            .chunks(size * old.cut.per_record())
+            .zip(old.records(0));
+        changed.set(list, differing(both.map(|(now, then)| now == then.bytes)));
     }
-    let list = List::TreeLeaves;
-    let pages = flat::leaves(refs.broad_phase)
-        .chunks(per_page(Some(list)))
-        .zip(old(list));
-    changed.set(
-        list,
-        pages
-            .map(|(now, then)| !flat::are_leaves(now, then))
-            .collect(),
-    );
+    let old = held(previous, List::TreeLeaves);
+    let now = flat::leaves(refs.broad_phase).chunks(old.cut.per_record());
+    let both = now.zip(old.records(0));
+    let are_same = both.map(|(now, then)| flat::are_leaves(now, then.bytes));
+    changed.set(List::TreeLeaves, differing(are_same));
+}
+
+fn differing(are_same: impl Iterator<Item = bool>) -> Vec<u32> {
+    let numbers = (0..).zip(are_same);
+    numbers
+        .filter_map(|(at, is_same)| (!is_same).then_some(at))
+        .collect()
 }

@@ -1,8 +1,11 @@
 //! Which groups and islands may have changed, and which sleepers were given another place in them.
 //!
 //! Rapier finds the one to change by the places of a marked body, by the place of a marked contact
-//! pair or of a joint, or as the island that is due to be split. So those are *suspects*, both as
-//! the previous tick has them and as they are. A body's own places change only with its place in
+//! pair or of a joint that it unlinks, or as the island that is due to be split. So those are
+//! *suspects*, both as the previous tick has them and as they are. When a joint may be linked or
+//! unlinked, all are (`joints.rs`).
+//!
+//! A body's own places change only with its place in
 //! some list, so comparing the suspects finds the other bodies, and their places find more suspects.
 //!
 //! That last step needs bodies and lists to agree, which assigning a body whole can end. So each
@@ -10,32 +13,58 @@
 
 use std::ops::Range;
 
-use memory_core::adapter::{Picker, Section};
+use memory_core::adapter::{Paged, Picker, Section};
 
 use super::marks::{Changed, PlaceSet};
 use crate::adapter::decode::words::words;
-use crate::adapter::internals::islands::{self, BOTH, Island};
+use crate::adapter::internals::islands::{self, BOTH, Island, JointKey};
 use crate::adapter::internals::lists::List;
 use crate::adapter::internals::reach::Large;
 use crate::adapter::internals::records::{NONE, Places, occupant, places, places_in};
 use crate::adapter::sets::SetRefs;
-use crate::adapter::tick::{HeldList, per_page};
+use crate::adapter::tick::joint_places::{self, JointPlace};
+use crate::adapter::tick::layout::held;
 use crate::rapier::prelude::*;
-
-const PER_PAGE: usize = per_page(Some(List::Islands));
-const _: () = assert!(PER_PAGE == per_page(Some(List::Groups)));
 
 #[derive(Default)]
 pub struct Suspects {
-    /// The pages of each of the two lists.
-    pages: [PlaceSet; 2],
+    /// Those of each of the two lists.
+    items: [PlaceSet; 2],
     /// Each of them is suspect.
     pub all: bool,
     /// These of the marked bodies had their places added while they were still the previous tick's.
     pub unmoved: Range<usize>,
-    /// What is on those pages now, and where each is in it.
-    bytes: Vec<u8>,
-    spans: [Vec<Range<usize>>; 2],
+    /// The numbers of those that have been encoded, and their bytes.
+    encoded: [(Vec<u32>, Vec<u8>); 2],
+    /// How many of `items` have had their turn for that.
+    done: [usize; 2],
+}
+
+/// The contact pairs and joints that are not where they were in the islands.
+#[derive(Default)]
+struct Relinked {
+    contacts: Vec<u32>,
+    left: Vec<JointKey>,
+    came: Vec<(JointKey, JointPlace)>,
+}
+
+impl Relinked {
+    fn add(&mut self, number: u32, then: Island<'_>, now: Island<'_>) {
+        let contacts = displaced(then.contacts, now.contacts);
+        self.contacts
+            .extend(contacts.map(|link| words::<1>(link)[0]));
+        if then.joints == now.joints {
+            return;
+        }
+        let (mut then, mut now) = (then.joint_keys(), now.joint_keys());
+        let both = std::iter::from_fn(|| Some((then.next(), now.next())));
+        for (place, (then, now)) in (0..).zip(both.take_while(|both| *both != (None, None))) {
+            if then != now {
+                self.left.extend(then);
+                self.came.extend(now.map(|key| (key, [number, place])));
+            }
+        }
+    }
 }
 
 /// The items that are not in the same place in both.
@@ -47,104 +76,105 @@ fn displaced<'a, T: PartialEq>(a: &'a [T], b: &'a [T]) -> impl Iterator<Item = &
 
 impl Suspects {
     pub fn fit(&mut self, islands: &IslandManager) {
-        for (pages, list) in self.pages.iter_mut().zip(BOTH) {
-            pages.fit(islands.count(list).div_ceil(PER_PAGE));
+        for (items, list) in self.items.iter_mut().zip(BOTH) {
+            items.fit(islands.count(list));
         }
     }
 
     #[inline]
     pub fn add(&mut self, [[group, _], [island, _]]: Places) {
-        self.pages[0].mark(group / PER_PAGE as u32);
+        self.items[0].mark(group);
         self.add_island(island);
     }
 
     #[inline]
     pub fn add_island(&mut self, island: u32) {
-        self.pages[1].mark(island / PER_PAGE as u32);
+        self.items[1].mark(island);
     }
 
     pub fn clear(&mut self) {
-        self.pages.iter_mut().for_each(PlaceSet::clear);
-        self.spans.iter_mut().for_each(Vec::clear);
-        self.bytes.clear();
-        (self.all, self.unmoved) = (false, 0..0);
+        self.items.iter_mut().for_each(PlaceSet::clear);
+        for (numbers, bytes) in &mut self.encoded {
+            numbers.clear();
+            bytes.clear();
+        }
+        (self.all, self.unmoved, self.done) = (false, 0..0, [0; 2]);
     }
 
     fn add_all(&mut self, islands: &IslandManager) {
-        for (pages, list) in self.pages.iter_mut().zip(BOTH) {
-            (0..islands.count(list).div_ceil(PER_PAGE)).for_each(|page| pages.mark(page as u32));
+        for (items, list) in self.items.iter_mut().zip(BOTH) {
+            (0..islands.count(list)).for_each(|item| items.mark(item as u32));
         }
     }
 
-    /// Encodes the next suspect page of one list, and gives its number and its bytes.
-    fn next_page(
+    /// Encodes the suspects of one list that have not been yet, and gives them with their numbers.
+    fn encode(
         &mut self,
         which: usize,
         islands: &IslandManager,
         picker: &mut Picker,
-    ) -> Option<(usize, &[u8])> {
-        let page = *self.pages[which].list().get(self.spans[which].len())? as usize;
-        let (start, items) = (self.bytes.len(), page * PER_PAGE..(page + 1) * PER_PAGE);
-        (self.bytes).extend_from_slice(islands::encode(picker, islands, BOTH[which], items));
-        self.spans[which].push(start..self.bytes.len());
-        Some((page, &self.bytes[start..]))
+    ) -> impl Iterator<Item = (u32, Island<'_>)> {
+        let ((numbers, bytes), all) = (&mut self.encoded[which], self.items[which].list());
+        let (first, start, len) = (numbers.len(), bytes.len(), islands.count(BOTH[which]));
+        let new = &all[std::mem::replace(&mut self.done[which], all.len())..];
+        if !new.is_empty() {
+            numbers.extend(new.iter().filter(|number| (**number as usize) < len));
+            numbers[first..].sort_unstable();
+            bytes.extend_from_slice(islands::encode(
+                picker,
+                islands,
+                BOTH[which],
+                &numbers[first..],
+            ));
+        }
+        (numbers[first..].iter().copied()).zip(islands::read(BOTH[which], &bytes[start..]))
     }
 
-    /// Adds the islands of the marked `contacts` and of all joints.
-    fn add_linked(
-        &mut self,
-        previous: &[Section],
-        islands: &IslandManager,
-        contacts: &[u32],
-        picker: &mut Picker,
-    ) -> Option<()> {
+    /// Adds the islands of the marked `contacts`.
+    fn add_linked(&mut self, previous: &Paged, islands: &IslandManager, contacts: &[u32]) {
         let (then, now) = (
-            HeldList::of(previous, List::ContactPlaces)?,
+            held(previous, List::ContactPlaces),
             islands::contact_places(islands),
         );
-        for &contact in contacts {
+        for contact in contacts.iter().map(|contact| *contact as usize) {
             self.add_island(
                 then.item(contact, 8)
                     .map_or(NONE, |place| words::<1>(place)[0]),
             );
-            self.add_island(now.get(contact as usize).map_or(NONE, |place| place.0));
+            self.add_island(now.get(contact).map_or(NONE, |place| place.0));
         }
-        let now = islands::encode(picker, islands, List::JointPlaces, 0..usize::MAX);
-        let joints = HeldList::of(previous, List::JointPlaces)?
-            .pages()
-            .chain([now]);
-        (joints.flat_map(islands::of_joints)).for_each(|island| self.add_island(island));
-        Some(())
     }
 
     /// Finds what changed, and marks the bodies that were moved. `contacts` are the marked pairs, if
-    /// they are known. It gives `None` if bodies and lists disagree.
+    /// they are known. It gives `None` if bodies and lists disagree, and else what has become of the
+    /// `joints`' places if that can be told.
     pub fn follow(
         &mut self,
-        previous: &[Section],
+        (previous, joints): (&Paged, Section),
         refs: SetRefs<'_>,
         bodies: &mut PlaceSet,
         contacts: Option<&[u32]>,
         picker: &mut Picker,
         changed: &mut Changed,
-    ) -> Option<()> {
+    ) -> Option<Option<Section>> {
         self.fit(refs.islands);
         let contacts = contacts.filter(|_| !self.all);
         match contacts {
-            Some(contacts) => self.add_linked(previous, refs.islands, contacts, picker)?,
+            Some(contacts) => self.add_linked(previous, refs.islands, contacts),
             None => self.add_all(refs.islands),
         }
-        let old_bodies = HeldList::of(previous, List::Bodies)?;
-        let old = [
-            HeldList::of(previous, BOTH[0])?,
-            HeldList::of(previous, BOTH[1])?,
-        ];
-        let (mut differing, mut relinked) = ([Vec::new(), Vec::new()], Vec::new());
+        joint_places::for_each_soft(&joints, |island| self.add_island(island));
+        let (old_bodies, old) = (
+            held(previous, List::Bodies),
+            BOTH.map(|list| held(previous, list)),
+        );
+        let (mut differing, mut relinked) = ([Vec::new(), Vec::new()], Relinked::default());
         let mut done = 0;
         loop {
             for (index, &slot) in bodies.list().iter().enumerate().skip(done) {
                 if !self.unmoved.contains(&index)
-                    && let Some((_, body)) = old_bodies.record(slot).and_then(occupant)
+                    && let Some(old) = old_bodies.record(slot as usize)
+                    && let Some((_, body)) = occupant(old.bytes)
                 {
                     self.add(places_in(body));
                 }
@@ -154,21 +184,17 @@ impl Suspects {
             }
             done = bodies.list().len();
             for (which, list) in BOTH.into_iter().enumerate() {
-                while let Some((page, now)) = self.next_page(which, refs.islands, picker) {
-                    let then = old[which].page(page);
-                    if then == now {
+                for (number, now) in self.encode(which, refs.islands, picker) {
+                    let then = old[which].record(number as usize);
+                    let then = then.map_or(&[][..], |then| then.bytes);
+                    if then == now.bytes {
                         continue;
                     }
-                    differing[which].push((page * PER_PAGE) as u32);
-                    let mut then = islands::read(list, then);
-                    for now in islands::read(list, now) {
-                        let then = then.next().unwrap_or_default();
-                        displaced(then.members, now.members)
-                            .for_each(|body| bodies.mark(words::<1>(body)[0]));
-                        relinked.extend(
-                            displaced(then.contacts, now.contacts).map(|link| words::<1>(link)[0]),
-                        );
-                    }
+                    differing[which].push(number);
+                    let then = islands::read(list, then).next().unwrap_or_default();
+                    displaced(then.members, now.members)
+                        .for_each(|body| bodies.mark(words::<1>(body)[0]));
+                    relinked.add(number, then, now);
                 }
             }
             if done == bodies.list().len() {
@@ -180,13 +206,11 @@ impl Suspects {
         }
         if let Some(contacts) = contacts {
             let len = refs.islands.count(List::ContactPlaces);
-            changed.only(
-                List::ContactPlaces,
-                len,
-                contacts.iter().copied().chain(relinked),
-            );
+            let contacts = contacts.iter().copied().chain(relinked.contacts);
+            changed.only(List::ContactPlaces, len, contacts);
         }
-        self.agree(refs.bodies, bodies, picker).then_some(())
+        let joints = || joint_places::moved(joints, relinked.left, relinked.came);
+        self.agree(refs.bodies, bodies, picker).then(joints)
     }
 
     /// Whether every body and every list agree. All the `bodies` must be marked.
@@ -195,12 +219,12 @@ impl Suspects {
         self.fit(refs.islands);
         self.add_all(refs.islands);
         for which in 0..2 {
-            while self.next_page(which, refs.islands, picker).is_some() {}
+            let _ = self.encode(which, refs.islands, picker);
         }
         self.agree(refs.bodies, bodies, picker)
     }
 
-    /// Whether each marked body is on the encoded pages just where its own places say.
+    /// Whether each marked body is in the encoded items just where its own places say.
     fn agree(&self, set: &RigidBodySet, marked: &PlaceSet, picker: &mut Picker) -> bool {
         let mut claims = [0; 2];
         for (body, _) in marked
@@ -214,19 +238,17 @@ impl Suspects {
         }
         (0..2).all(|which| {
             let mut met = 0;
-            for (page, span) in self.pages[which].list().iter().zip(&self.spans[which]) {
-                let islands = islands::read(BOTH[which], &self.bytes[span.clone()]);
-                for (island, Island { members, .. }) in (page * PER_PAGE as u32..).zip(islands) {
-                    let members = (0..).zip(members.iter().map(|body| words::<2>(body)));
-                    for (place, [slot, generation]) in
-                        members.filter(|(_, [slot, _])| marked.has(*slot))
-                    {
-                        let body = set.get(RigidBodyHandle::from_raw_parts(slot, generation));
-                        if body.is_none_or(|body| places(picker, body)[which] != [island, place]) {
-                            return false;
-                        }
-                        met += 1;
+            let (numbers, bytes) = &self.encoded[which];
+            for (&number, island) in numbers.iter().zip(islands::read(BOTH[which], bytes)) {
+                let members = (0..).zip(island.members.iter().map(|body| words::<2>(body)));
+                for (place, [slot, generation]) in
+                    members.filter(|(_, [slot, _])| marked.has(*slot))
+                {
+                    let body = set.get(RigidBodyHandle::from_raw_parts(slot, generation));
+                    if body.is_none_or(|body| places(picker, body)[which] != [number, place]) {
+                        return false;
                     }
+                    met += 1;
                 }
             }
             met == claims[which]

@@ -1,7 +1,8 @@
-//! Sets of small numbers, and the pages that they fall on.
+//! Sets of small numbers, and the records that they fall on.
 
 use crate::adapter::internals::lists::List;
-use crate::adapter::tick::per_page;
+use crate::adapter::internals::reach::Large;
+use crate::adapter::tick::layout::{self, cut};
 
 /// Some places in a list. Adding one and clearing cost nothing that grows with the list.
 #[derive(Default)]
@@ -45,28 +46,42 @@ impl PlaceSet {
     }
 }
 
-/// For each page of each list that was followed, whether it may have changed.
-#[derive(Default)]
-pub struct Changed([Option<Vec<bool>>; List::ALL.len()]);
+/// For each section that was followed, the records that may have changed, in ascending order.
+pub struct Changed(pub Vec<Option<Vec<u32>>>);
+
+impl Default for Changed {
+    fn default() -> Self {
+        Self(vec![None; layout::section_count()])
+    }
+}
 
 impl Changed {
-    pub fn of(&self, list: List) -> Option<&[bool]> {
-        self.0[list as usize].as_deref()
+    pub fn is_known(&self, list: List) -> bool {
+        self.0[layout::place(list)].is_some()
     }
 
-    pub fn set(&mut self, list: List, pages: Vec<bool>) {
-        self.0[list as usize] = Some(pages);
+    pub fn forget(&mut self, list: List) {
+        self.0[layout::place(list)] = None;
+    }
+
+    pub fn set(&mut self, list: List, records: Vec<u32>) {
+        self.0[layout::place(list)] = Some(records);
     }
 
     /// Says that of the `len` items of `list`, only `items` may have changed.
     pub fn only(&mut self, list: List, len: usize, items: impl IntoIterator<Item = u32>) {
-        let per_page = per_page(Some(list));
-        let (mut pages, shift) = (vec![false; len.div_ceil(per_page)], per_page.ilog2());
-        for item in items {
-            if let Some(page) = pages.get_mut((item >> shift) as usize) {
-                *page = true;
-            }
+        let cut = cut(Some(list));
+        let items = items.into_iter().filter(|item| (*item as usize) < len);
+        let mut records = Vec::from_iter(items.map(|item| cut.record_of(item as usize) as u32));
+        records.sort_unstable();
+        records.dedup();
+        self.set(list, records);
+    }
+
+    /// Says that no list of an `S` has changed, apart from the queues that only serde sees.
+    pub fn none_of<S: Large>(&mut self) {
+        for (at, (_, is_reached)) in layout::of_set(S::NAME).zip(S::fields().lists()) {
+            self.0[at] = is_reached.then(Vec::new);
         }
-        self.set(list, pages);
     }
 }

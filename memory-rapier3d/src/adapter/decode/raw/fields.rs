@@ -6,6 +6,7 @@
 
 use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr;
 
@@ -26,8 +27,18 @@ impl Structs for BroadPhaseBvh {}
 impl Structs for NarrowPhase {}
 impl Structs for RigidBodySet {}
 impl Structs for ColliderSet {}
+impl Structs for ImpulseJointSet {}
+impl Structs for MultibodyJointSet {}
 
-/// The broad phase's `pairs`, as Rapier 0.36.1 declares them.
+/// One that changes only through `&mut`, so that a copy behind `&` cannot free or change what the
+/// two share.
+trait Frozen: Structs + Clone {}
+
+impl Frozen for ImpulseJointSet {}
+impl Frozen for MultibodyJointSet {}
+
+/// The broad phase's `pairs`, as Rapier 0.36.1 declares them. The islands' `joint_link_locs` are the
+/// same map with other entries, which lie on the heap, so they have its size.
 pub type PairMap = HashMap<(ColliderHandle, ColliderHandle), u32>;
 
 /// How to merge a part of a list with the whole.
@@ -62,6 +73,8 @@ struct ListType {
     extent: unsafe fn(*const u8) -> [usize; 2],
     /// Without an [`Exchange`], it swaps the two.
     exchange: unsafe fn(Option<&Exchange>, *mut u8, *mut u8),
+    /// Writes an empty list over it, and drops nothing.
+    forget: unsafe fn(*mut u8),
 }
 
 /// The types of list that a deserializer has met.
@@ -87,6 +100,8 @@ impl ListTypes {
                     None => std::mem::swap(whole, part),
                 }
             },
+            // SAFETY: the caller gives a `Vec<T>`, and may write to it.
+            forget: |list| unsafe { list.cast::<Vec<T>>().write(Vec::new()) },
         });
     }
 }
@@ -106,7 +121,8 @@ struct ListField {
 pub struct Fields<S> {
     all: Vec<Field>,
     lists: Vec<ListField>,
-    pair_map: Option<usize>,
+    /// Where its one map lies, if it has one that can be reached.
+    map: Option<usize>,
     set: PhantomData<fn(S) -> S>,
 }
 
@@ -120,22 +136,44 @@ impl<S: Structs> Fields<S> {
             types,
             path: Vec::new(),
             last: None,
+            open: Vec::new(),
+            around: Vec::new(),
             found: Self {
                 all: Vec::new(),
                 lists: Vec::new(),
-                pair_map: None,
+                map: None,
                 set: PhantomData,
             },
         };
         walk(&mut finder, &set).expect("a finder never fails");
         let mut found = finder.found;
-        // At 0 the address could as well be that of the set, which is the first of `all`.
-        found.pair_map.take_if(|at| {
+        // No other field may lie there, but for the structs around it.
+        found.map.take_if(|at| {
             let end = *at + size_of::<PairMap>();
             let overlaps = |field: &Field| field.span.start < end && *at < field.span.end;
-            *at == 0 || end > size_of::<S>() || found.all[1..].iter().any(overlaps)
+            let mut others = (0..)
+                .zip(&found.all)
+                .filter(|(at, _)| !finder.around.contains(at));
+            end > size_of::<S>() || others.any(|(_, field)| overlaps(field))
         });
         found
+    }
+}
+
+#[allow(private_bounds, reason = "the bound is what makes the method sound")]
+impl<S: Frozen> Fields<S> {
+    /// A clone in which each list that can be reached is empty. It has all that serde skips.
+    pub fn without_lists(&self, set: &S) -> S {
+        let mut copy = MaybeUninit::<S>::uninit();
+        // SAFETY: the bitwise copy is never dropped, and is only read once it has lists of its own,
+        // each of the type that every `S` has there. All else stays alive while `set` is borrowed.
+        unsafe {
+            ptr::copy_nonoverlapping(set, copy.as_mut_ptr(), 1);
+            for (at, of) in self.lists.iter().filter_map(|list| list.place) {
+                (of.forget)(copy.as_mut_ptr().byte_add(at).cast());
+            }
+            copy.assume_init_ref().clone()
+        }
     }
 }
 
@@ -189,23 +227,55 @@ impl<S> Fields<S> {
         }
     }
 
-    /// The first field that is a `T`. It panics if there is none.
+    /// Whether it has a map that can be reached.
+    pub fn has_map(&self) -> bool {
+        self.map.is_some()
+    }
+
+    /// Swaps their maps, if those can be reached.
+    pub fn swap_maps(&self, a: &mut S, b: &mut S) {
+        if let Some(at) = self.map {
+            let [a, b] = [a, b].map(|set| ptr::from_mut(set).wrapping_byte_add(at).cast());
+            // SAFETY: each `S` has its map at `at`, of this size, and both are of one type. The
+            // pointers come from the `&mut` of their owners.
+            unsafe { ptr::swap::<MaybeUninit<PairMap>>(a, b) }
+        }
+    }
+
+    /// Where the first field that is a `T` lies. It panics if there is none.
     #[inline]
-    pub fn get_mut<'a, T: 'static>(&self, set: &'a mut S) -> &'a mut T {
+    fn offset<T: 'static>(&self) -> usize {
         let field = self.all.iter().find(|field| field.id == TypeId::of::<T>());
         let field = field.unwrap_or_else(|| panic!("Rapier has no `{}`", type_name::<T>()));
-        // SAFETY: each `S` has a `T` there. The pointer comes from the owner's `&mut`, which the
-        // result goes on borrowing.
-        unsafe { &mut *ptr::from_mut(set).byte_add(field.span.start).cast() }
+        field.span.start
+    }
+
+    /// The first field that is a `T`. It panics if there is none.
+    #[inline]
+    pub fn get<'a, T: 'static>(&self, set: &'a S) -> &'a T {
+        // SAFETY: each `S` has a `T` there.
+        unsafe { &*ptr::from_ref(set).byte_add(self.offset::<T>()).cast() }
+    }
+
+    #[inline]
+    pub fn get_mut<'a, T: 'static>(&self, set: &'a mut S) -> &'a mut T {
+        // SAFETY: as above. The pointer comes from the owner's `&mut`, which the result goes on
+        // borrowing.
+        unsafe { &mut *ptr::from_mut(set).byte_add(self.offset::<T>()).cast() }
     }
 }
 
 impl Fields<BroadPhaseBvh> {
     /// The map of pairs, if it can be reached.
-    pub fn pair_map<'a>(&self, set: &'a mut BroadPhaseBvh) -> Option<&'a mut PairMap> {
+    pub fn pair_map<'a>(&self, set: &'a BroadPhaseBvh) -> Option<&'a PairMap> {
         // SAFETY: this is where `pairs` lies. Its type is that of the one release of Rapier that
         // this crate accepts.
-        Some(unsafe { &mut *ptr::from_mut(set).byte_add(self.pair_map?).cast() })
+        Some(unsafe { &*ptr::from_ref(set).byte_add(self.map?).cast() })
+    }
+
+    pub fn pair_map_mut<'a>(&self, set: &'a mut BroadPhaseBvh) -> Option<&'a mut PairMap> {
+        // SAFETY: as above, and the pointer comes from the owner's `&mut`.
+        Some(unsafe { &mut *ptr::from_mut(set).byte_add(self.map?).cast() })
     }
 }
 
@@ -215,6 +285,9 @@ struct Finder<'a, S> {
     path: Vec<&'static str>,
     /// The offset and type of the value that was met last, if it is a field.
     last: Option<(usize, TypeId)>,
+    /// Which of the fields that were found lead to this one, and which to the map.
+    open: Vec<usize>,
+    around: Vec<usize>,
     found: Fields<S>,
 }
 
@@ -237,17 +310,22 @@ impl<S: 'static> Visit for Finder<'_, S> {
     fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Error> {
         self.path.push(name);
         // For `serialize_with`, serde hands out a wrapper around a reference to the field.
-        if super::is::<S, BroadPhaseBvh>()
-            && self.path == ["pairs"]
+        let is_map = (super::is::<S, BroadPhaseBvh>() && self.path == ["pairs"])
+            || (super::is::<S, IslandManager>() && self.path == ["persistent", "joint_link_locs"]);
+        if is_map
             && type_name::<T>().contains("__SerializeWith")
             && (size_of_val(value), align_of_val(value)) == (size_of::<&u8>(), align_of::<&u8>())
         {
             // SAFETY: the wrapper has room for nothing but that reference.
             let map = unsafe { ptr::from_ref(value).cast::<*const u8>().read() };
             let at = map.addr().checked_sub(ptr::from_ref(self.set).addr());
-            self.found.pair_map = at.filter(|at| *at < size_of::<S>());
+            self.found.map = at.filter(|at| *at < size_of::<S>());
+            // The set itself was found first.
+            self.around = [&[0], &self.open[..]].concat();
         }
+        self.open.push(self.found.all.len());
         walk(self, value)?;
+        self.open.pop();
         self.path.pop();
         Ok(())
     }

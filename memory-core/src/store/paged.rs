@@ -1,0 +1,203 @@
+//! A tick that costs the records that changed.
+//!
+//! Each list has a *base*: pages that ticks share. The records that differ from it lie in one buffer
+//! that is the tick's own. No tick refers to another, so there is no chain to follow. Pages are the
+//! unit of digests and portable bytes, and those with such records are made only for portable bytes.
+
+use std::any::Any;
+use std::fmt;
+use std::ops::{Deref, Range};
+use std::sync::{Arc, OnceLock};
+
+use super::{Cut, Hasher, HeldList, Placed, Section, Slab, Splice};
+
+/// The sections that every tick of one kind has.
+#[derive(Debug)]
+pub struct Layout {
+    /// With their names, and no pages.
+    pub(crate) blank: Arc<[Section]>,
+    /// `None` for one that has only scalars.
+    pub(crate) cuts: Vec<Option<Cut>>,
+}
+
+impl Layout {
+    /// From the name and the cut of each.
+    pub fn new(sections: Vec<(String, Option<Cut>)>) -> Self {
+        let blank = |(name, _): &(String, _)| Section::new(&**name, Vec::new());
+        Self {
+            blank: sections.iter().map(blank).collect(),
+            cuts: sections.into_iter().map(|(_, cut)| cut).collect(),
+        }
+    }
+
+    /// The names, in order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.blank.iter().map(Section::name)
+    }
+
+    /// How section number `at` is cut.
+    #[inline]
+    pub fn cut(&self, at: usize) -> Cut {
+        self.cuts[at].unwrap_or(Cut::by_page(1))
+    }
+}
+
+/// A section that is made only if someone asks for it.
+pub trait Late: Any + Send + Sync {
+    /// `blank`, with the pages.
+    fn section(&self, blank: &Section) -> Section;
+}
+
+/// What a tick has of one list beside its base. If the head is empty, the base is all of it.
+#[derive(Clone, Default)]
+pub(crate) struct Overlay {
+    /// In the first slab.
+    pub head: Range<u32>,
+    pub placed: Range<u32>,
+    pub len: usize,
+}
+
+/// The sections of a tick, as a pager keeps them. A clone costs a reference count.
+#[derive(Clone)]
+pub struct Paged(pub(crate) Arc<PagedData>);
+
+pub(crate) struct PagedData {
+    pub layout: &'static Layout,
+    pub bases: Arc<[Section]>,
+    pub overlays: Vec<Overlay>,
+    pub placed: Vec<Placed>,
+    /// Those of the list that has shared parts. Ticks in which the same records changed share it.
+    pub splices: Option<Arc<[Option<Splice>]>>,
+    pub slabs: Vec<Slab>,
+    pub late: Option<(usize, Box<dyn Late>, OnceLock<Section>)>,
+    pub sections: OnceLock<Vec<Section>>,
+}
+
+impl Paged {
+    /// From sections that have the names of `layout`, however they are cut.
+    pub fn of_sections(layout: &'static Layout, sections: &[Section]) -> Self {
+        Self(Arc::new(PagedData {
+            layout,
+            bases: sections.into(),
+            overlays: vec![Overlay::default(); sections.len()],
+            placed: Vec::new(),
+            splices: None,
+            slabs: Vec::new(),
+            late: None,
+            sections: OnceLock::new(),
+        }))
+    }
+
+    /// Section number `at`.
+    #[inline]
+    pub fn list(&self, at: usize) -> HeldList<'_> {
+        let (own, cut) = (&*self.0, self.0.layout.cut(at));
+        let Overlay { head, placed, len } = &own.overlays[at];
+        let mut list = HeldList {
+            cut,
+            head: &[],
+            len: *len,
+            base: &own.bases[at],
+            is_plain: head.is_empty(),
+            placed: &own.placed[placed.start as usize..placed.end as usize],
+            splices: (own.splices.as_deref().filter(|_| cut.shares)).unwrap_or_default(),
+            slabs: &own.slabs,
+        };
+        if !list.is_plain {
+            list.head = &own.slabs[0].bytes[head.start as usize..head.end as usize];
+            return list;
+        }
+        if let Some((_, late, section)) = own.late.as_ref().filter(|late| late.0 == at) {
+            list.base = section.get_or_init(|| late.section(list.base));
+        }
+        list.head = list.base.page(0).map_or(&[], |page| page.bytes());
+        let len = list
+            .head
+            .last_chunk()
+            .filter(|_| own.layout.cuts[at].is_some());
+        // That of a received tick may be any number.
+        list.len = len.map_or(0, |len| u64::from_le_bytes(*len).min(u32::MAX as u64 / 2)) as usize;
+        list
+    }
+
+    /// Whether both are the same tick in memory.
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// What its late section is made from, if that is a `T`.
+    pub fn late<T: Late>(&self) -> Option<&T> {
+        (&*self.0.late.as_ref()?.1 as &dyn Any).downcast_ref()
+    }
+
+    /// Sets a section that its draft left out. It panics if the tick has been cloned.
+    pub fn give(&mut self, at: usize, section: Section) {
+        if !self.0.bases[at].is(&section) {
+            Arc::make_mut(&mut self.data().bases)[at] = section;
+        }
+    }
+
+    /// The same for one that is made only if someone asks for it.
+    pub fn give_late(&mut self, at: usize, late: impl Late) {
+        self.data().late = Some((at, Box::new(late), OnceLock::new()));
+    }
+
+    fn data(&mut self) -> &mut PagedData {
+        Arc::get_mut(&mut self.0).expect("a tick that is still being made")
+    }
+
+    fn lists(&self) -> impl ExactSizeIterator<Item = HeldList<'_>> {
+        (0..self.0.overlays.len()).map(|at| self.list(at))
+    }
+
+    /// All its pages, which it keeps from now on.
+    pub fn sections(&self) -> &[Section] {
+        (self.0.sections).get_or_init(|| self.lists().map(|list| list.section()).collect())
+    }
+}
+
+impl fmt::Debug for Paged {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.lists()).finish()
+    }
+}
+
+/// The sections of any tick.
+#[derive(Clone)]
+pub(crate) enum Sections {
+    Plain(Vec<Section>),
+    Paged(Paged),
+}
+
+impl Sections {
+    /// Adds their number and their hashes, and makes no page for that.
+    pub fn hash(&self, hasher: &mut Hasher) {
+        match self {
+            Self::Paged(paged) if paged.0.sections.get().is_none() => {
+                hasher.number(paged.lists().len());
+                paged.lists().for_each(|list| hasher.hash(list.hash()));
+            }
+            _ => {
+                hasher.number(self.len());
+                self.iter().for_each(|section| hasher.hash(section.hash()));
+            }
+        }
+    }
+}
+
+impl Default for Sections {
+    fn default() -> Self {
+        Self::Plain(Vec::new())
+    }
+}
+
+impl Deref for Sections {
+    type Target = [Section];
+
+    fn deref(&self) -> &[Section] {
+        match self {
+            Self::Plain(sections) => sections,
+            Self::Paged(paged) => paged.sections(),
+        }
+    }
+}

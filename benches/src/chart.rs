@@ -1,5 +1,4 @@
-//! The time of a rollback frame against the number of sleepers, as an SVG that reads on light and
-//! dark pages.
+//! The time of a rollback frame in three scenes, as an SVG that reads on light and dark pages.
 
 use crate::figures::Figures;
 
@@ -10,72 +9,41 @@ const SERIES: [(&str, &str); 3] = [
     ("clone", "#5b8bd9"),
 ];
 const TEXT: &str = "#7d8590";
-/// The edges of the plot.
-const LEFT: f64 = 60.0;
-const RIGHT: f64 = 560.0;
-const TOP: f64 = 70.0;
-const BOTTOM: f64 = 330.0;
+const SCENES: [(&str, &str); 3] = [
+    ("3d/scattered", "250 balls that roll among 4,750 sleepers"),
+    ("3d/crowd", "64 walkers that shove through 4,096 crates"),
+    ("3d/tiny-50", "50 bodies, all awake"),
+];
+/// Where the bars begin, the length of each scene's longest, and the height of a scene.
+const LEFT: f64 = 110.0;
+const WIDTH: f64 = 560.0;
+const HEIGHT: usize = 104;
 
-/// A line for each contender through the unedited `sleepy` scenes in 3D, if there are two or more.
+/// A bar for each contender in each of the scenes, if all were measured. Each has its own scale.
 pub fn svg(all: &[Figures]) -> Option<String> {
-    let is_wanted =
-        |row: &&Figures| row.name.starts_with("3d/sleepy") && !row.name.contains("edited");
-    let rows: Vec<_> = all.iter().filter(is_wanted).collect();
-    let [_, .., last] = rows[..] else {
-        return None;
-    };
-    let sleepers = |row: &Figures| row.bodies - row.awake;
-    let millis = |row: &Figures, who: usize| row.frames[who].whole.median() / 1e3;
-    let slowest = (0..SERIES.len())
-        .map(|who| millis(last, who))
-        .fold(0.0, f64::max);
-    let x = |row: &Figures| LEFT + (RIGHT - LEFT) * sleepers(row) as f64 / sleepers(last) as f64;
-    let y = |millis: f64| BOTTOM - (BOTTOM - TOP) * millis / slowest;
-
     let mut lines = vec![
-        format!(r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 760 380" width="760" height="380" font-family="sans-serif" font-size="13" fill="{TEXT}">"#),
-        r#"<text x="0" y="18" font-size="15" font-weight="bold">Going back seven ticks and playing eight, physics included</text>"#.into(),
-        format!(r#"<text x="0" y="38">{} balls roll, in 3D. Lower is better.</text>"#, last.awake),
-        format!(r#"<text x="{}" y="372" text-anchor="middle">Sleeping bodies</text>"#, (LEFT + RIGHT) / 2.0),
+        format!(r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 760 370" width="760" height="370" font-family="sans-serif" font-size="13" fill="{TEXT}">"#),
+        r#"<text x="0" y="18" font-size="15" font-weight="bold">Going back seven ticks and playing eight, in 3D</text>"#.into(),
+        r#"<text x="0" y="38">The pale part is the physics, and the rest is the rollback. Each scene has its own scale.</text>"#.into(),
     ];
-    for mark in (0..=slowest as usize).step_by(50) {
-        let y = y(mark as f64);
-        lines.push(format!(
-            r#"<path d="M{LEFT} {y:.1}H{RIGHT}" stroke="{TEXT}" stroke-opacity="0.3"/><text x="{}" y="{y:.1}" dy="4" text-anchor="end">{mark} ms</text>"#,
-            LEFT - 6.0
-        ));
-    }
-    for row in &rows {
-        lines.push(format!(
-            r#"<text x="{:.1}" y="350" text-anchor="middle">{}</text>"#,
-            x(row),
-            sleepers(row)
-        ));
-    }
-    for (who, (name, colour)) in SERIES.into_iter().enumerate() {
-        let points: Vec<_> = rows
-            .iter()
-            .map(|row| (x(row), y(millis(row, who))))
-            .collect();
-        let path: Vec<_> = points
-            .iter()
-            .map(|(x, y)| format!("{x:.1},{y:.1}"))
-            .collect();
-        lines.push(format!(
-            r#"<polyline points="{}" fill="none" stroke="{colour}" stroke-width="3"/>"#,
-            path.join(" ")
-        ));
-        lines.extend(
-            points.iter().map(|(x, y)| {
-                format!(r#"<circle cx="{x:.1}" cy="{y:.1}" r="4" fill="{colour}"/>"#)
-            }),
+    for (index, (name, title)) in SCENES.into_iter().enumerate() {
+        let (row, top) = (
+            all.iter().find(|row| row.name == name)?,
+            72 + index * HEIGHT,
         );
-        let time = millis(last, who);
+        let whole = row.frames.each_ref().map(|frames| frames.whole.median());
+        let scale = WIDTH / whole.into_iter().fold(0.0, f64::max);
         lines.push(format!(
-            r#"<text x="{}" y="{:.1}" dy="4" fill="{colour}" font-weight="bold">{name}: {time:.1} ms</text>"#,
-            RIGHT + 10.0,
-            y(time)
+            r#"<text x="0" y="{top}" font-weight="bold">{title}</text>"#
         ));
+        for (who, (name, colour)) in SERIES.into_iter().enumerate() {
+            let (y, millis) = (top + 10 + who * 22, whole[who] / 1e3);
+            let steps = row.frames[who].steps.median() * scale;
+            let (middle, end) = (LEFT + steps, LEFT + whole[who] * scale);
+            lines.push(format!(
+                r#"<g fill="{colour}"><text x="0" y="{y}" dy="13">{name}</text><path d="M{LEFT} {y}H{middle:.1}v17H{LEFT}z" opacity="0.4"/><path d="M{middle:.1} {y}H{end:.1}v17H{middle:.1}z"/><text x="{end:.1}" y="{y}" dx="8" dy="13" font-weight="bold">{millis:.1} ms</text></g>"#
+            ));
+        }
     }
     Some(lines.join("\n") + "\n</svg>\n")
 }

@@ -67,6 +67,8 @@ pub struct Heap {
     pub image: usize,
     /// What the kept ticks keep alive.
     pub kept: [usize; 3],
+    /// What one of ours keeps alive beside the others, on average.
+    pub tick: usize,
     /// What else the world keeps for its holds.
     pub buffers: [usize; 3],
     /// The largest request to the allocator in a warm hold.
@@ -83,6 +85,10 @@ pub struct Figures {
     /// Ours through views, and real Box2D, on the scenes that have them.
     pub view: Option<Frames>,
     pub box2d: Option<Frames>,
+    /// Ours on the scene that this one adds to, with that scene's name.
+    pub base: Option<(String, Frames)>,
+    /// Ours on a pool of one thread, where Rapier has threads.
+    pub one_thread: Option<Frames>,
     pub travel: Travel,
     pub heap: Heap,
 }

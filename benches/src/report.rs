@@ -5,7 +5,8 @@ use crate::figures::{Figures, Frames, Samples};
 type Column<'a> = (&'static str, &'a dyn Fn(&Figures) -> String);
 
 fn time(samples: &Samples) -> String {
-    format!("{:.0}", samples.median())
+    let digits = usize::from(samples.median() < 20.0);
+    format!("{:.digits$}", samples.median())
 }
 
 fn size(bytes: f64) -> String {
@@ -85,21 +86,16 @@ pub fn tables(all: &[Figures]) -> String {
             .filter(|row| wanted(row))
             .collect::<Vec<_>>()
     };
-    let over = |figures: &Figures, base: Option<&Figures>, part: fn(&Frames) -> &Samples| {
-        let median = |figures: &Figures| part(&figures.frames[0]).median();
-        base.map_or("-".into(), |base| {
-            format!("{:.2}×", median(figures) / median(base))
-        })
+    fn base(figures: &Figures) -> &(String, Frames) {
+        figures.base.as_ref().expect("a row with a base")
+    }
+    let over_base = |f: &Figures, part: fn(&Figures) -> f64| {
+        let row = all.iter().find(|row| row.name == base(f).0);
+        row.map_or("-".into(), |base| format!("{:.2}×", part(f) / part(base)))
     };
-    let named = |name: String| all.iter().copied().find(|row| row.name == name);
-    let smallest = |f: &Figures| {
-        named(format!(
-            "{}-1000",
-            f.name
-                .trim_end_matches(|c: char| c == '-' || c.is_ascii_digit())
-        ))
-    };
-    let plain = |f: &Figures| named(f.name.replace("characters", "sleepy"));
+    fn one_thread(figures: &Figures) -> &Frames {
+        figures.one_thread.as_ref().expect("a row with threads")
+    }
     fn view(figures: &Figures) -> &Frames {
         figures.view.as_ref().expect("a row with a view")
     }
@@ -129,6 +125,10 @@ pub fn tables(all: &[Figures]) -> String {
                 ("Frame", &|f| each(f, |frames| &frames.frame)),
                 ("Eight steps", &|f| each(f, |frames| &frames.steps)),
                 ("Frame with its steps", &|f| each(f, |frames| &frames.whole)),
+                ("Our frame, in its steps", &|f| {
+                    let ours = &f.frames[0];
+                    spread(&ours.frame.with(&ours.steps, |frame, steps| frame / steps))
+                }),
                 ("Digest: ours / baselines", &|f| {
                     format!(
                         "{} / {}",
@@ -139,27 +139,41 @@ pub fn tables(all: &[Figures]) -> String {
             ],
         ),
         table(
-            "Our frame, as sleepers are added",
-            &those(&|f| f.name.contains("sleepy")),
+            "Ours, against the scene that it adds to",
+            &those(&|f| f.base.is_some()),
             &[
-                ("Against 1,000 sleepers", &|f| {
-                    over(f, smallest(f), |frames| &frames.frame)
+                ("That scene", &|f| base(f).0.clone()),
+                ("Frame", &|f| {
+                    against(&f.frames[0], &base(f).1, |frames| &frames.frame)
                 }),
-                ("Against its steps", &|f| {
-                    spread(
-                        &f.frames[0]
-                            .frame
-                            .with(&f.frames[0].steps, |frame, steps| frame / steps),
-                    )
+                ("Hold", &|f| {
+                    against(&f.frames[0], &base(f).1, |frames| &frames.hold)
+                }),
+                ("Take", &|f| {
+                    against(&f.frames[0], &base(f).1, |frames| &frames.take)
+                }),
+                ("Steps", &|f| {
+                    against(&f.frames[0], &base(f).1, |frames| &frames.steps)
+                }),
+                ("Digest", &|f| over_base(f, |f| f.travel.digest.median())),
+                ("Heap of 16 ticks", &|f| {
+                    over_base(f, |f| f.heap.kept[0] as f64)
                 }),
             ],
         ),
         table(
-            "Controllers through `World::edit`, against `sleepy`",
-            &those(&|f| f.name.contains("characters")),
+            "Times faster than on a pool of one thread",
+            &those(&|f| f.one_thread.is_some()),
             &[
-                ("Hold", &|f| over(f, plain(f), |frames| &frames.hold)),
-                ("Take", &|f| over(f, plain(f), |frames| &frames.take)),
+                ("Frame", &|f| {
+                    against(one_thread(f), &f.frames[0], |frames| &frames.frame)
+                }),
+                ("Hold", &|f| {
+                    against(one_thread(f), &f.frames[0], |frames| &frames.hold)
+                }),
+                ("Take", &|f| {
+                    against(one_thread(f), &f.frames[0], |frames| &frames.take)
+                }),
             ],
         ),
         table(
@@ -206,6 +220,7 @@ pub fn tables(all: &[Figures]) -> String {
                         .map(|kept| format!("{:.2}", kept as f64 / f.heap.image as f64))
                         .join(" / ")
                 }),
+                ("Our further tick", &|f| size(f.heap.tick as f64)),
                 ("Our buffers, in images", &|f| {
                     format!("{:.2}", f.heap.buffers[0] as f64 / f.heap.image as f64)
                 }),

@@ -21,7 +21,7 @@ pub trait Contender: Rollback {
 /// Ours, then the bincode baseline, then the clone baseline, each with its own copy of `world`.
 pub fn all(scene: Scene, world: &PhysicsWorld) -> [Box<dyn Contender>; 3] {
     [
-        Way::<World, _>::boxed(scene, world, History::new(KEPT)),
+        ours(scene, world),
         Way::<PhysicsWorld, [Vec<u8>; KEPT]>::boxed(scene, world, Default::default()),
         Way::<PhysicsWorld, [Option<Sets>; KEPT]>::boxed(scene, world, Default::default()),
     ]
@@ -30,6 +30,23 @@ pub fn all(scene: Scene, world: &PhysicsWorld) -> [Box<dyn Contender>; 3] {
 /// Ours with the sets kept apart, and a new view for each call.
 pub fn view(scene: Scene, world: &PhysicsWorld) -> Box<dyn Contender> {
     Way::<Apart, _>::boxed(scene, world, History::new(KEPT))
+}
+
+/// Ours alone.
+pub fn ours(scene: Scene, world: &PhysicsWorld) -> Box<dyn Contender> {
+    Way::<World, _>::boxed(scene, world, History::new(KEPT))
+}
+
+/// Ours on a pool of one thread, if Rapier has threads.
+pub fn one_thread(scene: Scene, world: &PhysicsWorld) -> Option<Box<dyn Contender>> {
+    cfg!(feature = "parallel").then(|| {
+        let mut world = World::from(copy(world));
+        #[cfg(feature = "parallel")]
+        (world.physics_pipeline.configure_thread_pool(1)).expect("a thread");
+        world.settle();
+        let ring = History::new(KEPT);
+        Box::new(Way { scene, world, ring }) as _
+    })
 }
 
 /// A clone of every set, beside fresh pipelines.

@@ -3,8 +3,9 @@
 use super::contenders;
 use super::dim::adapter::rapier::prelude::*;
 use super::dim::adapter::{Held, History, Memory, World};
+use super::dim::catalogue::{CUBES, Scene, WARM_UP};
 use super::dim::game::{image, motion};
-use super::dim::scenes::{self, Scene, WARM_UP};
+use super::dim::{at, place, scenes};
 use crate::figures::{Figures, Heap, Samples, Travel};
 use crate::rollback::{KEPT, Rollback, fill, frame, race, timed};
 
@@ -26,7 +27,7 @@ fn box2d(scene: Scene) -> Option<Box<dyn Rollback>> {
     match scene {
         #[cfg(feature = "box2d")]
         Scene::Stacks(_) | Scene::Sleepy(_) if DIM == 2 => {
-            let twin = crate::scenes::d2::scenes::Scene::ALL
+            let twin = crate::scenes::d2::catalogue::Scene::ALL
                 .into_iter()
                 .find(|twin| twin.name() == scene.name())?;
             Some(Box::new(crate::box2d::Box2d::warm(&twin.build())))
@@ -42,11 +43,14 @@ pub fn times(name: &str, progress: &dyn Fn(usize)) -> Figures {
     let mut all = Vec::from(contenders::all(scene, &world));
     let has_view = matches!(
         scene,
-        Scene::Sleepy(scenes::CUBES) | Scene::SleepyEdited(scenes::CUBES) | Scene::Characters
+        Scene::Sleepy(CUBES) | Scene::SleepyEdited(CUBES) | Scene::Characters
     );
     all.extend(has_view.then(|| contenders::view(scene, &world)));
+    all.extend(contenders::one_thread(scene, &world));
+    let mut base = (scene.base()).map(|base| contenders::ours(base, &base.warm()));
     let mut box2d = box2d(scene);
     let mut racers: Vec<&mut dyn Rollback> = all.iter_mut().map(|one| &mut **one as _).collect();
+    racers.extend(base.iter_mut().map(|one| &mut **one as &mut dyn Rollback));
     racers.extend(box2d.iter_mut().map(|one| &mut **one as &mut dyn Rollback));
     let mut frames = race(&mut racers, WARM_UP, progress).into_iter();
     let is_same = all
@@ -56,15 +60,18 @@ pub fn times(name: &str, progress: &dyn Fn(usize)) -> Figures {
         .as_ref()
         .is_none_or(|baseline| baseline.awake() == all[0].awake());
     assert!(is_same && is_alike, "the contenders played different games");
-    drop((all, box2d));
+    let awake = all[0].awake();
+    drop((all, base, box2d));
     let mut next = || frames.next().expect("frames for each contender");
     Figures {
         name: format!("{DIM}d/{name}"),
         bodies: world.bodies.len() - 1,
-        awake: world.islands.num_active_bodies(),
+        awake,
         image: image(&world).len(),
         frames: [(); 3].map(|()| next()),
-        view: has_view.then(next),
+        view: has_view.then(&mut next),
+        one_thread: cfg!(feature = "parallel").then(&mut next),
+        base: (scene.base()).map(|base| (format!("{DIM}d/{}", base.name()), next())),
         box2d: frames.next(),
         travel: travel(scene, &world),
         heap: Default::default(),
@@ -142,12 +149,28 @@ pub fn heap(name: &str, live: &dyn Fn() -> usize, largest: &dyn Fn() -> usize) -
         heap.kept[who] = with_ticks - live();
         heap.buffers[who] = with_all - with_ticks;
     }
+    let mut world = World::from(world);
+    let mut play = |tick| {
+        scene.play(&mut world, tick);
+        world.hold().expect("hold")
+    };
+    let mut ticks = Vec::from_iter((WARM_UP..WARM_UP + 2 * KEPT as u64).map(&mut play));
+    drop(world);
+    ticks.drain(..KEPT - 1);
+    let with_all = live();
+    ticks.drain(..KEPT);
+    heap.tick = (with_all - live()) / KEPT;
     heap
 }
 
-/// Plays 100,000 takes and holds on a small drum, and tells `report` each tenth of the way.
-pub fn soak(report: &dyn Fn(u64)) {
+/// Plays 100,000 takes and holds on a small drum beside that many `sleepers`, and tells `report`
+/// each tenth of the way.
+pub fn soak(sleepers: usize, report: &dyn Fn(u64)) {
     let mut world = World::from(scenes::churn(40, 1));
+    for index in 0..sleepers {
+        let position = at(40.0, 0.5, 0.0) + place(index, sleepers, 2.0);
+        world.insert(scenes::dynamic(position), scenes::block(0.5, 0.5, 0.5));
+    }
     let mut history = History::new(KEPT);
     history.hold(0, &world).expect("hold");
     for tick in 0..100_000 {

@@ -42,9 +42,14 @@ fn main() {
     AllocationRegistry::set_global_tracker(Counter).expect("set once");
     AllocationRegistry::enable_tracking();
     if name == "soak" {
-        return d3::measure::soak(&|takes| {
-            println!("{takes} takes: {} bytes live", LIVE.load(Relaxed))
-        });
+        // Without sleepers each tick is written whole, and with them as its changes.
+        for sleepers in [0, 400] {
+            d3::measure::soak(sleepers, &|takes| {
+                let live = LIVE.load(Relaxed);
+                println!("{sleepers} sleepers, {takes} takes: {live} bytes live");
+            });
+        }
+        return;
     }
     let (live, largest) = (|| LIVE.load(Relaxed), || LARGEST.swap(0, Relaxed));
     let heap = match name.split_once('/') {

@@ -75,11 +75,19 @@ impl Buffer {
         Self { bytes, len: 0 }
     }
 
-    /// The written bytes and the room after them, at most `most` in all.
-    pub fn into_room(mut self, most: usize) -> Vec<u8> {
-        self.bytes.truncate(most.max(self.len));
-        self.bytes.shrink_to_fit();
+    /// The written bytes, and at most a quarter more of room.
+    pub fn into_room(mut self) -> Vec<u8> {
+        if self.bytes.capacity() > self.len + self.len / 4 + 4 * ROOM {
+            self.bytes.truncate(self.len + self.len / 8 + ROOM);
+            self.bytes.shrink_to_fit();
+        }
         self.bytes
+    }
+
+    /// Moves written bytes down to `to`.
+    #[inline]
+    pub fn move_down(&mut self, from: std::ops::Range<usize>, to: usize) {
+        self.bytes.copy_within(from, to);
     }
 
     pub fn truncate(&mut self, len: usize) {
@@ -109,7 +117,22 @@ impl Buffer {
 
     /// Pushes every item, with the cursor kept in registers between them.
     #[inline]
-    pub fn extend<I, F>(&mut self, mut items: I, filter: F) -> Result<(), Error>
+    pub fn extend<I, F>(&mut self, items: I, filter: F) -> Result<(), Error>
+    where
+        I: Iterator<Item: Serialize>,
+        F: Filter,
+    {
+        self.extend_noting(items, filter, |_| {})
+    }
+
+    /// The same, telling `note` where each item ends.
+    #[inline]
+    pub fn extend_noting<I, F>(
+        &mut self,
+        mut items: I,
+        filter: F,
+        mut note: impl FnMut(usize),
+    ) -> Result<(), Error>
     where
         I: Iterator<Item: Serialize>,
         F: Filter,
@@ -127,9 +150,11 @@ impl Buffer {
                     Ok(after) => room = after,
                     Err(_) => break (item, rest),
                 }
+                note(total - room.len());
             };
             self.len = total - rest;
             self.push_cold(&item, filter)?;
+            note(self.len);
         }
     }
 

@@ -10,7 +10,9 @@ use std::ops::Range;
 use super::items::Items;
 use super::sheet::Sheet;
 use crate::Error;
-use crate::store::{Cut, HeldList, Layout, Mark, Page, Paged, Record, Section, Shared, Splice};
+use crate::store::{
+    Cut, HeldList, Layout, Mark, Page, Paged, Placed, Record, Section, Shared, Splice,
+};
 
 /// What a draft knows of the tick before.
 pub struct Changes<'a> {
@@ -100,10 +102,14 @@ impl Changes<'_> {
                 let is_on_it = |number: &&u32| (**number as usize) < numbers.end;
                 let on_it;
                 (on_it, suspects) = suspects.split_at(suspects.iter().take_while(is_on_it).count());
-                writer.page(on_it.iter().map(|number| *number as usize), numbers.end)?
+                let runs = on_it.chunk_by(|a, b| a + 1 == *b);
+                writer.page(
+                    runs.map(|run| run[0] as usize..run[0] as usize + run.len()),
+                    numbers.end,
+                )?
             } else {
                 let is_base = |page: &Page| page.has_only(numbers.len(), cut.lines_up());
-                writer.page(numbers.clone(), numbers.end)?
+                writer.page(std::iter::once(numbers.clone()), numbers.end)?
                     && old.is_some()
                     && (writer.sheet.placed.len() > own || base.page(place).is_some_and(is_base))
             };
@@ -139,34 +145,96 @@ impl Writer<'_> {
     /// Writes the records before number `end` that differ from the base. It says whether enough of
     /// them changed for the page to stay unsettled.
     #[inline]
-    fn page(&mut self, suspects: impl Iterator<Item = usize>, end: usize) -> Result<bool, Error> {
+    fn page(
+        &mut self,
+        suspects: impl Iterator<Item = Range<usize>>,
+        end: usize,
+    ) -> Result<bool, Error> {
         let (own, mut changed) = (self.sheet.placed.len(), 0);
-        for number in suspects {
-            self.carry(number);
-            let start = self.sheet.out.len();
-            self.items.encode(number..number + 1, self.sheet)?;
-            let is_own = self.next_old() == Some(number as u32);
-            let old = match &self.old {
-                Some(old) if is_own => Some(old.at(self.cursor)),
-                _ => self.cut.record_in(self.base, number),
-            };
-            self.cursor += usize::from(is_own);
-            let mark = self
-                .sheet
-                .marks
-                .last()
-                .filter(|_| self.cut.shares)
-                .copied()
-                .flatten();
-            let bytes = &self.sheet.out.written()[start..];
-            if old.is_none_or(|old| old.mark() != mark || old.bytes != bytes) {
-                changed += 1;
-            } else if !is_own {
-                self.truncate(self.sheet.placed.len() - 1);
+        for run in suspects {
+            self.carry(run.start);
+            let first = self.sheet.placed.len();
+            self.items.encode(self.cut, run.clone(), self.sheet)?;
+            match run.len() > 2 && self.is_base_page(first, run) {
+                true => self.truncate(first),
+                false => changed += self.sift(first),
             }
         }
         self.carry(end);
         Ok(self.sheet.placed.len() - own <= 3 * changed)
+    }
+
+    /// Whether the records that were placed from `first` on are a whole page that has not changed.
+    #[inline]
+    fn is_base_page(&self, first: usize, numbers: Range<usize>) -> bool {
+        let (placed, place) = (
+            &self.sheet.placed[first..],
+            self.cut.place_of(numbers.start),
+        );
+        let (start, count) = (
+            placed[0].start,
+            if self.cut.shares { placed.len() } else { 0 },
+        );
+        let marks = self.sheet.marks[self.sheet.marks.len() - count..]
+            .iter()
+            .zip(placed);
+        let marks = marks.filter_map(|(mark, own)| {
+            mark.map(|(at, address)| ((own.start - start) as usize + at, address))
+        });
+        numbers == self.cut.on(place, self.len)
+            && self
+                .next_old()
+                .is_none_or(|next| next as usize >= numbers.end)
+            && self.base.page(place).is_some_and(|page| {
+                page.bytes() == &self.sheet.out.written()[start as usize..]
+                    && page.has_ends(placed.iter().map(|own| own.end - start))
+                    && marks.eq(page.splices().iter().map(|old| (old.at, old.address)))
+            })
+    }
+
+    /// Of the records that were placed from `first` on, takes back those that the old list had from
+    /// its base, and that are the same. It counts those that changed.
+    #[inline]
+    fn sift(&mut self, first: usize) -> usize {
+        let (mut kept, mut changed, count) = (first, 0, self.sheet.placed.len());
+        let (mut end, marks) = (self.sheet.placed[first].start, self.sheet.marks.len());
+        let mark_of = |index: usize| marks - (count - index);
+        for index in first..count {
+            let own = self.sheet.placed[index];
+            let is_own = self.next_old() == Some(own.number);
+            let old = match &self.old {
+                Some(old) if is_own => Some(old.at(self.cursor)),
+                _ => self.cut.record_in(self.base, own.number as usize),
+            };
+            self.cursor += usize::from(is_own);
+            let (sheet, span) = (&mut *self.sheet, own.start as usize..own.end as usize);
+            let mark = self
+                .cut
+                .shares
+                .then(|| sheet.marks[mark_of(index)])
+                .flatten();
+            let bytes = &sheet.out.written()[span.clone()];
+            let is_same = old.is_some_and(|old| old.mark() == mark && old.bytes == bytes);
+            if is_same && !is_own {
+                continue;
+            }
+            let start = end;
+            end += span.len() as u32;
+            if kept < index {
+                sheet.out.move_down(span, start as usize);
+                sheet.placed[kept] = Placed { start, end, ..own };
+                if self.cut.shares {
+                    sheet.marks[mark_of(kept)] = mark;
+                }
+            }
+            (kept, changed) = (kept + 1, changed + usize::from(!is_same));
+        }
+        self.sheet.out.truncate(end as usize);
+        self.sheet.placed.truncate(kept);
+        if self.cut.shares {
+            self.sheet.marks.truncate(mark_of(kept));
+        }
+        changed
     }
 
     /// Copies the old list's own records before number `end`.

@@ -35,27 +35,18 @@ impl<P: Plan> Visit for Planned<'_, '_, P> {
     #[inline(always)]
     fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Error> {
         if self.1.defers(name) {
-            self.0.sheet.end_list(0..0, self.0.sheet.placed.len(), 0);
-            return Ok(());
+            return self.0.leave_out();
         }
         walk(self, value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn list<I: Iterator<Item: Serialize>>(&mut self, items: I, len: usize) -> Result<(), Error> {
-        let (next, cut, plan) = (0, self.0.cut(), self.1);
-        self.0.list(
-            &mut Typed {
-                items,
-                next,
-                cut,
-                plan,
-            },
-            len,
-        )
+        let (next, plan) = (0, self.1);
+        self.0.list(&mut Typed { items, next, plan }, len)
     }
 
-    #[inline]
+    #[inline(always)]
     fn scalar<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
         self.0.sheet.out.push(value, ())
     }
@@ -94,25 +85,34 @@ impl<'a> Draft<'a> {
         }
     }
 
-    #[inline]
-    fn cut(&self) -> Cut {
-        self.layout.cut(self.sheet.overlays.len())
-    }
-
     fn list(&mut self, items: &mut dyn Items, len: usize) -> Result<(), Error> {
-        self.sheet.out.put(&(len as u64).to_le_bytes());
+        self.sheet.out.push(&(len as u64), ())?;
         self.section(items, len)
     }
 
-    #[inline]
+    fn leave_out(&mut self) -> Result<(), Error> {
+        self.sheet.out.push(&0_u64, ())?;
+        self.sheet.end_list(0..0, self.sheet.placed.len(), 0);
+        self.head = self.sheet.out.len();
+        Ok(())
+    }
+
+    #[inline(always)]
     fn section(&mut self, items: &mut dyn Items, len: usize) -> Result<(), Error> {
-        let (head, count) = (self.head..self.sheet.out.len(), self.cut().records(len));
+        let head = self.head..self.sheet.out.len();
         match &mut self.way {
             Way::Whole([part, parts]) => {
                 let first = self.sheet.placed.len();
                 if len > 0 {
+                    let cut = self.layout.cut(self.sheet.overlays.len());
+                    let count = cut.records(len);
                     let bound = |part: usize| (count as u64 * part as u64 / *parts as u64) as usize;
-                    items.encode(bound(*part)..bound(*part + 1), self.sheet)?;
+                    let own = if *parts == 1 {
+                        0..count
+                    } else {
+                        bound(*part)..bound(*part + 1)
+                    };
+                    items.encode(cut, own, self.sheet)?;
                 }
                 self.sheet.end_list(head, first, len);
             }
@@ -126,7 +126,7 @@ impl<'a> Draft<'a> {
 struct NoItems;
 
 impl Items for NoItems {
-    fn encode(&mut self, _: Range<usize>, _: &mut Sheet) -> Result<(), Error> {
+    fn encode(&mut self, _: Cut, _: Range<usize>, _: &mut Sheet) -> Result<(), Error> {
         Ok(())
     }
 }

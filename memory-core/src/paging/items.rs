@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::sheet::Sheet;
 use crate::Error;
 use crate::codec::encoder::Filter;
-use crate::store::Cut;
+use crate::store::{Cut, Placed};
 
 /// An adapter's knowledge of one value that a [`Draft`](super::Draft) writes.
 pub trait Plan {
@@ -34,40 +34,53 @@ pub trait Plan {
 
 pub(super) trait Items {
     /// Places these records on `sheet`. They come after any that were asked for before.
-    fn encode(&mut self, numbers: Range<usize>, sheet: &mut Sheet) -> Result<(), Error>;
+    fn encode(&mut self, cut: Cut, numbers: Range<usize>, sheet: &mut Sheet) -> Result<(), Error>;
 }
 
 pub(super) struct Typed<'a, I, P> {
     pub items: I,
     /// The number of the next of them.
     pub next: usize,
-    pub cut: Cut,
     pub plan: &'a P,
 }
 
 impl<I: Iterator<Item: Serialize>, P: Plan> Items for Typed<'_, I, P> {
-    fn encode(&mut self, numbers: Range<usize>, sheet: &mut Sheet) -> Result<(), Error> {
-        let (each, filter) = (self.cut.per_record(), P::Filter::default());
+    fn encode(&mut self, cut: Cut, numbers: Range<usize>, sheet: &mut Sheet) -> Result<(), Error> {
+        let (each, filter) = (cut.per_record(), P::Filter::default());
         if let Some(last) = (numbers.start * each - self.next).checked_sub(1) {
             self.items.nth(last);
         }
         self.next = numbers.end * each;
         let first = sheet.out.len();
-        for number in numbers {
-            let start = sheet.out.len();
-            if const { P::SHARES } && self.cut.shares {
-                let room = Cell::new(None);
-                if let Some(item) = self.items.next() {
-                    sheet.out.push(&item, Marking(filter, &room))?;
-                }
+        if const { P::SHARES } && cut.shares {
+            for (number, item) in numbers.zip(&mut self.items) {
+                let (start, room) = (sheet.out.len(), Cell::new(None));
+                sheet.out.push(&item, Marking(filter, &room))?;
                 let at = room.get().map(|room| sheet.out.offset_of(room) - start);
                 sheet
                     .marks
                     .push(at.map(|at| (at, self.plan.address(number))));
-            } else {
-                sheet.out.extend(self.items.by_ref().take(each), filter)?;
+                sheet.place(number, start);
             }
-            sheet.place(number, start);
+        } else if each == 1 {
+            let (mut number, mut start) = (numbers.start as u32, first as u32);
+            let items = self.items.by_ref().take(numbers.len());
+            sheet.out.extend_noting(items, filter, |end| {
+                let (slab, end) = (0, end as u32);
+                sheet.placed.push(Placed {
+                    number,
+                    slab,
+                    start,
+                    end,
+                });
+                (number, start) = (number + 1, end);
+            })?;
+        } else {
+            for number in numbers {
+                let start = sheet.out.len();
+                sheet.out.extend(self.items.by_ref().take(each), filter)?;
+                sheet.place(number, start);
+            }
         }
         sheet.encoded += sheet.out.len() - first;
         Ok(())

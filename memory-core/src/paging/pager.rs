@@ -40,6 +40,7 @@ impl Pager {
         share: &mut dyn FnMut(usize) -> Option<Shared>,
     ) -> Result<Paged, Error> {
         self.last = [sheet.out.len(), sheet.placed.len(), sheet.marks.len()];
+        let row = (!builds_on && others.is_empty()).then_some(sheet.out.len());
         if !others.is_empty() {
             join(&mut sheet, &others);
         }
@@ -51,7 +52,7 @@ impl Pager {
                 return Err(Error::Encode("over 4 GB changed in one tick".into()));
             }
             self.last[0] = self.last[0].max(len);
-            slabs.push(self.slabs.lend(out.into_room(len + len / 8 + 2 * ROOM)));
+            slabs.push(self.slabs.lend(out.into_room()));
         }
         let shared_bases = previous.filter(|_| builds_on).map(|tick| &tick.0.bases);
         let mut bases = shared_bases.unwrap_or(&layout.blank).clone();
@@ -73,6 +74,7 @@ impl Pager {
             placed: sheet.placed,
             splices,
             slabs,
+            row,
             late: None,
             sections: OnceLock::new(),
         })))

@@ -39,7 +39,7 @@ impl Sheet {
         self.overlays.push(Overlay {
             head: head.start as u32..head.end as u32,
             placed: first as u32..self.placed.len() as u32,
-            len,
+            len: len as u32,
         });
     }
 }

@@ -24,7 +24,7 @@ pub trait Visit: Sized {
 }
 
 /// Tells `visitor` what `value` is made of.
-#[inline]
+#[inline(always)]
 pub fn walk<T: Serialize + ?Sized>(visitor: &mut impl Visit, value: &T) -> Result<(), Error> {
     visitor.meets(value);
     match value.serialize(Walker(visitor)) {
@@ -105,6 +105,7 @@ impl<V: Visit> ser::Serializer for Walker<'_, V> {
         serialize_struct_variant(Name, u32, Name, usize) -> Never;
     }
 
+    #[inline(always)]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(
         self,
         _: Name,
@@ -121,6 +122,7 @@ impl<V: Visit> ser::Serializer for Walker<'_, V> {
         Ok(self)
     }
 
+    #[inline(always)]
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<(), Halt> {
         let items = items.into_iter();
         match items.size_hint() {
@@ -138,6 +140,7 @@ impl<V: Visit> ser::SerializeTupleStruct for Walker<'_, V> {
     type Ok = ();
     type Error = Halt;
 
+    #[inline(always)]
     fn serialize_field<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Halt> {
         Ok(walk(self.0, value)?)
     }
@@ -151,6 +154,7 @@ impl<V: Visit> ser::SerializeStruct for Walker<'_, V> {
     type Ok = ();
     type Error = Halt;
 
+    #[inline(always)]
     fn serialize_field<T: Serialize + ?Sized>(
         &mut self,
         field: Name,

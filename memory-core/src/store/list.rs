@@ -18,6 +18,7 @@ pub struct Cut {
 
 impl Cut {
     /// Each page is one record. `per_page` must be a power of two.
+    #[inline]
     pub const fn by_page(per_page: usize) -> Self {
         let (page, shares) = (per_page.ilog2(), false);
         let record = page;
@@ -88,7 +89,7 @@ impl Cut {
     }
 
     /// Record `number` as the pages of `base` have it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn record_in(self, base: &Section, number: usize) -> Option<Record<'_>> {
         let page = base.page(self.place_of(number))?;
         page.record(number & ((1 << (self.page - self.record)) - 1))
@@ -170,6 +171,12 @@ impl<'a> HeldList<'a> {
         if is_same_base && self.is_plain && other.is_plain {
             return;
         }
+        if self.is_whole() {
+            let mut old = other.records(0);
+            let own = self.records(0).enumerate();
+            let new = own.filter(|(_, own)| old.next() != Some(*own));
+            return new.for_each(|(number, own)| visit(number, own));
+        }
         let placed = self.placed.iter().chain(other.placed);
         let mut numbers = Vec::from_iter(placed.map(|one| one.number as usize));
         if !is_same_base {
@@ -229,20 +236,21 @@ impl<'a> HeldList<'a> {
         }
     }
 
-    /// Visits each page that is not the base's: its place, which of `placed` lie on it, and all its
-    /// records.
-    fn for_each_own_page(&self, mut visit: impl FnMut(usize, Range<usize>, &[Record<'a>])) {
-        let (mut first, mut records) = (0, Vec::new());
-        while let Some(one) = self.placed.get(first) {
-            let place = self.cut.place_of(one.number as usize);
-            let (numbers, mut cursor) = (self.cut.on(place, self.len), first);
-            let is_on_it = |one: &&Placed| (one.number as usize) < numbers.end;
-            let end = first + self.placed[first..].iter().take_while(is_on_it).count();
-            records.clear();
-            records.extend(numbers.filter_map(|number| self.next(&mut cursor, number)));
-            visit(place, first..end, &records);
-            first = end;
-        }
+    /// The place of each page that is not the base's, and which of `placed` lie on it.
+    fn own_pages(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let place = |one: &Placed| self.cut.place_of(one.number as usize);
+        let pages = self.placed.chunk_by(move |a, b| place(a) == place(b));
+        pages.scan(0, move |end, own| {
+            let start = std::mem::replace(end, *end + own.len());
+            Some((place(&own[0]), start..*end))
+        })
+    }
+
+    /// Makes `records` all those of such a page.
+    fn gather(&self, place: usize, mut cursor: usize, records: &mut Vec<Record<'a>>) {
+        records.clear();
+        let numbers = self.cut.on(place, self.len);
+        records.extend(numbers.filter_map(|number| self.next(&mut cursor, number)));
     }
 
     /// Its pages, of which it makes those that it does not share.
@@ -250,12 +258,16 @@ impl<'a> HeldList<'a> {
         if self.is_plain {
             return self.base.clone();
         }
-        let mut pages = vec![(0, Page::new(self.head.into()))];
-        self.for_each_own_page(|place, _, records| {
-            let page = Page::of_records(records, self.cut.lines_up(), self.base.page(place));
-            pages.push((place, page));
+        let mut records = Vec::new();
+        let own = self.own_pages().map(|(place, own)| {
+            self.gather(place, own.start, &mut records);
+            (
+                place,
+                Page::of_records(&records, self.cut.lines_up(), self.base.page(place)),
+            )
         });
-        (self.base).changed(self.cut.page_count(self.len), pages.into_iter())
+        let pages = std::iter::once((0, Page::new(self.head.into()))).chain(own);
+        self.base.changed(self.cut.page_count(self.len), pages)
     }
 
     /// The hash of [`section`](Self::section), which it does not make.
@@ -263,16 +275,33 @@ impl<'a> HeldList<'a> {
         if self.is_plain {
             return self.base.hash();
         }
-        let (mut hasher, mut joined, mut done) = (Hasher::default(), Vec::new(), 1);
+        let (mut hasher, mut done) = (Hasher::default(), 1);
+        let (mut records, mut patches, mut joined) = (Vec::new(), Vec::new(), Vec::new());
         hasher.hash(Hash::of(self.head));
         let shared = |hasher: &mut Hasher, places: Range<usize>| {
             let pages = places.filter_map(|place| self.base.page(place));
             pages.for_each(|page| hasher.hash(page.hash()));
         };
-        self.for_each_own_page(|place, own, records| {
+        for (place, own) in self.own_pages() {
             shared(&mut hasher, std::mem::replace(&mut done, place + 1)..place);
+            let (numbers, old) = (self.cut.on(place, self.len), self.base.page(place));
+            let is_near = |old: &&Page| {
+                4 * own.len() <= numbers.len() && old.has_only(numbers.len(), self.cut.lines_up())
+            };
+            let new = |at: usize| (self.placed[at].number as usize - numbers.start, self.at(at));
+            let near = old.filter(is_near);
+            if let Some(hash) =
+                near.and_then(|old| old.hash_with(own.clone().map(new), &mut patches))
+            {
+                hasher.hash(hash);
+                continue;
+            }
             let (first, last) = (self.placed[own.start], self.placed[own.end - 1]);
-            let bytes = if own.len() == records.len() && first.slab == last.slab {
+            let is_in_a_row = own.len() == numbers.len() && first.slab == last.slab;
+            if self.cut.shares || !is_in_a_row {
+                self.gather(place, own.start, &mut records);
+            }
+            let bytes = if is_in_a_row {
                 &self.slabs[first.slab as usize].bytes[first.start as usize..last.end as usize]
             } else {
                 joined.clear();
@@ -281,10 +310,12 @@ impl<'a> HeldList<'a> {
                     .for_each(|one| joined.extend_from_slice(one.bytes));
                 &joined
             };
-            let splices = || Splices::of(records.iter().copied(), self.base.page(place));
-            let splices = self.cut.shares.then(splices).flatten();
-            hasher.hash(Hash::of(bytes).with(splices.as_ref()));
-        });
+            let splices = self
+                .cut
+                .shares
+                .then(|| Splices::of(records.iter().copied(), old));
+            hasher.hash(Hash::of(bytes).with(splices.flatten().as_ref()));
+        }
         shared(&mut hasher, done..self.cut.page_count(self.len));
         hasher.finish()
     }

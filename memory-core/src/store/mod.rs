@@ -6,6 +6,7 @@ mod list;
 mod page;
 mod paged;
 pub(crate) mod pool;
+mod rehash;
 mod section;
 mod shared;
 mod slab;

@@ -1,6 +1,7 @@
 use std::fmt;
 use std::sync::{Arc, LazyLock, OnceLock, Weak};
 
+use super::rehash::{self, Patch, Sums};
 use super::{Hash, Hasher, Shared};
 
 /// The most records of a page whose ends travel with it.
@@ -30,6 +31,8 @@ struct PageData {
     /// Whether the ends travel with it.
     lines_up: bool,
     hash: OnceLock<Hash>,
+    /// What spares reading it all, once a page that differs from it a little has been hashed.
+    sums: OnceLock<Box<[Sums]>>,
 }
 
 /// The bytes of one or more items of a list.
@@ -171,6 +174,7 @@ impl Page {
             ends: ends.into_iter().take_while(|end| *end != 0).collect(),
             lines_up: true,
             hash: OnceLock::new(),
+            sums: OnceLock::new(),
         }))
     }
 
@@ -187,6 +191,7 @@ impl Page {
             splices: Splices::of(records.iter().copied(), old),
             lines_up,
             hash: OnceLock::new(),
+            sums: OnceLock::new(),
         }))
     }
 
@@ -225,7 +230,7 @@ impl Page {
     }
 
     /// Record number `index`, if the page knows where that ends.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn record(&self, index: usize) -> Option<Record<'_>> {
         let end = *self.0.ends.get(index)? as usize;
         let start = index.checked_sub(1).map_or(0, |last| self.0.ends[last]) as usize;
@@ -234,6 +239,7 @@ impl Page {
         });
         // Most often each record has one.
         let splice = splices.get(index).filter(is_within).or_else(|| {
+            splices.first()?;
             let first = splices.partition_point(|one| one.at < start);
             splices.get(first).filter(is_within)
         });
@@ -241,6 +247,11 @@ impl Page {
             bytes: self.bytes().get(start..end)?,
             splice: splice.map(|splice| (splice.at - start, splice)),
         })
+    }
+
+    #[inline]
+    pub(crate) fn has_ends(&self, ends: impl Iterator<Item = u32>) -> bool {
+        ends.eq(self.0.ends.iter().copied())
     }
 
     /// Whether it is `count` records and nothing else. A received page is as its sender cut it.
@@ -254,6 +265,35 @@ impl Page {
     pub(crate) fn hash(&self) -> Hash {
         let hash = || Hash::of(self.bytes()).with(self.splice_list());
         *self.0.hash.get_or_init(hash)
+    }
+
+    /// The hash that it would have with these records in the place of its own, if each has the size
+    /// and the shared part of the one that it replaces. `patches` is room to work in.
+    pub(super) fn hash_with<'a>(
+        &self,
+        records: impl Iterator<Item = (usize, Record<'a>)>,
+        patches: &mut Vec<Patch<'a>>,
+    ) -> Option<Hash> {
+        let bytes = Some(self.bytes()).filter(|bytes| bytes.len() >= rehash::SHORTEST)?;
+        patches.clear();
+        for (index, new) in records {
+            let fits =
+                |old: &Record<'_>| (old.bytes.len(), old.mark()) == (new.bytes.len(), new.mark());
+            let old = self.record(index).filter(fits)?;
+            patches.push((self.0.ends[index] as usize - old.bytes.len(), new.bytes));
+        }
+        let value = rehash::rehash(
+            bytes,
+            self.0.sums.get_or_init(|| rehash::sums(bytes)),
+            patches,
+        );
+        Some(
+            Hash {
+                value,
+                opaque: false,
+            }
+            .with(self.splice_list()),
+        )
     }
 }
 

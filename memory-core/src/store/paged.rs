@@ -9,7 +9,7 @@ use std::fmt;
 use std::ops::{Deref, Range};
 use std::sync::{Arc, OnceLock};
 
-use super::{Cut, Hasher, HeldList, Placed, Section, Slab, Splice};
+use super::{Cut, Hasher, HeldList, Placed, Section, Shared, Slab, Splice};
 
 /// The sections that every tick of one kind has.
 #[derive(Debug)]
@@ -54,7 +54,7 @@ pub(crate) struct Overlay {
     /// In the first slab.
     pub head: Range<u32>,
     pub placed: Range<u32>,
-    pub len: usize,
+    pub len: u32,
 }
 
 /// The sections of a tick, as a pager keeps them. A clone costs a reference count.
@@ -69,6 +69,8 @@ pub(crate) struct PagedData {
     /// Those of the list that has shared parts. Ticks in which the same records changed share it.
     pub splices: Option<Arc<[Option<Splice>]>>,
     pub slabs: Vec<Slab>,
+    /// The length of the first slab, if that has every record.
+    pub row: Option<usize>,
     pub late: Option<(usize, Box<dyn Late>, OnceLock<Section>)>,
     pub sections: OnceLock<Vec<Section>>,
 }
@@ -83,6 +85,7 @@ impl Paged {
             placed: Vec::new(),
             splices: None,
             slabs: Vec::new(),
+            row: None,
             late: None,
             sections: OnceLock::new(),
         }))
@@ -96,7 +99,7 @@ impl Paged {
         let mut list = HeldList {
             cut,
             head: &[],
-            len: *len,
+            len: *len as usize,
             base: &own.bases[at],
             is_plain: head.is_empty(),
             placed: &own.placed[placed.start as usize..placed.end as usize],
@@ -120,9 +123,18 @@ impl Paged {
         list
     }
 
-    /// Whether both are the same tick in memory.
-    pub fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+    /// If one thread wrote it whole: its image without the shared parts, in which each list that was
+    /// left out is empty, and those parts.
+    pub fn in_one_row(&self) -> Option<(&[u8], impl Iterator<Item = &Shared>)> {
+        let splices = self
+            .0
+            .splices
+            .as_deref()
+            .unwrap_or_default()
+            .iter()
+            .flatten();
+        let bytes = &self.0.slabs.first()?.bytes[..self.0.row?];
+        Some((bytes, splices.map(|splice| &splice.shared)))
     }
 
     /// What its late section is made from, if that is a `T`.

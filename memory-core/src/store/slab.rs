@@ -40,7 +40,8 @@ impl Slabs {
             (spare.loans, spare.idle) = (0, spare.buffers.len());
         }
         if bytes.len() < len {
-            bytes = vec![0; len + len / 16];
+            bytes.reserve_exact(len + len / 16 - bytes.len());
+            bytes.resize(len + len / 16, 0);
         }
         bytes
     }

@@ -3,12 +3,13 @@
 //! Nothing here can fail: the bytes are those that Rapier's own values gave. So records are
 //! overwritten where they lie, and only those that will not fit are decoded.
 
-use memory_core::adapter::{Paged, Record, Section};
+use memory_core::Error;
+use memory_core::adapter::{Paged, Reader, Record, Section};
 
 use super::patch::{InPlace, Lengths, Patch, lengths};
-use crate::adapter::decode::overwrite;
 use crate::adapter::decode::raw::PairMap;
 use crate::adapter::decode::words::words;
+use crate::adapter::decode::{Supplier, overwrite};
 use crate::adapter::internals::broad_phase::{Pair, Partners, write_partners};
 use crate::adapter::internals::dispatcher;
 use crate::adapter::internals::graph::contact_writer;
@@ -22,6 +23,9 @@ use crate::adapter::tick::pairs::{self, Unsorted};
 use crate::adapter::tick::shapes;
 use crate::rapier::data::{Arena, Index};
 use crate::rapier::prelude::*;
+
+/// Up to this size, decoding a whole tick is quicker than overwriting its records.
+const FEW_BYTES: usize = 32 * 1024;
 
 const OWN: &str = "a tick of this process can be decoded";
 
@@ -39,6 +43,11 @@ pub fn writes_all(then: &Paged) -> bool {
 
 /// Makes the sets, but for that of the soft bodies, those of the tick `then`.
 pub fn write(sets: &mut Sets<'_>, now: Option<&Paged>, then: &Paged) {
+    if let (Some((bytes, shapes)), Some(pairs)) = (then.in_one_row(), then.late::<Unsorted>())
+        && bytes.len() <= FEW_BYTES
+    {
+        return decode_all(sets, bytes, &mut shapes::live(shapes), pairs).expect(OWN);
+    }
     let ticks = Ticks { now, then };
     let records = if writes_all(then) {
         set_refs!(sets).records()
@@ -59,6 +68,27 @@ pub fn write(sets: &mut Sets<'_>, now: Option<&Paged>, then: &Paged) {
     };
     let jobs: &mut [&mut (dyn FnMut() + Send)] = &mut [&mut contacts, &mut others];
     threads.each(jobs, &|_, job| job());
+}
+
+fn decode_all(
+    sets: &mut Sets<'_>,
+    bytes: &[u8],
+    shapes: &mut dyn Iterator<Item = SharedShape>,
+    pairs: &Unsorted,
+) -> Result<(), Error> {
+    let mut reader = Reader::of_bytes(bytes, Supplier::of(shapes));
+    reader.read::<(Vector, IntegrationParameters)>()?;
+    *sets.islands = reader.read()?;
+    *sets.broad_phase = reader.read()?;
+    if let Some(map) = BroadPhaseBvh::fields().pair_map_mut(sets.broad_phase) {
+        map.clone_from(&pairs.0);
+    }
+    dispatcher::replace(sets.narrow_phase, reader.read()?);
+    *sets.bodies = reader.read()?;
+    *sets.colliders = reader.read()?;
+    *sets.impulse_joints = reader.read()?;
+    *sets.multibody_joints = reader.read()?;
+    Ok(())
 }
 
 impl<'a> Ticks<'a> {

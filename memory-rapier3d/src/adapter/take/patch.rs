@@ -81,7 +81,9 @@ impl<'a, S: Large> Patch<'a, S> {
         let patch = Self::new(then, keeps_map, |patch, number, at| {
             let (list, own_len) = (then.list(at), lengths[number]);
             let mut writer = writer.as_mut().filter(|(own, _)| place(*own) == at);
-            if list.len == 0 || (list.is_whole() && writer.is_none()) {
+            // Where everything moves, fetching the present's records would only cost time.
+            let now = now.filter(|_| !list.is_whole() || (writer.is_none() && list.len > 16));
+            if list.len == 0 || (now.is_none() && writer.is_none()) {
                 patch.whole(list);
                 return Some(());
             }
@@ -97,7 +99,7 @@ impl<'a, S: Large> Patch<'a, S> {
                     part.add(list.cut.items(number, list.len));
                 }
             };
-            match now.filter(|_| !list.is_whole()) {
+            match now {
                 Some(now) => list.for_each_differing(&now.list(at), write),
                 None => (0..keep)
                     .zip(list.records(0))

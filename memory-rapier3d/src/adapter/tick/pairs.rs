@@ -18,6 +18,7 @@ use crate::adapter::decode::words::{Id, words};
 use crate::adapter::internals::broad_phase::{Pair, partners};
 use crate::adapter::internals::lists::List;
 use crate::adapter::internals::records::NONE;
+use crate::rapier::prelude::ColliderHandle;
 
 const SLOTS_PER_PAGE: usize = layout::cut(Some(List::Partners)).per_page();
 
@@ -29,17 +30,21 @@ pub struct Unsorted(pub PairMap);
 
 impl Late for Unsorted {
     fn section(&self, blank: &Section) -> Section {
-        let entries = self.0.iter().map(|((first, second), frame)| {
-            let ((a, b), (c, d)) = (first.into_raw_parts(), second.into_raw_parts());
-            (rank(&[a, b, c, d]), *frame)
-        });
-        let mut entries = Vec::from_iter(entries);
-        entries.sort_unstable_by_key(|(rank, _)| *rank);
-        let words = |(rank, frame): (u128, u32)| {
-            let [a, b, c, d] = [96, 64, 32, 0].map(|shift| (rank >> shift) as u32);
-            [a, b, c, d, frame].map(u32::to_le_bytes)
-        };
-        let words = Vec::from_iter(entries.into_iter().map(words));
+        let first = |(first, _): &(ColliderHandle, _)| first.into_raw_parts().0 as usize;
+        // Most colliders come first in only a few pairs, so counting those does most of the sort.
+        let mut ends = vec![0; self.0.keys().map(first).max().map_or(0, |last| last + 2)];
+        self.0.keys().for_each(|key| ends[first(key) + 1] += 1);
+        (1..ends.len()).for_each(|slot| ends[slot] += ends[slot - 1]);
+        let mut pairs = vec![[0; 5]; self.0.len()];
+        for (key, frame) in &self.0 {
+            let ((a, b), (c, d)) = (key.0.into_raw_parts(), key.1.into_raw_parts());
+            pairs[ends[first(key)]] = [a, b, c, d, *frame];
+            ends[first(key)] += 1;
+        }
+        for own in pairs.chunk_by_mut(|a, b| a[0] == b[0]) {
+            own.sort_unstable_by_key(|[a, b, c, d, _]| rank(&[*a, *b, *c, *d]));
+        }
+        let words = Vec::from_iter(pairs.into_iter().map(|pair| pair.map(u32::to_le_bytes)));
         cut(words.as_flattened().as_flattened().as_chunks().0, blank)
     }
 }

@@ -71,10 +71,19 @@ impl Changed {
     /// Says that of the `len` items of `list`, only `items` may have changed.
     pub fn only(&mut self, list: List, len: usize, items: impl IntoIterator<Item = u32>) {
         let cut = cut(Some(list));
-        let items = items.into_iter().filter(|item| (*item as usize) < len);
-        let mut records = Vec::from_iter(items.map(|item| cut.record_of(item as usize) as u32));
-        records.sort_unstable();
-        records.dedup();
+        let mut flags = vec![0_u64; cut.records(len).div_ceil(64)];
+        for item in items.into_iter().filter(|item| (*item as usize) < len) {
+            let record = cut.record_of(item as usize);
+            flags[record / 64] |= 1 << (record % 64);
+        }
+        let mut records =
+            Vec::with_capacity(flags.iter().map(|word| word.count_ones() as usize).sum());
+        for (first, mut word) in (0..).step_by(64).zip(flags) {
+            while word != 0 {
+                records.push(first + word.trailing_zeros());
+                word &= word - 1;
+            }
+        }
         self.set(list, records);
     }
 

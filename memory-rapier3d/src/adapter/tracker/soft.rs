@@ -160,9 +160,10 @@ impl Soft {
     /// Adds what may have changed in the set.
     pub fn follow(&self, changed: &mut Changed) {
         if !self.was_edited {
+            let last = self.stirred.list().iter().max();
             changed.only(
                 List::SoftBodies,
-                usize::MAX,
+                last.map_or(0, |last| *last as usize + 1),
                 self.stirred.list().iter().copied(),
             );
         }

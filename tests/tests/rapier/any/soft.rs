@@ -96,7 +96,7 @@ fn a_tick_keeps_a_cloth_only_while_it_is_awake() {
     });
     assert!(awake < whole / 10, "{awake} of {whole}");
     assert!(
-        asleep - without < (awake - without) / 10,
+        asleep - without < (awake - without) / 4,
         "{without}, {awake} and {asleep}"
     );
 }

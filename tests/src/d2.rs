@@ -55,7 +55,7 @@ pub fn cloth(corner: Vector) -> SoftBodyBuilder {
 }
 
 /// A small soft body with a closed surface.
-fn jelly(middle: Vector) -> SoftBodyBuilder {
+pub fn jelly(middle: Vector) -> SoftBodyBuilder {
     SoftBodyBuilder::disk(middle, 0.6, 10)
 }
 

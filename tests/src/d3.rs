@@ -58,7 +58,7 @@ pub fn cloth(corner: Vector) -> SoftBodyBuilder {
 }
 
 /// A small soft body with a closed surface.
-fn jelly(middle: Vector) -> SoftBodyBuilder {
+pub fn jelly(middle: Vector) -> SoftBodyBuilder {
     SoftBodyBuilder::cuboid(middle, Vector::splat(0.5), 3, 2, 2)
 }
 

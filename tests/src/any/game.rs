@@ -27,6 +27,14 @@ impl From<PhysicsWorld> for Apart {
 pub struct Oracle(pub PhysicsWorld);
 
 impl Oracle {
+    /// Drops the table of awake bodies in a world with soft bodies, which only the adapter can do.
+    /// It goes stale only through an edit that is hidden from Rapier.
+    pub fn forget_a_hidden_edit(&mut self) {
+        if !self.0.soft_bodies.is_empty() {
+            self.0 = World::from(std::mem::take(&mut self.0)).into_inner();
+        }
+    }
+
     fn forget(&mut self, will_step: bool) {
         let world = &mut self.0;
         (world.physics_pipeline, world.ccd_solver) = Default::default();

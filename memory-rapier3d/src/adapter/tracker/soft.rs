@@ -4,9 +4,8 @@
 //! collider for each of its meshes. It writes to those and to the proxies' other colliders, shapes
 //! included, often without listing them or on a list that the same step empties. Its contacts are
 //! in the pairs of its meshes. So a soft body that is *stirred* has all of them marked as edited,
-//! and the other files here follow from there, as they do for any edit. Its attachments link
-//! islands as joints do, so the islands of the attached bodies are suspects. Those bodies
-//! themselves are written only while they are awake.
+//! and the other files here follow from there, as they do for any edit. A body that it is attached
+//! to is written only while that is awake.
 //!
 //! **Edits.** The set lists nothing that it lends, and its flags of pending edits cannot be read.
 //! So after a loan the set is *edited*, and every soft body is stirred up to and during the next
@@ -33,9 +32,11 @@
 //! 3. A step enables or disables the root of an edited soft body, and so its joints, as for any
 //!    listed body. That root is marked as edited, but is not on Rapier's list before the step.
 //!
-//! Attachments, and the chain of a soft body's proxies, are in neither set. They are among the
-//! islands' places of joints, which change for them as the step after an edit begins, or at once
-//! when the soft body is removed.
+//! Attachments, and the chain of a soft body's proxies, are in neither set, but they are among the
+//! islands' places of joints. They are linked and unlinked as the step after an edit begins, or at
+//! once when the soft body is removed. That wakes both sides, unless the soft body is disabled. The
+//! link is then in an island with no marked body, which `islands.rs` finds only by those places
+//! (`what_leaves_a_soft_body_at_rest_is_held_all_the_same`).
 
 use std::sync::Arc;
 
@@ -45,7 +46,6 @@ use super::marks::{Changed, PlaceSet};
 use super::moved::Moved;
 use crate::adapter::internals::lists::List;
 use crate::adapter::internals::reach::Large;
-use crate::adapter::internals::records::places;
 use crate::adapter::internals::sets::has_had_soft_bodies;
 use crate::adapter::sets::SetRefs;
 use crate::adapter::tick::soft::{SoftState, keep_pair};
@@ -148,10 +148,6 @@ impl Soft {
             self.stirred.mark(slot(handle));
             let proxies = body.live_clusters().map(|(_, cluster)| cluster.proxy());
             moved.mark_edited(refs, proxies, meshes());
-            let attached = body.particle_attachments().iter();
-            for body in attached.filter_map(|attachment| refs.bodies.get(attachment.body)) {
-                moved.islands.add(places(&mut moved.picker, body));
-            }
         }
     }
 

@@ -168,7 +168,12 @@ fn oracle(script: Script) -> (Vec<Seen>, bool) {
         let asleep = bodies.filter(|(_, body)| body.is_sleeping());
         let asleep: Vec<_> = asleep.map(|(handle, _)| handle).collect();
         let seen = unless_rapier_panics(script, || {
-            script.edit_all(&mut world, tick);
+            for edit in script.edits(tick) {
+                script.edit(&mut world, edit);
+                if script.wild {
+                    world.forget_a_hidden_edit();
+                }
+            }
             step_and_see(&mut world)
         });
         let mut sleepers = asleep.iter().filter_map(|body| world.0.bodies.get(*body));

@@ -1,6 +1,7 @@
 //! Soft bodies cost what they are, and nothing of the world around them.
 
 use super::common::*;
+use super::dim::jelly;
 
 fn sleepers() -> PhysicsWorld {
     let mut world = scenes::sleepy(2000, 8);
@@ -199,4 +200,87 @@ fn swapped_bodies_leave_no_stale_table_beside_a_cloth() {
         plain_strays |= step_and_see(&mut plain) != truth;
     }
     assert!(plain_strays || !bytes_are_stable());
+}
+
+fn lend(game: &mut dyn Game, work: fn(&mut SoftBody, &RigidBodySet)) {
+    game.lend(&mut |world| {
+        let handle = first(world);
+        work(&mut world.soft_bodies[handle], &world.bodies);
+    });
+}
+
+fn mesh(game: &dyn Game) -> ColliderHandle {
+    let (_, body) = game.physics().soft_bodies.iter().next().unwrap();
+    body.meshes().next().unwrap().collider()
+}
+
+fn disable(game: &mut dyn Game) {
+    lend(game, |body, _| body.set_enabled(false));
+}
+
+fn attach_to_a_sleeper(game: &mut dyn Game) {
+    lend(game, |body, bodies| {
+        body.attach_particle(0, bodies.get_unknown_gen(700).unwrap().1, bodies)
+    });
+}
+
+/// Each list is played on a soft body that sleeps or is disabled, and no step leaves it awake.
+const QUIET_EDITS: [&[fn(&mut dyn Game)]; 4] = [
+    &[disable, attach_to_a_sleeper, |game| {
+        lend(game, |body, _| _ = body.detach_particle(0))
+    }],
+    &[disable, attach_to_a_sleeper, |game| {
+        game.lend(&mut |world| _ = world.remove_soft_body(first(world)))
+    }],
+    &[
+        |game| {
+            let mesh = mesh(game);
+            game.lend(&mut |world| world.colliders.set_parent(mesh, None, &mut world.bodies));
+            (0..100).for_each(|_| game.step());
+        },
+        |game| _ = game.remove_collider(mesh(game)),
+    ],
+    &[
+        |game| {
+            let root = game.physics().soft_bodies[first(game.physics())].root_body();
+            let root = game.body_mut(root).unwrap();
+            root.activation_mut().time_until_sleep = 0.0;
+        },
+        // Its surface is no longer oriented.
+        |game| {
+            let mesh = game.collider_mut(mesh(game)).unwrap();
+            mesh.set_shape(SharedShape::ball(0.01));
+        },
+    ],
+];
+
+#[test]
+fn what_leaves_a_soft_body_at_rest_is_held_all_the_same() {
+    let build = || {
+        let mut world = scenes::sleepy(1000, 0);
+        world.insert_soft_body(jelly(at(-400.0, 0.8, -30.0)).linear_damping(5.0));
+        steps(&mut world, 250);
+        assert!(world.soft_bodies[first(&world)].is_sleeping());
+        world
+    };
+    for (case, edits) in QUIET_EDITS.into_iter().enumerate() {
+        let (mut world, mut oracle) = (World::from(build()), Oracle(build()));
+        let check = |world: &World| {
+            let held = world.hold().unwrap();
+            assert!(held.image().unwrap() == image(world), "case {case}");
+            held
+        };
+        for edit in edits {
+            encoded(&mut world);
+            oracle.step();
+            edit(&mut world);
+            edit(&mut oracle);
+            let held = check(&world);
+            world.step();
+            check(&world);
+            assert_eq!(world.last_hold().unwrap().full_because, None);
+            world.take(&held).unwrap();
+            assert_same_future(&mut world, &mut oracle, 3);
+        }
+    }
 }

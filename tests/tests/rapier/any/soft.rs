@@ -246,6 +246,7 @@ const QUIET_EDITS: [&[fn(&mut dyn Game)]; 4] = [
             let root = game.body_mut(root).unwrap();
             root.activation_mut().time_until_sleep = 0.0;
         },
+        |game| lend(game, |body, _| body.set_particle_pinned(0, true)),
         // Its surface is no longer oriented.
         |game| {
             let mesh = game.collider_mut(mesh(game)).unwrap();

@@ -224,8 +224,10 @@ fn attach_to_a_sleeper(game: &mut dyn Game) {
     });
 }
 
+type Edit = fn(&mut dyn Game);
+
 /// Each list is played on a soft body that sleeps or is disabled, and no step leaves it awake.
-const QUIET_EDITS: [&[fn(&mut dyn Game)]; 4] = [
+const QUIET_EDITS: [&[Edit]; 4] = [
     &[disable, attach_to_a_sleeper, |game| {
         lend(game, |body, _| _ = body.detach_particle(0))
     }],

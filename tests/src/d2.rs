@@ -65,7 +65,7 @@ fn sheet(corner: Vector) -> SoftBodyBuilder {
 }
 
 /// A small soft body with a closed surface.
-fn jelly(middle: Vector) -> SoftBodyBuilder {
+pub fn jelly(middle: Vector) -> SoftBodyBuilder {
     SoftBodyBuilder::disk(middle, 0.6, 10)
 }
 

@@ -136,17 +136,19 @@ impl EngineCaches {
     }
 
     /// Drops what the pipeline has of the timeline that a take is about to end
-    /// (`a_mispredicted_motor_leaves_no_trace`). If it never met a joint, only the report of the
-    /// last step counts, and its buffers stay.
-    pub fn before_take(&mut self, sets: &mut Sets<'_>) {
+    /// (`a_mispredicted_motor_leaves_no_trace`). If it never met a joint, or the set of impulse joints
+    /// `keeps_epoch`, only the report of the last step counts, and its buffers stay.
+    pub fn before_take(&mut self, sets: &mut Sets<'_>, keeps_epoch: bool) {
         let has_only_buffers = self.access < Access::Everything
-            && !has_had_joints(&mut self.picker, sets.impulse_joints, sets.multibody_joints)
+            && (keeps_epoch
+                || !has_had_joints(&mut self.picker, sets.impulse_joints, sets.multibody_joints))
             && sets.physics_pipeline.quarantine().is_empty();
         match has_only_buffers {
             true => sets.physics_pipeline.counters.reset(),
             false => renew(sets.physics_pipeline),
         }
-        self.may_have_other_joints = has_only_buffers;
+        self.may_have_other_joints =
+            has_only_buffers && (self.may_have_other_joints || !keeps_epoch);
         // So do the obstacles (`a_mispredicted_wall_leaves_no_trace`).
         self.made_one_pass = false;
         sets.ccd_solver.invalidate_fixed_targets_cache();

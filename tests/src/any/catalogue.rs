@@ -113,7 +113,7 @@ impl Scene {
             Self::Scattered => levels::scattered(CUBES, BALLS),
             Self::Crowd => levels::crowd(CRATES, WALKERS),
             Self::Joints | Self::JointsEdited => levels::roped(sleepy(MANY, BALLS), MANY),
-            Self::Links => levels::with_chains(sleepy(CUBES, BALLS), 200),
+            Self::Links => levels::with_chains(sleepy(CUBES, BALLS), 200, 10),
             Self::Cloth | Self::ClothRemoved => levels::with_cloth(sleepy(MANY, BALLS)),
             Self::Tiny(bodies) => levels::tiny(bodies),
             Self::Characters => controllers::add(sleepy(CUBES, BALLS)),

@@ -62,12 +62,12 @@ pub fn roped(mut world: PhysicsWorld, cubes: usize) -> PhysicsWorld {
     world
 }
 
-/// Adds multibodies of ten hinged links, which lie on the ground and fall asleep.
-pub fn with_chains(mut world: PhysicsWorld, chains: usize) -> PhysicsWorld {
-    let start = at(if DIM == 2 { 3000.0 } else { 150.0 }, 0.25, 0.0);
+/// Adds multibodies of that many hinged `links`, which lie on the ground and fall asleep.
+pub fn with_chains(mut world: PhysicsWorld, chains: usize, links: usize) -> PhysicsWorld {
+    let start = at(if DIM == 2 { 3000.0 } else { 170.0 }, 0.25, 0.0);
     for chain in 0..chains {
         let mut last = None;
-        for link in 0..10 {
+        for link in 0..links {
             let position = start + place(chain, chains, 12.0) + Vector::X * link as Real;
             let (own, _) = world.insert(dynamic(position), block(0.4, 0.25, 0.25));
             let joint = hinge()

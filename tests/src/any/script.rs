@@ -302,7 +302,7 @@ fn edit_joints(game: &mut impl Game, rng: &mut Rng) -> Option<()> {
 fn edit_raw(world: &mut PhysicsWorld, rng: &mut Rng) -> Option<()> {
     let (a, b) = (plain_body(world, rng)?, plain_body(world, rng)?);
     let joint = one_of(rng, world.impulse_joints.iter().map(|(handle, _)| handle));
-    match rng.u32(..9) {
+    match rng.u32(..12) {
         0 => world
             .bodies
             .iter_mut()
@@ -324,6 +324,17 @@ fn edit_raw(world: &mut PhysicsWorld, rng: &mut Rng) -> Option<()> {
             world
                 .colliders
                 .set_parent(collider, Some(b), &mut world.bodies);
+        }
+        8 => {
+            let body = world.impulse_joints.get(joint?)?.body2();
+            (world.impulse_joints)
+                .map_attached_joints_mut(body, |_, _, _, own| own.data.user_data ^= 1);
+        }
+        9 => world.impulse_joints = world.impulse_joints.clone(),
+        10 => {
+            let links = world.multibody_joints.iter().map(|(handle, ..)| handle);
+            let (multibody, _) = world.multibody_joints.get_mut(one_of(rng, links)?)?;
+            multibody.damping_mut().fill(rng.f32());
         }
         _ => world.step(),
     }

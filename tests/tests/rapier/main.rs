@@ -14,11 +14,13 @@ macro_rules! dimension {
             mod desync;
             mod forged;
             mod golden;
+            mod joints;
             mod laws;
             mod loans;
             mod portable;
             mod quarantine;
             mod random;
+            mod records;
             mod replay;
             mod reuse;
             mod rows;

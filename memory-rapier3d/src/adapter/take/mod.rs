@@ -10,6 +10,7 @@ mod live;
 mod shells;
 mod soft;
 
+use memory_core::adapter::Paged;
 use memory_core::{Error, Held, Staged};
 
 use self::shells::Shells;
@@ -17,9 +18,11 @@ pub use self::source::Source;
 use super::hold::hold;
 use super::internals::pending;
 use super::internals::quarantine::Quarantined;
+use super::internals::reach::Large;
 use super::sets::{Sets, set_refs};
 use super::state::AdapterState;
-use crate::rapier::prelude::SharedShape;
+use super::tick::layout::of_set;
+use crate::rapier::prelude::{ImpulseJointSet, SharedShape};
 
 /// The quarantine report of a tick from bytes.
 fn received_report(source: &Source<'_>) -> Result<Quarantined, Error> {
@@ -33,6 +36,12 @@ fn received_report(source: &Source<'_>) -> Result<Quarantined, Error> {
         }
     }
     Ok(report)
+}
+
+/// Whether the sets of impulse joints differ in nothing but the items of their lists.
+fn has_same_joints(now: Option<&Paged>, then: &Paged) -> bool {
+    let is_same = |now: &Paged, at| now.list(at).head == then.list(at).head;
+    now.is_some_and(|now| of_set(ImpulseJointSet::NAME).all(|at| is_same(now, at)))
 }
 
 pub fn stage<'a>(
@@ -68,8 +77,16 @@ pub fn stage<'a>(
         Some((shells, joints))
     };
 
+    // With nothing queued on either side, the live set can keep all but its lists, and so its epoch.
+    let keeps_joints = knows_present
+        && !state.tracker.joints_edited()
+        && source.unserialized.is_some_and(|own| own.joints.is_none())
+        && has_same_joints(state.previous.as_ref(), &source.tick);
+
     Ok(Staged::new(move || {
-        state.engine_caches.before_take(&mut sets);
+        state.engine_caches.before_take(&mut sets, keeps_joints);
+        let live_joints =
+            keeps_joints.then(|| ImpulseJointSet::fields().without_lists(sets.impulse_joints));
         match shells {
             Some((shells, joints)) => {
                 shells.commit(&mut sets);
@@ -79,6 +96,10 @@ pub fn stage<'a>(
                 let now = state.previous.as_ref().filter(|_| knows_present);
                 live::write(&mut sets, now, &source.tick);
             }
+        }
+        if let Some(mut joints) = live_joints {
+            ImpulseJointSet::fields().swap_lists(&mut joints, sets.impulse_joints);
+            *sets.impulse_joints = joints;
         }
         source.complete_joints((sets.impulse_joints, sets.multibody_joints));
         *sets.gravity = small.gravity;

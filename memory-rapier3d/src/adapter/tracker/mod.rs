@@ -244,8 +244,9 @@ impl Tracker {
             due.split
                 .into_iter()
                 .for_each(|island| self.moved.islands.add_island(island));
-            let wakes = self.moved.wakes_a_sleeper(refs);
-            self.doubt(wakes.then_some(Cause::JointWokeSleeper));
+            if self.joints_edited {
+                self.moved.mark_woken(refs);
+            }
         }
         let coverage = self.coverage;
         self.forget(Cause::Interrupted);

@@ -20,11 +20,12 @@ use super::marks::{Changed, PlaceSet};
 use super::multibodies::Multibodies;
 use super::partners;
 use super::{flat, graph};
+use crate::adapter::decode::words::words;
 use crate::adapter::internals::graph::Graph;
 use crate::adapter::internals::lists::List;
 use crate::adapter::internals::reach::Large;
 use crate::adapter::internals::records::{NONE, places};
-use crate::adapter::internals::{broad_phase, sets, solver};
+use crate::adapter::internals::{broad_phase, islands, sets, solver};
 use crate::adapter::sets::SetRefs;
 use crate::adapter::tick::layout::held;
 use crate::adapter::tick::watched::{SleepState, WatchList, doze};
@@ -268,24 +269,38 @@ impl Moved {
         })
     }
 
-    /// Whether a joint edit will wake an island before Rapier empties its list of modified
-    /// bodies, so that the list will not name them.
-    pub fn wakes_a_sleeper(&mut self, refs: SetRefs<'_>) -> bool {
-        let picker = &mut self.picker;
-        let woken = sets::to_wake_up(picker, refs);
-        let first_awake = refs
-            .islands
-            .active_bodies()
-            .next()
-            .and_then(|body| refs.bodies.get(body));
-        let awake = first_awake.map_or(NONE, |body| places(picker, body)[0][0]);
-        // A body that is fixed, or is too new to have a group, wakes nobody else.
-        let mut woken = woken
-            .iter()
-            .filter_map(|[slot, _]| refs.bodies.get_unknown_gen(*slot));
-        woken.any(|(body, _)| {
-            !body.is_fixed() && ![NONE, awake].contains(&places(picker, body)[0][0])
-        })
+    /// Marks the groups that joint edits will wake. That comes before Rapier empties its list of
+    /// modified bodies, so the list will not name them.
+    pub fn mark_woken(&mut self, refs: SetRefs<'_>) {
+        let (picker, mut groups) = (&mut self.picker, Vec::new());
+        let group = |picker: &mut _, body| places(picker, body)[0][0];
+        for [slot, _] in sets::to_wake_up(picker, refs) {
+            groups.extend(
+                refs.bodies
+                    .get_unknown_gen(slot)
+                    .map(|(body, _)| group(picker, body)),
+            );
+        }
+        let first_awake = refs.islands.active_bodies().next();
+        let awake = first_awake.and_then(|body| refs.bodies.get(body));
+        let awake = awake.map_or(NONE, |body| group(picker, body));
+        groups.retain(|group| ![NONE, awake].contains(group));
+        if groups.is_empty() {
+            return;
+        }
+        groups.sort_unstable();
+        groups.dedup();
+        let all = islands::read(
+            List::Groups,
+            islands::encode(picker, refs.islands, List::Groups, &groups),
+        );
+        let slots = Vec::from_iter(
+            all.flat_map(|group| group.members)
+                .map(|body| words::<1>(body)[0]),
+        );
+        slots
+            .into_iter()
+            .for_each(|slot| self.mark_body(refs.bodies, slot, true));
     }
 
     /// What may differ from `previous`, after that many `updates` of the broad phase. It gives `None`

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use super::common::adapter::HoldReport;
 use super::common::*;
 use super::dim::game::{Apart, Seen};
-use super::dim::place;
+use super::dim::{levels, place};
 
 fn number(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().expect(name))
@@ -34,23 +34,34 @@ fn script(seed: u64) -> Script {
     }
 }
 
-/// Every fifth game is played among enough sleepers to fill several pages of each list.
-fn is_sleepy(script: Script) -> bool {
-    script.seed % 5 == 1
-}
-
+/// Two games in five are played among enough sleepers to fill several pages of each list. One of
+/// them has movers in slots between theirs, and ropes and multibodies asleep.
 fn start(script: Script) -> PhysicsWorld {
     let mut world = script.start();
-    for cube in (0..300).filter(|_| is_sleepy(script)) {
+    let is_level = match script.seed % 5 {
+        1 => false,
+        4 => true,
+        _ => return world,
+    };
+    let mut below = body_in(&world, 0);
+    for cube in 0..300 {
         let position = place(cube / 2, 150, 1.06) + at(130.0, 0.5 + (cube % 2) as Real, 0.0);
-        world.insert(dynamic(position), block(0.5, 0.5, 0.5));
+        let (own, _) = world.insert(dynamic(position), block(0.5, 0.5, 0.5));
+        if is_level && cube % 2 == 1 {
+            world.insert_impulse_joint(below, own, RopeJointBuilder::new(1.5));
+        }
+        if is_level && cube % 20 == 7 {
+            let ball = dynamic(at(-30.0 - cube as Real / 8.0, 0.5, 0.0)).can_sleep(false);
+            world.insert(ball.linvel(at(-1.0, 0.0, 0.0)), ColliderBuilder::ball(0.5));
+        }
+        below = own;
     }
-    if is_sleepy(script) {
-        let mut oracle = Oracle(world);
-        steps(&mut oracle, 45);
-        world = oracle.0;
+    if is_level {
+        world = levels::with_chains(world, 5, 3);
     }
-    world
+    let mut oracle = Oracle(world);
+    steps(&mut oracle, 45);
+    oracle.0
 }
 
 /// A world under test: a `World`, or sets with views.
@@ -106,6 +117,10 @@ fn hold(world: &mut impl Subject, paths: &mut Paths, context: &str) -> Held {
     let (held, report) = world
         .try_hold()
         .unwrap_or_else(|error| panic!("{context}: {error}"));
+    // The first digest is worked out before the tick has made its pages.
+    let digest = held.digest();
+    let pages = Held::from_sections(adapter::KIND, held.sections().to_vec(), None);
+    assert_eq!(digest, pages.digest(), "{context}");
     assert!(
         held.image().unwrap() == image(world.physics()),
         "{context}: the image is not bincode's"
@@ -168,7 +183,12 @@ fn oracle(script: Script) -> (Vec<Seen>, bool) {
         let asleep = bodies.filter(|(_, body)| body.is_sleeping());
         let asleep: Vec<_> = asleep.map(|(handle, _)| handle).collect();
         let seen = unless_rapier_panics(script, || {
-            script.edit_all(&mut world, tick);
+            for edit in script.edits(tick) {
+                script.edit(&mut world, edit);
+                if script.wild {
+                    world.forget_a_hidden_edit();
+                }
+            }
             step_and_see(&mut world)
         });
         let mut sleepers = asleep.iter().filter_map(|body| world.0.bodies.get(*body));

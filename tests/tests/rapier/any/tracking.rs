@@ -13,7 +13,7 @@ fn cause(report: Option<adapter::HoldReport>) -> Option<&'static str> {
         "is new",
         "`settle`",
         "half of",
-        "joint edit",
+        "so small",
         "portable bytes",
         "assigned whole",
         "`View::new`",
@@ -144,18 +144,10 @@ fn a_slow_hold_names_the_line_that_caused_it() {
 #[test]
 fn each_other_slow_hold_names_its_cause() {
     type Case = (&'static str, fn(&mut World));
-    let cases: [Case; 5] = [
+    let cases: [Case; 4] = [
         ("`settle`", |world| world.detect_collisions(&(), &())),
         ("half of", |world| {
             (1..=100).for_each(|slot| world.wake_up(body_in(world, slot), true))
-        }),
-        ("joint edit", |world| {
-            world.insert_impulse_joint(
-                body_in(world, 1),
-                body_in(world, 6),
-                RopeJointBuilder::new(9.0),
-            );
-            world.step();
         }),
         ("portable bytes", |world| {
             world.take(&through_bytes(&world.hold().unwrap())).unwrap()
@@ -175,6 +167,26 @@ fn each_other_slow_hold_names_its_cause() {
         [(); 2].map(|()| why_apart(&mut sets)),
         [Some("is new"), Some("`View::new`")]
     );
+}
+
+#[test]
+fn a_joint_edit_that_wakes_sleepers_is_followed() {
+    let mut world = sleepers(100);
+    // They fall asleep again within the step, so that no list of Rapier's names them.
+    for slot in 1..=10 {
+        let body = world.body_mut(body_in(&world, slot)).unwrap();
+        body.activation_mut().time_until_sleep = 0.0;
+    }
+    steps(&mut world, 3);
+    assert_eq!(why(&world), None);
+    let [a, b] = [1, 6].map(|slot| body_in(&world, slot));
+    let rope = world.insert_impulse_joint(a, b, RopeJointBuilder::new(9.0));
+    for tick in 0..4 {
+        world.step();
+        assert_eq!(why(&world), None);
+        world.set_gravity(Vector::Y * -(tick as Real));
+        world.impulse_joint_mut(rope, true);
+    }
 }
 
 #[test]

@@ -1,0 +1,195 @@
+//! Joints and multibodies at rest cost nothing, and no way to reach one goes unnoticed.
+
+use super::common::*;
+use super::dim::levels;
+
+const CUBES: usize = 400;
+
+/// Roped cubes and four chains, all asleep, and a ball that rolls.
+fn level() -> PhysicsWorld {
+    let world = levels::roped(scenes::sleepy(CUBES, 1), CUBES);
+    let mut oracle = Oracle(levels::with_chains(world, 4, 3));
+    steps(&mut oracle, 90);
+    assert_eq!(oracle.0.islands.num_active_bodies(), 1);
+    oracle.0
+}
+
+/// Holds, compares with bincode, and gives the tick and how much it encoded.
+#[track_caller]
+fn hold(world: &World) -> (Held, usize) {
+    let (held, report) = (world.hold().unwrap(), world.last_hold().unwrap());
+    assert!(held.image().unwrap() == image(world));
+    (held, report.encoded_bytes)
+}
+
+/// The level, once its multibodies are known to rest.
+fn resting() -> World {
+    let mut world = World::from(level());
+    for _ in 0..3 {
+        world.step();
+        hold(&world);
+    }
+    world
+}
+
+fn joint(world: &PhysicsWorld, number: usize) -> ImpulseJointHandle {
+    world.impulse_joints.iter().nth(number).unwrap().0
+}
+
+fn link(world: &PhysicsWorld) -> MultibodyJointHandle {
+    world.multibody_joints.iter().nth(3).unwrap().0
+}
+
+#[test]
+fn joints_and_links_at_rest_are_not_encoded() {
+    let mut bare = World::from(scenes::sleepy(CUBES, 1));
+    steps(&mut bare, 90);
+    let mut world = resting();
+    let [bare, jointed] = [&mut bare, &mut world].map(|world| {
+        let (held, _) = hold(world);
+        world.step();
+        world.take(&held).unwrap();
+        world.step();
+        hold(world).1
+    });
+    assert!(jointed < bare + 4000, "{jointed} against {bare}");
+    // A loan makes a hold look at the four multibodies, but only at the joint that was lent.
+    world.edit(|world| {
+        let own = world.impulse_joints.get_mut(joint(world, 77), false);
+        own.unwrap().data.user_data = 1;
+    });
+    world.step();
+    let all_joints = bincode::serialized_size(&world.impulse_joints).unwrap() as usize;
+    assert!(hold(&world).1 < all_joints / 2);
+}
+
+#[test]
+fn a_take_leaves_joints_and_links_at_rest_where_they_are() {
+    let mut world = resting();
+    let addresses = |world: &World| {
+        let multibody = world.multibody_joints.get(link(world)).unwrap().0;
+        let joint = world.impulse_joints.get(joint(world, 9)).unwrap();
+        (std::ptr::from_ref(joint), std::ptr::from_ref(multibody.root()))
+    };
+    let (before, (held, _)) = (addresses(&world), hold(&world));
+    world.wake_up(body_in(&world, 100), true);
+    steps(&mut world, 3);
+    world.take(&held).unwrap();
+    assert!(addresses(&world) == before);
+}
+
+#[test]
+fn every_way_to_reach_a_joint_at_rest_is_held_and_undone() {
+    type Edit = fn(&mut PhysicsWorld);
+    fn own(world: &mut PhysicsWorld, wakes: bool) -> &mut ImpulseJoint {
+        (world.impulse_joints.get_mut(joint(world, 77), wakes)).unwrap()
+    }
+    fn cube(world: &mut PhysicsWorld) -> &mut RigidBody {
+        let body = body_in(world, 78);
+        &mut world.bodies[body]
+    }
+    let edits: [Edit; 17] = [
+        |world| own(world, false).data.user_data = 1,
+        |world| own(world, true).data.user_data = 1,
+        |world| _ = own(world, false).data.set_enabled(false),
+        |world| {
+            let other = world.impulse_joints.get(joint(world, 200)).unwrap().clone();
+            *own(world, false) = other;
+        },
+        |world| {
+            let mark = |_, _, _, own: &mut ImpulseJoint| own.data.user_data = 1;
+            (world.impulse_joints).map_attached_joints_mut(body_in(world, 78), mark);
+        },
+        |world| world.impulse_joints.iter_mut().for_each(|(_, own)| own.data.user_data = 1),
+        |world| _ = world.impulse_joints.remove(joint(world, 77), false),
+        |world| {
+            let [a, b] = [3, 303].map(|slot| body_in(world, slot));
+            world.impulse_joints.set_bodies(joint(world, 77), a, b, false);
+        },
+        |world| {
+            // Another set, as old as this one, and twice, so that it may get the same memory.
+            let own = joint(world, 77);
+            let mut other = world.impulse_joints.clone();
+            other.map_attached_joints_mut(body_in(world, 78), |_, _, _, own| own.data.user_data = 1);
+            world.impulse_joints.get_mut(ImpulseJointHandle::invalid(), false);
+            assert!(other.contains(own));
+            world.impulse_joints = other;
+        },
+        |world| cube(world).set_enabled(false),
+        |world| cube(world).set_body_type(RigidBodyType::Fixed, false),
+        |world| cube(world).set_linvel(Vector::NAN, false),
+        |world| _ = world.remove_body(body_in(world, 78)),
+        |world| world.wake_up(body_in(world, 78), true),
+        |world| {
+            let (multibody, link) = world.multibody_joints.get_mut(link(world)).unwrap();
+            (multibody.link_mut(link).unwrap().joint).apply_displacement(&[0.5]);
+        },
+        |world| world.multibody_joints.remove(link(world), false),
+        |world| {
+            let root = world.multibody_joints.get(link(world)).unwrap().0.root();
+            let body = &mut world.bodies[root.rigid_body_handle()];
+            body.set_translation(body.translation() + Vector::Y, false);
+        },
+    ];
+    let start = resting().hold().unwrap();
+    for (index, edit) in edits.into_iter().enumerate() {
+        for holds_between in [false, true] {
+            println!("edit {index}, {holds_between}");
+            let (mut world, mut oracle) = (taken(&start), Oracle(taken(&start).into_inner()));
+            assert_same_future(&mut world, &mut oracle, 1);
+            let (before, _) = hold(&world);
+            world.edit(edit);
+            oracle.lend(&mut { edit });
+            let pending = holds_between.then(|| hold(&world).0);
+            if let Some(pending) = &pending {
+                world.step();
+                world.take(pending).unwrap();
+            }
+            for _ in 0..3 {
+                assert_same_future(&mut world, &mut oracle, 1);
+                hold(&world);
+            }
+            world.take(&before).unwrap();
+            assert!(image(&world) == before.image().unwrap() || !bytes_are_stable());
+        }
+    }
+}
+
+#[test]
+fn joints_that_change_islands_keep_their_places() {
+    // A ball rolls into roped cubes, which tumble into each other and part again.
+    let mut world = resting();
+    let target = world.bodies[body_in(&world, 3)].translation();
+    let ball = dynamic(target - Vector::X * 3.0).linvel(Vector::X * 25.0);
+    world.insert(ball, ColliderBuilder::ball(1.0).density(30.0));
+    let islands = |world: &World| {
+        let of = |slot| (world.islands).persistent_island_of(&world.bodies, body_in(world, slot));
+        Vec::from_iter((1..=CUBES).map(of))
+    };
+    let mut changes = 0;
+    for _ in 0..90 {
+        let (before, (held, _)) = (islands(&world), hold(&world));
+        world.step();
+        changes += usize::from(islands(&world) != before);
+        let after = image(&world);
+        world.take(&held).unwrap();
+        world.step();
+        assert!(image(&world) == after || !bytes_are_stable());
+    }
+    assert!(changes > 0);
+}
+
+#[test]
+fn a_multibody_that_drifts_in_its_sleep_is_never_taken_to_rest() {
+    let mut world = resting();
+    let (multibody, _) = world.multibody_joint_mut(link(&world)).unwrap();
+    // Each step reads the root's pose from its body, and writes it back with this added.
+    multibody.root_mut().joint.data.local_frame1.translation.y = 0.001;
+    let root = multibody.root().rigid_body_handle();
+    for _ in 0..6 {
+        let before = world.bodies[root].translation();
+        world.step();
+        hold(&world);
+        assert!(world.bodies[root].is_sleeping() && world.bodies[root].translation() != before);
+    }
+}

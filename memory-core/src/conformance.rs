@@ -340,8 +340,11 @@ fn same_locals(left: &Held, right: &Held) -> bool {
 fn cut_short(held: &Held) -> Held {
     let mut parts = crate::held::HeldData::clone(&held.0);
     parts.hash = Default::default();
-    if let Some((_, row)) = parts.rows.last_mut() {
-        *row = cut_short(row);
+    if let Some((last, _)) = held.rows().last() {
+        parts.rows = parts.rows.map(|id, row| match id == last {
+            true => cut_short(row),
+            false => row.clone(),
+        });
     } else if let Some(section) = parts.sections.last_mut() {
         let mut pages = section.pages().to_vec();
         let last = pages.pop();

@@ -142,7 +142,7 @@ impl Desync {
         let rows = SIDES.into_iter().zip([&self.left, &self.right]);
         let report = Held(Arc::new(HeldData {
             kind: Self::KIND.into(),
-            rows: rows.map(|(id, held)| (id.into(), held.clone())).collect(),
+            rows: rows.map(|(id, held)| (id, held.clone())).collect(),
             ..HeldData::default()
         }));
         let findings = Findings {

@@ -16,7 +16,7 @@ pub use crate::same::is_same_state;
 pub use crate::saved::SCHEDULED;
 #[cfg(feature = "__settings")]
 pub use crate::settings::{AnyNumber, read_settings};
-pub use crate::table::with_local_types_of;
+pub use crate::state::with_local_types_of;
 
 /// The bytes of `value` and their layout, for a value that is stored outside a tick's image.
 pub fn encode_with_layout<T: Serialize + DeserializeOwned>(

@@ -6,16 +6,14 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::store::{Engine, Hash, Hasher, Live, Page, Received, Section, Shared, pool};
+use crate::codec::PLAIN_PAGE;
+use crate::store::{Engine, Hash, Hasher, Live, Page, Received, RowList, Section, Shared};
 use crate::{Error, codec};
 
 /// The kind of a held table, whose image is made of its rows' images.
 pub(crate) const TABLE_KIND: &str = "rows";
 
-/// How [`Held::new`] cuts an image. Digests depend on it, so it is part of the format.
-const PLAIN_PAGE: usize = 4096;
-
-const PLAIN_SECTION: &str = "image";
+pub(crate) const PLAIN_SECTION: &str = "image";
 
 /// One tick of a [`Memory`](crate::Memory). It never changes, and a clone costs a reference
 /// count.
@@ -32,8 +30,7 @@ pub(crate) struct HeldData {
     /// JSON texts, by name.
     pub notes: BTreeMap<String, String>,
     pub sections: Vec<Section>,
-    /// In ascending order of id.
-    pub rows: Vec<(String, Held)>,
+    pub rows: RowList<Held>,
     /// A table's local rows, as a table of their own. `None` in a tick from elsewhere.
     pub locals: Option<Held>,
     pub beside: Beside,
@@ -171,10 +168,7 @@ impl Held {
     pub(crate) fn hash(&self) -> Hash {
         *self.0.hash.get_or_init(|| {
             let mut hasher = self.hash_up_to_rows();
-            for (id, row) in self.rows() {
-                hasher.text(id);
-                hasher.hash(row.hash());
-            }
+            self.0.rows.hash_into(&mut hasher, Self::hash);
             hasher.finish()
         })
     }
@@ -202,9 +196,7 @@ impl Held {
         }
         let mut parts = HeldData::clone(&self.0);
         parts.locals = None;
-        for (_, row) in &mut parts.rows {
-            *row = row.without_locals();
-        }
+        parts.rows = parts.rows.map(|_, row| row.without_locals());
         Self(Arc::new(parts))
     }
 
@@ -216,6 +208,7 @@ impl Held {
     }
 
     /// Whether its memory marked it with [`into_local`](Self::into_local).
+    #[inline]
     pub fn is_local(&self) -> bool {
         self.0.is_local
     }
@@ -233,8 +226,10 @@ impl Held {
         self.locals().next().is_some() || self.rows().any(|(_, row)| row.has_locals())
     }
 
+    #[inline]
     pub(crate) fn locals(&self) -> impl Iterator<Item = (&str, &Held)> {
-        self.0.locals.iter().flat_map(Held::rows)
+        let mut rows = self.0.locals.as_ref().map(Held::rows);
+        std::iter::from_fn(move || rows.as_mut()?.next())
     }
 
     pub(crate) fn local(&self, id: &str) -> Option<&Held> {
@@ -279,14 +274,14 @@ impl Held {
     }
 
     /// The rows of a held table, in order of id, without the local ones. Other kinds have none.
+    #[inline]
     pub fn rows(&self) -> impl Iterator<Item = (&str, &Held)> {
-        self.0.rows.iter().map(|(id, row)| (&**id, row))
+        self.0.rows.iter()
     }
 
     /// One row of a held table.
     pub fn row(&self, id: &str) -> Option<&Held> {
-        let at = self.0.rows.binary_search_by(|(own, _)| (**own).cmp(id));
-        at.ok().map(|at| &self.0.rows[at].1)
+        self.0.rows.get(id)
     }
 
     /// The image as it is stored.
@@ -319,6 +314,12 @@ impl Held {
         }
     }
 
+    /// Whether both are the same tick in memory.
+    #[inline]
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// Calls `visit` for each use of a shared part, in rows too.
     pub(crate) fn for_each_shared(&self, visit: &mut impl FnMut(&Shared)) {
         let pages = self.sections().iter().flat_map(Section::each_page);
@@ -334,11 +335,6 @@ fn plain_sections(image: &[u8]) -> Vec<Section> {
         .chunks(PLAIN_PAGE)
         .map(|bytes| Page::new(bytes.into()));
     vec![Section::new(PLAIN_SECTION, pages.collect())]
-}
-
-/// The same sections as [`Held::new`] makes, sharing what equal pages are still alive.
-pub(crate) fn pooled_sections(image: &[u8]) -> Vec<Section> {
-    vec![pool::section(PLAIN_SECTION, image.chunks(PLAIN_PAGE))]
 }
 
 impl fmt::Debug for Held {

@@ -28,18 +28,11 @@ mod desync;
 mod history;
 mod history_bytes;
 mod memory;
-mod plain;
 pub mod replay;
-mod row;
-mod rows;
 mod saved;
-mod table;
-mod value;
+mod state;
 
 pub mod adapter;
-#[cfg(feature = "derive")]
-#[doc(hidden)]
-pub mod derived;
 #[doc(hidden)]
 pub mod family;
 
@@ -52,11 +45,12 @@ pub use history::History;
 pub use memory::{Memory, Staged};
 #[cfg(feature = "derive")]
 pub use rewind_memory_derive::Memory;
-pub use row::Row;
-pub use rows::Rows;
 pub use saved::{load_game, save_game};
+#[cfg(feature = "derive")]
+#[doc(hidden)]
+pub use state::derived;
+pub use state::{Row, Rows, Value};
 pub use tick::Tick;
-pub use value::Value;
 
 #[cfg(all(doc, not(doctest)))]
 pub mod manual;

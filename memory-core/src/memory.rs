@@ -63,6 +63,19 @@ pub trait Memory {
     fn motion_of(&self, held: &Held) -> Result<u128, Error> {
         Ok(held.digest())
     }
+
+    /// Whether it is made of small values alone, and they are the next ones of `flat`. That comes
+    /// from a tick of this very type.
+    #[doc(hidden)]
+    fn __is_flat_as(&self, _flat: &mut &[u8]) -> bool {
+        false
+    }
+
+    /// As `stage`, from values that `__is_flat_as` of this very type has accepted.
+    #[doc(hidden)]
+    fn __stage_flat(&mut self, _flat: &mut &[u8]) -> Result<Staged<'_>, Error> {
+        unreachable!("this type accepts none")
+    }
 }
 
 /// A take that can no longer fail. Dropping it leaves the memory as it was.

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::held::{Beside, HeldData, TABLE_KIND};
+use crate::store::RowList;
 use crate::{Error, Held, Memory};
 
 const KIND: &str = "rewind-memory/saved-game";
@@ -22,7 +23,7 @@ const SHARED: &str = "shared/";
 pub fn save_game(game: &(impl Memory + ?Sized)) -> Result<Held, Error> {
     Ok(Held(Arc::new(HeldData {
         kind: KIND.into(),
-        rows: vec![(GAME.to_owned(), with_locals_as_rows(&game.hold()?))],
+        rows: RowList::from_iter([(GAME, with_locals_as_rows(&game.hold()?))]),
         ..HeldData::default()
     })))
 }
@@ -91,18 +92,18 @@ fn with_locals_restored(held: &Held) -> Result<Held, Error> {
             }
         };
         let row = with_locals_restored(row).map_err(|error| error.in_row(own_id))?;
-        half.push((own_id.to_owned(), row));
+        half.push((own_id.into(), row));
     }
     let locals = Held(Arc::new(HeldData {
         kind: TABLE_KIND.into(),
-        rows: locals,
+        rows: locals.into(),
         ..HeldData::default()
     }));
-    Ok(table_like(held, shared, Some(locals)))
+    Ok(table_like(held, shared.into(), Some(locals)))
 }
 
 /// A table with the notes of `table`, and these rows.
-fn table_like(table: &Held, rows: Vec<(String, Held)>, locals: Option<Held>) -> Held {
+fn table_like(table: &Held, rows: RowList<Held>, locals: Option<Held>) -> Held {
     Held(Arc::new(HeldData {
         rows,
         locals,
@@ -116,9 +117,7 @@ fn table_like(table: &Held, rows: Vec<(String, Held)>, locals: Option<Held>) -> 
 fn as_loaded(held: &Held) -> Held {
     let mut parts = HeldData::clone(&held.0);
     parts.is_loaded = true;
-    let rows = parts.rows.iter_mut().map(|(_, row)| row);
-    for row in rows.chain(&mut parts.locals) {
-        *row = as_loaded(row);
-    }
+    parts.rows = parts.rows.map(|_, row| as_loaded(row));
+    parts.locals = parts.locals.as_ref().map(as_loaded);
     Held(Arc::new(parts))
 }

@@ -1,4 +1,4 @@
-//! Writes the implementation. It only lists the fields; the core's `derived/` does the work.
+//! Writes the implementation. It only lists the fields; the core's `state/derived/` does the work.
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
@@ -32,6 +32,8 @@ pub fn expand(input: &Struct) -> TokenStream {
     let names = Vec::from_iter(fields.iter().map(|field| &field.name));
     let places = Vec::from_iter((0..fields.len()).map(Index::from));
     let read = quote!(&[#(&(&__ways.#places, &self.#names)),*]);
+    let some = quote!(::core::option::Option::Some);
+    let write = quote!(&mut [#(&mut (&__ways.#places, #some(&mut self.#names))),*]);
     let shared = fields.iter().filter(|field| !field.is_local);
     let ids = shared.map(|field| &field.id);
     let guards = input.kept_back.iter().map(|field| {
@@ -71,10 +73,7 @@ pub fn expand(input: &Struct) -> TokenStream {
                     __held: &'__take #held,
                 ) -> #result<__core::Staged<'__take>, __core::Error> {
                     let __ways = Self::__memory_ways();
-                    __core::derived::stage(
-                        __held,
-                        &mut [#(&mut (&__ways.#places, ::core::option::Option::Some(&mut self.#names))),*],
-                    )
+                    __core::derived::stage(__held, #write)
                 }
 
                 fn diff(&self, __left: &#held, __right: &#held) -> #result<__core::Diff, __core::Error> {
@@ -85,6 +84,19 @@ pub fn expand(input: &Struct) -> TokenStream {
                 fn motion_of(&self, __held: &#held) -> #result<::core::primitive::u128, __core::Error> {
                     let __ways = Self::__memory_ways();
                     __core::derived::motion_of(#read, __held)
+                }
+
+                fn __is_flat_as(&self, __flat: &mut &[::core::primitive::u8]) -> ::core::primitive::bool {
+                    let __ways = Self::__memory_ways();
+                    __core::derived::is_flat_as(#read, __flat)
+                }
+
+                fn __stage_flat(
+                    &mut self,
+                    __flat: &mut &[::core::primitive::u8],
+                ) -> #result<__core::Staged<'_>, __core::Error> {
+                    let __ways = Self::__memory_ways();
+                    __core::derived::stage_flat(__flat, #write)
                 }
             }
 
@@ -109,7 +121,10 @@ fn way(field: &Field) -> TokenStream {
         false => sort,
     };
     match &field.kind {
-        Some(kind) => quote_spanned!(span=> #sort.way_with_kind::<#ty>(#name, #kind)),
+        Some(kind) => {
+            let kind = format!("value<{}>", kind.value());
+            quote_spanned!(span=> #sort.way_with_kind::<#ty>(#name, #kind))
+        }
         None => quote_spanned!(span=> #sort.way::<#ty>(#name)),
     }
 }

@@ -18,7 +18,7 @@ const READ_WHAT_IS_WRITTEN: &str = "make `Deserialize` read just what `Serialize
 
 /// Why `value` does not come back from its bytes.
 #[cold]
-pub(super) fn blame<T: Serialize + DeserializeOwned>(value: &T, max_depth: usize) -> Error {
+pub(crate) fn blame<T: Serialize + DeserializeOwned>(value: &T, max_depth: usize) -> Error {
     let mut written = Outline::new();
     let result = written.write(value);
     if let Some(refusal) = hazard_in::<T>(&written) {

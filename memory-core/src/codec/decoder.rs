@@ -29,6 +29,14 @@ pub trait Supply {
     /// reads until there are no more. Fields then need no counting.
     const EXACT_STRUCTS: bool = false;
 
+    /// Whether the bytes are in one chunk, so that no list need look for the next.
+    #[doc(hidden)]
+    const ONE_CHUNK: bool = false;
+
+    /// Whether it hears [`enters`](Self::enters) and [`leaves`](Self::leaves).
+    #[doc(hidden)]
+    const HEARS_TYPES: bool = false;
+
     /// The next field, if fields of type `T` are supplied and not decoded. It may be read off
     /// the front of `rest`, which must otherwise stay as it is.
     #[inline(always)]
@@ -55,9 +63,37 @@ pub trait Supply {
     /// Hears that a list of `T` has ended.
     #[inline(always)]
     fn ends_list<T>(&mut self) {}
+
+    /// Hears that a field, an item or the content of a variant is read as a `T`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn enters<T>(&mut self) {}
+
+    /// Hears that it has been read, or has failed.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn leaves(&mut self) {}
+
+    /// Hears that a struct or an enum is read by a `V`, and says whether that is known to be derived.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn visits<'de, V: Visitor<'de>>(&mut self) -> bool {
+        false
+    }
+
+    /// Hears that the items of a list or map begin, with `unread` bytes to go.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn begins_list(&mut self, _unread: usize) {}
 }
 
 impl Supply for () {}
+
+struct OneChunk;
+
+impl Supply for OneChunk {
+    const ONE_CHUNK: bool = true;
+}
 
 /// A failure, whose cause waits in [`CAUSE`].
 ///
@@ -191,6 +227,7 @@ impl<'de, S: Supply> Decoder<'de, S> {
             return Err(fault("a length is greater than the bytes that follow it"));
         }
         self.items_left -= count as usize;
+        self.supply.begins_list(self.unread());
         Ok(count as usize)
     }
 
@@ -221,13 +258,24 @@ impl<'de, S: Supply> Decoder<'de, S> {
         if let Some(value) = self.supply.supply(&mut self.rest) {
             return Ok(Some(value));
         }
-        match seed.deserialize(self) {
+        match self.part(seed) {
             Ok(value) => Ok(Some(value)),
             Err(fault) => {
                 cold();
                 Err(fault)
             }
         }
+    }
+
+    #[inline(always)]
+    fn part<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<T::Value, Fault> {
+        if const { !S::HEARS_TYPES } {
+            return seed.deserialize(self);
+        }
+        self.supply.enters::<T::Value>();
+        let value = seed.deserialize(&mut *self);
+        self.supply.leaves();
+        value
     }
 
     /// Every recursive type passes through a list, a map, an option or an enum, which call this.
@@ -362,6 +410,10 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
         _: &'static str,
         visitor: V,
     ) -> Result<V::Value, Fault> {
+        // Derived code also reads its one field from a list, and only then names the field's type.
+        if const { S::HEARS_TYPES } && self.supply.visits::<V>() {
+            return self.fields(1, visitor);
+        }
         visitor.visit_newtype_struct(self)
     }
 
@@ -390,6 +442,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
         len: usize,
         visitor: V,
     ) -> Result<V::Value, Fault> {
+        self.supply.visits::<V>();
         self.fields(len, visitor)
     }
 
@@ -408,6 +461,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
     ) -> Result<V::Value, Fault> {
         self.supply.begins_struct(self.unread(), fields);
         self.supply.asks_for(fields);
+        self.supply.visits::<V>();
         self.fields(fields.len(), visitor)
     }
 
@@ -419,6 +473,7 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
         visitor: V,
     ) -> Result<V::Value, Fault> {
         self.supply.asks_for_one_of(variants);
+        self.supply.visits::<V>();
         self.nested(|this| visitor.visit_enum(this))
     }
 
@@ -462,7 +517,7 @@ impl<'de, S: Supply, const LIST: bool> de::SeqAccess<'de> for ItemDecoder<'_, 'd
         &mut self,
         seed: T,
     ) -> Result<Option<T::Value>, Fault> {
-        if LIST {
+        if const { LIST && !S::ONE_CHUNK } {
             self.decoder.turn();
         }
         if self.left == 0 {
@@ -531,7 +586,7 @@ impl<'de, S: Supply> de::VariantAccess<'de> for &mut Decoder<'de, S> {
 
     #[inline(always)]
     fn newtype_variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Result<T::Value, Fault> {
-        seed.deserialize(self)
+        self.part(seed)
     }
 
     #[inline(always)]
@@ -556,7 +611,7 @@ pub(crate) fn decode_within<'de, T: serde::Deserialize<'de>>(
     bytes: &'de [u8],
     max_depth: usize,
 ) -> Result<T, Error> {
-    decode_supplied(bytes, max_depth, ())
+    decode_supplied(bytes, max_depth, OneChunk)
 }
 
 /// The same, with a `supply` that listens.

@@ -8,7 +8,7 @@ use super::fingerprint::Fingerprint;
 use super::output::{Order, Output};
 use crate::Error;
 
-pub(crate) fn encode_exact_within<T: Serialize + DeserializeOwned>(
+pub(super) fn encode_within<T: Serialize + DeserializeOwned>(
     value: &T,
     max_depth: usize,
 ) -> Result<Vec<u8>, Error> {
@@ -38,7 +38,8 @@ pub(crate) fn expect_readable<T: Serialize + DeserializeOwned>(value: &T) -> Res
     }
 }
 
-fn is_same<T: Serialize>(left: &T, right: &T) -> bool {
+/// Whether the two serialize alike, names included.
+pub(crate) fn is_same<T: Serialize>(left: &T, right: &T) -> bool {
     Fingerprint::of(left).is_some_and(|print| Fingerprint::of(right) == Some(print))
 }
 

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::shape::Shape;
 use super::writer::{Name, PathStep, Sink};
 
 /// A hash of a value's bytes and of the names of its types, fields and variants. Bytes alone
@@ -17,7 +18,7 @@ impl Fingerprint {
     /// `None` if the value refuses to be serialized.
     pub fn of<T: Serialize>(value: &T) -> Option<Self> {
         let mut print = Self::EMPTY;
-        print.write(value).ok().map(|()| print)
+        print.write(value).ok().map(|_| print)
     }
 
     #[inline(always)]
@@ -81,7 +82,7 @@ impl Sink for Fingerprint {
     }
 
     #[inline(always)]
-    fn end_item(&mut self, list: &mut Self::List) {
+    fn end_item(&mut self, list: &mut Self::List, _: Shape) {
         if let Some(list) = list {
             // After one round, 1 and 4 would too often add up as 2 and 3 do.
             self.mix(0);
@@ -91,10 +92,11 @@ impl Sink for Fingerprint {
     }
 
     #[inline(always)]
-    fn close_list(&mut self, list: Self::List) {
+    fn close_list(&mut self, list: Self::List) -> Option<Shape> {
         if let Some(list) = list {
             *self = list.before;
             self.mix(list.sum_of_items);
         }
+        None
     }
 }

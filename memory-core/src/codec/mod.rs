@@ -14,26 +14,36 @@
 
 mod blame;
 mod cold;
+mod compare;
 pub(crate) mod decoder;
 pub(crate) mod encoder;
 mod exact;
+mod failure;
 mod fingerprint;
 mod hazard;
 mod layout;
 mod outline;
 mod output;
+mod shape;
+mod stream;
+mod watch;
 mod writer;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::Error;
+pub(crate) use blame::blame;
+pub(crate) use compare::is_written_as;
 pub(crate) use decoder::decode_within;
-pub(crate) use exact::{encode_exact_within, expect_readable};
+pub(crate) use exact::{expect_readable, is_same};
 pub(crate) use hazard::MARK;
 pub use hazard::NeverIterated;
 pub(crate) use layout::Layout;
 use output::{Order, Output};
-pub(crate) use writer::is_hashed;
+pub(crate) use shape::Shape;
+pub(crate) use stream::{Cuts, List, PLAIN_PAGE, Survey, survey, survey_of_twin};
+pub(crate) use watch::decode_watched;
+pub(crate) use writer::{Cut, is_hashed};
 
 /// How deep [`decode`] follows lists, maps, options and enums inside one another.
 pub const MAX_DEPTH: usize = 128;
@@ -69,7 +79,7 @@ pub fn encode_sorted<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Error>
 /// assert!(error.unwrap_err().to_string().contains("`shield`"));
 /// ```
 pub fn encode_exact<T: Serialize + DeserializeOwned>(value: &T) -> Result<Vec<u8>, Error> {
-    encode_exact_within(value, MAX_DEPTH)
+    exact::encode_within(value, MAX_DEPTH)
 }
 
 /// As [`encode_sorted`], with the checks that need no `Deserialize`: that there is no hazard, and

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::hazard::{Hazard, Marks};
+use super::shape::Shape;
 use super::writer::{Name, Sink};
 use crate::Error;
 
@@ -23,17 +24,21 @@ pub(super) struct Output {
 }
 
 impl Output {
-    pub fn of<T: Serialize + ?Sized>(value: &T, order: Order) -> Result<Self, Error> {
-        let mut output = Self {
-            // Most values fit, and never grow it.
-            bytes: Vec::with_capacity(128),
+    pub fn new(bytes: Vec<u8>, order: Order) -> Self {
+        Self {
+            bytes,
             has_hazard: false,
             marks: Marks::default(),
             order,
             gap: None,
-        };
+        }
+    }
+
+    pub fn of<T: Serialize + ?Sized>(value: &T, order: Order) -> Result<Self, Error> {
+        // Most values fit, and never grow it.
+        let mut output = Self::new(Vec::with_capacity(128), order);
         match output.write(value) {
-            Ok(()) => Ok(output),
+            Ok(_) => Ok(output),
             Err(failure) => Err(Error::Encode(failure.to_string())),
         }
     }
@@ -44,26 +49,32 @@ impl Output {
         (offset < self.bytes.len()).then_some(field)
     }
 
-    /// Sorts the entries that lie between `bounds`, the last of which is the end of the bytes.
-    fn sort(&mut self, bounds: &[usize]) {
-        let start = bounds[0];
+    /// Sorts the entries that lie between `bounds`, the last of which is the end of the bytes, and
+    /// gives their shape in that order.
+    fn sort(&mut self, bounds: &[(usize, Shape)]) -> Shape {
+        let (start, _) = bounds[0];
         let unsorted = self.bytes[start..].to_vec();
         let mut entries: Vec<_> = (bounds.windows(2))
-            .map(|span| &unsorted[span[0] - start..span[1] - start])
+            .map(|span| (&unsorted[span[0].0 - start..span[1].0 - start], span[1].1))
             .collect();
         entries.sort_unstable();
         self.bytes.truncate(start);
-        entries.into_iter().for_each(|entry| self.put(entry));
+        let mut shape = Shape::default();
+        for (index, (bytes, entry)) in entries.into_iter().enumerate() {
+            self.put(bytes);
+            shape = shape.with(index, entry);
+        }
         if let Some((_, offset)) = &mut self.gap {
             // Its entry may have moved anywhere.
             *offset = start.min(*offset);
         }
+        shape
     }
 }
 
 impl Sink for Output {
-    /// Where the entries begin and end, if they are to be sorted.
-    type List = Option<Vec<usize>>;
+    /// If the entries are to be sorted: where they begin, and then the end and the shape of each.
+    type List = Option<Vec<(usize, Shape)>>;
 
     #[inline(always)]
     fn put(&mut self, bytes: &[u8]) {
@@ -72,21 +83,20 @@ impl Sink for Output {
 
     #[inline(always)]
     fn open_list(&mut self, is_hashed: bool) -> Self::List {
-        (self.order == Order::ByBytes && is_hashed).then(|| vec![self.bytes.len()])
+        let is_sorted = self.order == Order::ByBytes && is_hashed;
+        is_sorted.then(|| vec![(self.bytes.len(), Shape::default())])
     }
 
     #[inline(always)]
-    fn end_item(&mut self, list: &mut Self::List) {
+    fn end_item(&mut self, list: &mut Self::List, shape: Shape) {
         if let Some(bounds) = list {
-            bounds.push(self.bytes.len());
+            bounds.push((self.bytes.len(), shape));
         }
     }
 
     #[inline(always)]
-    fn close_list(&mut self, list: Self::List) {
-        if let Some(bounds) = list {
-            self.sort(&bounds);
-        }
+    fn close_list(&mut self, list: Self::List) -> Option<Shape> {
+        list.map(|bounds| self.sort(&bounds))
     }
 
     fn hazard(&mut self, hazard: Hazard) {

@@ -1,19 +1,24 @@
 //! The serializer for any type. It tells a [`Sink`] the bytes of a value, and what they stand for.
 //!
+//! Each part hands its [`Shape`] up as serde's `Ok`.
+//!
 //! It visits each part of a value once and raises no error that bincode would not, so a
 //! `Serialize` may wrap, swallow or unwrap what it gets back.
 
 use std::any::type_name;
+use std::iter::Take;
 
 use serde::ser::{self, Serialize};
 
+use super::failure::Failure;
 use super::hazard::{Hazard, MARK};
+use super::shape::Shape;
 
 pub(super) const NO_LENGTH: &str = "a list or map must know its length";
 
-pub(super) type Failure = serde::de::value::Error;
 pub(super) type Name = &'static str;
-type Written = Result<(), Failure>;
+type Written = Result<Shape, Failure>;
+type Added = Result<(), Failure>;
 
 /// The way from a value to one of its parts.
 #[derive(Clone, Copy)]
@@ -24,6 +29,13 @@ pub(super) enum PathStep {
     /// An item of a list, or a key or value of a map.
     Item,
     Variant(Name),
+}
+
+/// How many items the first run of a list has, and each later one but the last. Neither is 0.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Cut {
+    pub first: usize,
+    pub each: usize,
 }
 
 /// Receives a value. Only [`put`](Self::put) carries what is in bincode's format.
@@ -37,9 +49,39 @@ pub(super) trait Sink: Sized {
     fn open_list(&mut self, is_hashed: bool) -> Self::List;
 
     /// Follows each item of a list, and each entry of a map.
-    fn end_item(&mut self, _list: &mut Self::List) {}
+    fn end_item(&mut self, _list: &mut Self::List, _item: Shape) {}
 
-    fn close_list(&mut self, _list: Self::List) {}
+    /// Gives the shape of the items if it has put them in another order.
+    fn close_list(&mut self, _list: Self::List) -> Option<Shape> {
+        None
+    }
+
+    /// Lends `fill` what room it has for items of `list`, and gives the number of bytes that `fill`
+    /// says it wrote. It hears nothing else of them.
+    fn put_directly(
+        &mut self,
+        _list: &Self::List,
+        _fill: impl FnOnce(&mut [u8]) -> usize,
+    ) -> usize {
+        0
+    }
+
+    /// `part` comes next.
+    fn meets<T: ?Sized>(&mut self, _part: &T) {}
+
+    /// A list has written its length. If it is to be cut, the shapes of its items go to
+    /// [`end_run`](Self::end_run), and are no part of its own.
+    fn cut(&mut self, _items: usize) -> Option<Cut> {
+        None
+    }
+
+    fn end_run(&mut self, _items: Shape) {}
+
+    /// Follows the last run of a list.
+    fn end_runs(&mut self) {}
+
+    /// A list fails, though a `Serialize` around it may go on.
+    fn fails(&mut self) {}
 
     /// Gives the name of the type that comes next.
     fn name(&mut self, _name: Name) {}
@@ -62,6 +104,7 @@ pub(super) trait Sink: Sized {
 
     #[inline(always)]
     fn write<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
+        self.meets(value);
         value.serialize(Writer(self))
     }
 }
@@ -69,19 +112,23 @@ pub(super) trait Sink: Sized {
 #[inline(always)]
 fn write_part<T: Serialize + ?Sized>(sink: &mut impl Sink, step: PathStep, value: &T) -> Written {
     sink.enter(step);
-    sink.write(value)?;
+    let shape = sink.write(value)?;
     sink.leave();
-    Ok(())
+    Ok(shape)
 }
 
 /// Whether this type is a reference to a collection whose order is an accident of hashing. Ordered
 /// maps such as `IndexMap` must keep theirs, and only the name tells them apart.
-#[inline]
+#[inline(always)]
 pub(crate) fn is_hashed(type_name: &str) -> bool {
-    (type_name.starts_with("&std::") || type_name.starts_with("&hashbrown::")) && {
-        let name = type_name.split('<').next().unwrap_or_default();
-        name.ends_with("::HashMap") || name.ends_with("::HashSet")
-    }
+    // The compiler works out this half, and so drops the sorting from any other list's loop.
+    (type_name.starts_with("&std::") || type_name.starts_with("&hashbrown::"))
+        && names_a_hash_map(type_name)
+}
+
+fn names_a_hash_map(type_name: &str) -> bool {
+    let name = type_name.split('<').next().unwrap_or_default();
+    name.ends_with("::HashMap") || name.ends_with("::HashSet")
 }
 
 struct Writer<'a, S>(&'a mut S);
@@ -91,7 +138,7 @@ impl<'a, S: Sink> Writer<'a, S> {
     fn leaf(self, name: Name, bytes: &[u8]) -> Written {
         self.0.name(name);
         self.0.put(bytes);
-        Ok(())
+        Ok(Shape::named(name))
     }
 
     #[inline]
@@ -110,7 +157,15 @@ impl<'a, S: Sink> Writer<'a, S> {
             self.0.hazard(Hazard::HashOrder);
         }
         let list = self.0.open_list(is_hashed && len > 1);
-        Ok(ItemWriter { sink: self.0, list })
+        Ok(ItemWriter {
+            cut: self.0.cut(len),
+            sink: self.0,
+            list,
+            count: 0,
+            shape: Shape::default(),
+            first: Shape::default(),
+            key: Shape::default(),
+        })
     }
 
     #[inline(always)]
@@ -120,6 +175,7 @@ impl<'a, S: Sink> Writer<'a, S> {
             sink: self.0,
             owner: name,
             count: 0,
+            shape: Shape::named(name),
             in_variant: false,
         }
     }
@@ -129,6 +185,7 @@ impl<'a, S: Sink> Writer<'a, S> {
         self.0.enter(PathStep::Variant(variant));
         self.0.put(&index.to_le_bytes());
         FieldWriter {
+            shape: Shape::named(owner).called(variant),
             in_variant: true,
             ..self.fields(owner)
         }
@@ -150,7 +207,7 @@ macro_rules! numbers {
 }
 
 impl<'a, S: Sink> ser::Serializer for Writer<'a, S> {
-    type Ok = ();
+    type Ok = Shape;
     type Error = Failure;
     type SerializeSeq = ItemWriter<'a, S>;
     type SerializeMap = ItemWriter<'a, S>;
@@ -191,7 +248,7 @@ impl<'a, S: Sink> ser::Serializer for Writer<'a, S> {
     #[inline]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Written {
         self.0.put(&[1]);
-        self.0.write(value)
+        Ok(self.0.write(value)?.called("Some"))
     }
 
     #[inline]
@@ -283,10 +340,19 @@ impl<'a, S: Sink> ser::Serializer for Writer<'a, S> {
 
     #[inline]
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Written {
-        let mut items = items.into_iter();
-        let mut list = self.list(exact_len(&items), type_name::<I>())?;
-        items.try_for_each(|item| list.last_of_item(&item))?;
-        list.close()
+        let items = items.into_iter();
+        let list = self.list(exact_len(&items), type_name::<I>())?;
+        list.fill(
+            items,
+            #[inline(always)]
+            |list, item, rest| {
+                list.item(&item)?;
+                if let Some(width) = width_of_number(type_name::<I::Item>()) {
+                    list.more_numbers(width, rest);
+                }
+                Ok(())
+            },
+        )
     }
 
     #[inline]
@@ -294,12 +360,13 @@ impl<'a, S: Sink> ser::Serializer for Writer<'a, S> {
         self,
         entries: I,
     ) -> Written {
-        let mut entries = entries.into_iter();
-        let mut map = self.list(exact_len(&entries), type_name::<I>())?;
-        entries.try_for_each(|(key, value)| {
-            ser::SerializeMap::serialize_entry(&mut map, &key, &value)
-        })?;
-        map.close()
+        let entries = entries.into_iter();
+        let map = self.list(exact_len(&entries), type_name::<I>())?;
+        map.fill(
+            entries,
+            #[inline(always)]
+            |map, (key, value), _| ser::SerializeMap::serialize_entry(map, &key, &value),
+        )
     }
 
     #[inline]
@@ -312,22 +379,109 @@ impl<'a, S: Sink> ser::Serializer for Writer<'a, S> {
 struct ItemWriter<'a, S: Sink> {
     sink: &'a mut S,
     list: S::List,
+    cut: Option<Cut>,
+    /// Of the items so far, or of those in this run.
+    count: usize,
+    shape: Shape,
+    first: Shape,
+    /// Of the entry that is being written.
+    key: Shape,
 }
 
 impl<S: Sink> ItemWriter<'_, S> {
-    /// Writes an item of a list, or the value of an entry.
     #[inline(always)]
-    fn last_of_item<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
-        write_part(self.sink, PathStep::Item, value)?;
-        self.sink.end_item(&mut self.list);
+    fn add(&mut self, item: Shape) {
+        self.sink.end_item(&mut self.list, item);
+        // In most lists all items are alike, and then only the first one counts.
+        if item != self.first {
+            self.shape = self.shape.with(self.count, item);
+            if self.count == 0 {
+                self.first = item;
+            }
+        }
+        self.count += 1;
+    }
+
+    #[inline(always)]
+    fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Added {
+        let shape = write_part(self.sink, PathStep::Item, value)?;
+        self.add(shape);
         Ok(())
+    }
+
+    /// Writes items like the last one, a number of `width` bytes, for which the sink has room.
+    #[inline(always)]
+    fn more_numbers(&mut self, width: usize, items: impl Iterator<Item: Serialize>) {
+        let len = self.sink.put_directly(&self.list, |room| {
+            let mut len = 0;
+            for (slot, item) in room.chunks_exact_mut(width).zip(items) {
+                let _ = Slot(slot).write(&item);
+                len += width;
+            }
+            len
+        });
+        self.count += len / width;
+    }
+
+    /// `write` gets an item, and the rest of its run.
+    #[inline(always)]
+    fn fill<I: Iterator>(
+        mut self,
+        mut items: I,
+        write: impl Fn(&mut Self, I::Item, Take<&mut I>) -> Added,
+    ) -> Written {
+        let mut len = self.cut.map_or(usize::MAX, |cut| cut.first);
+        loop {
+            while self.count < len {
+                let Some(item) = items.next() else { break };
+                let rest = items.by_ref().take(len - self.count - 1);
+                if let Err(failure) = write(&mut self, item, rest) {
+                    self.sink.fails();
+                    return Err(failure);
+                }
+            }
+            let Some(cut) = self.cut else { break };
+            if self.count == 0 {
+                self.sink.end_runs();
+                break;
+            }
+            self.sink.end_run(self.shape);
+            (len, self.count, self.shape, self.first) = (cut.each, 0, Shape(0), Shape(0));
+        }
+        self.close()
     }
 
     #[inline(always)]
     fn close(self) -> Written {
-        self.sink.close_list(self.list);
-        Ok(())
+        let items = self.sink.close_list(self.list).unwrap_or(self.shape);
+        Ok(items.called("list"))
     }
+}
+
+/// How many bytes an item of this type has, if it is a reference to a common number.
+#[inline(always)]
+fn width_of_number(type_name: &str) -> Option<usize> {
+    match type_name {
+        "&u8" | "&i8" | "&bool" => Some(1),
+        "&u16" | "&i16" => Some(2),
+        "&u32" | "&i32" | "&f32" => Some(4),
+        "&u64" | "&i64" | "&f64" => Some(8),
+        _ => None,
+    }
+}
+
+/// The room for one number.
+struct Slot<'a>(&'a mut [u8]);
+
+impl Sink for Slot<'_> {
+    type List = ();
+
+    #[inline(always)]
+    fn put(&mut self, bytes: &[u8]) {
+        self.0.copy_from_slice(bytes);
+    }
+
+    fn open_list(&mut self, _: bool) {}
 }
 
 /// A tuple, a struct or a variant, being written.
@@ -336,19 +490,28 @@ struct FieldWriter<'a, S> {
     /// The name of its type.
     owner: Name,
     count: usize,
+    shape: Shape,
     in_variant: bool,
 }
 
 impl<S: Sink> FieldWriter<'_, S> {
     #[inline(always)]
-    fn unnamed<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
+    fn add(&mut self, field: Shape) -> Added {
+        self.shape = self.shape.with(self.count, field);
         self.count += 1;
-        write_part(self.sink, PathStep::Index(self.count - 1), value)
+        Ok(())
     }
 
     #[inline(always)]
-    fn only<T: Serialize + ?Sized>(self, value: &T) -> Written {
-        self.sink.write(value)?;
+    fn unnamed<T: Serialize + ?Sized>(&mut self, value: &T) -> Added {
+        let shape = write_part(self.sink, PathStep::Index(self.count), value)?;
+        self.add(shape)
+    }
+
+    #[inline(always)]
+    fn only<T: Serialize + ?Sized>(mut self, value: &T) -> Written {
+        let shape = self.sink.write(value)?;
+        self.add(shape)?;
         self.close()
     }
 
@@ -357,14 +520,14 @@ impl<S: Sink> FieldWriter<'_, S> {
         if self.in_variant {
             self.sink.leave();
         }
-        Ok(())
+        Ok(self.shape)
     }
 }
 
 macro_rules! compound {
     ($compound:ident for $state:ident { $($methods:tt)* }) => {
         impl<S: Sink> ser::$compound for $state<'_, S> {
-            type Ok = ();
+            type Ok = Shape;
             type Error = Failure;
 
             $($methods)*
@@ -378,7 +541,7 @@ macro_rules! compound {
     ($compound:ident for $state:ident: $method:ident = $own:ident) => {
         compound!($compound for $state {
             #[inline(always)]
-            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
+            fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Added {
                 self.$own(value)
             }
         });
@@ -386,14 +549,15 @@ macro_rules! compound {
     ($compound:ident with names) => {
         compound!($compound for FieldWriter {
             #[inline(always)]
-            fn serialize_field<T: Serialize + ?Sized>(&mut self, field: Name, value: &T) -> Written {
+            fn serialize_field<T: Serialize + ?Sized>(&mut self, field: Name, value: &T) -> Added {
                 if let Some(hazard) = Hazard::of_field(self.owner, field) {
                     self.sink.hazard(hazard);
                 }
-                write_part(self.sink, PathStep::Field(field), value)
+                let shape = write_part(self.sink, PathStep::Field(field), value)?;
+                self.add(shape.called(field))
             }
 
-            fn skip_field(&mut self, field: Name) -> Written {
+            fn skip_field(&mut self, field: Name) -> Added {
                 self.sink.left_out(field);
                 Ok(())
             }
@@ -401,7 +565,7 @@ macro_rules! compound {
     };
 }
 
-compound!(SerializeSeq for ItemWriter: serialize_element = last_of_item);
+compound!(SerializeSeq for ItemWriter: serialize_element = item);
 compound!(SerializeTuple for FieldWriter: serialize_element = unnamed);
 compound!(SerializeTupleStruct for FieldWriter: serialize_field = unnamed);
 compound!(SerializeTupleVariant for FieldWriter: serialize_field = unnamed);
@@ -409,12 +573,25 @@ compound!(SerializeStruct with names);
 compound!(SerializeStructVariant with names);
 compound!(SerializeMap for ItemWriter {
     #[inline(always)]
-    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Written {
-        write_part(self.sink, PathStep::Item, key)
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Added {
+        self.key = write_part(self.sink, PathStep::Item, key)?;
+        Ok(())
     }
 
     #[inline(always)]
-    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
-        self.last_of_item(value)
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Added {
+        let value = write_part(self.sink, PathStep::Item, value)?;
+        self.add(self.key.with(0, value));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn serialize_entry<K, V>(&mut self, key: &K, value: &V) -> Added
+    where
+        K: Serialize + ?Sized,
+        V: Serialize + ?Sized,
+    {
+        self.serialize_key(key)?;
+        self.serialize_value(value)
     }
 });

@@ -145,7 +145,7 @@ impl Unpacker<'_> {
             kind: kind.into(),
             notes,
             sections,
-            rows,
+            rows: rows.into_iter().collect(),
             beside: Beside::Received(Arc::new(received)),
             ..HeldData::default()
         })))

@@ -44,7 +44,7 @@ pub(super) fn shared_like(held: &Held, like: Option<&SharedRows>) -> Held {
     let mut rows: Vec<_> = rows.collect();
     rows.sort_by(|(left, _), (right, _)| left.cmp(right));
     Held(Arc::new(HeldData {
-        rows,
+        rows: rows.into_iter().collect(),
         hash: OnceLock::new(),
         ..HeldData::clone(&held.0)
     }))

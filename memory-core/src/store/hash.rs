@@ -39,6 +39,16 @@ impl Hasher {
         self.opaque |= hash.opaque;
     }
 
+    /// Adds all that `others` were given.
+    pub fn append<'a>(&mut self, others: impl Iterator<Item = &'a Self> + Clone) {
+        let len = others.clone().map(|other| other.bytes.len()).sum();
+        self.bytes.reserve(len);
+        for other in others {
+            self.bytes.extend_from_slice(&other.bytes);
+            self.opaque |= other.opaque;
+        }
+    }
+
     pub fn finish(self) -> Hash {
         Hash {
             value: xxh3_128(&self.bytes),

@@ -17,29 +17,30 @@ thread_local! {
     static POOL: RefCell<Pool> = RefCell::default();
 }
 
-/// A section with these pages, made of what is still alive of earlier ones.
-pub(crate) fn section<'a>(name: &str, pages: impl Iterator<Item = &'a [u8]> + Clone) -> Section {
-    let pooled = POOL.try_with(|pool| pool.borrow_mut().section(name, pages.clone()));
+/// A page of these bytes: an earlier one, if that is still alive.
+pub(crate) fn page(bytes: &[u8]) -> Page {
+    let hash = Hash::of(bytes);
+    let pooled = POOL.try_with(|pool| pool.borrow_mut().page(bytes, hash));
     // The pool is gone if this is the destructor of another thread-local.
-    pooled.unwrap_or_else(|_| Pool::default().section(name, pages))
+    pooled.unwrap_or_else(|_| Page::hashed(bytes, hash))
+}
+
+/// A section of one page with these bytes: an earlier one, if that is still alive.
+pub(crate) fn section_of_one(name: &str, bytes: &[u8]) -> Section {
+    let hash = Hash::of(bytes);
+    let pooled = POOL.try_with(|pool| pool.borrow_mut().section(name, bytes, hash));
+    pooled.unwrap_or_else(|_| Pool::default().section(name, bytes, hash))
 }
 
 #[derive(Default)]
 struct Pool {
-    pages: Swept<WeakPage>,
-    sections: Swept<WeakSection>,
+    pages: Swept<u128, WeakPage>,
+    sections: Swept<u128, WeakSection>,
 }
 
 impl Pool {
-    fn section<'a>(&mut self, name: &str, pages: impl Iterator<Item = &'a [u8]>) -> Section {
-        let pages = pages.map(|bytes| self.page(bytes, Hash::of(bytes)));
-        let new = Section::new(name, pages.collect());
-        let key = new.hash().value;
-        self.share(new, key)
-    }
-
     fn page(&mut self, bytes: &[u8], hash: Hash) -> Page {
-        let old = self.pages.map.get(&hash.value).and_then(WeakPage::upgrade);
+        let old = self.pages.get(&hash.value).and_then(WeakPage::upgrade);
         old.filter(|old| old.bytes() == bytes).unwrap_or_else(|| {
             let new = Page::hashed(bytes, hash);
             let is_alive = |page: &WeakPage| page.upgrade().is_some();
@@ -48,36 +49,40 @@ impl Pool {
         })
     }
 
-    /// An earlier section that has the very same pages as `new`, or else `new`.
-    fn share(&mut self, new: Section, key: u128) -> Section {
-        let is_same = |old: &Section| {
-            (old.name(), old.page_count()) == (new.name(), new.page_count())
-                && new.unshared(old).next().is_none()
-        };
-        let old = self.sections.map.get(&key).and_then(WeakSection::upgrade);
+    fn section(&mut self, name: &str, bytes: &[u8], hash: Hash) -> Section {
+        let is_same = |old: &Section| old.name() == name && old.pages()[0].bytes() == bytes;
+        let old = self
+            .sections
+            .get(&hash.value)
+            .and_then(WeakSection::upgrade);
         old.filter(is_same).unwrap_or_else(|| {
+            let new = Section::new(name, vec![Page::hashed(bytes, hash)]);
             let is_alive = |section: &WeakSection| section.upgrade().is_some();
-            self.sections.insert(key, new.downgrade(), is_alive);
+            self.sections.insert(hash.value, new.downgrade(), is_alive);
             new
         })
     }
 }
 
-/// Weak entries by hash: at most twice as many as were alive at the last sweep.
-struct Swept<W> {
-    map: HashMap<u128, W>,
+/// Weak entries by key: at most twice as many as were alive at the last sweep.
+pub(crate) struct Swept<K, W> {
+    map: HashMap<K, W>,
     sweep_at: usize,
 }
 
-impl<W> Default for Swept<W> {
+impl<K, W> Default for Swept<K, W> {
     fn default() -> Self {
         let (map, sweep_at) = (HashMap::new(), FIRST_SWEEP);
         Self { map, sweep_at }
     }
 }
 
-impl<W> Swept<W> {
-    fn insert(&mut self, key: u128, entry: W, is_alive: impl Fn(&W) -> bool) {
+impl<K: Eq + std::hash::Hash, W> Swept<K, W> {
+    pub fn get(&self, key: &K) -> Option<&W> {
+        self.map.get(key)
+    }
+
+    pub fn insert(&mut self, key: K, entry: W, is_alive: impl Fn(&W) -> bool) {
         if self.map.len() >= self.sweep_at {
             self.map.retain(|_, entry| is_alive(entry));
             self.sweep_at = FIRST_SWEEP.max(2 * self.map.len());
@@ -101,18 +106,15 @@ mod tests {
 
     #[test]
     fn sections_whose_hashes_collide_are_not_shared() {
-        let [a, b] = [1, 2].map(|byte| Page::new(vec![byte]));
-        let first = || Section::new("x", vec![a.clone(), b.clone()]);
-        let others = [
-            Section::new("x", vec![a.clone(), a.clone()]),
-            Section::new("x", vec![a.clone()]),
-            Section::new("y", vec![a.clone(), b.clone()]),
-        ];
-        for other in others {
-            let mut pool = Pool::default();
-            let kept = pool.share(first(), 0);
-            assert!(pool.share(first(), 0).is(&kept));
-            assert!(pool.share(other.clone(), 0).is(&other));
+        for (name, byte) in [("x", 2), ("y", 1)] {
+            let (mut pool, hash) = (Pool::default(), Hash::of(&[1]));
+            let first = pool.section("x", &[1], hash);
+            assert!(pool.section("x", &[1], hash).is(&first));
+            let other = pool.section(name, &[byte], hash);
+            assert_eq!(
+                (other.name(), other.pages()[0].bytes()),
+                (name, &[byte][..])
+            );
         }
     }
 }

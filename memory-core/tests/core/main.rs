@@ -1,6 +1,7 @@
 //! The core on its own, with no engine.
 
 mod bad_bytes;
+mod changes;
 mod codec;
 mod conformance;
 mod desync;
@@ -13,6 +14,7 @@ mod growth;
 mod history;
 mod layout;
 mod locals;
+mod many_rows;
 mod matches;
 mod motion;
 mod notes;

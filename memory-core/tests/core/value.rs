@@ -23,6 +23,26 @@ fn a_value_goes_back_and_its_image_is_bincode() {
 }
 
 #[test]
+fn a_list_of_numbers_goes_back_bit_for_bit_wherever_its_pages_end() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    macro_rules! check {
+        ($($number:ty),*) => {$(
+            let full = (4096 - 8) / size_of::<$number>();
+            for len in [0, 1, full - 1, full, full + 1, 3 * full] {
+                let number = |_| <$number>::from_le_bytes(std::array::from_fn(|_| rng.u8(..)));
+                let list = Vec::from_iter((0..len).map(number));
+                let bytes = bincode::serialize(&list).unwrap();
+                let held = Value::new(list).hold().unwrap();
+                assert!(held.image().unwrap() == bytes);
+                let copy = Value::<Vec<$number>>::build(&held).unwrap();
+                assert!(bincode::serialize(&*copy).unwrap() == bytes);
+            }
+        )*};
+    }
+    check!(u8, i16, f32, f64);
+}
+
+#[test]
 fn equal_maps_give_equal_digests() {
     let digest = |map: HashMap<u32, u32>| Value::new(NeverIterated(map)).hold().unwrap().digest();
     let entries = || (0..100).map(|key| (key, key * 2));

@@ -1,5 +1,7 @@
 //! What a derived struct holds, takes and refuses.
 
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
 use memory_core::{Error, Held, History, Memory, Rows, Value};
 
 use crate::game::{Game, Walker, game, held, sent, table};
@@ -161,4 +163,53 @@ fn a_thousand_ticks_of_an_unchanged_field_keep_one_copy() {
         (200_000..2_000_000).contains(&kept.bytes_current),
         "{kept:?}"
     );
+}
+
+#[test]
+fn a_struct_in_a_table_is_held_anew_whichever_field_changes() {
+    #[derive(Default, Memory)]
+    struct Inner {
+        count: AtomicU8,
+    }
+    #[derive(Default, Memory)]
+    struct Unit {
+        #[memory(local)]
+        aim: AtomicU8,
+        #[memory(kind = "Health")]
+        health: AtomicU8,
+        inner: Inner,
+        speed: Value<AtomicU8>,
+        #[memory(skip)]
+        frames: u8,
+    }
+    fn fields(rows: &Rows) -> [&AtomicU8; 4] {
+        let unit = rows.get::<Unit>("unit").unwrap();
+        [&unit.aim, &unit.health, &unit.inner.count, &unit.speed]
+    }
+    let state = |rows: &Rows| fields(rows).map(|field| field.load(Relaxed));
+    let mut rows = Rows::new();
+    rows.insert("unit", Unit::default());
+    for (at, number) in (0..4).zip(1..) {
+        held(&rows);
+        fields(&rows)[at].store(number, Relaxed);
+        let (tick, then) = (held(&rows), state(&rows));
+        let mut other = Rows::new();
+        other.take(&tick).unwrap();
+        assert_eq!(state(&other), then);
+
+        for field in fields(&rows) {
+            field.store(9, Relaxed);
+        }
+        rows.get_mut::<Unit>("unit").unwrap().frames = number;
+        drop(rows.stage(&tick).unwrap());
+        assert_eq!(state(&rows), [9; 4]);
+        rows.take(&tick).unwrap();
+        assert_eq!(state(&rows), then);
+        assert_eq!(rows.get::<Unit>("unit").unwrap().frames, number);
+    }
+    let tick = held(&rows);
+    rows.get_mut::<Unit>("unit").unwrap().speed = Value::with_kind("Other", 4.into());
+    let error = rows.take(&tick).unwrap_err().to_string();
+    assert!(error.starts_with("row `unit`: row `speed`"), "{error}");
+    assert_ne!(held(&rows).digest(), tick.digest());
 }

@@ -1,52 +1,16 @@
-use std::any::{Any, TypeId};
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::held::{Beside, TABLE_KIND};
-use crate::store::Live;
-use crate::table::{self, Half};
-use crate::{Diff, Error, Held, Memory, Row, Staged, Value, plain};
-
-trait AnyRow: Memory + Any + Send + Sync {
-    fn kind(&self) -> String;
-}
-
-impl<M: Row> AnyRow for M {
-    fn kind(&self) -> String {
-        self.__own_kind()
-    }
-}
-
-struct TypedRow {
-    of: Type,
-    /// It was inserted as a local row. One may be local by its type as well.
-    is_local: bool,
-    memory: Box<dyn AnyRow>,
-}
-
-#[derive(Clone, Copy)]
-struct Type {
-    id: TypeId,
-    build: fn(&Held) -> Result<Box<dyn AnyRow>, Error>,
-    /// The ids of its rows, if it is a derived struct.
-    ids: fn() -> Option<&'static [&'static str]>,
-}
-
-impl Type {
-    fn of<M: Row>() -> Self {
-        Self {
-            id: TypeId::of::<M>(),
-            build: |held| Ok(Box::new(M::__build_adopting(held)?)),
-            ids: M::__ids,
-        }
-    }
-}
-
-/// The type of each row of a held table, so that within one process any table can take it.
-struct Types(Vec<Type>);
-
-impl Live for Types {}
+use super::last::Last;
+use super::row::Row;
+use super::typed::{AnyRow, Type, TypedRow, types_in};
+use super::value::Value;
+use super::{kind, table};
+use crate::held::TABLE_KIND;
+use crate::store::order;
+use crate::{Diff, Error, Held, Memory, Staged};
 
 /// The types that a table has met: `None` where two of them cannot be told apart.
 #[derive(Default)]
@@ -58,11 +22,11 @@ struct Kinds {
 
 impl Kinds {
     fn learn(&mut self, kind: String, of: Type) {
-        let known = match (of.ids)() {
+        let known = match (of.0.ids)() {
             Some(ids) => self.structs.entry(ids).or_insert(Some(of)),
             None => self.by_kind.entry(kind).or_insert(Some(of)),
         };
-        known.take_if(|known| known.id != of.id);
+        known.take_if(|known| *known != of);
     }
 
     fn find(&self, held: &Held) -> Option<Option<Type>> {
@@ -75,7 +39,7 @@ impl Kinds {
         exact.or_else(|| {
             let has_each = |ids: &[&str]| held.rows().all(|(id, _)| ids.contains(&id));
             let mut larger = self.structs.iter().filter(|(ids, _)| has_each(ids));
-            let of = larger.find_map(|(_, of)| of.filter(|of| (of.build)(held).is_ok()));
+            let of = larger.find_map(|(_, of)| of.filter(|of| (of.0.build)(held).is_ok()));
             of.map(Some)
         })
     }
@@ -106,14 +70,17 @@ impl Kinds {
 ///
 /// A table builds the kinds that it has ever contained. To take portable bytes with other
 /// kinds in them, [`register`](Self::register) those first.
+///
+/// It keeps its last tick, and the next one shares the rows that are still the same.
 #[derive(Default)]
 pub struct Rows {
     /// A staged take borrows the rows, so it cannot add or remove keys. It fills and empties slots
     /// instead, and the next one sweeps the empty slots away.
-    slots: BTreeMap<String, Option<TypedRow>>,
+    slots: BTreeMap<Arc<str>, Option<TypedRow>>,
     /// How many slots are full.
     len: usize,
     kinds: Kinds,
+    last: Mutex<Last>,
 }
 
 impl Rows {
@@ -135,7 +102,7 @@ impl Rows {
         Value<T>: Row,
     {
         let of = Type::of::<Value<T>>();
-        self.kinds.learn(plain::kind_named(name), of);
+        self.kinds.learn(kind::named(name), of);
         self
     }
 
@@ -162,7 +129,7 @@ impl Rows {
             memory: Box::new(memory),
         };
         self.kinds.learn(entry.memory.kind(), entry.of);
-        let old = self.slots.insert(id, Some(entry));
+        let old = self.slots.insert(id.into(), Some(entry));
         self.len += usize::from(old.flatten().is_none());
     }
 
@@ -189,9 +156,9 @@ impl Rows {
         for (id, slot) in &mut self.slots {
             let Some(entry) = slot else { continue };
             let memory = &mut *entry.memory as &mut dyn Any;
-            if id == a {
+            if **id == *a {
                 first = memory.downcast_mut();
-            } else if id == b {
+            } else if **id == *b {
                 second = memory.downcast_mut();
             }
         }
@@ -243,6 +210,10 @@ impl Rows {
         (self.slots.iter()).filter_map(|(id, slot)| Some((&**id, slot.as_ref()?)))
     }
 
+    fn last(&self) -> MutexGuard<'_, Last> {
+        self.last.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// The rows of `held` that this table lacks, or has with another type.
     fn build_missing<'a>(
         &self,
@@ -251,16 +222,18 @@ impl Rows {
     ) -> Result<BTreeMap<&'a str, TypedRow>, Error> {
         let known = [outer, &[&self.kinds]].concat();
         let mut built = BTreeMap::new();
-        let locals = held.0.locals.iter().map(|locals| (locals, true));
-        for (half, is_local) in [(held, false)].into_iter().chain(locals) {
-            let types = half.live::<Types>().map_or(&[][..], |types| &types.0);
-            for (at, (id, row)) in half.rows().enumerate() {
-                let (own, of) = (self.entry(id), types.get(at).copied());
+        for (half, is_local) in table::halves(Some(held)).into_iter().zip([false, true]) {
+            let mut entries = self.entries().peekable();
+            let types = types_in(half);
+            for (at, (id, row)) in half.into_iter().flat_map(Held::rows).enumerate() {
+                while entries.next_if(|(own, _)| order(own, id).is_lt()).is_some() {}
+                let own = entries.next_if(|(own, _)| order(own, id).is_eq());
+                let (own, of) = (own.map(|(_, own)| own), types.get(at).copied());
                 if held.is_from_elsewhere() && own.is_some_and(|own| own.is_local) {
                     return Err(table::clash(id));
                 }
                 let fits = |own: &TypedRow| {
-                    own.memory.kind() == row.kind() && of.is_none_or(|of| of.id == own.of.id)
+                    own.memory.has_kind_of(row) && of.is_none_or(|of| of == own.of)
                 };
                 if !own.is_some_and(fits) {
                     let new = TypedRow::build(row, of, is_local && !row.is_local(), &known);
@@ -279,18 +252,33 @@ impl Rows {
     ) -> Result<Staged<'a>, Error> {
         held.expect_kind(TABLE_KIND)?;
         let mut built = self.build_missing(held, outer)?;
-        let Self { slots, len, kinds } = self;
+        let Self {
+            slots,
+            len,
+            kinds,
+            last,
+        } = self;
         slots.retain(|_, slot| slot.is_some());
         for id in built.keys() {
-            slots.entry((*id).to_owned()).or_default();
+            slots.entry((*id).into()).or_default();
         }
         let known = [outer, &[kinds]].concat();
-        let (mut staged, mut replaced) = (Vec::new(), Vec::new());
+        let (mut staged, mut replaced) = (Vec::with_capacity(*len), Vec::new());
+        let [mut rows, mut locals] = table::cursors(Some(held));
+        let mut before = last
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner)
+            .finder();
         for (id, slot) in slots {
-            let local = held.local(id);
-            match (built.remove(&**id), held.row(id).or(local), slot) {
+            let local = locals.seek(id).map(|(_, row)| row);
+            let row = rows.seek(id).map(|(_, row)| row);
+            match (built.remove(&**id), row.or(local), slot) {
                 (None, Some(row), Some(own)) => {
-                    let take = stage_row(&mut *own.memory, row, &known);
+                    let same = before.find(id, own.of).filter(|before| before.held.is(row));
+                    let take = match same.and_then(|same| same.flat) {
+                        Some(mut flat) => (*own.memory).__stage_flat(&mut flat),
+                        None => stage_row(&mut *own.memory, row, &known),
+                    };
                     let take = take.map_err(|error| error.in_row(id))?;
                     staged.push((take, &mut own.is_local, local.is_some() && !row.is_local()));
                 }
@@ -345,12 +333,12 @@ impl TypedRow {
         known: &[&Kinds],
     ) -> Result<Self, Error> {
         let of = of.map_or_else(|| Kinds::type_of(held, known), Ok)?;
-        let memory: Box<dyn AnyRow> = if of.id == TypeId::of::<Rows>() {
+        let memory: Box<dyn AnyRow> = if of == Type::of::<Rows>() {
             let mut table = Rows::new();
             table.stage_within(held, known)?.commit();
             Box::new(table)
         } else {
-            (of.build)(held)?
+            (of.0.build)(held)?
         };
         Ok(Self {
             of,
@@ -362,20 +350,12 @@ impl TypedRow {
 
 impl Memory for Rows {
     fn hold(&self) -> Result<Held, Error> {
-        // Nearly all rows are shared.
-        let mut halves =
-            [self.len, 0].map(|len| (Vec::with_capacity(len), Vec::with_capacity(len)));
-        for (id, own) in self.entries() {
-            let row = own.memory.hold().map_err(|error| error.in_row(id))?;
-            let (rows, types) = &mut halves[usize::from(own.is_local || row.is_local())];
-            rows.push((id.to_owned(), row));
-            types.push(own.of);
-        }
-        let [shared, locals] = halves.map(|(rows, types)| Half {
-            rows,
-            beside: Beside::Live(Arc::new(Types(types))),
-        });
-        Ok(table::tick(shared, locals))
+        // No lock is held while a row's code runs. A hold on another thread meanwhile starts afresh.
+        let mut last = std::mem::take(&mut *self.last());
+        let rows = (self.slots.iter()).filter_map(|(id, slot)| Some((id, slot.as_ref()?)));
+        let held = last.hold(rows, self.len);
+        std::mem::swap(&mut last, &mut self.last());
+        held
     }
 
     fn take(&mut self, held: &Held) -> Result<(), Error> {

@@ -1,7 +1,8 @@
 //! A derived struct as a row of a table.
 
 use crate::held::TABLE_KIND;
-use crate::{Error, Held, Memory, Row};
+use crate::state::row::Row;
+use crate::{Error, Held, Memory};
 
 /// Only the derive implements it.
 pub trait Derived: Memory {
@@ -22,6 +23,10 @@ impl<S: Derived + Default + Send + Sync + 'static> Row for S {
         let mut new = Self::default();
         new.take(held)?;
         Ok(new)
+    }
+
+    fn __has_kind_of(&self, held: &Held) -> bool {
+        held.kind() == TABLE_KIND
     }
 
     fn __ids() -> Option<&'static [&'static str]> {

@@ -1,16 +1,17 @@
-use std::borrow::Cow;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Diff, Error, Held, Memory, Row, Staged, plain};
+use super::row::Row;
+use super::{flat, kind, plain};
+use crate::{Diff, Error, Held, Memory, Staged};
 
 /// Any serde type as a [`Memory`]: scores, id maps, vehicle controllers.
 ///
 /// What `Serialize` shows comes back exactly, or `hold` fails with an [`Error::Inexact`] that names
-/// the field and the way out. To know that, each hold decodes a copy and drops it, as
-/// [`codec::encode_exact`](crate::codec::encode_exact) does.
+/// the field and the way out. To know that, a hold decodes a copy of what has changed and drops it.
+/// It refuses what [`codec::encode_exact`](crate::codec::encode_exact) does.
 ///
 /// It refuses a hash map outside a [`NeverIterated`](crate::NeverIterated), Rapier's sets, and
 /// [what its bytes cannot carry](crate#types-that-a-value-refuses). A `#[serde(skip)]` field comes
@@ -48,7 +49,7 @@ impl<T> Value<T> {
     /// # Ok::<(), memory_core::Error>(())
     /// ```
     pub fn with_kind(name: &str, value: T) -> Self {
-        Self::of_kind(&plain::kind_named(name), value)
+        Self::of_kind(&kind::named(name), value)
     }
 
     /// Unwraps the value.
@@ -57,18 +58,14 @@ impl<T> Value<T> {
     }
 
     fn of_kind(kind: &str, value: T) -> Self {
-        let kind = (kind != plain::kind_of::<T>()).then(|| kind.into());
+        let kind = (kind != kind::of::<T>()).then(|| kind.into());
         Self { value, kind }
-    }
-
-    fn own_kind(this: &Self) -> Cow<'_, str> {
-        (this.kind.as_deref()).map_or_else(|| plain::kind_of::<T>().into(), Cow::Borrowed)
     }
 }
 
 impl<T: Serialize + DeserializeOwned + 'static> Memory for Value<T> {
     fn hold(&self) -> Result<Held, Error> {
-        plain::hold(&self.value, Self::own_kind(self).into_owned())
+        plain::hold(&self.value, self.kind.as_deref())
     }
 
     fn take(&mut self, held: &Held) -> Result<(), Error> {
@@ -76,30 +73,43 @@ impl<T: Serialize + DeserializeOwned + 'static> Memory for Value<T> {
     }
 
     fn stage<'a>(&'a mut self, held: &'a Held) -> Result<Staged<'a>, Error> {
-        let value = plain::open_exact(held, &Self::own_kind(self))?;
-        Ok(Staged::new(move || self.value = value))
+        plain::stage(&mut self.value, self.kind.as_deref(), held)
     }
 
     fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
-        plain::diff::<T>(left, right, &Self::own_kind(self))
+        plain::diff::<T>(left, right, self.kind.as_deref())
+    }
+
+    #[inline]
+    fn __is_flat_as(&self, flat: &mut &[u8]) -> bool {
+        flat::is_next(&self.value, self.kind.as_deref(), flat)
+    }
+
+    fn __stage_flat(&mut self, flat: &mut &[u8]) -> Result<Staged<'_>, Error> {
+        flat::stage_next(&mut self.value, self.kind.as_deref(), flat)
     }
 }
 
 impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Row for Value<T> {
     fn kind() -> String {
-        plain::kind_of::<T>()
+        kind::of::<T>()
     }
 
     fn build(held: &Held) -> Result<Self, Error> {
-        plain::open_exact(held, &Self::kind()).map(Self::new)
+        plain::open_exact(held, None).map(Self::new)
     }
 
     fn __own_kind(&self) -> String {
-        Self::own_kind(self).into_owned()
+        kind::or_of::<T>(self.kind.as_deref())
+    }
+
+    fn __has_kind_of(&self, held: &Held) -> bool {
+        plain::has_kind::<T>(held, self.kind.as_deref())
     }
 
     fn __build_adopting(held: &Held) -> Result<Self, Error> {
-        plain::open_exact(held, held.kind()).map(|value| Self::of_kind(held.kind(), value))
+        let value = plain::open_exact(held, Some(held.kind()));
+        value.map(|value| Self::of_kind(held.kind(), value))
     }
 }
 

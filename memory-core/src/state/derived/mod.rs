@@ -6,7 +6,7 @@ mod fields;
 mod probe;
 mod row;
 
-pub use fields::{diff, hold, motion_of, stage};
+pub use fields::{diff, hold, is_flat_as, motion_of, stage, stage_flat};
 pub use probe::{NotAMemory, NotSerialized, Probe};
 pub use row::Derived;
 pub use way::{Name, Way};

@@ -2,7 +2,8 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Diff, Error, Held, Memory, Staged, plain};
+use crate::state::{flat, plain};
+use crate::{Diff, Error, Held, Memory, Staged};
 
 /// The row of a field.
 #[derive(Clone, Copy)]
@@ -11,7 +12,7 @@ pub struct Name {
     pub is_local: bool,
 }
 
-/// What `#[memory(kind = "..")]` says.
+/// The whole kind that `#[memory(kind = "..")]` gives.
 type Kind = Option<&'static str>;
 
 /// The methods of [`Memory`], for a field of type `T`.
@@ -20,6 +21,8 @@ pub struct Way<T> {
     pub(super) kind: Kind,
     pub(super) hold: fn(&T, Kind) -> Result<Held, Error>,
     pub(super) stage: for<'a> fn(&'a mut T, Kind, &'a Held) -> Result<Staged<'a>, Error>,
+    pub(super) is_flat_as: fn(&T, Kind, &mut &[u8]) -> bool,
+    pub(super) stage_flat: for<'a> fn(&'a mut T, Kind, &mut &[u8]) -> Result<Staged<'a>, Error>,
     pub(super) diff: fn(&T, Kind, &Held, &Held) -> Result<Diff, Error>,
     pub(super) motion_of: fn(&T, &Held) -> Result<u128, Error>,
 }
@@ -31,6 +34,8 @@ impl<T: Memory> Way<T> {
             kind: None,
             hold: |memory, _| memory.hold(),
             stage: |memory, _, held| memory.stage(held),
+            is_flat_as: |memory, _, flat| memory.__is_flat_as(flat),
+            stage_flat: |memory, _, flat| memory.__stage_flat(flat),
             diff: |memory, _, left, right| memory.diff(left, right),
             motion_of: T::motion_of,
         }
@@ -42,17 +47,12 @@ impl<T: Serialize + DeserializeOwned + 'static> Way<T> {
         Self {
             name,
             kind,
-            hold: |value, kind| plain::hold(value, kind_of::<T>(kind)),
-            stage: |value, kind, held| {
-                let new = plain::open_exact(held, &kind_of::<T>(kind))?;
-                Ok(Staged::new(move || *value = new))
-            },
-            diff: |_, kind, left, right| plain::diff::<T>(left, right, &kind_of::<T>(kind)),
+            hold: |value, kind| plain::hold(value, kind),
+            stage: |value, kind, held| plain::stage(value, kind, held),
+            is_flat_as: |value, kind, flat| flat::is_next(value, kind, flat),
+            stage_flat: |value, kind, flat| flat::stage_next(value, kind, flat),
+            diff: |_, kind, left, right| plain::diff::<T>(left, right, kind),
             motion_of: |_, held| Ok(held.digest()),
         }
     }
-}
-
-fn kind_of<T>(kind: Kind) -> String {
-    kind.map_or_else(plain::kind_of::<T>, plain::kind_named)
 }

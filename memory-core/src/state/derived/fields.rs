@@ -2,13 +2,14 @@
 
 use super::way::{Name, Way};
 use crate::held::TABLE_KIND;
-use crate::table::{self, Half};
+use crate::state::table::{self, Half};
 use crate::{Diff, Error, Held, Staged};
 
 /// A borrowed field, with its type erased.
 pub trait Field {
     fn name(&self) -> Name;
     fn hold(&self) -> Result<Held, Error>;
+    fn is_flat_as(&self, flat: &mut &[u8]) -> bool;
     fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error>;
     fn motion_of(&self, held: &Held) -> Result<u128, Error>;
 }
@@ -20,6 +21,10 @@ impl<T> Field for (&Way<T>, &T) {
 
     fn hold(&self) -> Result<Held, Error> {
         (self.0.hold)(self.1, self.0.kind)
+    }
+
+    fn is_flat_as(&self, flat: &mut &[u8]) -> bool {
+        (self.0.is_flat_as)(self.1, self.0.kind, flat)
     }
 
     fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
@@ -36,6 +41,7 @@ pub trait FieldMut<'a> {
     fn name(&self) -> Name;
     fn is_local_by_type(&self) -> bool;
     fn stage(&mut self, held: &'a Held) -> Result<Staged<'a>, Error>;
+    fn stage_flat(&mut self, flat: &mut &[u8]) -> Result<Staged<'a>, Error>;
 }
 
 impl<'a, T> FieldMut<'a> for (&Way<T>, Option<&'a mut T>) {
@@ -52,21 +58,26 @@ impl<'a, T> FieldMut<'a> for (&Way<T>, Option<&'a mut T>) {
         let field = self.1.take().expect("a take stages each field once");
         (self.0.stage)(field, self.0.kind, held)
     }
+
+    fn stage_flat(&mut self, flat: &mut &[u8]) -> Result<Staged<'a>, Error> {
+        let field = self.1.take().expect("a take stages each field once");
+        (self.0.stage_flat)(field, self.0.kind, flat)
+    }
 }
 
 pub fn hold(fields: &[&dyn Field]) -> Result<Held, Error> {
-    let (mut shared, mut locals) = (Half::default(), Half::default());
-    shared.rows.reserve_exact(fields.len());
+    let mut halves = [Vec::with_capacity(fields.len()), Vec::new()];
     for field in fields {
         let Name { id, is_local } = field.name();
         let row = field.hold().map_err(|error| error.in_row(id))?;
-        let half = match is_local || row.is_local() {
-            true => &mut locals,
-            false => &mut shared,
-        };
-        half.rows.push((id.to_owned(), row));
+        halves[usize::from(is_local || row.is_local())].push((id.into(), row));
     }
-    Ok(table::tick(shared, locals))
+    let half = |rows: Vec<_>| Half {
+        rows: rows.into(),
+        ..Half::default()
+    };
+    let [shared, locals] = halves;
+    Ok(table::tick(half(shared), half(locals)))
 }
 
 pub fn stage<'a>(
@@ -74,11 +85,18 @@ pub fn stage<'a>(
     fields: &mut [&mut dyn FieldMut<'a>],
 ) -> Result<Staged<'a>, Error> {
     held.expect_kind(TABLE_KIND)?;
-    let rows = fields.iter().map(|field| row_of(&**field, held));
-    let rows = rows.collect::<Result<Vec<_>, _>>()?;
-    for (id, _) in held.rows().chain(held.locals()) {
-        let place = fields.binary_search_by(|field| field.name().id.cmp(id));
-        place.map_err(|_| refuse(id, "the struct has no field for this row"))?;
+    let mut cursors = table::cursors(Some(held));
+    let mut rows = Vec::with_capacity(fields.len());
+    for field in fields.iter() {
+        let id = field.name().id;
+        let found = cursors.each_mut().map(|half| Some(half.seek(id)?.1));
+        rows.push(row_of(&**field, held, found)?);
+    }
+    if rows.iter().flatten().count() != held.0.rows.len() + held.locals().count() {
+        for (id, _) in held.rows().chain(held.locals()) {
+            let place = fields.binary_search_by(|field| field.name().id.cmp(id));
+            place.map_err(|_| refuse(id, "the struct has no field for this row"))?;
+        }
     }
     let mut staged = Vec::with_capacity(fields.len());
     for (field, row) in fields.iter_mut().zip(rows) {
@@ -90,10 +108,30 @@ pub fn stage<'a>(
     Ok(Staged::new(|| staged.into_iter().for_each(Staged::commit)))
 }
 
+#[inline]
+pub fn is_flat_as(fields: &[&dyn Field], flat: &mut &[u8]) -> bool {
+    fields.iter().all(|field| field.is_flat_as(flat))
+}
+
+pub fn stage_flat<'a>(
+    flat: &mut &[u8],
+    fields: &mut [&mut dyn FieldMut<'a>],
+) -> Result<Staged<'a>, Error> {
+    let mut staged = Vec::with_capacity(fields.len());
+    for field in fields {
+        let take = field.stage_flat(flat);
+        staged.push(take.map_err(|error| error.in_row(field.name().id))?);
+    }
+    Ok(Staged::new(|| staged.into_iter().for_each(Staged::commit)))
+}
+
 /// The row that a field takes, or `None` if the tick leaves the field alone.
-fn row_of<'a>(field: &dyn FieldMut<'_>, held: &'a Held) -> Result<Option<&'a Held>, Error> {
+fn row_of<'a>(
+    field: &dyn FieldMut<'_>,
+    held: &Held,
+    [shared, local]: [Option<&'a Held>; 2],
+) -> Result<Option<&'a Held>, Error> {
     let Name { id, is_local } = field.name();
-    let (shared, local) = (held.row(id), held.local(id));
     // Release 0.1 stored a row that is local by its type among the others, and those ticks open.
     let is_local = is_local
         || local.is_some_and(Held::is_local)

@@ -19,6 +19,12 @@ pub trait Row: Memory + Send + Sync + Sized + 'static {
         Self::kind()
     }
 
+    /// Whether `held` is of the kind of this one.
+    #[doc(hidden)]
+    fn __has_kind_of(&self, held: &Held) -> bool {
+        self.__own_kind() == held.kind()
+    }
+
     /// As `build`, for a tick whose kind is known to be that of some value of this type.
     #[doc(hidden)]
     fn __build_adopting(held: &Held) -> Result<Self, Error> {

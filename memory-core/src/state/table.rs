@@ -3,14 +3,13 @@
 use std::sync::{Arc, LazyLock};
 
 use crate::held::{Beside, HeldData, TABLE_KIND};
-use crate::store::Hash;
+use crate::store::{Cursor, Hash, RowList};
 use crate::{Error, Held};
 
 /// The rows of a table that travel, or its local ones.
 #[derive(Default)]
-pub(crate) struct Half {
-    /// In ascending order of id.
-    pub rows: Vec<(String, Held)>,
+pub(super) struct Half {
+    pub rows: RowList<Held>,
     pub beside: Beside,
 }
 
@@ -28,7 +27,7 @@ impl Half {
 
 /// A tick of this process. It has a table of locals even if that is empty, since a take must
 /// remove the local rows that were added later.
-pub(crate) fn tick(shared: Half, locals: Half) -> Held {
+pub(super) fn tick(shared: Half, locals: Half) -> Held {
     static NO_LOCALS: LazyLock<Held> = LazyLock::new(|| Half::default().into_tick(None));
     let locals = match locals.rows.is_empty() {
         true => NO_LOCALS.clone(),
@@ -37,9 +36,20 @@ pub(crate) fn tick(shared: Half, locals: Half) -> Held {
     shared.into_tick(Some(locals))
 }
 
+/// The shared half of a tick, and the local one.
+pub(super) fn halves(held: Option<&Held>) -> [Option<&Held>; 2] {
+    [held, held.and_then(|held| held.0.locals.as_ref())]
+}
+
+/// At the first row of each half.
+#[inline]
+pub(super) fn cursors(held: Option<&Held>) -> [Cursor<'_, Held>; 2] {
+    halves(held).map(|half| half.map_or_else(Cursor::default, |half| half.0.rows.cursor()))
+}
+
 /// Whether the memory that gave this answer to `hold` is local by its type. A take asks only about
 /// a row that it would otherwise remove or refuse.
-pub(crate) fn is_local_by_type(hold: Result<Held, Error>) -> bool {
+pub(super) fn is_local_by_type(hold: Result<Held, Error>) -> bool {
     hold.is_ok_and(|held| held.is_local())
 }
 
@@ -49,27 +59,26 @@ pub fn with_local_types_of(held: &Held, other: &Held) -> Held {
         return held.clone();
     }
     let mut parts = HeldData::clone(&held.0);
-    for (id, row) in &mut parts.rows {
-        if let Some(other) = other.row(id) {
-            *row = with_local_types_of(row, other);
-        }
-    }
+    parts.rows = parts.rows.map(|id, row| match other.row(id) {
+        Some(other) => with_local_types_of(row, other),
+        None => row.clone(),
+    });
     if let Some(locals) = &mut parts.locals {
         let locals = Arc::make_mut(&mut locals.0);
         locals.hash.take();
-        for (id, row) in &mut locals.rows {
+        locals.rows = locals.rows.map(|id, row| {
             match other.local(id).filter(|other| other.kind() == row.kind()) {
-                Some(other) if row.is_local() => *row = other.clone(),
-                Some(other) => *row = with_local_types_of(row, other),
-                None => {}
+                Some(other) if row.is_local() => other.clone(),
+                Some(other) => with_local_types_of(row, other),
+                None => row.clone(),
             }
-        }
+        });
     }
     Held(Arc::new(parts))
 }
 
 /// The refusal of a tick that has a row where the receiver has a local one.
-pub(crate) fn clash(id: &str) -> Error {
+pub(super) fn clash(id: &str) -> Error {
     let cause = "the row is local here, but not in the tick; \
         make it local on both sides, or give it another id";
     Error::Decode(cause.into()).in_row(id)
@@ -77,7 +86,7 @@ pub(crate) fn clash(id: &str) -> Error {
 
 /// The digest, with the motion of each row that `of_row` knows in the place of the row's digest.
 /// So a nested table of plain rows counts the same whether or not anyone knows it.
-pub(crate) fn motion_of(
+pub(super) fn motion_of(
     held: &Held,
     of_row: impl Fn(&str, &Held) -> Result<Option<u128>, Error>,
 ) -> Result<u128, Error> {

@@ -19,5 +19,6 @@ pub use crate::tree::layout_of;
 #[doc(hidden)]
 pub use crate::{
     codec::{decoder::Supply, encoder::Filter},
-    paging::{Change, Cut, Draft, Pager, Picker, Plan, Reader, Visit, walk},
+    paging::{Changes, Draft, Pager, Picker, Plan, Reader, Sheet, Visit, walk},
+    store::{Cut, HeldList, Late, Layout, Paged, Record},
 };

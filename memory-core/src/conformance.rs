@@ -345,12 +345,14 @@ fn cut_short(held: &Held) -> Held {
             true => cut_short(row),
             false => row.clone(),
         });
-    } else if let Some(section) = parts.sections.last_mut() {
+    } else if let Some(section) = held.sections().last() {
         let mut pages = section.pages().to_vec();
         let last = pages.pop();
         let shorter = last.as_ref().and_then(|page| page.bytes().split_last());
         pages.extend(shorter.map(|(_, bytes)| Page::new(bytes.to_vec())));
-        *section = Section::with_pages(section, pages);
+        let mut sections = held.sections().to_vec();
+        sections[held.sections().len() - 1] = Section::with_pages(section, pages);
+        parts.sections = crate::store::Sections::Plain(sections);
     }
     Held(parts.into())
 }

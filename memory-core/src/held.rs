@@ -7,7 +7,9 @@ use std::sync::{Arc, OnceLock};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::codec::PLAIN_PAGE;
-use crate::store::{Engine, Hash, Hasher, Live, Page, Received, RowList, Section, Shared};
+use crate::store::{
+    Engine, Hash, Hasher, Live, Page, Paged, Received, RowList, Section, Sections, Shared,
+};
 use crate::{Error, codec};
 
 /// The kind of a held table, whose image is made of its rows' images.
@@ -29,7 +31,7 @@ pub(crate) struct HeldData {
     pub kind: Cow<'static, str>,
     /// JSON texts, by name.
     pub notes: BTreeMap<String, String>,
-    pub sections: Vec<Section>,
+    pub sections: Sections,
     pub rows: RowList<Held>,
     /// A table's local rows, as a table of their own. `None` in a tick from elsewhere.
     pub locals: Option<Held>,
@@ -78,10 +80,30 @@ impl Held {
     ) -> Self {
         Self(Arc::new(HeldData {
             kind: kind.into(),
-            sections,
+            sections: Sections::Plain(sections),
             beside: live.map_or(Beside::Nothing, Beside::Live),
             ..HeldData::default()
         }))
+    }
+
+    /// The same for the sections that a pager made.
+    #[doc(hidden)]
+    pub fn from_paged(kind: &'static str, paged: Paged, live: Arc<dyn Live>) -> Self {
+        Self(Arc::new(HeldData {
+            kind: kind.into(),
+            sections: Sections::Paged(paged),
+            beside: Beside::Live(live),
+            ..HeldData::default()
+        }))
+    }
+
+    /// Those sections, if it was made from such.
+    #[doc(hidden)]
+    pub fn paged(&self) -> Option<&Paged> {
+        match &self.0.sections {
+            Sections::Paged(paged) => Some(paged),
+            Sections::Plain(_) => None,
+        }
     }
 
     /// The image read as a `T`, once the kind is checked: the inverse of [`encode`](Self::encode).
@@ -181,10 +203,7 @@ impl Held {
             hasher.text(name);
             hasher.text(json);
         }
-        hasher.number(self.0.sections.len());
-        for section in self.sections() {
-            hasher.hash(section.hash());
-        }
+        self.0.sections.hash(&mut hasher);
         hasher
     }
 

@@ -1,17 +1,23 @@
 //! The scenes in 2D, and what they need that differs between the dimensions.
 
+#[path = "any/catalogue.rs"]
+pub mod catalogue;
 #[path = "any/controllers.rs"]
 pub mod controllers;
 #[path = "any/forgery.rs"]
 pub mod forgery;
 #[path = "any/game.rs"]
 pub mod game;
+#[path = "any/levels.rs"]
+pub mod levels;
 #[path = "any/scenes.rs"]
 pub mod scenes;
 #[path = "any/script.rs"]
 pub mod script;
 #[path = "any/setters.rs"]
 mod setters;
+#[path = "any/soft_script.rs"]
+mod soft_script;
 
 pub use memory_rapier2d as adapter;
 
@@ -50,6 +56,17 @@ pub fn rim_point(index: usize, count: usize) -> Vector {
 /// A small soft sheet.
 pub fn cloth(corner: Vector) -> SoftBodyBuilder {
     SoftBodyBuilder::grid(corner + Vector::X, Vector::new(1.0, 0.2), 6, 2)
+}
+
+/// A soft sheet of 400 particles, about 4 m wide.
+fn sheet(corner: Vector) -> SoftBodyBuilder {
+    let half = Vector::new(2.0, 0.45);
+    SoftBodyBuilder::grid(corner + half, half, 40, 10)
+}
+
+/// A small soft body with a closed surface.
+fn jelly(middle: Vector) -> SoftBodyBuilder {
+    SoftBodyBuilder::disk(middle, 0.6, 10)
 }
 
 /// Uneven ground, 8 m wide.

@@ -1,17 +1,23 @@
 //! The scenes in 3D, and what they need that differs between the dimensions.
 
+#[path = "any/catalogue.rs"]
+pub mod catalogue;
 #[path = "any/controllers.rs"]
 pub mod controllers;
 #[path = "any/forgery.rs"]
 pub mod forgery;
 #[path = "any/game.rs"]
 pub mod game;
+#[path = "any/levels.rs"]
+pub mod levels;
 #[path = "any/scenes.rs"]
 pub mod scenes;
 #[path = "any/script.rs"]
 pub mod script;
 #[path = "any/setters.rs"]
 mod setters;
+#[path = "any/soft_script.rs"]
+mod soft_script;
 
 pub use memory_rapier3d as adapter;
 
@@ -53,6 +59,16 @@ pub fn rim_point(index: usize, count: usize) -> Vector {
 /// A small soft sheet.
 pub fn cloth(corner: Vector) -> SoftBodyBuilder {
     SoftBodyBuilder::cloth(corner - Vector::Z, Vector::X * 0.4, Vector::Z * 0.4, 6, 6)
+}
+
+/// A soft sheet of 400 particles, about 4 m wide.
+fn sheet(corner: Vector) -> SoftBodyBuilder {
+    SoftBodyBuilder::cloth(corner, Vector::X * 0.2, Vector::Z * 0.2, 20, 20)
+}
+
+/// A small soft body with a closed surface.
+fn jelly(middle: Vector) -> SoftBodyBuilder {
+    SoftBodyBuilder::cuboid(middle, Vector::splat(0.5), 3, 2, 2)
 }
 
 /// Uneven ground, 8 m wide.

@@ -1,13 +1,17 @@
-//! Cuts serde values into pages, and reads them back.
+//! Cuts serde values into records and pages, and reads them back.
 
-mod fresh;
+mod changes;
+mod draft;
 mod items;
 mod pager;
-mod plan;
 mod reader;
+mod sheet;
 mod walk;
 
-pub use pager::{Draft, Pager};
-pub use plan::{Change, Cut, Plan};
+pub use changes::Changes;
+pub use draft::Draft;
+pub use items::Plan;
+pub use pager::Pager;
 pub use reader::{Picker, Reader};
+pub use sheet::Sheet;
 pub use walk::{Visit, walk};

@@ -4,28 +4,20 @@ use serde::{Deserialize, Serialize};
 
 use crate::codec::decoder::{Decoder, Supply};
 use crate::codec::encoder::{Buffer, Filter};
-use crate::store::Section;
 use crate::{Error, Held};
 
-/// Decodes values from sections, without joining their pages.
+/// Decodes values from pages and records, without joining them.
 ///
-/// A page may end only between two values, before an item of a list, or after its last, as those
+/// One may end only between two values, before an item of a list, or after its last, as those
 /// of a [`Pager`](super::Pager) do. The bytes of shared parts are not among them: a [`Supply`]
 /// hands those fields in.
 pub struct Reader<'a, S>(Decoder<'a, S>);
 
 impl<'a, S: Supply> Reader<'a, S> {
-    /// Reads `sections` of `held`, under the nesting limit that it was received with, if any.
-    pub fn new(held: &Held, sections: &'a [Section], supply: S) -> Self {
-        let pages = sections.iter().flat_map(Section::each_page);
-        let chunks = pages.map(|page| page.bytes()).collect();
-        Self(Decoder::new(&[], chunks, held.max_depth(), supply))
-    }
-
-    /// The same for some pages, or records, of `held`. If this process held it, what was encoded
-    /// can be decoded however deep it is.
-    pub fn of_chunks(held: &Held, chunks: Vec<&'a [u8]>, supply: S) -> Self {
-        let max_depth = held.received().map_or(usize::MAX, |_| held.max_depth());
+    /// Reads some pages or records of `held`, under the nesting limit that it was received with.
+    /// What this process encoded can be decoded however deep it is.
+    pub fn of_chunks(held: Option<&Held>, chunks: Vec<&'a [u8]>, supply: S) -> Self {
+        let max_depth = held.map_or(usize::MAX, Held::max_depth);
         Self(Decoder::new(&[], chunks, max_depth, supply))
     }
 

@@ -24,6 +24,7 @@ pub trait Visit: Sized {
 }
 
 /// Tells `visitor` what `value` is made of.
+#[inline]
 pub fn walk<T: Serialize + ?Sized>(visitor: &mut impl Visit, value: &T) -> Result<(), Error> {
     visitor.meets(value);
     match value.serialize(Walker(visitor)) {

@@ -144,7 +144,7 @@ impl Unpacker<'_> {
         Ok(Held(Arc::new(HeldData {
             kind: kind.into(),
             notes,
-            sections,
+            sections: crate::store::Sections::Plain(sections),
             rows: rows.into_iter().collect(),
             beside: Beside::Received(Arc::new(received)),
             ..HeldData::default()
@@ -192,7 +192,7 @@ impl Unpacker<'_> {
             _ => return Err(corrupt("a page is of no known form, or patches none")),
         };
         let splices = if how & tag::SAME_SHARED != 0 {
-            old.and_then(|old| old.data().splices.clone())
+            old.and_then(|old| old.splice_list().cloned())
         } else {
             let (mut list, mut at) = (Vec::new(), 0usize);
             for _ in 0..self.count(2 * size_of::<Splice>())? {

@@ -17,14 +17,15 @@ pub(super) fn are_twins(left: &Held, right: &Held) -> bool {
         (Some(left), Some(right)) => are_twins(left, right),
         (left, right) => left.is_none() && right.is_none(),
     };
-    let (mut sections, mut rows) = (
-        left.sections().iter().zip(right.sections()),
-        left.rows().zip(right.rows()),
-    );
+    // This comes first, since an engine's tick lays out its sections only when it is asked for them.
+    if !have_the_same_beside(left, right) {
+        return left.is(right);
+    }
+    let mut rows = left.rows().zip(right.rows());
     left.is(right)
         || (key(left), left.kind(), &left.0.notes) == (key(right), right.kind(), &right.0.notes)
-            && have_the_same_beside(left, right)
-            && sections.all(|(left, right)| are_equal(left, right))
+            && (left.sections().iter().zip(right.sections()))
+                .all(|(left, right)| are_equal(left, right))
             && rows.all(|(left, right)| left.0 == right.0 && are_twins(left.1, right.1))
             && has_twin_locals()
 }

@@ -1,11 +1,9 @@
 use std::fmt;
-use std::ops::Range;
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, LazyLock, OnceLock, Weak};
 
-use super::slab::Slab;
 use super::{Hash, Hasher, Shared};
 
-/// The most records whose ends a page remembers.
+/// The most records of a page whose ends travel with it.
 pub(crate) const MAX_RECORDS: usize = 16;
 
 /// Where the records of a page end, so that a delta can line them up. Unused entries are 0.
@@ -13,58 +11,70 @@ pub(crate) type Ends = [u32; MAX_RECORDS];
 
 /// An immutable run of an image's bytes. A clone costs a reference count.
 #[derive(Clone)]
-pub struct Page {
-    batch: Arc<Batch>,
-    index: usize,
-}
+pub struct Page(Arc<PageData>);
 
 /// A page that does not keep its bytes alive.
-pub(super) struct WeakPage {
-    batch: Weak<Batch>,
-    index: usize,
-}
+pub(super) struct WeakPage(Weak<PageData>);
 
 impl WeakPage {
     pub fn upgrade(&self) -> Option<Page> {
-        let (batch, index) = (self.batch.upgrade()?, self.index);
-        Some(Page { batch, index })
+        self.0.upgrade().map(Page)
     }
 }
 
-/// Pages that are allocated and freed together.
-struct Batch {
-    bytes: Bytes,
-    pages: Pages,
-}
-
-enum Pages {
-    One(PageData),
-    Many(Box<[PageData]>),
-}
-
-pub(crate) enum Bytes {
-    Own(Box<[u8]>),
-    Slab(Slab),
-}
-
-pub(crate) struct PageData {
-    /// Where it is in the bytes of its batch.
-    pub(crate) span: Range<usize>,
-    pub splices: Option<Arc<Splices>>,
-    pub ends: Ends,
+struct PageData {
+    bytes: Box<[u8]>,
+    splices: Option<Arc<Splices>>,
+    /// Where its records end, if that is known.
+    ends: Box<[u32]>,
+    /// Whether the ends travel with it.
+    lines_up: bool,
     hash: OnceLock<Hash>,
 }
 
-impl PageData {
-    pub(crate) fn new(span: Range<usize>, ends: Ends, splices: Option<Arc<Splices>>) -> Self {
-        Self {
-            span,
-            splices,
-            ends,
-            hash: OnceLock::new(),
-        }
+/// The bytes of one or more items of a list.
+#[derive(Clone, Copy)]
+pub struct Record<'a> {
+    /// Without those of its shared part.
+    pub bytes: &'a [u8],
+    /// That part, and its offset in the record.
+    pub(crate) splice: Option<(usize, &'a Splice)>,
+}
+
+impl<'a> Record<'a> {
+    /// Its shared part.
+    pub fn shared(&self) -> Option<&'a Shared> {
+        self.splice.map(|(_, splice)| &splice.shared)
+    }
+
+    /// The address of the object that its shared part stands for.
+    #[inline]
+    pub fn address(&self) -> Option<usize> {
+        self.mark().map(|(_, address)| address)
+    }
+
+    #[inline]
+    pub(crate) fn mark(&self) -> Mark {
+        self.splice.map(|(at, splice)| (at, splice.address))
     }
 }
+
+impl PartialEq for Record<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.mark() == other.mark()
+            && (std::ptr::eq(self.bytes, other.bytes) || self.bytes == other.bytes)
+    }
+}
+
+impl fmt::Debug for Record<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Record({} bytes)", self.bytes.len())
+    }
+}
+
+/// The offset of a record's shared part, and the address of its object.
+pub(crate) type Mark = Option<(usize, usize)>;
 
 /// The shared parts of a page. A page whose bytes changed usually keeps this list.
 pub(crate) struct Splices {
@@ -73,6 +83,7 @@ pub(crate) struct Splices {
     hash: OnceLock<Hash>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Splice {
     /// The offset in the page before which the part's bytes belong.
     pub at: usize,
@@ -85,6 +96,26 @@ impl Splices {
     pub fn new(list: Vec<Splice>) -> Option<Arc<Self>> {
         let (list, hash) = (list.into_boxed_slice(), OnceLock::new());
         (!list.is_empty()).then(|| Arc::new(Self { list, hash }))
+    }
+
+    /// Those of these records, joined: the list of `old` if they are the same.
+    pub fn of<'a>(
+        records: impl Iterator<Item = Record<'a>> + Clone,
+        old: Option<&Page>,
+    ) -> Option<Arc<Self>> {
+        let starts = records.scan(0, |end, record| {
+            let start = std::mem::replace(end, *end + record.bytes.len());
+            Some(record.splice.map(|(at, splice)| (start + at, splice)))
+        });
+        let marks = starts.clone().flatten().map(|(at, own)| (at, own.address));
+        let theirs = old.map_or(&[][..], Page::splices).iter();
+        if marks.eq(theirs.map(|old| (old.at, old.address))) {
+            return old.and_then(|old| old.splice_list().cloned());
+        }
+        let list = starts
+            .flatten()
+            .map(|(at, own)| Splice { at, ..own.clone() });
+        Self::new(list.collect())
     }
 
     pub fn hash(&self) -> Hash {
@@ -118,67 +149,51 @@ impl Page {
 
     /// A page of `bytes`, whose [`Hash::of`] is known.
     pub(super) fn hashed(bytes: &[u8], hash: Hash) -> Self {
-        let mut page = PageData::new(0..bytes.len(), Ends::default(), None);
-        page.hash = hash.into();
-        Self::alone(Bytes::Own(bytes.into()), page)
+        let page = Self::new(bytes.into());
+        page.0.hash.get_or_init(|| hash);
+        page
+    }
+
+    /// What stands in the place of a page that nobody will read.
+    pub(super) fn blank() -> Self {
+        static BLANK: LazyLock<Page> = LazyLock::new(|| Page::new(Vec::new()));
+        BLANK.clone()
     }
 
     pub(super) fn downgrade(&self) -> WeakPage {
-        let (batch, index) = (Arc::downgrade(&self.batch), self.index);
-        WeakPage { batch, index }
+        WeakPage(Arc::downgrade(&self.0))
     }
 
     pub(crate) fn from_parts(bytes: Vec<u8>, ends: Ends, splices: Option<Arc<Splices>>) -> Self {
-        let page = PageData::new(0..bytes.len(), ends, splices);
-        Self::alone(Bytes::Own(bytes.into()), page)
+        Self(Arc::new(PageData {
+            bytes: bytes.into(),
+            splices,
+            ends: ends.into_iter().take_while(|end| *end != 0).collect(),
+            lines_up: true,
+            hash: OnceLock::new(),
+        }))
     }
 
-    pub(crate) fn alone(bytes: Bytes, page: PageData) -> Self {
-        let pages = Pages::One(page);
-        let batch = Arc::new(Batch { bytes, pages });
-        Self { batch, index: 0 }
-    }
-
-    pub(crate) fn batch(bytes: Bytes, pages: Box<[PageData]>) -> impl Iterator<Item = Self> {
-        let (count, pages) = (pages.len(), Pages::Many(pages));
-        let batches = std::iter::repeat_n(Arc::new(Batch { bytes, pages }), count);
-        (batches.enumerate()).map(|(index, batch)| Self { batch, index })
-    }
-
-    #[inline]
-    pub(crate) fn data(&self) -> &PageData {
-        match &self.batch.pages {
-            Pages::One(page) => page,
-            Pages::Many(pages) => &pages[self.index],
-        }
-    }
-
-    #[inline]
-    fn batch_bytes(&self) -> &[u8] {
-        match &self.batch.bytes {
-            Bytes::Own(bytes) => bytes,
-            Bytes::Slab(slab) => slab,
-        }
+    /// A page of these records, which takes the place of `old`.
+    pub(crate) fn of_records(records: &[Record<'_>], lines_up: bool, old: Option<&Page>) -> Self {
+        let mut bytes = Vec::with_capacity(records.iter().map(|one| one.bytes.len()).sum());
+        let ends = records.iter().map(|record| {
+            bytes.extend_from_slice(record.bytes);
+            bytes.len().try_into().unwrap_or(u32::MAX)
+        });
+        Self(Arc::new(PageData {
+            ends: ends.collect(),
+            bytes: bytes.into(),
+            splices: Splices::of(records.iter().copied(), old),
+            lines_up,
+            hash: OnceLock::new(),
+        }))
     }
 
     /// Its own bytes, without those of its shared parts.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
-        &self.batch_bytes()[self.data().span.clone()]
-    }
-
-    /// Whether it keeps much more than its own bytes alive.
-    pub(crate) fn has_neighbours(&self) -> bool {
-        let own = self.data().span.len();
-        self.batch_bytes().len() > own + own / 8
-    }
-
-    /// Reads a little of all that a hold will compare, to bring it into the cache.
-    #[inline]
-    pub(crate) fn touch(&self) -> usize {
-        let addresses = self.splices().iter().step_by(2).map(|one| one.address);
-        let first = self.bytes().first().map_or(0, |byte| usize::from(*byte));
-        addresses.fold(first, usize::wrapping_add)
+        &self.0.bytes
     }
 
     /// Its shared parts, in order.
@@ -190,56 +205,67 @@ impl Page {
     /// Whether both are the same page in memory. Pages that are not may still be equal.
     #[inline]
     pub fn is(&self, other: &Page) -> bool {
-        Arc::ptr_eq(&self.batch, &other.batch) && self.index == other.index
+        Arc::ptr_eq(&self.0, &other.0)
     }
 
     #[inline]
     pub(crate) fn splices(&self) -> &[Splice] {
-        self.data()
-            .splices
-            .as_ref()
-            .map_or(&[], |splices| &splices.list)
+        self.splice_list().map_or(&[], |splices| &splices.list)
+    }
+
+    #[inline]
+    pub(crate) fn splice_list(&self) -> Option<&Arc<Splices>> {
+        self.0.splices.as_ref()
+    }
+
+    /// The ends that travel with it.
+    pub(crate) fn ends(&self) -> Ends {
+        let own = if self.0.lines_up { &*self.0.ends } else { &[] };
+        std::array::from_fn(|at| own.get(at).copied().unwrap_or(0))
+    }
+
+    /// Record number `index`, if the page knows where that ends.
+    #[inline]
+    pub(crate) fn record(&self, index: usize) -> Option<Record<'_>> {
+        let end = *self.0.ends.get(index)? as usize;
+        let start = index.checked_sub(1).map_or(0, |last| self.0.ends[last]) as usize;
+        let (splices, is_within) = (self.splices(), |one: &&Splice| {
+            (start..end).contains(&one.at)
+        });
+        // Most often each record has one.
+        let splice = splices.get(index).filter(is_within).or_else(|| {
+            let first = splices.partition_point(|one| one.at < start);
+            splices.get(first).filter(is_within)
+        });
+        Some(Record {
+            bytes: self.bytes().get(start..end)?,
+            splice: splice.map(|splice| (splice.at - start, splice)),
+        })
+    }
+
+    /// Whether it is `count` records and nothing else. A received page is as its sender cut it.
+    pub(crate) fn has_only(&self, count: usize, lines_up: bool) -> bool {
+        let len = self.bytes().len();
+        (self.0.ends.len(), self.0.lines_up) == (count, lines_up)
+            && self.0.ends.last().is_some_and(|end| *end as usize == len)
+            && self.splices().last().is_none_or(|last| last.at < len)
     }
 
     pub(crate) fn hash(&self) -> Hash {
-        *self.data().hash.get_or_init(|| {
-            let own = Hash::of(self.bytes());
-            let Some(splices) = &self.data().splices else {
-                return own;
-            };
-            let shared = splices.hash();
-            let both = [own.value.to_le_bytes(), shared.value.to_le_bytes()];
-            let value = Hash::of(both.as_flattened()).value;
-            Hash { value, ..shared }
-        })
+        let hash = || Hash::of(self.bytes()).with(self.splice_list());
+        *self.0.hash.get_or_init(hash)
     }
 }
 
-/// For the pages of a [`Pager`](crate::adapter::Pager) that know where their records end. They are no part
-/// of the API.
-#[doc(hidden)]
-impl Page {
-    /// The bytes of record number `index`.
-    #[inline]
-    pub fn record(&self, index: usize) -> Option<&[u8]> {
-        let end = *self.data().ends.get(index).filter(|end| **end != 0)?;
-        let start = index
-            .checked_sub(1)
-            .map_or(0, |last| self.data().ends[last]);
-        self.bytes().get(start as usize..end as usize)
-    }
-
-    /// Each record, with its shared part and the address of that part's object.
-    #[inline]
-    pub fn records(&self) -> impl Iterator<Item = (&[u8], Option<(&Shared, usize)>)> {
-        let (bytes, mut splices, mut start) = (self.bytes(), self.splices(), 0);
-        let ends = self.data().ends.iter().take_while(|end| **end != 0);
-        ends.map(move |end| {
-            let span = std::mem::replace(&mut start, *end as usize)..*end as usize;
-            let own = splices.first().filter(|splice| splice.at < span.end);
-            splices = &splices[usize::from(own.is_some())..];
-            (&bytes[span], own.map(|own| (&own.shared, own.address)))
-        })
+impl Hash {
+    /// That of a page whose bytes have this hash.
+    pub(super) fn with(self, splices: Option<&Arc<Splices>>) -> Self {
+        let Some(shared) = splices.map(|splices| splices.hash()) else {
+            return self;
+        };
+        let both = [self.value.to_le_bytes(), shared.value.to_le_bytes()];
+        let value = Self::of(both.as_flattened()).value;
+        Self { value, ..shared }
     }
 }
 

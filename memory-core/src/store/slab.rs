@@ -1,61 +1,79 @@
-//! Large buffers, recycled. Allocators serve small ones from their own free lists, but give
+//! The buffers of ticks, recycled. Allocators serve small ones from their own free lists, but give
 //! large ones back to the system and fault them in again.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-/// After how many ticks an unused slab is freed.
-const PATIENCE: u8 = 24;
-
-/// The bytes of several pages of one section.
-pub(crate) type Slab = Arc<Vec<u8>>;
+/// The most buffers that wait to be used again. One rollback frees several.
+const MOST_SPARE: usize = 16;
+/// After how many loans the buffers that none of them needed are freed.
+const PATIENCE: usize = 24;
 
 #[derive(Default)]
-pub(crate) struct Slabs(Vec<Lent>);
-
-struct Lent {
-    slab: Slab,
-    section: usize,
-    idle: u8,
+struct Spare {
+    buffers: Vec<Vec<u8>>,
+    /// The loans since buffers were last freed, and how many none of them needed.
+    loans: usize,
+    idle: usize,
 }
 
-impl Lent {
-    fn is_free(&self) -> bool {
-        Arc::strong_count(&self.slab) == 1
-    }
+fn lock(spare: &Mutex<Spare>) -> MutexGuard<'_, Spare> {
+    spare.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[derive(Default)]
+pub(crate) struct Slabs(Arc<Mutex<Spare>>);
+
+/// Bytes that go back to their [`Slabs`] when they are dropped.
+pub(crate) struct Slab {
+    pub bytes: Vec<u8>,
+    home: Weak<Mutex<Spare>>,
 }
 
 impl Slabs {
-    /// Starts a tick.
-    pub fn age(&mut self) {
-        self.0.retain_mut(|lent| {
-            lent.idle = if lent.is_free() { lent.idle + 1 } else { 0 };
-            lent.idle < PATIENCE
-        });
+    /// At least `len` initialized bytes.
+    pub fn borrow(&self, len: usize) -> Vec<u8> {
+        let spare = &mut *lock(&self.0);
+        let mut bytes = spare.buffers.pop().unwrap_or_default();
+        (spare.loans, spare.idle) = (spare.loans + 1, spare.idle.min(spare.buffers.len()));
+        if spare.loans == PATIENCE {
+            spare.buffers.drain(..spare.idle);
+            (spare.loans, spare.idle) = (0, spare.buffers.len());
+        }
+        if bytes.len() < len {
+            bytes = vec![0; len + len / 16];
+        }
+        bytes
     }
 
-    /// At least `len` initialized bytes, and only a few percent more.
-    pub fn borrow(&mut self, section: usize, len: usize) -> Vec<u8> {
-        let free = |lent: &Lent| lent.section == section && lent.is_free();
-        let fits = |lent: &Lent| (len..=len + len / 16).contains(&lent.slab.len());
-        // One that does not fit makes way for the new one.
-        let at = self.0.iter().position(|lent| free(lent) && fits(lent));
-        let lent = at
-            .or_else(|| self.0.iter().position(free))
-            .map(|at| self.0.swap_remove(at));
-        let bytes = lent
-            .filter(fits)
-            .and_then(|lent| Arc::into_inner(lent.slab));
-        bytes.unwrap_or_else(|| vec![0; len + len / 40])
+    pub fn lend(&self, bytes: Vec<u8>) -> Slab {
+        let home = Arc::downgrade(&self.0);
+        Slab { bytes, home }
     }
+}
 
-    /// Shares `bytes`, which come back once no page has them.
-    pub fn lend(&mut self, section: usize, bytes: Vec<u8>) -> Slab {
-        let slab = Arc::new(bytes);
-        self.0.push(Lent {
-            slab: slab.clone(),
-            section,
-            idle: 0,
-        });
-        slab
+impl Drop for Slab {
+    fn drop(&mut self) {
+        if let Some(home) = self.home.upgrade() {
+            let spare = &mut lock(&home).buffers;
+            if spare.len() < MOST_SPARE {
+                spare.push(std::mem::take(&mut self.bytes));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn buffers_that_no_tick_needs_are_freed() {
+        let slabs = Slabs::default();
+        drop(Vec::from_iter((0..40).map(|_| slabs.lend(vec![7; 9]))));
+        assert_eq!(lock(&slabs.0).buffers.len(), MOST_SPARE);
+        for _ in 0..2 * PATIENCE {
+            assert_eq!(slabs.lend(slabs.borrow(9)).bytes, [7; 9]);
+        }
+        assert_eq!(lock(&slabs.0).buffers.len(), 1);
     }
 }

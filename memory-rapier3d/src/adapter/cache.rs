@@ -8,10 +8,11 @@ use super::internals::broad_phase;
 use super::internals::lists::List;
 use super::internals::quarantine::Quarantined;
 use super::internals::reach::Large;
-use super::internals::witness::{Seals, Witness};
+use super::internals::witness::{JointWitness, Seals, Witness};
 use super::report::{Cause, HoldReport};
 use super::sets::{SetRefs, Sets, set_refs};
 use super::state::AdapterState;
+use super::tracker::Load;
 use super::{hold, take};
 use crate::rapier::prelude::{EventHandler, PhysicsHooks, PhysicsPipeline, PhysicsWorld};
 
@@ -53,8 +54,11 @@ impl Cache {
         pipeline: &PhysicsPipeline,
     ) -> Result<Held, Error> {
         let quarantined = Quarantined::to_hold(pipeline)?;
+        let load = Load::of(refs);
+        // A thread that waits for others may run any job of their pool, so it must have no lock.
+        let written = hold::in_parallel(refs, load, pipeline, || hold::sheet(&self.lock().0));
         let (state, last) = &mut *self.lock();
-        let (held, report) = hold::hold_with(refs, quarantined, state)?;
+        let (held, report) = hold::hold_with(refs, quarantined, (load, written), state)?;
         *last = Some(report);
         Ok(held)
     }
@@ -96,8 +100,10 @@ impl Cache {
         let sets = &mut Sets::from(&mut *world);
         let state = self.state_mut();
         state.engine_caches.before_lending(sets);
+        state.tracker.before_loan(set_refs!(sets));
         let seals = Seals::set(sets);
         Loan {
+            joints: JointWitness::of(sets.impulse_joints).0,
             witness: state.tracker.witness(set_refs!(sets)),
             seals,
             cache: self,
@@ -105,7 +111,7 @@ impl Cache {
         }
     }
 
-    fn after_loan(&mut self, refs: SetRefs<'_>) {
+    fn after_loan(&mut self, refs: SetRefs<'_>, has_other_joints: bool) {
         let state = self.state_mut();
         let lent_no_body =
             state.tracker.lists_every_edit() && refs.bodies.count(List::ModifiedBodies) == 0;
@@ -114,7 +120,7 @@ impl Cache {
         } else {
             Access::Bodies
         });
-        state.tracker.lend(refs);
+        state.tracker.lend(refs, has_other_joints);
     }
 
     pub(super) fn step(
@@ -141,6 +147,7 @@ pub(super) struct Loan<'a> {
     pub world: &'a mut PhysicsWorld,
     cache: &'a mut Cache,
     witness: Witness,
+    joints: JointWitness,
     seals: Seals,
 }
 
@@ -153,7 +160,8 @@ impl Drop for Loan<'_> {
             Seals::strip(sets);
             self.cache.expose(sets, Cause::Interrupted);
         } else if is_sealed && witness == self.witness {
-            self.cache.after_loan(set_refs!(sets));
+            let has_other_joints = JointWitness::of(sets.impulse_joints) != (self.joints, true);
+            self.cache.after_loan(set_refs!(sets), has_other_joints);
         } else {
             self.cache.adopt(sets, Cause::UntrackedEdit);
         }

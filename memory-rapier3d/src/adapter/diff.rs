@@ -10,7 +10,6 @@ use super::internals::ranks::{Rank, rank_body, rank_collider, rank_joint};
 use super::internals::validate;
 use super::motion::motion_of;
 use super::take::Source;
-use super::tick::shapes;
 use crate::KIND;
 use crate::rapier::prelude::*;
 
@@ -69,7 +68,9 @@ impl ComparedWorld {
         let source = Source::open(held)?;
         Ok(Self {
             world: source.world(&mut std::iter::repeat(SharedShape::ball(1.0)))?,
-            shapes: shapes::of(source.sections("colliders"))
+            shapes: source
+                .shapes()
+                .into_iter()
                 .map(|shape| shape.id())
                 .collect(),
         })

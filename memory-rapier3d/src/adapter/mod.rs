@@ -1,6 +1,7 @@
 //! The adapter, written once for both dimensions. Each module imports only from those above it.
 
 mod sets;
+mod threads;
 
 pub(crate) mod decode;
 

@@ -36,6 +36,14 @@ pub(super) struct SetRefs<'a> {
     pub soft_bodies: &'a SoftBodySet,
 }
 
+impl SetRefs<'_> {
+    /// How many bodies, colliders and contact pairs there are.
+    pub fn records(self) -> usize {
+        let pairs = self.narrow_phase.contact_graph().raw_graph().raw_edges();
+        self.bodies.len() + self.colliders.len() + pairs.len()
+    }
+}
+
 /// The [`SetRefs`] of a `PhysicsWorld` or of [`Sets`].
 macro_rules! set_refs {
     ($from:expr) => {

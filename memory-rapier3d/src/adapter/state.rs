@@ -1,6 +1,6 @@
 //! What the holds, takes and steps of one world keep between them.
 
-use memory_core::adapter::{Pager, Picker, Section};
+use memory_core::adapter::{Paged, Pager, Picker};
 
 use super::engine_caches::EngineCaches;
 use super::own_steps::OwnSteps;
@@ -10,7 +10,7 @@ use super::tracker::Tracker;
 #[derive(Default)]
 pub struct AdapterState {
     /// The tick that was last held or taken.
-    pub previous: Vec<Section>,
+    pub previous: Option<Paged>,
     /// What may differ from `previous`.
     pub tracker: Tracker,
     pub engine_caches: EngineCaches,

@@ -11,14 +11,6 @@ macro_rules! lists {
         impl List {
             pub const ALL: [Self; [$($set),*].len()] = [$(Self::$name),*];
 
-            /// The list to which these fields of some set lead.
-            pub fn at(path: &[&str]) -> Option<Self> {
-                match path {
-                    $([$($field),+] => Some(Self::$name),)*
-                    _ => None,
-                }
-            }
-
             /// The field of `PhysicsWorld` that has it.
             pub fn set(self) -> &'static str {
                 [$($set),*][self as usize]
@@ -76,6 +68,8 @@ lists! {
     ModifiedColliders = "colliders" . "modified_colliders";
     RemovedColliders = "colliders" . "removed_colliders";
 
+    JointNodes = "impulse_joints" . "joint_graph" . "graph" . "nodes";
     Joints = "impulse_joints" . "joint_graph" . "graph" . "edges";
     Multibodies = "multibody_joints" . "multibodies" . "items";
+    SoftBodies = "soft_bodies" . "bodies" . "items";
 }

@@ -56,9 +56,31 @@ pub fn items<'a>(
     list: List,
     range: Range<usize>,
 ) -> &'a [u8] {
+    seek(picker, set, list, Wanted::Range(range))
+}
+
+/// The same for the items with these `numbers`, which must ascend.
+#[inline]
+pub fn chosen<'a>(
+    picker: &'a mut Picker,
+    set: &impl Serialize,
+    list: List,
+    numbers: &[u32],
+) -> &'a [u8] {
+    seek(picker, set, list, Wanted::Those(numbers))
+}
+
+#[inline]
+fn seek<'a>(
+    picker: &'a mut Picker,
+    set: &impl Serialize,
+    list: List,
+    wanted: Wanted<'_>,
+) -> &'a [u8] {
+    let path = Some(list.path());
     let mut seek = Seek {
-        path: Some(list.path()),
-        range,
+        path,
+        wanted,
         picker,
     };
     let is_found = walk(&mut seek, set).is_ok() && seek.path.is_none();
@@ -66,14 +88,31 @@ pub fn items<'a>(
     picker.picked()
 }
 
-struct Seek<'a> {
+enum Wanted<'a> {
+    Range(Range<usize>),
+    Those(&'a [u32]),
+}
+
+impl Iterator for Wanted<'_> {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        match self {
+            Self::Range(range) => range.next(),
+            Self::Those(numbers) => numbers.split_off_first().map(|number| *number as usize),
+        }
+    }
+}
+
+struct Seek<'a, 'b> {
     /// What is left of the way, until the list is found.
     path: Option<&'static [&'static str]>,
-    range: Range<usize>,
+    wanted: Wanted<'b>,
     picker: &'a mut Picker,
 }
 
-impl Visit for Seek<'_> {
+impl Visit for Seek<'_, '_> {
     #[inline(always)]
     fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Error> {
         match self.path {
@@ -85,9 +124,11 @@ impl Visit for Seek<'_> {
         }
     }
 
-    fn list<I: Iterator<Item: Serialize>>(&mut self, items: I, _: usize) -> Result<(), Error> {
+    fn list<I: Iterator<Item: Serialize>>(&mut self, mut items: I, _: usize) -> Result<(), Error> {
         self.path.take_if(|rest| rest.is_empty());
-        let items = items.skip(self.range.start).take(self.range.len());
+        let mut next = 0;
+        let wanted = self.wanted.by_ref();
+        let items = wanted.map_while(|at| items.nth(at - std::mem::replace(&mut next, at + 1)));
         let no_records = only!("Occupied": "generation", "Edge": "next" | "prev" | "node");
         self.picker.pick_all(items, no_records).map(drop)
     }

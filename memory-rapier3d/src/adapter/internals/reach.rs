@@ -83,7 +83,9 @@ large!(
     BroadPhaseBvh = "broad_phase",
     NarrowPhase = "narrow_phase",
     RigidBodySet = "bodies",
-    ColliderSet = "colliders"
+    ColliderSet = "colliders",
+    ImpulseJointSet = "impulse_joints",
+    MultibodyJointSet = "multibody_joints"
 );
 
 /// Which of the lists of its [`Large`] set `list` is.

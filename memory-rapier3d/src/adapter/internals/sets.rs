@@ -10,6 +10,7 @@ use super::reach::Large;
 use crate::adapter::decode::decode;
 use crate::adapter::decode::words::{Id, list, words};
 use crate::adapter::sets::SetRefs;
+use crate::rapier::data::Arena;
 use crate::rapier::prelude::*;
 
 /// How many records were ever removed from a set of bodies, colliders or soft bodies, and its
@@ -55,6 +56,35 @@ pub fn joint_changes(
         "MultibodyJointSet": "topology_epoch"
     );
     exact(pick(picker, &(impulse, multibody), filter))
+}
+
+/// What changes whenever a joint, a node or a multibody comes or goes.
+pub fn joint_shape(picker: &mut Picker, refs: SetRefs<'_>) -> [usize; 5] {
+    let [removals, epoch] = joint_changes(picker, refs.impulse_joints, refs.multibody_joints);
+    [
+        removals as usize,
+        epoch as usize,
+        refs.impulse_joints.len(),
+        refs.impulse_joints.count(List::JointNodes),
+        multibodies(refs.multibody_joints).len(),
+    ]
+}
+
+/// The multibodies, by their slots.
+#[inline]
+pub fn multibodies(set: &MultibodyJointSet) -> &Arena<Multibody> {
+    MultibodyJointSet::fields().get(set)
+}
+
+/// The slot of the multibody of which `body` is a link.
+#[inline]
+pub fn multibody_of(
+    picker: &mut Picker,
+    set: &MultibodyJointSet,
+    body: RigidBodyHandle,
+) -> Option<u32> {
+    let index = &set.rigid_body_link(body)?.multibody;
+    Some(exact::<2>(pick(picker, index, ()))[0])
 }
 
 /// Whether a joint was ever inserted.

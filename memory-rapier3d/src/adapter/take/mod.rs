@@ -1,13 +1,14 @@
 //! Puts a tick back. All that can fail comes first, and changes nothing.
 //!
-//! The present is held too, unless it just was. Pages that the two ticks share are then parts of
-//! the live sets that need no work.
+//! The present is held too, unless it just was. Records that the two ticks have alike are then
+//! parts of the live sets that need no work.
 
 mod patch;
 mod source;
 
 mod live;
 mod shells;
+mod soft;
 
 use memory_core::{Error, Held, Staged};
 
@@ -16,13 +17,12 @@ pub use self::source::Source;
 use super::hold::hold;
 use super::internals::pending;
 use super::internals::quarantine::Quarantined;
-use super::internals::sets::has_had_soft_bodies;
 use super::sets::{Sets, set_refs};
 use super::state::AdapterState;
 use crate::rapier::prelude::SharedShape;
 
 /// The quarantine report of a tick from bytes.
-fn received_report(source: Source<'_>) -> Result<Quarantined, Error> {
+fn received_report(source: &Source<'_>) -> Result<Quarantined, Error> {
     let bytes = source.held.received().map_or(&[][..], |own| own.bytes());
     let report = pending::report(bytes)?;
     if !report.is_empty() {
@@ -41,39 +41,54 @@ pub fn stage<'a>(
     held: &'a Held,
 ) -> Result<Staged<'a>, Error> {
     let source = Source::open(held)?;
-    let mut small = source.small_sets()?;
-    let received = received_report(source)?;
-    let has_had_soft_bodies = has_had_soft_bodies(&mut state.picker, sets.soft_bodies);
+    let small = source.small_sets()?;
+    let received = received_report(&source)?;
     let is_empty = sets.bodies.is_empty() && sets.colliders.is_empty();
-    let can_keep_some = !(source.clones_a_phase() || has_had_soft_bodies || is_empty)
-        && (state.tracker.is_current() || hold(set_refs!(sets), state).is_ok());
+    let knows_present = !(source.clones_a_phase() || is_empty)
+        && (state.tracker.is_current()
+            || (!live::writes_all(&source.tick) && hold(set_refs!(sets), state).is_ok()));
+    let live_soft = state.tracker.last_soft().filter(|_| knows_present);
 
-    let shells = if can_keep_some && source.unserialized.is_some() {
+    let is_in_place = source.unserialized.is_some()
+        && !source.clones_a_phase()
+        && (knows_present || live::writes_all(&source.tick));
+    let shells = if is_in_place {
         None
     } else {
-        let differing = can_keep_some
-            .then(|| Shells::differing(source, &state.previous, &mut sets, &mut state.shapes));
-        let mut shells = match differing.flatten() {
+        let mut joints = source.joints()?;
+        // Bytes have nothing to put in the place of what a soft pair keeps.
+        let now = (state.previous.as_ref()).filter(|_| knows_present && live_soft.is_none());
+        let differing =
+            now.and_then(|now| Shells::differing(&source, now, &mut sets, &mut state.shapes));
+        let mut shells = match differing {
             Some(shells) => shells,
-            None => Shells::whole(source, sets.colliders, &mut state.shapes)?,
+            None => Shells::whole(&source, sets.colliders, &mut state.shapes)?,
         };
-        shells.receive(source, &mut small, &mut sets)?;
-        Some(shells)
+        shells.receive(&source, &small, &mut joints, &mut sets)?;
+        Some((shells, joints))
     };
 
     Ok(Staged::new(move || {
-        state
-            .engine_caches
-            .before_take(&mut sets, has_had_soft_bodies);
+        state.engine_caches.before_take(&mut sets);
         match shells {
-            Some(shells) => shells.commit(&mut sets),
-            None => live::write(&mut sets, &state.previous, held),
+            Some((shells, joints)) => {
+                shells.commit(&mut sets);
+                (*sets.impulse_joints, *sets.multibody_joints) = joints;
+            }
+            None => {
+                let now = state.previous.as_ref().filter(|_| knows_present);
+                live::write(&mut sets, now, &source.tick);
+            }
         }
+        source.complete_joints((sets.impulse_joints, sets.multibody_joints));
         *sets.gravity = small.gravity;
         *sets.integration_parameters = small.integration_parameters;
-        *sets.impulse_joints = small.impulse_joints;
-        *sets.multibody_joints = small.multibody_joints;
-        *sets.soft_bodies = small.soft_bodies;
+        soft::write(
+            &mut sets,
+            live_soft.as_deref(),
+            source.soft(),
+            small.soft_bodies,
+        );
         let quarantined = source
             .unserialized
             .map_or(&received, |own| &own.quarantined);
@@ -85,6 +100,6 @@ pub fn stage<'a>(
         state
             .tracker
             .after_take(set_refs!(sets), source.unserialized);
-        held.sections().clone_into(&mut state.previous);
+        state.previous = Some(source.tick);
     }))
 }

@@ -2,28 +2,35 @@
 //!
 //! A patch decodes to a *shell*: a set with the tick's numbers, whose lists have only the items that
 //! differ. The live lists then move into it, around those. What serde skips in the set starts anew,
-//! as after any decoding. A record that stays keeps its own, which for a contact pair is only a
-//! spare buffer (`solver_clusters_prev`) as long as the world has had no soft body.
+//! as after any decoding. A record that stays keeps its own, which for a contact pair is a
+//! spare buffer (`solver_clusters_prev`), and what `soft.rs` puts back afterwards.
 
 use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use memory_core::adapter::{Page, Reader, Section, Shared};
+use memory_core::adapter::{HeldList, Page, Paged, Reader, Record, Shared};
 use memory_core::{Error, Held};
 
 use crate::adapter::decode::Supplier;
 use crate::adapter::decode::raw::Exchange;
 use crate::adapter::internals::lists::List;
 use crate::adapter::internals::reach::Large;
-use crate::adapter::tick::{length, of_set, per_page};
+use crate::adapter::tick::layout::{of_set, place};
 use crate::rapier::prelude::SharedShape;
 
-/// A way to make the live items of a list as some bytes say, given the number of the first.
-pub enum InPlace<'a> {
-    /// One at a time. It tells whether it could.
-    Records(List, &'a mut dyn FnMut(usize, &[u8]) -> bool),
-    Pages(List, &'a mut dyn FnMut(usize, &[u8])),
+/// A way to make the live items of one list as their records say. It tells whether it could.
+pub type InPlace<'a> = (List, &'a mut dyn FnMut(usize, Record<'_>) -> bool);
+
+/// The lengths of the lists of a live set, by their numbers.
+pub type Lengths = [usize; 16];
+
+pub fn lengths<S: Large>(set: &S) -> Lengths {
+    let (fields, mut lengths) = (S::fields(), Lengths::default());
+    for (list, len) in lengths[..fields.lists().len()].iter_mut().enumerate() {
+        *len = fields.extent(set, list).map_or(0, |[_, len]| len);
+    }
+    lengths
 }
 
 pub struct Patch<'a, S> {
@@ -44,40 +51,115 @@ pub fn is_same(a: &Page, b: &Page) -> bool {
         && a.shared().zip(b.shared()).all(same)
 }
 
+/// The items of one list that a shell gets.
+struct Part {
+    /// Which of the chunks is its head.
+    head: usize,
+    len: usize,
+    how: Exchange,
+}
+
+impl Part {
+    fn add(&mut self, items: Range<usize>) {
+        match self.how.runs.last_mut() {
+            Some(last) if last.end == items.start => last.end = items.end,
+            _ => self.how.runs.push(items),
+        }
+    }
+}
+
 impl<'a, S: Large> Patch<'a, S> {
-    /// From the tick `now`, which the live set matches, to `then`. It gives `None` if `then` is not
-    /// cut as a hold cuts it.
-    ///
-    /// A list that cannot be reached is in the shell whole, but for the one that is `left_empty`.
-    /// With a `writer`, both ticks must have been held in this process.
-    pub fn new(
-        now: &[Section],
-        then: &'a [Section],
-        left_empty: Option<List>,
+    /// From a live set with these `lengths` to the tick `then`, which this process held. `now` is
+    /// what the live set matches, if that is known. With `keeps_map` the shell's map is empty.
+    pub fn of_own(
+        lengths: Lengths,
+        now: Option<&Paged>,
+        then: &'a Paged,
+        keeps_map: bool,
         mut writer: Option<InPlace<'_>>,
+    ) -> Self {
+        let patch = Self::new(then, keeps_map, |patch, number, at| {
+            let (list, own_len) = (then.list(at), lengths[number]);
+            let mut writer = writer.as_mut().filter(|(own, _)| place(*own) == at);
+            if list.len == 0 || (list.is_whole() && writer.is_none()) {
+                patch.whole(list);
+                return Some(());
+            }
+            let mut part = patch.begin(list, own_len, list.cut.per_record());
+            let keep = list.cut.records(part.how.keep);
+            let mut write = |number: usize, record: Record<'a>| {
+                if number < keep
+                    && !writer
+                        .as_mut()
+                        .is_some_and(|(_, write)| write(number, record))
+                {
+                    patch.record(record);
+                    part.add(list.cut.items(number, list.len));
+                }
+            };
+            match now.filter(|_| !list.is_whole()) {
+                Some(now) => list.for_each_differing(&now.list(at), write),
+                None => (0..keep)
+                    .zip(list.records(0))
+                    .for_each(|(at, one)| write(at, one)),
+            }
+            list.records(keep).for_each(|record| patch.record(record));
+            patch.end(number, part)
+        });
+        patch.expect("each list has its head")
+    }
+
+    /// The same for a tick from bytes, page by page. It gives `None` if that is not cut as a hold
+    /// cuts it.
+    pub fn of_received(now: &Paged, then: &'a Paged, keeps_map: bool) -> Option<Self> {
+        Self::new(then, keeps_map, |patch, number, at| {
+            let (list, own) = (then.list(at), now.list(at));
+            let (section, own_section) = (&then.sections()[at], own.section());
+            let (len, per_page) = (list.len, list.cut.per_page());
+            if section.page_count().checked_sub(1)? != len.div_ceil(per_page) {
+                return None;
+            }
+            let mut part = patch.begin(list, own.len, per_page);
+            for (place, page) in section.each_page().enumerate().skip(1) {
+                let items = (place - 1) * per_page..len.min(place * per_page);
+                if items.start >= part.how.keep {
+                    patch.page(page);
+                } else if items.end != own.len.min(place * per_page)
+                    || !is_same(own_section.page(place)?, page)
+                {
+                    patch.page(page);
+                    part.add(items);
+                }
+            }
+            patch.end(number, part)
+        })
+    }
+
+    /// Has `add` add each list that can be reached, given its number in the set and in the tick.
+    fn new(
+        then: &'a Paged,
+        keeps_map: bool,
+        mut add: impl FnMut(&mut Self, usize, usize) -> Option<()>,
     ) -> Option<Self> {
         let mut patch = Self {
-            chunks: Vec::with_capacity(64),
+            chunks: Vec::with_capacity(32),
             shapes: Vec::new(),
-            merges: Merges(Vec::with_capacity(16), PhantomData),
+            merges: Merges(Vec::new(), PhantomData),
         };
         let mut lists = S::fields().lists().enumerate();
-        for (now, then) in of_set(now, S::NAME).iter().zip(of_set(then, S::NAME)) {
+        for at in of_set(S::NAME) {
             match lists.next() {
-                Some((number, (path, true))) => {
-                    let list = List::at(path);
-                    let writer = writer.as_mut().filter(
-                        |(InPlace::Records(own, _) | InPlace::Pages(own, _))| Some(*own) == list,
-                    );
-                    patch.list(number, per_page(list), now, then, writer)?;
-                }
-                Some((_, (path, false))) if left_empty.is_some_and(|list| list.path() == path) => {
-                    patch.chunks.push(head(then, 0)?);
-                }
-                _ => then.each_page().for_each(|page| patch.page(page)),
+                Some((number, (_, true))) => add(&mut patch, number, at)?,
+                // The head of a map has nothing but its length.
+                Some(_) if keeps_map => patch.chunks.push(Cow::Borrowed(&[0; 8])),
+                _ => patch.whole(then.list(at)),
             }
         }
         Some(patch)
+    }
+
+    fn whole(&mut self, list: HeldList<'a>) {
+        list.for_each_chunk(|chunk| self.chunks.push(chunk.into()), &mut self.shapes);
     }
 
     fn page(&mut self, page: &'a Page) {
@@ -85,66 +167,33 @@ impl<'a, S: Large> Patch<'a, S> {
         self.shapes.extend(page.shared());
     }
 
-    fn list(
-        &mut self,
-        number: usize,
-        per_page: usize,
-        now: &Section,
-        then: &'a Section,
-        mut writer: Option<&mut InPlace<'_>>,
-    ) -> Option<()> {
-        let (own_len, len) = (length(now)?, length(then)?);
-        if then.page_count() - 1 != len.div_ceil(per_page) {
-            return None;
-        }
+    #[inline]
+    fn record(&mut self, record: Record<'a>) {
+        self.chunks.push(record.bytes.into());
+        self.shapes.extend(record.shared());
+    }
+
+    /// Starts a list whose live one has `own_len` items, which are replaced `each` at a time.
+    fn begin(&mut self, list: HeldList<'a>, own_len: usize, each: usize) -> Part {
+        let (head, len, runs) = (self.chunks.len(), list.len, Vec::new());
+        self.chunks.push(list.head.into());
         let keep = if len <= own_len {
             len
         } else {
-            own_len - own_len % per_page
+            own_len - own_len % each
         };
-        let (at_head, mut runs) = (self.chunks.len(), Vec::<Range<usize>>::new());
-        self.chunks.push(Cow::default());
-        let mut add = |items: Range<usize>| match runs.last_mut() {
-            Some(last) if last.end == items.start => last.end = items.end,
-            _ => runs.push(items),
-        };
-        // How many records in a row differed.
-        let mut differing = 0;
-        for (place, page) in then.unshared(now).filter(|(place, _)| *place > 0) {
-            let items = (place - 1) * per_page..len.min(place * per_page);
-            if items.start >= keep {
-                break;
-            }
-            let own = now.page(place)?;
-            if let Some(InPlace::Pages(_, write)) = &mut writer {
-                write(items.start, page.bytes());
-            } else if let Some(InPlace::Records(_, write)) = &mut writer {
-                for ((index, (bytes, shape)), (own, own_shape)) in
-                    items.zip(page.records()).zip(own.records())
-                {
-                    let has_its_shape =
-                        shape.map(|shape| shape.1) == own_shape.map(|shape| shape.1);
-                    // Where everything moved, fetching the present's bytes would only cost time.
-                    let is_same = (differing < 4 || index % per_page == 0) && bytes == own;
-                    differing = if is_same { 0 } else { differing + 1 };
-                    if !(has_its_shape && (is_same || write(index, bytes))) {
-                        self.chunks.push(bytes.into());
-                        self.shapes.extend(shape.map(|shape| shape.0));
-                        add(index..index + 1);
-                    }
-                }
-            } else if items.end != own_len.min(place * per_page) || !is_same(own, page) {
-                self.page(page);
-                add(items);
-            }
+        Part {
+            head,
+            len,
+            how: Exchange { runs, keep },
         }
-        for place in 1 + keep.div_ceil(per_page)..then.page_count() {
-            self.page(then.page(place)?);
-        }
-        let count = runs.iter().map(Range::len).sum::<usize>() + len - keep;
-        self.chunks[at_head] = head(then, count)?;
+    }
+
+    fn end(&mut self, number: usize, Part { head, len, how }: Part) -> Option<()> {
+        let count = how.runs.iter().map(Range::len).sum::<usize>() + len - how.keep;
         if count < len {
-            self.merges.0.push((number, count, Exchange { runs, keep }));
+            *self.chunks[head].to_mut().last_chunk_mut()? = (count as u64).to_le_bytes();
+            self.merges.0.push((number, count, how));
         }
         Some(())
     }
@@ -152,7 +201,7 @@ impl<'a, S: Large> Patch<'a, S> {
     /// The shell, in which each collider has the next of `shapes`.
     pub fn decode(
         self,
-        held: &Held,
+        held: Option<&Held>,
         shapes: &mut dyn Iterator<Item = SharedShape>,
     ) -> Result<(S, Merges<S>), Error> {
         let chunks = self.chunks.iter().map(|chunk| &**chunk).collect();
@@ -169,13 +218,6 @@ impl<'a, S: Large> Patch<'a, S> {
             )),
         }
     }
-}
-
-/// The first page of a list's section, with another length.
-fn head(section: &Section, len: usize) -> Option<Cow<'static, [u8]>> {
-    let mut bytes = section.page(0)?.bytes().to_vec();
-    *bytes.last_chunk_mut()? = (len as u64).to_le_bytes();
-    Some(bytes.into())
 }
 
 impl<S: Large> Merges<S> {

@@ -1,7 +1,7 @@
 //! Decodes a tick beside the live world, so that a failure changes nothing.
 
 use memory_core::Error;
-use memory_core::adapter::{Section, Shared};
+use memory_core::adapter::{Paged, Shared};
 
 use super::patch::{Merges, Patch, is_same};
 use super::source::{LargeSets, SmallSets, Source};
@@ -9,8 +9,9 @@ use crate::adapter::internals::lists::List;
 use crate::adapter::internals::reach::Large;
 use crate::adapter::internals::{dispatcher, validate};
 use crate::adapter::sets::Sets;
-use crate::adapter::tick::section;
+use crate::adapter::tick::layout::held;
 use crate::adapter::tick::shapes::{self, Shapes};
+use crate::adapter::tick::unserialized::JointSets;
 use crate::rapier::prelude::*;
 
 /// The large sets of a tick, less what they get from the live ones.
@@ -37,8 +38,12 @@ fn checked_shapes<'a>(
 
 impl Shells {
     /// With nothing left out.
-    pub fn whole(source: Source<'_>, own: &ColliderSet, table: &mut Shapes) -> Result<Self, Error> {
-        let wanted = shapes::of(source.sections("colliders"));
+    pub fn whole(
+        source: &Source<'_>,
+        own: &ColliderSet,
+        table: &mut Shapes,
+    ) -> Result<Self, Error> {
+        let wanted = source.shapes().into_iter();
         let sets = match source.unserialized {
             Some(_) => source.large_sets(&mut shapes::live(wanted))?,
             None => source.large_sets(&mut checked_shapes(table, wanted, own)?)?,
@@ -57,35 +62,36 @@ impl Shells {
     /// With only those pages of a tick from bytes that `now` lacks. Whatever is wrong with the tick
     /// gives `None`, and is left for [`whole`](Self::whole) to name.
     pub fn differing(
-        source: Source<'_>,
-        now: &[Section],
+        source: &Source<'_>,
+        now: &Paged,
         sets: &mut Sets<'_>,
         table: &mut Shapes,
     ) -> Option<Self> {
         fn shell<S: Large>(
-            source: Source<'_>,
-            now: &[Section],
-            left_empty: Option<List>,
+            source: &Source<'_>,
+            now: &Paged,
+            keeps_map: bool,
         ) -> Option<(S, Merges<S>)> {
-            let patch = Patch::new(now, source.held.sections(), left_empty, None)?;
-            patch.decode(source.held, &mut std::iter::empty()).ok()
+            let patch = Patch::of_received(now, &source.tick, keeps_map)?;
+            patch
+                .decode(Some(source.held), &mut std::iter::empty())
+                .ok()
         }
-        let then = source.held.sections();
-        let (own, theirs) = (section(now, List::Pairs)?, section(then, List::Pairs)?);
-        let keeps_pairs = BroadPhaseBvh::fields().pair_map(sets.broad_phase).is_some()
+        let [own, theirs] = [now, &source.tick].map(|tick| held(tick, List::Pairs).section());
+        let keeps_pairs = BroadPhaseBvh::fields().has_map()
             && own.page_count() == theirs.page_count()
             && own
                 .each_page()
                 .zip(theirs.each_page())
                 .all(|(a, b)| is_same(a, b));
-        let islands = shell(source, now, None)?;
-        let broad_phase = shell(source, now, keeps_pairs.then_some(List::Pairs))?;
-        let narrow_phase = shell(source, now, None)?;
-        let bodies = shell(source, now, None)?;
-        let patch = Patch::new(now, then, None, None)?;
+        let islands = shell(source, now, false)?;
+        let broad_phase = shell(source, now, keeps_pairs)?;
+        let narrow_phase = shell(source, now, false)?;
+        let bodies = shell(source, now, false)?;
+        let patch = Patch::of_received(now, &source.tick, false)?;
         let wanted = patch.shapes.iter().copied();
         let mut shapes = checked_shapes(table, wanted, sets.colliders).ok()?;
-        let colliders = patch.decode(source.held, &mut shapes).ok()?;
+        let colliders = patch.decode(Some(source.held), &mut shapes).ok()?;
         Some(Self {
             sets: LargeSets {
                 islands: islands.0,
@@ -114,18 +120,17 @@ impl Shells {
             )*};
         }
         exchange!(islands, broad_phase, narrow_phase, bodies, colliders);
-        let maps = [&mut *live.broad_phase, &mut self.sets.broad_phase]
-            .map(|set| BroadPhaseBvh::fields().pair_map(set));
-        if let (true, [Some(live), Some(shell)]) = (self.keeps_pairs, maps) {
-            std::mem::swap(live, shell);
+        if self.keeps_pairs {
+            BroadPhaseBvh::fields().swap_maps(live.broad_phase, &mut self.sets.broad_phase);
         }
     }
 
     /// Has `source` check the world as it would be, and leaves `live` as it was.
     pub fn receive(
         &mut self,
-        source: Source<'_>,
-        small: &mut SmallSets,
+        source: &Source<'_>,
+        small: &SmallSets,
+        joints: &mut JointSets,
         live: &mut Sets<'_>,
     ) -> Result<(), Error> {
         /// Gives the lists back, even after a panic.
@@ -136,7 +141,7 @@ impl Shells {
             }
         }
         self.exchange(live, false);
-        source.receive(small, &Lent(self, live).0.sets)
+        source.receive(small, &Lent(self, live).0.sets, joints)
     }
 
     pub fn commit(mut self, live: &mut Sets<'_>) {

@@ -1,19 +1,17 @@
 //! A tick that this build may decode, and the sets that come of it.
 
-use std::sync::LazyLock;
-
-use memory_core::adapter::{Reader, Section};
+use memory_core::adapter::{Paged, Reader, Section, Shared};
 use memory_core::{Error, Held};
 use serde::de::DeserializeOwned;
 
 use crate::KIND;
 use crate::adapter::decode::Supplier;
-use crate::adapter::hold::hold;
 use crate::adapter::internals::{pending, validate};
-use crate::adapter::sets::{SetRefs, set_refs};
-use crate::adapter::state::AdapterState;
-use crate::adapter::tick::unserialized::Unserialized;
-use crate::adapter::tick::{engine, of_set};
+use crate::adapter::sets::SetRefs;
+use crate::adapter::tick::engine;
+use crate::adapter::tick::layout::{chunks, layout};
+use crate::adapter::tick::soft::SoftState;
+use crate::adapter::tick::unserialized::{JointSets, Unserialized, with_skipped};
 use crate::rapier::prelude::*;
 
 /// The sets that grow with the world.
@@ -25,33 +23,25 @@ pub struct LargeSets {
     pub colliders: ColliderSet,
 }
 
-/// The rest, which is always decoded whole.
+/// The rest but for the joints, which is always decoded whole.
 pub struct SmallSets {
     pub gravity: Vector,
     pub integration_parameters: IntegrationParameters,
-    pub impulse_joints: ImpulseJointSet,
-    pub multibody_joints: MultibodyJointSet,
+    /// Empty if the tick has a clone of it.
     pub soft_bodies: SoftBodySet,
 }
 
-#[derive(Clone, Copy)]
 pub struct Source<'a> {
     pub held: &'a Held,
+    /// Its sections.
+    pub tick: Paged,
     /// `None` for a tick from portable bytes.
     pub unserialized: Option<&'a Unserialized>,
 }
 
-/// Every world has the same sections. Later holds take their names over from the tick before,
-/// and lists are found by their places among them.
+/// Every world has the same sections, and lists are found by their places among them.
 fn expect_names(sections: &[Section]) -> Result<(), Error> {
-    static EMPTY: LazyLock<Held> = LazyLock::new(|| {
-        let world = PhysicsWorld::new();
-        hold(set_refs!(world), &mut AdapterState::default())
-            .expect("an empty world can be held")
-            .0
-    });
-    let [own, theirs] = [EMPTY.sections(), sections].map(|all| all.iter().map(Section::name));
-    match own.eq(theirs) {
+    match layout().names().eq(sections.iter().map(Section::name)) {
         true => Ok(()),
         false => Err(Error::Decode(
             "its sections are not those of a world".into(),
@@ -63,18 +53,23 @@ impl<'a> Source<'a> {
     pub fn open(held: &'a Held) -> Result<Self, Error> {
         held.expect_kind(KIND)?;
         let unserialized = held.live::<Unserialized>();
-        match held.received() {
-            Some(received) => {
+        let tick = match (held.received(), held.paged()) {
+            (Some(received), _) => {
                 received.expect_engine(engine::to_compare_with(held))?;
                 expect_names(held.sections())?;
+                Paged::of_sections(layout(), held.sections())
             }
-            None if unserialized.is_some() => {}
-            None => {
+            (None, Some(tick)) if unserialized.is_some() => tick.clone(),
+            _ => {
                 let cause = "it was not held by this adapter; open a plain image with `World::from_trusted_image`";
                 return Err(Error::Decode(cause.into()));
             }
-        }
-        Ok(Self { held, unserialized })
+        };
+        Ok(Self {
+            held,
+            tick,
+            unserialized,
+        })
     }
 
     /// Whether a clone stands in for the broad or the narrow phase.
@@ -84,12 +79,26 @@ impl<'a> Source<'a> {
         })
     }
 
-    pub fn sections(&self, set: &str) -> &'a [Section] {
-        of_set(self.held.sections(), set)
+    /// What is beside the image for soft bodies.
+    pub fn soft(&self) -> Option<&'a SoftState> {
+        self.unserialized?.soft.as_deref()
+    }
+
+    /// The shape of each collider, in order.
+    pub fn shapes(&self) -> Vec<&Shared> {
+        chunks(&self.tick, "colliders").1
     }
 
     pub fn read<T: DeserializeOwned>(&self, set: &str) -> Result<T, Error> {
-        Reader::new(self.held, self.sections(set), Supplier::default()).read_last()
+        self.read_with(set, Supplier::default())
+    }
+
+    fn read_with<T: DeserializeOwned>(
+        &self,
+        set: &str,
+        supplier: Supplier<'_>,
+    ) -> Result<T, Error> {
+        Reader::of_chunks(Some(self.held), chunks(&self.tick, set).0, supplier).read_last()
     }
 
     /// The clone beside the image if there is one, or else what the image has.
@@ -106,22 +115,28 @@ impl<'a> Source<'a> {
 
     pub fn small_sets(&self) -> Result<SmallSets, Error> {
         let (gravity, integration_parameters) = self.read("settings")?;
-        if self.held.received().is_some() {
-            self.read::<validate::CheckedMultibodies>("multibody_joints")?;
-        }
         Ok(SmallSets {
             gravity,
             integration_parameters,
-            impulse_joints: self.either("impulse_joints", |unserialized| {
-                Some(&unserialized.joints.as_ref()?.0)
-            })?,
-            multibody_joints: self.either("multibody_joints", |unserialized| {
-                Some(&unserialized.joints.as_ref()?.1)
-            })?,
-            soft_bodies: self.either("soft_bodies", |unserialized| {
-                unserialized.soft_bodies.as_deref()
-            })?,
+            soft_bodies: match self.soft().is_some_and(|soft| soft.set.is_some()) {
+                true => SoftBodySet::new(),
+                false => self.read("soft_bodies")?,
+            },
         })
+    }
+
+    pub fn joints(&self) -> Result<JointSets, Error> {
+        if self.held.received().is_some() {
+            self.read::<validate::CheckedMultibodies>("multibody_joints")?;
+        }
+        Ok((self.read("impulse_joints")?, self.read("multibody_joints")?))
+    }
+
+    /// Gives sets that are as the image has them what is beside it.
+    pub fn complete_joints(&self, sets: (&mut ImpulseJointSet, &mut MultibodyJointSet)) {
+        if let Some(skipped) = self.unserialized.and_then(|own| own.joints.as_deref()) {
+            with_skipped(sets, skipped);
+        }
     }
 
     /// Each collider gets the next of `shapes`.
@@ -138,13 +153,17 @@ impl<'a> Source<'a> {
                 unserialized.narrow_phase.as_deref()
             })?,
             bodies: self.read("bodies")?,
-            colliders: Reader::new(self.held, self.sections("colliders"), Supplier::of(shapes))
-                .read_last()?,
+            colliders: self.read_with("colliders", Supplier::of(shapes))?,
         })
     }
 
     /// Checks the sets of a tick from bytes, and queues its pending joint edits.
-    pub fn receive(&self, small: &mut SmallSets, large: &LargeSets) -> Result<(), Error> {
+    pub fn receive(
+        &self,
+        small: &SmallSets,
+        large: &LargeSets,
+        joints: &mut JointSets,
+    ) -> Result<(), Error> {
         let Some(received) = self.held.received() else {
             return Ok(());
         };
@@ -156,15 +175,11 @@ impl<'a> Source<'a> {
             narrow_phase: &large.narrow_phase,
             bodies: &large.bodies,
             colliders: &large.colliders,
-            impulse_joints: &small.impulse_joints,
-            multibody_joints: &small.multibody_joints,
+            impulse_joints: &joints.0,
+            multibody_joints: &joints.1,
             soft_bodies: &small.soft_bodies,
         })?;
-        pending::unpack(
-            received.bytes(),
-            &mut small.impulse_joints,
-            &mut small.multibody_joints,
-        )
+        pending::unpack(received.bytes(), &mut joints.0, &mut joints.1)
     }
 
     /// A new world, with the next of `shapes` on each collider.
@@ -172,8 +187,10 @@ impl<'a> Source<'a> {
         &self,
         shapes: &mut dyn Iterator<Item = SharedShape>,
     ) -> Result<PhysicsWorld, Error> {
-        let (mut small, large) = (self.small_sets()?, self.large_sets(shapes)?);
-        self.receive(&mut small, &large)?;
+        let (small, mut joints, large) =
+            (self.small_sets()?, self.joints()?, self.large_sets(shapes)?);
+        self.receive(&small, &large, &mut joints)?;
+        self.complete_joints((&mut joints.0, &mut joints.1));
         Ok(PhysicsWorld {
             gravity: small.gravity,
             integration_parameters: small.integration_parameters,
@@ -182,9 +199,9 @@ impl<'a> Source<'a> {
             narrow_phase: large.narrow_phase,
             bodies: large.bodies,
             colliders: large.colliders,
-            impulse_joints: small.impulse_joints,
-            multibody_joints: small.multibody_joints,
-            soft_bodies: small.soft_bodies,
+            impulse_joints: joints.0,
+            multibody_joints: joints.1,
+            soft_bodies: (self.soft().and_then(SoftState::to_set)).unwrap_or(small.soft_bodies),
             ..PhysicsWorld::new()
         })
     }

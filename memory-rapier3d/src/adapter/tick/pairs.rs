@@ -7,22 +7,48 @@
 //!
 //! A page has the pairs whose first collider is in one run of slots, so a new pair moves nothing
 //! on any other page. The first page has the number of pairs.
+//!
+//! Where most of the world moves, a tick keeps a clone of the map, and sorts it only if someone asks.
 
-use memory_core::adapter::{Page, Section};
+use memory_core::adapter::{HeldList, Late, Page, Section};
 
-use super::per_page;
+use super::layout;
+use crate::adapter::decode::raw::PairMap;
 use crate::adapter::decode::words::{Id, words};
 use crate::adapter::internals::broad_phase::{Pair, partners};
 use crate::adapter::internals::lists::List;
 use crate::adapter::internals::records::NONE;
 
-const SLOTS_PER_PAGE: usize = per_page(Some(List::Partners));
+const SLOTS_PER_PAGE: usize = layout::cut(Some(List::Partners)).per_page();
 
 /// Two handles, the lower index first.
 type PairKey = [u32; 4];
 
-/// The number of pages, and those that are new, with their places.
-pub type NewPages = (usize, Vec<(usize, Page)>);
+/// The pairs of a tick, as Rapier has them.
+pub struct Unsorted(pub PairMap);
+
+impl Late for Unsorted {
+    fn section(&self, blank: &Section) -> Section {
+        let entries = self.0.iter().map(|((first, second), frame)| {
+            let ((a, b), (c, d)) = (first.into_raw_parts(), second.into_raw_parts());
+            (rank(&[a, b, c, d]), *frame)
+        });
+        let mut entries = Vec::from_iter(entries);
+        entries.sort_unstable_by_key(|(rank, _)| *rank);
+        let words = |(rank, frame): (u128, u32)| {
+            let [a, b, c, d] = [96, 64, 32, 0].map(|shift| (rank >> shift) as u32);
+            [a, b, c, d, frame].map(u32::to_le_bytes)
+        };
+        let words = Vec::from_iter(entries.into_iter().map(words));
+        cut(words.as_flattened().as_flattened().as_chunks().0, blank)
+    }
+}
+
+/// A number that sorts as the key does.
+fn rank(key: &PairKey) -> u128 {
+    key.iter()
+        .fold(0, |all, word| all << 32 | u128::from(*word))
+}
 
 /// The place of the page for a pair whose first collider has this slot.
 fn place(slot: u32) -> usize {
@@ -34,20 +60,17 @@ pub fn on(page: Option<&Page>) -> &[Pair] {
     page.map_or(&[], |page| page.bytes().as_chunks().0)
 }
 
-/// Pages for these pairs, where they differ from the `old` ones.
-pub fn cut(mut pairs: &[Pair], old: Option<&Section>) -> NewPages {
+/// The section of these pairs, with those of the `old` pages that are the same.
+pub fn cut(mut pairs: &[Pair], old: &Section) -> Section {
     let head = (pairs.len() as u64).to_le_bytes();
     let (mut bytes, mut count, mut new) = (&head[..], 0, Vec::new());
     loop {
-        if old
-            .and_then(|old| old.page(count))
-            .is_none_or(|old| old.bytes() != bytes)
-        {
+        if old.page(count).is_none_or(|old| old.bytes() != bytes) {
             new.push((count, Page::new(bytes.to_vec())));
         }
         count += 1;
         if pairs.is_empty() {
-            return (count, new);
+            return old.changed(count, new.into_iter());
         }
         let on_page = pairs.partition_point(|pair| place(words::<1>(pair)[0]) <= count);
         bytes = pairs
@@ -59,7 +82,7 @@ pub fn cut(mut pairs: &[Pair], old: Option<&Section>) -> NewPages {
 
 /// What becomes of `pairs` in the one update, number `frame`, that turned the partners `old`
 /// into `new`.
-pub fn after_update(pairs: &Section, old: &Section, new: &Section, frame: u32) -> NewPages {
+pub fn after_update(pairs: &Section, old: HeldList<'_>, new: HeldList<'_>, frame: u32) -> Section {
     let (came, gone) = compare(old, new);
     let (mut came, mut gone) = (&came[..], &gone[..]);
     let [mut total] = words(pairs.page(0).map_or(&[], Page::bytes));
@@ -78,7 +101,7 @@ pub fn after_update(pairs: &Section, old: &Section, new: &Section, frame: u32) -
         count = count.max(at + 1);
     }
     if pages.is_empty() {
-        return (count, pages);
+        return pairs.clone();
     }
     while count > 1 {
         let last = pages.last().filter(|(at, _)| *at == count - 1);
@@ -89,7 +112,7 @@ pub fn after_update(pairs: &Section, old: &Section, new: &Section, frame: u32) -
         pages.pop_if(|(at, _)| *at == count);
     }
     pages.insert(0, (0, Page::new(u64::from(total).to_le_bytes().into())));
-    (count, pages)
+    pairs.changed(count, pages.into_iter())
 }
 
 fn merge(mut old: &[Pair], came: &[PairKey], gone: &[PairKey], frame: u32) -> Vec<u8> {
@@ -113,37 +136,27 @@ fn merge(mut old: &[Pair], came: &[PairKey], gone: &[PairKey], frame: u32) -> Ve
 }
 
 /// The pairs that came and those that went, each sorted.
-fn compare(old: &Section, new: &Section) -> (Vec<PairKey>, Vec<PairKey>) {
+fn compare(old: HeldList<'_>, new: HeldList<'_>) -> (Vec<PairKey>, Vec<PairKey>) {
     let (mut came, mut gone) = (Vec::new(), Vec::new());
-    for (place, page) in new.unshared(old).filter(|(place, _)| *place > 0) {
-        let mut old = partners(old.page(place).map_or(&[], Page::bytes));
-        let first = ((place - 1) * SLOTS_PER_PAGE) as u32;
-        for (slot, (generation, now)) in (first..).zip(partners(page.bytes())) {
-            let (old_generation, mut before) = old.next().unwrap_or((NONE, &[]));
-            // A collider that takes a slot over wipes its list and leaves the map alone. Those
-            // pairs go when their other collider's list drops them, or never.
-            if generation != old_generation && generation != NONE {
-                before = &[];
-            }
-            if now == before {
-                continue;
-            }
-            let key = |owner: Id, partner: &[u8; 8]| {
-                let partner: Id = words(partner);
-                let ([a, b], [c, d]) = (owner.min(partner), owner.max(partner));
-                [a, b, c, d]
-            };
-            for_each_absent(now, before, |one| came.push(key([slot, generation], one)));
-            for_each_absent(before, now, |one| {
-                gone.push(key([slot, old_generation], one))
-            });
+    new.for_each_differing(&old, |slot, own| {
+        let (generation, now) = partners(own.bytes);
+        let old = old.record(slot).map(|old| partners(old.bytes));
+        let (old_generation, mut before) = old.unwrap_or((NONE, &[]));
+        // A collider that takes a slot over wipes its list and leaves the map alone. Those pairs go
+        // when their other collider's list drops them, or never.
+        if generation != old_generation && generation != NONE {
+            before = &[];
         }
-    }
+        let key = |generation: u32, partner: &[u8; 8]| {
+            let (owner, partner): (Id, Id) = ([slot as u32, generation], words(partner));
+            let ([a, b], [c, d]) = (owner.min(partner), owner.max(partner));
+            [a, b, c, d]
+        };
+        for_each_absent(now, before, |one| came.push(key(generation, one)));
+        for_each_absent(before, now, |one| gone.push(key(old_generation, one)));
+    });
     for keys in [&mut came, &mut gone] {
-        keys.sort_unstable_by_key(|key| {
-            key.iter()
-                .fold(0, |all, word| all << 32 | u128::from(*word))
-        });
+        keys.sort_unstable_by_key(rank);
         keys.dedup();
     }
     (came, gone)

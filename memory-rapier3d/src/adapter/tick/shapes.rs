@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use memory_core::adapter::{Content, Page, Section, Shared, SharedTable};
+use memory_core::adapter::{Content, Shared, SharedTable};
 use memory_core::{Error, codec, family};
 
 use crate::rapier::prelude::*;
@@ -31,14 +31,6 @@ pub fn address(shape: &SharedShape) -> usize {
     family::address(&shape.0)
 }
 
-/// The shapes in `sections`, one for each collider, in order.
-pub fn of(sections: &[Section]) -> impl Iterator<Item = &Shared> {
-    sections
-        .iter()
-        .flat_map(Section::each_page)
-        .flat_map(Page::shared)
-}
-
 #[derive(Default)]
 pub struct Shapes {
     table: SharedTable,
@@ -54,7 +46,9 @@ impl Shapes {
     }
 
     pub fn release(&mut self) {
-        self.by_content = HashMap::new();
+        if self.by_content.capacity() > 0 {
+            self.by_content = HashMap::new();
+        }
     }
 
     /// Shapes of a tick from portable bytes: the receiver's own where it has the same.

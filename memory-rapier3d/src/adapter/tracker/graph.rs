@@ -11,14 +11,14 @@
 //! 3. Bystanders keep their order on a node's list. So a link of one changes only if it led, or now
 //!    leads, to a marked or moved edge, whose link back has then changed too.
 
-use memory_core::adapter::{Picker, Section};
+use memory_core::adapter::{HeldList, Paged, Picker};
 
 use super::marks::PlaceSet;
 use crate::adapter::internals::graph::{Graph, Links, Node, PLACE_BYTES, SENSOR_BYTES};
 use crate::adapter::internals::lists::List;
 use crate::adapter::internals::reach::Large;
 use crate::adapter::internals::records::NONE;
-use crate::adapter::tick::HeldList;
+use crate::adapter::tick::layout::held;
 use crate::rapier::prelude::NarrowPhase;
 
 #[derive(Default)]
@@ -52,7 +52,9 @@ impl Versions<'_> {
     #[inline(always)]
     fn node_of(&mut self, time: When, slot: u32) -> Option<u32> {
         match time {
-            When::Then => self.graph.node_in(self.places.item(slot, PLACE_BYTES)?),
+            When::Then => self
+                .graph
+                .node_in(self.places.item(slot as usize, PLACE_BYTES)?),
             When::Now => self.graph.node_of(self.picker, self.phase, slot),
         }
     }
@@ -60,7 +62,7 @@ impl Versions<'_> {
     #[inline(always)]
     fn node(&mut self, time: When, at: u32) -> Option<Node> {
         match time {
-            When::Then => self.nodes.item(at, Node::BYTES).map(Node::read),
+            When::Then => self.nodes.item(at as usize, Node::BYTES).map(Node::read),
             When::Now => self.graph.node(self.picker, self.phase, at),
         }
     }
@@ -68,8 +70,12 @@ impl Versions<'_> {
     #[inline(always)]
     fn links(&mut self, time: When, at: u32) -> Option<Links> {
         match (time, self.graph) {
-            (When::Then, Graph::Contacts) => self.edges.record(at).map(Links::read),
-            (When::Then, Graph::Sensors) => self.edges.item(at, SENSOR_BYTES).map(Links::read),
+            (When::Then, Graph::Contacts) => {
+                Some(Links::read(self.edges.record(at as usize)?.bytes))
+            }
+            (When::Then, Graph::Sensors) => {
+                self.edges.item(at as usize, SENSOR_BYTES).map(Links::read)
+            }
             (When::Now, _) => self.graph.links(self.picker, self.phase, at),
         }
     }
@@ -95,7 +101,7 @@ impl Versions<'_> {
 /// It gives `None` if the graph does not add up.
 pub fn follow(
     graph: Graph,
-    previous: &[Section],
+    previous: &Paged,
     phase: &NarrowPhase,
     [relinked, moved]: [&[u32]; 2],
     picker: &mut Picker,
@@ -110,10 +116,7 @@ pub fn follow(
     edges.clear();
     owners.clear();
     let [node_list, edge_list] = graph.lists();
-    let (old_nodes, old_edges) = (
-        HeldList::of(previous, node_list)?,
-        HeldList::of(previous, edge_list)?,
-    );
+    let (old_nodes, old_edges) = (held(previous, node_list), held(previous, edge_list));
     let node_count = old_nodes.len.max(phase.count(node_list));
     let edge_count = old_edges.len.max(phase.count(edge_list));
     if node_count + edge_count == 0 {
@@ -123,7 +126,7 @@ pub fn follow(
     edges.fit(edge_count);
     let mut both = Versions {
         graph,
-        places: HeldList::of(previous, List::NodePlaces)?,
+        places: held(previous, List::NodePlaces),
         nodes: old_nodes,
         edges: old_edges,
         phase,

@@ -6,16 +6,18 @@
 //! collider changes only with its parent or through its own list. A contact pair changes only with one
 //! of its colliders, or while it is on one of the solver's lists. Rapier's sets list whatever they
 //! lend or insert, and put a slot that they free first on their free list. The exceptions are
-//! [`WatchList`].
+//! [`WatchList`] and soft bodies (`soft.rs`).
 //!
 //! What is left is bookkeeping that neighbours change, which the other files here follow.
 
 use std::sync::Arc;
 
-use memory_core::adapter::{Picker, Section};
+use memory_core::adapter::{Paged, Picker, Section};
 
 use super::islands::Suspects;
+use super::joints::Joints;
 use super::marks::{Changed, PlaceSet};
+use super::multibodies::Multibodies;
 use super::partners;
 use super::{flat, graph};
 use crate::adapter::internals::graph::Graph;
@@ -24,6 +26,7 @@ use crate::adapter::internals::reach::Large;
 use crate::adapter::internals::records::{NONE, places};
 use crate::adapter::internals::{broad_phase, sets, solver};
 use crate::adapter::sets::SetRefs;
+use crate::adapter::tick::layout::held;
 use crate::adapter::tick::watched::{SleepState, WatchList, doze};
 use crate::rapier::prelude::*;
 
@@ -33,11 +36,11 @@ pub struct Moved {
     colliders: PlaceSet,
     /// Those of them that may have gained or lost a pair.
     relinked: PlaceSet,
-    /// Bodies that were links of a multibody. A step writes their records, and nothing else of theirs.
-    links: PlaceSet,
+    pub joints: Joints,
+    pub multibodies: Multibodies,
     /// No step has begun since the last hold or take.
     is_fresh: bool,
-    /// By their numbers at the time. One that has moved since is on a page that has changed.
+    /// By their numbers at the time. One that has moved since is among those that have changed.
     solved_pairs: PlaceSet,
     pub islands: Suspects,
     /// Half the bodies were awake, and then Rapier visits every pair.
@@ -45,8 +48,17 @@ pub struct Moved {
     /// As of the last hold or take: the records to watch, and the removals from the two sets.
     pub watched: Arc<WatchList>,
     removals: [u32; 2],
+    /// What a hold has found to watch.
+    next: WatchList,
     graphs: [graph::GraphChanges; 2],
     pub picker: Picker,
+}
+
+/// What following the marks gives.
+pub struct Found {
+    pub changed: Changed,
+    /// The section of [`List::JointPlaces`], if it follows from the last.
+    pub joint_places: Option<Section>,
 }
 
 /// What waking a body that is awake, removing a record or setting a box leaves behind.
@@ -77,7 +89,8 @@ impl Moved {
         self.bodies.clear();
         self.colliders.clear();
         self.relinked.clear();
-        self.links.clear();
+        self.multibodies.restart();
+        self.joints.restart(&mut self.picker, refs);
         self.is_fresh = true;
         self.solved_pairs.clear();
         self.islands.clear();
@@ -89,8 +102,13 @@ impl Moved {
         ];
     }
 
-    pub fn count(&self) -> usize {
+    fn count(&self) -> usize {
         self.bodies.list().len()
+    }
+
+    /// How many bodies and colliders are marked.
+    pub fn records(&self) -> usize {
+        self.count() + self.colliders.list().len()
     }
 
     fn fit(&mut self, refs: SetRefs<'_>) {
@@ -124,6 +142,38 @@ impl Moved {
         self.mark_body(refs.bodies, body.into_raw_parts().0, true);
     }
 
+    /// Marks records as if they were on Rapier's lists of edits. It must follow [`mark`](Self::mark).
+    pub fn mark_edited(
+        &mut self,
+        refs: SetRefs<'_>,
+        bodies: impl Iterator<Item = RigidBodyHandle>,
+        colliders: impl Iterator<Item = ColliderHandle>,
+    ) {
+        bodies.for_each(|body| self.mark_body(refs.bodies, body.into_raw_parts().0, true));
+        for handle in colliders {
+            self.colliders.mark(handle.into_raw_parts().0);
+            self.relinked.mark(handle.into_raw_parts().0);
+            if let Some(parent) = refs.colliders.get(handle).and_then(Collider::parent) {
+                self.mark_body(refs.bodies, parent.into_raw_parts().0, true);
+            }
+        }
+    }
+
+    /// Whether any of these is marked.
+    pub fn has_any(
+        &self,
+        body: RigidBodyHandle,
+        mut colliders: impl Iterator<Item = ColliderHandle>,
+    ) -> bool {
+        self.bodies.has(body.into_raw_parts().0)
+            || colliders.any(|collider| self.colliders.has(collider.into_raw_parts().0))
+    }
+
+    /// The contact pairs that the last [`follow`](Self::follow) found, if it followed them.
+    pub fn contacts(&self) -> &PlaceSet {
+        &self.graphs[0].edges
+    }
+
     /// Marks what is on Rapier's own lists of edits, and what is awake.
     pub fn mark(&mut self, refs: SetRefs<'_>) {
         self.fit(refs);
@@ -135,6 +185,7 @@ impl Moved {
         let slots = listed.map(|handle| handle.into_raw_parts().0);
         for slot in slots.chain(watched.bodies.iter().copied()) {
             self.mark_body(refs.bodies, slot, true);
+            self.joints.mark_edited(&mut self.picker, refs, slot);
         }
 
         let lists = [List::ModifiedColliders, List::RemovedColliders];
@@ -158,15 +209,6 @@ impl Moved {
             }
         }
 
-        self.links.fit(refs.bodies.count(List::Bodies));
-        for link in refs
-            .multibody_joints
-            .multibodies()
-            .flat_map(Multibody::links)
-        {
-            self.links.mark(link.rigid_body_handle().into_raw_parts().0);
-        }
-
         let edited = self.count();
         for body in refs.islands.active_bodies() {
             self.mark_body(refs.bodies, body.into_raw_parts().0, false);
@@ -181,6 +223,13 @@ impl Moved {
             self.solved_pairs.mark(pair)
         });
         self.all_pairs |= self.count() * 2 >= refs.bodies.len();
+    }
+
+    /// Marks the links that a step may write. All else must be marked already.
+    pub fn mark_links(&mut self, refs: SetRefs<'_>) {
+        self.multibodies.all |= self.joints.is_reshaped;
+        let (bodies, watched) = (self.bodies.list(), &self.watched.multibodies);
+        (self.multibodies).mark(&mut self.picker, refs, bodies, watched);
     }
 
     /// Whether a body was lent and then removed. Its places may have been any by then.
@@ -239,14 +288,9 @@ impl Moved {
         })
     }
 
-    /// The pages that may differ from `previous`, after that many `updates` of the broad phase. It
-    /// gives `None` if bodies and islands disagree.
-    pub fn follow(
-        &mut self,
-        refs: SetRefs<'_>,
-        previous: &[Section],
-        updates: u32,
-    ) -> Option<Changed> {
+    /// What may differ from `previous`, after that many `updates` of the broad phase. It gives `None`
+    /// if bodies and islands disagree.
+    pub fn follow(&mut self, refs: SetRefs<'_>, previous: &Paged, updates: u32) -> Option<Found> {
         let (picker, mut changed) = (&mut self.picker, Changed::default());
         freed(picker, refs.bodies, List::Bodies, self.removals[0])
             .for_each(|slot| self.bodies.mark(slot));
@@ -262,18 +306,26 @@ impl Moved {
             }
         }
 
+        let joint_places = held(previous, List::JointPlaces).section();
+        (self.joints).follow(
+            picker,
+            refs,
+            (self.bodies.list(), &joint_places),
+            &mut changed,
+        );
+        if self.all_pairs {
+            // Rapier then looks at every joint, too.
+            changed.forget(List::Joints);
+        }
+        self.islands.all |= self.joints.is_reshaped;
+        self.multibodies.all |= self.joints.is_reshaped;
+        let multibodies = (self.multibodies).follow(refs, &self.watched.multibodies, &mut changed);
+
         flat::compare(previous, refs, &mut changed);
         let relinked = match updates {
             0 | 1 => {
                 let (all, relinked) = (&self.colliders, &mut self.relinked);
-                partners::follow(
-                    previous,
-                    refs.broad_phase,
-                    all,
-                    relinked,
-                    picker,
-                    &mut changed,
-                )?;
+                partners::follow(previous, refs.broad_phase, all, relinked, &mut changed);
                 self.relinked.list()
             }
             _ => self.colliders.list(),
@@ -317,8 +369,8 @@ impl Moved {
             );
         }
         let contacts = follows_pairs.then(|| self.graphs[0].edges.list());
-        (self.islands).follow(
-            previous,
+        let joint_places = (self.islands).follow(
+            (previous, joint_places),
             refs,
             &mut self.bodies,
             contacts,
@@ -326,7 +378,12 @@ impl Moved {
             &mut changed,
         )?;
 
-        let bodies = self.bodies.list().iter().chain(self.links.list()).copied();
+        let bodies = self
+            .bodies
+            .list()
+            .iter()
+            .chain(self.multibodies.links.list())
+            .copied();
         changed.only(List::Bodies, refs.bodies.count(List::Bodies), bodies);
         changed.only(
             List::Colliders,
@@ -344,10 +401,14 @@ impl Moved {
             refs,
             WatchList {
                 dozing,
+                multibodies,
                 ..WatchList::default()
             },
         );
-        Some(changed)
+        Some(Found {
+            changed,
+            joint_places,
+        })
     }
 
     /// Looks at every record, so that later holds need not. It says whether they can be followed.
@@ -356,7 +417,15 @@ impl Moved {
         (0..refs.bodies.count(List::Bodies)).for_each(|slot| self.bodies.mark(slot as u32));
         (0..refs.colliders.count(List::Colliders))
             .for_each(|slot| self.colliders.mark(slot as u32));
-        self.watch(refs, WatchList::default());
+        let all = sets::multibodies(refs.multibody_joints).iter();
+        let multibodies = all.map(|(index, _)| index.into_raw_parts().0).collect();
+        self.watch(
+            refs,
+            WatchList {
+                multibodies,
+                ..WatchList::default()
+            },
+        );
         self.islands.survey(refs, &self.bodies, &mut self.picker)
     }
 
@@ -367,8 +436,27 @@ impl Moved {
             self.bodies.list(),
             self.colliders.list(),
         );
-        if watched != *self.watched {
-            self.watched = Arc::new(watched);
+        self.next = watched;
+    }
+
+    /// What the next hold must watch. `ticks` are the last and the new one, with that many `steps`
+    /// between them, if the changes were followed.
+    pub fn watch_list(
+        &mut self,
+        refs: SetRefs<'_>,
+        ticks: Option<[&Paged; 2]>,
+        steps: u32,
+    ) -> Arc<WatchList> {
+        let (mut next, picker) = (std::mem::take(&mut self.next), &mut self.picker);
+        if let Some(ticks) = ticks {
+            let before = (&self.watched.multibodies[..], steps);
+            let set = refs.multibody_joints;
+            (next.multibodies)
+                .retain(|slot| !self.multibodies.rests(picker, set, ticks, before, *slot));
+        }
+        match next == *self.watched {
+            true => self.watched.clone(),
+            false => Arc::new(next),
         }
     }
 }

@@ -12,7 +12,9 @@ mod multibody;
 use memory_core::{Error, codec};
 use serde::{Deserialize, Serialize};
 
+use super::pick::UNEXPECTED;
 use super::quarantine::Quarantined;
+use super::reach::Large;
 use crate::adapter::decode::words::Id;
 use crate::rapier::prelude::*;
 use impulse::IslandEvent;
@@ -43,6 +45,42 @@ fn ids(text: &str) -> Vec<Id> {
     let words = text.split(|c: char| !c.is_alphanumeric());
     let numbers: Vec<u32> = words.filter_map(|word| word.parse().ok()).collect();
     numbers.as_chunks().0.to_vec()
+}
+
+/// What two sets of joints have queued for the next step.
+pub struct Queued {
+    /// Anything but the joints that were lent.
+    pub has_more: bool,
+    /// Those that `get_mut` lent.
+    pub lent: Vec<ImpulseJointHandle>,
+    /// This stays the same while `get_mut` of a live joint is the only way in which one is reached.
+    pub unlisted: u32,
+}
+
+impl Queued {
+    /// Its cost does not grow with the sets.
+    pub fn of(impulse: &ImpulseJointSet, multibody: &MultibodyJointSet) -> Self {
+        let impulse = ImpulseJointSet::fields().without_lists(impulse);
+        let multibody = MultibodyJointSet::fields().without_lists(multibody);
+        let text = format!("{impulse:?}{multibody:?}");
+        let list = |name| field(&text, name, ']').expect(UNEXPECTED);
+        let word = |name| field(&text, name, ',').expect(UNEXPECTED);
+        let lent = ids(list(" modified_joints: ["));
+        let epoch: u32 = word(" assembly_epoch: ").parse().expect(UNEXPECTED);
+        let handle =
+            |[slot, generation]: &Id| ImpulseJointHandle::from_raw_parts(*slot, *generation);
+        Self {
+            has_more: [" island_events: [", " island_chain_events: ["].map(list) != [""; 2]
+                || word(" all_joints_modified: ") != "false"
+                || text.matches(" to_join: {}").count() != 2,
+            unlisted: epoch.wrapping_sub(lent.len() as u32),
+            lent: lent.iter().map(handle).collect(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.has_more && self.lent.is_empty()
+    }
 }
 
 impl Pending {

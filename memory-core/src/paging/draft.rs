@@ -1,0 +1,138 @@
+use std::fmt;
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::changes::Changes;
+use super::items::{Items, Plan, Typed};
+use super::sheet::Sheet;
+use super::{Visit, walk};
+use crate::Error;
+use crate::store::{Cut, Layout};
+
+/// The sections of one tick, being written.
+///
+/// Each list that is reached through struct fields alone becomes a section. Its first page, the
+/// *head*, has the scalars since the list before, and its length. The other pages have its items.
+pub struct Draft<'a> {
+    sheet: &'a mut Sheet,
+    layout: &'static Layout,
+    way: Way<'a>,
+    /// Where the next head begins.
+    head: usize,
+}
+
+enum Way<'a> {
+    /// Which of how many even parts of each list to write.
+    Whole([usize; 2]),
+    Changes(Changes<'a>),
+}
+
+/// A draft, as it hears of one value.
+struct Planned<'a, 'b, P>(&'a mut Draft<'b>, &'a P);
+
+impl<P: Plan> Visit for Planned<'_, '_, P> {
+    #[inline(always)]
+    fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Error> {
+        if self.1.defers(name) {
+            self.0.sheet.end_list(0..0, self.0.sheet.placed.len(), 0);
+            return Ok(());
+        }
+        walk(self, value)
+    }
+
+    #[inline]
+    fn list<I: Iterator<Item: Serialize>>(&mut self, items: I, len: usize) -> Result<(), Error> {
+        let (next, cut, plan) = (0, self.0.cut(), self.1);
+        self.0.list(
+            &mut Typed {
+                items,
+                next,
+                cut,
+                plan,
+            },
+            len,
+        )
+    }
+
+    #[inline]
+    fn scalar<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
+        self.0.sheet.out.push(value, ())
+    }
+}
+
+impl<'a> Draft<'a> {
+    /// One that writes every record, and compares none. Of `parts` that are written side by side,
+    /// it is number `part`.
+    pub fn whole(sheet: &'a mut Sheet, layout: &'static Layout, part: usize, parts: usize) -> Self {
+        let (way, head) = (Way::Whole([part, parts]), 0);
+        Self {
+            sheet,
+            layout,
+            way,
+            head,
+        }
+    }
+
+    /// One that keeps only the records that differ from pages that ticks share.
+    pub fn changes(sheet: &'a mut Sheet, layout: &'static Layout, changes: Changes<'a>) -> Self {
+        let (way, head) = (Way::Changes(changes), 0);
+        Self {
+            sheet,
+            layout,
+            way,
+            head,
+        }
+    }
+
+    /// Writes `value` as the next sections.
+    pub fn write<T: Serialize, P: Plan>(&mut self, value: &T, plan: &P) -> Result<(), Error> {
+        walk(&mut Planned(self, plan), value)?;
+        match self.sheet.out.len() > self.head {
+            true => self.section(&mut NoItems, 0),
+            false => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn cut(&self) -> Cut {
+        self.layout.cut(self.sheet.overlays.len())
+    }
+
+    fn list(&mut self, items: &mut dyn Items, len: usize) -> Result<(), Error> {
+        self.sheet.out.put(&(len as u64).to_le_bytes());
+        self.section(items, len)
+    }
+
+    #[inline]
+    fn section(&mut self, items: &mut dyn Items, len: usize) -> Result<(), Error> {
+        let (head, count) = (self.head..self.sheet.out.len(), self.cut().records(len));
+        match &mut self.way {
+            Way::Whole([part, parts]) => {
+                let first = self.sheet.placed.len();
+                if len > 0 {
+                    let bound = |part: usize| (count as u64 * part as u64 / *parts as u64) as usize;
+                    items.encode(bound(*part)..bound(*part + 1), self.sheet)?;
+                }
+                self.sheet.end_list(head, first, len);
+            }
+            Way::Changes(changes) => changes.list(self.sheet, self.layout, head, items, len)?,
+        }
+        self.head = self.sheet.out.len();
+        Ok(())
+    }
+}
+
+struct NoItems;
+
+impl Items for NoItems {
+    fn encode(&mut self, _: Range<usize>, _: &mut Sheet) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Draft<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Draft").finish_non_exhaustive()
+    }
+}

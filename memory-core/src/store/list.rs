@@ -1,0 +1,297 @@
+//! One list of a [`Paged`](super::Paged) tick: its newest records, over pages that ticks share.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::page::MAX_RECORDS;
+use super::{Hash, Hasher, Page, Record, Section, Shared, Slab, Splice, Splices};
+
+/// How a list is cut. Digests depend on its pages, and not on its records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cut {
+    /// The logarithms of the items on a page, and of those in a record.
+    page: u32,
+    record: u32,
+    /// Whether its items have shared parts. Only one list of a tick may.
+    pub shares: bool,
+}
+
+impl Cut {
+    /// Each page is one record. `per_page` must be a power of two.
+    pub const fn by_page(per_page: usize) -> Self {
+        let (page, shares) = (per_page.ilog2(), false);
+        let record = page;
+        Self {
+            page,
+            record,
+            shares,
+        }
+    }
+
+    /// Each item is one record.
+    pub const fn by_item(per_page: usize) -> Self {
+        Self {
+            record: 0,
+            ..Self::by_page(per_page)
+        }
+    }
+
+    /// The items on a page.
+    #[inline]
+    pub const fn per_page(self) -> usize {
+        1 << self.page
+    }
+
+    /// The items in a record.
+    #[inline]
+    pub const fn per_record(self) -> usize {
+        1 << self.record
+    }
+
+    /// The number of the record that has this item.
+    #[inline]
+    pub fn record_of(self, item: usize) -> usize {
+        item >> self.record
+    }
+
+    /// How many records `len` items make.
+    #[inline]
+    pub fn records(self, len: usize) -> usize {
+        self.record_of(len + self.per_record() - 1)
+    }
+
+    /// The items of record `number`, in a list of `len`.
+    #[inline]
+    pub fn items(self, number: usize, len: usize) -> Range<usize> {
+        number << self.record..len.min((number + 1) << self.record)
+    }
+
+    /// The place in the section of the page that has record `number`. The first has none.
+    #[inline]
+    pub(crate) fn place_of(self, number: usize) -> usize {
+        1 + (number >> (self.page - self.record))
+    }
+
+    /// The records of the page at `place`, in a list of `len` items.
+    #[inline]
+    pub(crate) fn on(self, place: usize, len: usize) -> Range<usize> {
+        let shift = self.page - self.record;
+        (place - 1) << shift..self.records(len).min(place << shift)
+    }
+
+    pub(crate) fn page_count(self, len: usize) -> usize {
+        1 + len.div_ceil(self.per_page())
+    }
+
+    pub(crate) fn lines_up(self) -> bool {
+        self.per_page() <= MAX_RECORDS
+    }
+
+    /// Record `number` as the pages of `base` have it.
+    #[inline]
+    pub(crate) fn record_in(self, base: &Section, number: usize) -> Option<Record<'_>> {
+        let page = base.page(self.place_of(number))?;
+        page.record(number & ((1 << (self.page - self.record)) - 1))
+    }
+}
+
+/// A record that lies in one of its tick's own buffers.
+#[derive(Clone, Copy)]
+pub(crate) struct Placed {
+    pub number: u32,
+    pub slab: u32,
+    pub start: u32,
+    pub end: u32,
+}
+
+/// A list, as one tick has it.
+#[derive(Clone, Copy)]
+pub struct HeldList<'a> {
+    /// How it is cut.
+    pub cut: Cut,
+    /// The scalars since the list before, and its length.
+    pub head: &'a [u8],
+    /// The number of its items.
+    pub len: usize,
+    /// A page of it is the list's own unless one of `placed` lies on it.
+    pub(crate) base: &'a Section,
+    /// The base is the whole list, head and all.
+    pub(crate) is_plain: bool,
+    /// In ascending order.
+    pub(crate) placed: &'a [Placed],
+    /// For each of those its shared part, if the list has any.
+    pub(crate) splices: &'a [Option<Splice>],
+    pub(crate) slabs: &'a [Slab],
+}
+
+impl<'a> HeldList<'a> {
+    /// Record `number`, unless the list ends before it.
+    #[inline]
+    pub fn record(&self, number: usize) -> Option<Record<'a>> {
+        if number >= self.cut.records(self.len) {
+            return None;
+        }
+        let mut cursor = match self.is_whole() {
+            true => number,
+            false => (self.placed).partition_point(|one| (one.number as usize) < number),
+        };
+        self.next(&mut cursor, number)
+    }
+
+    /// An item of a list whose items all have `size` bytes.
+    #[inline]
+    pub fn item(&self, index: usize, size: usize) -> Option<&'a [u8]> {
+        let at = index & (self.cut.per_record() - 1);
+        let record = self.record(self.cut.record_of(index))?;
+        record.bytes.get(at * size..(at + 1) * size)
+    }
+
+    /// Whether no record of it is shared with another tick.
+    #[inline]
+    pub fn is_whole(&self) -> bool {
+        self.placed.len() == self.cut.records(self.len)
+    }
+
+    /// The records from `first` on. The tick must have been held in this process.
+    #[inline]
+    pub fn records(self, first: usize) -> impl Iterator<Item = Record<'a>> {
+        let mut cursor = (self.placed).partition_point(|one| (one.number as usize) < first);
+        (first..self.cut.records(self.len)).map_while(move |at| self.next(&mut cursor, at))
+    }
+
+    /// Visits, in order, each of its records that `other` lacks or has otherwise.
+    #[inline]
+    pub fn for_each_differing(
+        &self,
+        other: &HeldList<'_>,
+        mut visit: impl FnMut(usize, Record<'a>),
+    ) {
+        let is_same_base = self.base.is(other.base);
+        if is_same_base && self.is_plain && other.is_plain {
+            return;
+        }
+        let placed = self.placed.iter().chain(other.placed);
+        let mut numbers = Vec::from_iter(placed.map(|one| one.number as usize));
+        if !is_same_base {
+            let pages = self.base.unshared(other.base).filter(|(at, _)| *at > 0);
+            numbers.extend(pages.flat_map(|(place, _)| self.cut.on(place, self.len)));
+        }
+        let [count, other_count] = [self.len, other.len].map(|len| self.cut.records(len));
+        numbers.extend(other_count.saturating_sub(1)..count);
+        numbers.sort();
+        numbers.dedup();
+        let (mut own, mut theirs) = (0, 0);
+        for number in numbers.into_iter().take_while(|number| *number < count) {
+            let old = (other.next(&mut theirs, number)).filter(|_| number < other_count);
+            if let Some(record) = self.next(&mut own, number).filter(|own| Some(*own) != old) {
+                visit(number, record);
+            }
+        }
+    }
+
+    /// Visits its bytes, head and all, and adds its shared parts to `shared`.
+    #[inline]
+    pub fn for_each_chunk(&self, mut visit: impl FnMut(&'a [u8]), shared: &mut Vec<&'a Shared>) {
+        if self.is_plain {
+            self.base.each_page().map(Page::bytes).for_each(visit);
+            return shared.extend(self.base.each_page().flat_map(Page::shared));
+        }
+        visit(self.head);
+        for record in self.records(0) {
+            visit(record.bytes);
+            shared.extend(record.shared());
+        }
+    }
+
+    /// Record `number`, for a `cursor` in `placed` that is not past it.
+    #[inline(always)]
+    pub(crate) fn next(&self, cursor: &mut usize, number: usize) -> Option<Record<'a>> {
+        while let Some(one) = self.placed.get(*cursor) {
+            match (one.number as usize).cmp(&number) {
+                std::cmp::Ordering::Less => *cursor += 1,
+                std::cmp::Ordering::Equal => return Some(self.at(*cursor)),
+                std::cmp::Ordering::Greater => break,
+            }
+        }
+        self.cut.record_in(self.base, number)
+    }
+
+    /// The record that is number `index` of `placed`.
+    #[inline(always)]
+    pub(crate) fn at(&self, index: usize) -> Record<'a> {
+        let Placed {
+            slab, start, end, ..
+        } = self.placed[index];
+        let splice = self.splices.get(index).and_then(Option::as_ref);
+        Record {
+            bytes: &self.slabs[slab as usize].bytes[start as usize..end as usize],
+            splice: splice.map(|splice| (splice.at, splice)),
+        }
+    }
+
+    /// Visits each page that is not the base's: its place, which of `placed` lie on it, and all its
+    /// records.
+    fn for_each_own_page(&self, mut visit: impl FnMut(usize, Range<usize>, &[Record<'a>])) {
+        let (mut first, mut records) = (0, Vec::new());
+        while let Some(one) = self.placed.get(first) {
+            let place = self.cut.place_of(one.number as usize);
+            let (numbers, mut cursor) = (self.cut.on(place, self.len), first);
+            let is_on_it = |one: &&Placed| (one.number as usize) < numbers.end;
+            let end = first + self.placed[first..].iter().take_while(is_on_it).count();
+            records.clear();
+            records.extend(numbers.filter_map(|number| self.next(&mut cursor, number)));
+            visit(place, first..end, &records);
+            first = end;
+        }
+    }
+
+    /// Its pages, of which it makes those that it does not share.
+    pub fn section(&self) -> Section {
+        if self.is_plain {
+            return self.base.clone();
+        }
+        let mut pages = vec![(0, Page::new(self.head.into()))];
+        self.for_each_own_page(|place, _, records| {
+            let page = Page::of_records(records, self.cut.lines_up(), self.base.page(place));
+            pages.push((place, page));
+        });
+        (self.base).changed(self.cut.page_count(self.len), pages.into_iter())
+    }
+
+    /// The hash of [`section`](Self::section), which it does not make.
+    pub(crate) fn hash(&self) -> Hash {
+        if self.is_plain {
+            return self.base.hash();
+        }
+        let (mut hasher, mut joined, mut done) = (Hasher::default(), Vec::new(), 1);
+        hasher.hash(Hash::of(self.head));
+        let shared = |hasher: &mut Hasher, places: Range<usize>| {
+            let pages = places.filter_map(|place| self.base.page(place));
+            pages.for_each(|page| hasher.hash(page.hash()));
+        };
+        self.for_each_own_page(|place, own, records| {
+            shared(&mut hasher, std::mem::replace(&mut done, place + 1)..place);
+            let (first, last) = (self.placed[own.start], self.placed[own.end - 1]);
+            let bytes = if own.len() == records.len() && first.slab == last.slab {
+                &self.slabs[first.slab as usize].bytes[first.start as usize..last.end as usize]
+            } else {
+                joined.clear();
+                records
+                    .iter()
+                    .for_each(|one| joined.extend_from_slice(one.bytes));
+                &joined
+            };
+            let splices = || Splices::of(records.iter().copied(), self.base.page(place));
+            let splices = self.cut.shares.then(splices).flatten();
+            hasher.hash(Hash::of(bytes).with(splices.as_ref()));
+        });
+        shared(&mut hasher, done..self.cut.page_count(self.len));
+        hasher.finish()
+    }
+}
+
+impl fmt::Debug for HeldList<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "HeldList({}, {} items)", self.base.name(), self.len)
+    }
+}

@@ -178,6 +178,13 @@ impl Page {
         }))
     }
 
+    /// A page of a list whose pages are one record each.
+    #[doc(hidden)]
+    pub fn of_record(bytes: &[u8]) -> Self {
+        let splice = None;
+        Self::of_records(&[Record { bytes, splice }], false, None)
+    }
+
     /// A page of these records, which takes the place of `old`.
     pub(crate) fn of_records(records: &[Record<'_>], lines_up: bool, old: Option<&Page>) -> Self {
         let mut bytes = Vec::with_capacity(records.iter().map(|one| one.bytes.len()).sum());

@@ -19,6 +19,7 @@ pub fn lists(refs: SetRefs<'_>) -> impl Iterator<Item = (List, usize, &[u8])> {
         };
     }
     let all = [
+        flat!(islands, FreeIslands, u32),
         flat!(broad_phase, TreeNodes, BvhNodeWide),
         flat!(broad_phase, TreeParents, BvhNodeIndex),
         flat!(narrow_phase, Colours, u128),

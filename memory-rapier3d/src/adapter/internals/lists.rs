@@ -30,6 +30,8 @@ lists! {
     Groups = "islands" . "islands" . "v";
     /// Each island's bodies, and the contacts and joints that link them.
     Islands = "islands" . "persistent" . "islands" . "v";
+    /// The vacant places among those.
+    FreeIslands = "islands" . "persistent" . "free_islands";
     /// For each contact pair, its island and its place there.
     ContactPlaces = "islands" . "persistent" . "contact_link_locs";
     /// The same for each joint.

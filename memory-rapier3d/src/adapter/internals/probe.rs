@@ -302,6 +302,7 @@ fn every_private_name_still_fits() {
         check!(
             format!("the memory of {list:?}"),
             match list.set() {
+                "islands" => super::pick::items(picker, &world.islands, list, 0..99) == bytes,
                 "broad_phase" =>
                     super::pick::items(picker, &world.broad_phase, list, 0..99) == bytes,
                 _ => super::pick::items(picker, phase, list, 0..99) == bytes,

@@ -78,6 +78,8 @@ pub fn moved(
         let own = &mut pages.last_mut()?.1[offset..offset + 8];
         own.copy_from_slice(place.map(u32::to_le_bytes).as_flattened());
     }
-    let pages = pages.into_iter().map(|(at, bytes)| (at, Page::new(bytes)));
+    let pages = pages
+        .into_iter()
+        .map(|(at, bytes)| (at, Page::of_record(&bytes)));
     Some(section.changed(section.page_count(), pages))
 }

@@ -173,6 +173,7 @@ fn joints_that_change_islands_keep_their_places() {
         changes += usize::from(islands(&world) != before);
         let after = image(&world);
         world.take(&held).unwrap();
+        assert!(image(&world) == held.image().unwrap() || !bytes_are_stable());
         world.step();
         assert!(image(&world) == after || !bytes_are_stable());
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fastrand::Rng;
+use memory_core::adapter::Page;
 
 use super::common::adapter::HoldReport;
 use super::common::*;
@@ -154,10 +155,13 @@ fn take(world: &mut impl Subject, held: &Held, bytes: &[u8], paths: &mut Paths, 
     world
         .try_take(held)
         .unwrap_or_else(|error| panic!("{context}: {error}"));
-    assert!(
-        !bytes_are_stable() || image(world.physics()) == bytes,
-        "{context}: the take left other bytes"
-    );
+    if bytes_are_stable() && image(world.physics()) != bytes {
+        let (own, _) = world.try_hold().unwrap();
+        let both = own.sections().iter().zip(held.sections());
+        let differing = both.filter(|(a, b)| !a.pages().iter().map(Page::bytes).eq(b.pages().iter().map(Page::bytes)));
+        let names = Vec::from_iter(differing.map(|(own, _)| own.name()));
+        panic!("{context}: the take left other bytes in {names:?}");
+    }
     let counts = if held.received().is_some() {
         &mut paths.takes_from_bytes
     } else {

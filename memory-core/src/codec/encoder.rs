@@ -75,9 +75,9 @@ impl Buffer {
         Self { bytes, len: 0 }
     }
 
-    /// The written bytes, and at most a quarter more of room.
+    /// The written bytes, and at most half as much of room.
     pub fn into_room(mut self) -> Vec<u8> {
-        if self.bytes.capacity() > self.len + self.len / 4 + 4 * ROOM {
+        if self.bytes.capacity() > self.len + self.len / 2 + 4 * ROOM {
             self.bytes.truncate(self.len + self.len / 8 + ROOM);
             self.bytes.shrink_to_fit();
         }
@@ -169,9 +169,16 @@ impl Buffer {
         if let Some(message) = stop.0 {
             return Err(Error::Encode(*message));
         }
-        let len = self.bytes.len() + self.bytes.len() / 2 + 2 * ROOM;
-        self.bytes.resize(len, 0);
+        // The room at least doubles, since the value starts over.
+        self.grow(self.bytes.len() - self.len);
         Ok(())
+    }
+
+    #[cold]
+    fn grow(&mut self, least: usize) {
+        let more = least + self.bytes.len() / 8 + 2 * ROOM;
+        self.bytes.reserve_exact(more);
+        self.bytes.resize(self.bytes.len() + more, 0);
     }
 
     /// The offset at which a [`Filter`] saw `room`, during the last push.
@@ -181,11 +188,11 @@ impl Buffer {
     }
 
     /// Appends bytes that are encoded already.
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, bytes: &[u8]) {
         let end = self.len + bytes.len();
         if self.bytes.len() < end {
-            self.bytes.resize(end + end / 2, 0);
+            self.grow(bytes.len());
         }
         self.bytes[self.len..end].copy_from_slice(bytes);
         self.len = end;

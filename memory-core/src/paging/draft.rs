@@ -42,6 +42,9 @@ impl<P: Plan> Visit for Planned<'_, '_, P> {
 
     #[inline(always)]
     fn list<I: Iterator<Item: Serialize>>(&mut self, items: I, len: usize) -> Result<(), Error> {
+        if len == 0 {
+            return self.0.empty_list();
+        }
         let (next, plan) = (0, self.1);
         self.0.list(&mut Typed { items, next, plan }, len)
     }
@@ -85,13 +88,25 @@ impl<'a> Draft<'a> {
         }
     }
 
+    #[inline(never)]
     fn list(&mut self, items: &mut dyn Items, len: usize) -> Result<(), Error> {
-        self.sheet.out.push(&(len as u64), ())?;
+        self.sheet.out.put(&(len as u64).to_le_bytes());
         self.section(items, len)
     }
 
+    /// The same as `list`, and quicker. Most lists of a small world are empty.
+    fn empty_list(&mut self) -> Result<(), Error> {
+        let Way::Whole(_) = self.way else {
+            return self.list(&mut NoItems, 0);
+        };
+        self.sheet.out.put(&[0; 8]);
+        let head = std::mem::replace(&mut self.head, self.sheet.out.len())..self.head;
+        self.sheet.end_list(head, self.sheet.placed.len(), 0);
+        Ok(())
+    }
+
     fn leave_out(&mut self) -> Result<(), Error> {
-        self.sheet.out.push(&0_u64, ())?;
+        self.sheet.out.put(&[0; 8]);
         self.sheet.end_list(0..0, self.sheet.placed.len(), 0);
         self.head = self.sheet.out.len();
         Ok(())

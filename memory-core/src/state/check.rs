@@ -82,20 +82,18 @@ impl Checked {
 
     fn check_whole<T: Serialize + DeserializeOwned>(&self, value: &T) -> Option<Vec<bool>> {
         let (survey, bytes) = (&self.survey, Image(&self.image).joined(self.survey.len));
-        let copy = if self.is_worth_cutting() {
-            let (copy, is_itemwise) = codec::decode_watched::<T>(&bytes, &survey.lists)?;
-            if is_surveyed_as(&copy, &bytes, survey) {
-                return Some(is_itemwise);
-            }
-            copy
-        } else {
-            let copy = codec::decode_within(&bytes, usize::MAX).ok()?;
-            let is_comparable = survey.lists.is_empty() && !survey.has_hashed;
-            if is_comparable && codec::is_written_as(&copy, &bytes, survey.shape) {
-                return Some(Vec::new());
-            }
-            copy
-        };
+        // A watched copy can only pass a value. A refusal rests on one that is decoded as a take does.
+        if self.is_worth_cutting()
+            && let Some((copy, is_itemwise)) = codec::decode_watched::<T>(&bytes, &survey.lists)
+            && is_surveyed_as(&copy, &bytes, survey)
+        {
+            return Some(is_itemwise);
+        }
+        let copy = codec::decode_within(&bytes, usize::MAX).ok()?;
+        let is_comparable = survey.lists.is_empty() && !survey.has_hashed;
+        if is_comparable && codec::is_written_as(&copy, &bytes, survey.shape) {
+            return Some(Vec::new());
+        }
         codec::is_same(value, &copy).then(Vec::new)
     }
 
@@ -197,7 +195,9 @@ impl Checked {
             let (start, mut items, mut runs) = (bytes.len(), list.items, Vec::new());
             for (at, (span, run)) in list.spans().enumerate() {
                 let covers = |known: &Range<usize>| {
-                    known.start + margin <= span.start && span.end + margin <= known.end
+                    !span.is_empty()
+                        && known.start + margin <= span.start
+                        && span.end + margin <= known.end
                 };
                 done = span.end;
                 // With the last run kept, no other item is at the end of the bytes.

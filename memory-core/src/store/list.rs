@@ -85,7 +85,7 @@ impl Cut {
     }
 
     pub(crate) fn lines_up(self) -> bool {
-        self.per_page() <= MAX_RECORDS
+        self.record == 0 && self.per_page() <= MAX_RECORDS
     }
 
     /// Record `number` as the pages of `base` have it.
@@ -160,6 +160,15 @@ impl<'a> HeldList<'a> {
         (first..self.cut.records(self.len)).map_while(move |at| self.next(&mut cursor, at))
     }
 
+    /// The records that it shares with no other tick.
+    #[inline]
+    pub fn own_records(&self) -> impl Iterator<Item = Record<'a>> {
+        (0..self.placed.len()).map(
+            #[inline(always)]
+            |index| self.at(index),
+        )
+    }
+
     /// Visits, in order, each of its records that `other` lacks or has otherwise.
     #[inline]
     pub fn for_each_differing(
@@ -173,7 +182,7 @@ impl<'a> HeldList<'a> {
         }
         if self.is_whole() {
             let mut old = other.records(0);
-            let own = self.records(0).enumerate();
+            let own = self.own_records().enumerate();
             let new = own.filter(|(_, own)| old.next() != Some(*own));
             return new.for_each(|(number, own)| visit(number, own));
         }

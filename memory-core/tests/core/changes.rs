@@ -337,8 +337,22 @@ fn an_item_that_comes_back_only_at_the_very_end_is_refused_elsewhere() {
     // The runs have 64 items.
     let mut list = Vec::from_iter((0..2048).map(|number| Tail(Some(number))));
     assert_refused_after(list.clone(), |all| all[639] = Tail(None));
+    assert_refused_after(list.clone(), |all| all[640..704].fill(Tail(None)));
     list[2047] = Tail(None);
     assert_refused_after(list, |all| all.push(Tail(Some(1))));
+}
+
+#[test]
+fn a_large_value_is_not_refused_for_what_only_the_watcher_misreads() {
+    /// Serde ignores the attribute on a newtype, unless the field is read as a list.
+    #[derive(Serialize, Deserialize)]
+    struct Cache(#[serde(skip)] u32);
+    let mut level = Value::new((Cache(7), Vec::from_iter(0..4000_u32)));
+    let first = level.hold().unwrap();
+    level.1[9] = 0;
+    level.hold().unwrap();
+    level.take(&first).unwrap();
+    assert_eq!((level.0.0, level.1[9]), (7, 9));
 }
 
 #[test]

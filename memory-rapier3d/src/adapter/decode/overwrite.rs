@@ -129,8 +129,7 @@ fn optional_body(rest: &mut &[u8]) -> Option<Option<RigidBodyHandle>> {
     if byte(rest)? == 0 {
         return Some(None);
     }
-    let (slot, generation) = (plain::one(rest)?, plain::one(rest)?);
-    Some(Some(RigidBodyHandle::from_raw_parts(slot, generation)))
+    plain::one(rest).map(Some)
 }
 
 impl<'b> Overwriter<'_, '_, 'b> {
@@ -175,6 +174,15 @@ impl<'b> Overwriter<'_, '_, 'b> {
             plain::one::<Rotation>,
             plain::one::<Pose>,
             optional_body
+        );
+        leaves!(
+            plain::one::<RigidBodyPosition>,
+            plain::one::<RigidBodyVelocity<Real>>
+        );
+        leaves!(
+            plain::one::<MassProperties>,
+            plain::one::<RigidBodyHandle>,
+            plain::one::<ColliderHandle>
         );
         let lists = self.to.lists;
         if is::<T, Vec<ContactManifold>>() {

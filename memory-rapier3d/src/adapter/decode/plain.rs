@@ -13,6 +13,8 @@ use crate::rapier::prelude::*;
 
 plain!(Real { bits: u32 } => Real::from_bits(bits));
 plain!(PackedFeatureId { id: u32 } => Self(id));
+plain!(RigidBodyHandle { slot: u32, generation: u32 } => Self::from_raw_parts(slot, generation));
+plain!(ColliderHandle { slot: u32, generation: u32 } => Self::from_raw_parts(slot, generation));
 plain!(RigidBodyPosition {
     position: Pose,
     next_position: Pose

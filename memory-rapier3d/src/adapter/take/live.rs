@@ -18,7 +18,7 @@ use crate::adapter::internals::reach::Large;
 use crate::adapter::internals::records::occupant;
 use crate::adapter::sets::{Sets, set_refs};
 use crate::adapter::threads::Threads;
-use crate::adapter::tick::layout::held;
+use crate::adapter::tick::layout::{held, of_set};
 use crate::adapter::tick::pairs::{self, Unsorted};
 use crate::adapter::tick::shapes;
 use crate::rapier::data::{Arena, Index};
@@ -46,6 +46,7 @@ pub fn write(sets: &mut Sets<'_>, now: Option<&Paged>, then: &Paged) {
     if let (Some((bytes, shapes)), Some(pairs)) = (then.in_one_row(), then.late::<Unsorted>())
         && bytes.len() <= FEW_BYTES
     {
+        let bytes = &bytes[then.list(of_set("settings").start).head.len()..];
         return decode_all(sets, bytes, &mut shapes::live(shapes), pairs).expect(OWN);
     }
     let ticks = Ticks { now, then };
@@ -70,6 +71,7 @@ pub fn write(sets: &mut Sets<'_>, now: Option<&Paged>, then: &Paged) {
     threads.each(jobs, &|_, job| job());
 }
 
+/// `bytes` begin with those of the islands.
 fn decode_all(
     sets: &mut Sets<'_>,
     bytes: &[u8],
@@ -77,7 +79,6 @@ fn decode_all(
     pairs: &Unsorted,
 ) -> Result<(), Error> {
     let mut reader = Reader::of_bytes(bytes, Supplier::of(shapes));
-    reader.read::<(Vector, IntegrationParameters)>()?;
     *sets.islands = reader.read()?;
     *sets.broad_phase = reader.read()?;
     if let Some(map) = BroadPhaseBvh::fields().pair_map_mut(sets.broad_phase) {

@@ -101,8 +101,10 @@ impl<'a, S: Large> Patch<'a, S> {
             };
             match now {
                 Some(now) => list.for_each_differing(&now.list(at), write),
-                None => (0..keep)
-                    .zip(list.records(0))
+                None => list
+                    .own_records()
+                    .take(keep)
+                    .enumerate()
                     .for_each(|(at, one)| write(at, one)),
             }
             list.records(keep).for_each(|record| patch.record(record));
@@ -111,8 +113,8 @@ impl<'a, S: Large> Patch<'a, S> {
         patch.expect("each list has its head")
     }
 
-    /// The same for a tick from bytes, page by page. It gives `None` if that is not cut as a hold
-    /// cuts it.
+    /// The same for a tick from bytes, page by page. It gives `None` if a list has another number of
+    /// pages than a hold would give it.
     pub fn of_received(now: &Paged, then: &'a Paged, keeps_map: bool) -> Option<Self> {
         Self::new(then, keeps_map, |patch, number, at| {
             let (list, own) = (then.list(at), now.list(at));

@@ -20,7 +20,8 @@ pub const fn cut(list: Option<List>) -> Cut {
         Some(List::Bodies | List::Colliders | List::Contacts | List::SoftBodies) => {
             Cut::by_item(16)
         }
-        Some(List::Joints | List::Buckets) => Cut::by_item(16),
+        Some(List::Joints) => Cut::by_item(16),
+        Some(List::Buckets) => Cut::by_page(16),
         Some(List::Groups | List::Islands | List::Partners) => Cut::by_item(64),
         Some(List::TreeNodes) => Cut::by_page(64),
         _ => Cut::by_page(256),

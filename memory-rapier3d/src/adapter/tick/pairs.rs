@@ -70,7 +70,10 @@ pub fn cut(mut pairs: &[Pair], old: &Section) -> Section {
     let head = (pairs.len() as u64).to_le_bytes();
     let (mut bytes, mut count, mut new) = (&head[..], 0, Vec::new());
     loop {
-        if old.page(count).is_none_or(|old| old.bytes() != bytes) {
+        if old
+            .page(count)
+            .is_none_or(|old| old.bytes() != bytes || old.shared().next().is_some())
+        {
             new.push((count, Page::new(bytes.to_vec())));
         }
         count += 1;

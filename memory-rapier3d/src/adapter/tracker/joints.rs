@@ -9,6 +9,8 @@
 //! or gets another type. Only those link or unlink a joint in the islands, and change the other
 //! lists of the two sets.
 
+use std::collections::BTreeSet;
+
 use memory_core::adapter::{Picker, Section};
 
 use super::marks::Changed;
@@ -28,7 +30,7 @@ pub struct Joints {
     /// As of the last tick.
     shape: [usize; 5],
     /// Those that were lent, and whether each was enabled at the time of a mark.
-    lent: Vec<(ImpulseJointHandle, bool)>,
+    lent: BTreeSet<((u32, u32), bool)>,
     /// What [`Queued::unlisted`] must be, if the sets were lent since the last mark.
     unlisted: Option<u32>,
 }
@@ -66,6 +68,8 @@ impl Joints {
     /// Looks at what is queued in sets that may have been edited.
     pub fn mark_queued(&mut self, picker: &mut Picker, refs: SetRefs<'_>) {
         let (joints, unlisted) = (refs.impulse_joints, self.unlisted.take());
+        // An insertion that Rapier refuses leaves a multibody behind, and queues nothing.
+        self.is_reshaped |= joint_shape(picker, refs) != self.shape;
         if self.is_reshaped || !has_had_joints(picker, joints, refs.multibody_joints) {
             return;
         }
@@ -77,7 +81,8 @@ impl Joints {
             };
             // One that was assigned whole would have another joint linked in its name.
             self.is_reshaped |= own_handle(picker, joint) != handle;
-            self.lent.push((handle, joint.data.is_enabled()));
+            self.lent
+                .insert((handle.into_raw_parts(), joint.data.is_enabled()));
         }
     }
 
@@ -98,10 +103,11 @@ impl Joints {
         (bodies, linked): (&[u32], &Section),
         changed: &mut Changed,
     ) {
-        let (joints, shape) = (refs.impulse_joints, joint_shape(picker, refs));
+        let joints = refs.impulse_joints;
+        let handle = |(slot, generation)| ImpulseJointHandle::from_raw_parts(slot, generation);
         let is_linked = |joint| joint_places::find(linked, JointKey::of(joint)).is_some();
-        self.is_reshaped |= shape != self.shape
-            || (self.lent.iter()).any(|(joint, is_enabled)| is_linked(*joint) != *is_enabled);
+        self.is_reshaped |=
+            (self.lent.iter()).any(|(joint, is_enabled)| is_linked(handle(*joint)) != *is_enabled);
         if self.is_reshaped {
             return;
         }
@@ -110,7 +116,10 @@ impl Joints {
             let offset = std::ptr::from_ref(joint).addr() - edges.as_ptr().addr();
             (offset / size_of_val(&edges[0])) as u32
         };
-        let lent = self.lent.iter().filter_map(|(joint, _)| joints.get(*joint));
+        let lent = self
+            .lent
+            .iter()
+            .filter_map(|(joint, _)| joints.get(handle(*joint)));
         let mut numbers = Vec::from_iter(lent.map(number));
         if has_had_joints(picker, joints, refs.multibody_joints) {
             for (body, handle) in bodies

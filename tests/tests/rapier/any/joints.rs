@@ -194,3 +194,27 @@ fn a_multibody_that_drifts_in_its_sleep_is_never_taken_to_rest() {
         assert!(world.bodies[root].is_sleeping() && world.bodies[root].translation() != before);
     }
 }
+
+#[test]
+fn the_multibody_that_a_refused_insertion_leaves_behind_is_followed() {
+    let mut world = resting();
+    let ball = body_in(&world, CUBES + 1);
+    assert!(world.insert_multibody_joint(ball, ball, hinge()).is_none());
+    for _ in 0..3 {
+        hold(&world);
+        world.step();
+    }
+}
+
+#[test]
+fn motors_that_are_driven_with_no_hold_keep_nothing() {
+    let mut world = resting();
+    let mut drive = |ticks| {
+        for _ in 0..ticks {
+            (0..50).for_each(|number| _ = world.impulse_joint_mut(joint(&world, number), false));
+            world.step();
+        }
+    };
+    drive(5);
+    assert!(allocation_counter::measure(|| drive(100)).bytes_current < 10_000);
+}

@@ -32,6 +32,11 @@ leaves!(
     Vector,
     Rotation,
     Pose,
+    RigidBodyPosition,
+    RigidBodyVelocity<Real>,
+    MassProperties,
+    RigidBodyHandle,
+    ColliderHandle,
     Option<RigidBodyHandle>
 );
 

@@ -218,13 +218,16 @@ fn field<T: Plain>(name: &str, build: impl Fn() -> T, changes: &[Change<T>]) {
     );
 }
 
-/// A table in which one row changes a tick, against bincode of a map of the same rows.
-fn table<M: Row, P: Plain>(
-    name: &str,
-    build: fn(&mut Rng) -> P,
-    wrap: fn(P) -> M,
-    replaces_a_row: bool,
-) {
+/// What a tick does to a table.
+#[derive(Clone, Copy, PartialEq)]
+enum Tick {
+    ChangesOne,
+    ReplacesOne,
+    ChangesAll,
+}
+
+/// A table, against bincode of a map of the same rows.
+fn table<M: Row, P: Plain>(name: &str, build: fn(&mut Rng) -> P, wrap: fn(P) -> M, tick: Tick) {
     if !is_wanted(name) {
         return;
     }
@@ -235,7 +238,12 @@ fn table<M: Row, P: Plain>(
     (plain.iter()).for_each(|(id, row)| memory.insert(id, wrap(row.clone())));
     measure(name, vec![Scene { memory, plain }], |scene, rng| {
         let (old, new) = (id(rng.usize(..ROWS)), build(rng));
-        if replaces_a_row {
+        if tick == Tick::ChangesAll {
+            for (id, plain) in &mut scene.plain {
+                *plain = build(rng);
+                *scene.memory.get_mut(id).expect("a row") = wrap(plain.clone());
+            }
+        } else if tick == Tick::ReplacesOne {
             scene.memory.remove(&old);
             scene.plain.remove(&old);
             let id = id(rng.usize(ROWS..10 * ROWS));
@@ -270,7 +278,9 @@ fn small<M: Memory>(name: &str, mut memory: M, change: fn(&mut M, &mut Rng)) {
 }
 
 fn main() {
-    println!("| State | Hold, µs | To bincode | Take, µs | To bincode | Digest, µs | kB a tick |");
+    println!(
+        "| State | Hold, µs | Hold ÷ bincode | Take, µs | Take ÷ bincode | Digest, µs | kB a tick |"
+    );
     println!("|---|--:|--:|--:|--:|--:|--:|");
     let units = || list(MEGABYTE, unit);
     let floats = || list(MEGABYTE, Rng::f32);
@@ -290,7 +300,11 @@ fn main() {
         all.iter_mut().for_each(|float| *float += 1.0)
     });
     field("`Vec<f32>`", floats, &[one_float, all_floats]);
-    field("`Vec<Unit>`", units, &[one_unit]);
+    let all_units: Change<Vec<Unit>> = ("every item, and the length", |all, rng| {
+        all.push(unit(rng));
+        all.iter_mut().for_each(|unit| unit.position[0] += 1.0)
+    });
+    field("`Vec<Unit>`", units, &[one_unit, all_units]);
     let names = || list(MEGABYTE, name);
     field(
         "`Vec<String>`",
@@ -323,14 +337,41 @@ fn main() {
     let label = "Two structs of three fields, in turns";
     still_and_changing(label, 2, three, |all| all, |all| all, &[one_of_three]);
 
-    table("10,000 rows of `Value<Unit>`", unit, Value::new, false);
-    table("10,000 rows, one replaced", unit, Value::new, true);
+    table(
+        "10,000 rows of `Value<Unit>`",
+        unit,
+        Value::new,
+        Tick::ChangesOne,
+    );
+    table(
+        "10,000 rows, one replaced",
+        unit,
+        Value::new,
+        Tick::ReplacesOne,
+    );
+    table(
+        "10,000 rows, all changed",
+        unit,
+        Value::new,
+        Tick::ChangesAll,
+    );
     let enemy = |rng: &mut Rng| Enemy {
         position: [rng.f32(), rng.f32()],
         health: rng.u16(..),
         order: unit(rng).order,
     };
-    table("10,000 rows of a derived struct", enemy, |row| row, false);
+    table(
+        "10,000 rows of a derived struct",
+        enemy,
+        |row| row,
+        Tick::ChangesOne,
+    );
+    table(
+        "10,000 derived rows, all changed",
+        enemy,
+        |row| row,
+        Tick::ChangesAll,
+    );
 
     small("A small `u32`", One { field: 0u32 }, |one, _| {
         one.field += 1

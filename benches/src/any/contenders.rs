@@ -4,8 +4,8 @@ use std::any::Any;
 
 use super::dim::adapter::rapier::prelude::*;
 use super::dim::adapter::{History, World};
-use super::dim::game::{Apart, Game};
 use super::dim::catalogue::Scene;
+use super::dim::game::{Apart, Game};
 use crate::rollback::{KEPT, Rollback};
 
 /// One whose world is Rapier's.

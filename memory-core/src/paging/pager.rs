@@ -11,17 +11,29 @@ use crate::store::{Layout, Mark, Paged, PagedData, Placed, Shared, Slabs, Splice
 /// memory: it owns the buffers.
 #[derive(Default)]
 pub struct Pager {
+    /// For each of the parts in which a tick is written.
+    parts: Vec<Part>,
+}
+
+#[derive(Default)]
+struct Part {
     slabs: Slabs,
-    /// How many bytes, records and marks the largest sheet of the last tick had.
+    /// How many bytes, records and marks its last sheet had.
     last: [usize; 3],
 }
 
 impl Pager {
-    /// An empty sheet.
-    pub fn sheet(&self, layout: &Layout) -> Sheet {
-        let [bytes, placed, marks] = self.last;
+    /// An empty sheet for the part with that number, which is 0 unless a tick is written in parts.
+    pub fn sheet(&mut self, layout: &Layout, part: usize) -> Sheet {
+        if self.parts.len() <= part {
+            self.parts.resize_with(part + 1, Part::default);
+        }
+        let Part {
+            slabs,
+            last: [bytes, placed, marks],
+        } = &self.parts[part];
         Sheet {
-            out: Buffer::over(self.slabs.borrow(bytes + ROOM)),
+            out: Buffer::over(slabs.borrow(bytes + ROOM)),
             overlays: Vec::with_capacity(layout.cuts.len()),
             placed: Vec::with_capacity(placed + placed / 16),
             marks: Vec::with_capacity(marks + marks / 16),
@@ -39,20 +51,25 @@ impl Pager {
         (previous, builds_on): (Option<&Paged>, bool),
         share: &mut dyn FnMut(usize) -> Option<Shared>,
     ) -> Result<Paged, Error> {
-        self.last = [sheet.out.len(), sheet.placed.len(), sheet.marks.len()];
+        self.parts.resize_with(1 + others.len(), Part::default);
+        for (part, own) in self
+            .parts
+            .iter_mut()
+            .zip(std::iter::once(&sheet).chain(&others))
+        {
+            part.last = [own.out.len(), own.placed.len(), own.marks.len()];
+        }
         let row = (!builds_on && others.is_empty()).then_some(sheet.out.len());
         if !others.is_empty() {
             join(&mut sheet, &others);
         }
         let outs = std::iter::once(sheet.out).chain(others.into_iter().map(|other| other.out));
         let mut slabs = Vec::with_capacity(outs.size_hint().0);
-        for out in outs {
-            let len = out.len();
-            if u32::try_from(len).is_err() {
+        for (out, part) in outs.zip(&self.parts) {
+            if u32::try_from(out.len()).is_err() {
                 return Err(Error::Encode("over 4 GB changed in one tick".into()));
             }
-            self.last[0] = self.last[0].max(len);
-            slabs.push(self.slabs.lend(out.into_room()));
+            slabs.push(part.slabs.lend(out.into_room()));
         }
         let shared_bases = previous.filter(|_| builds_on).map(|tick| &tick.0.bases);
         let mut bases = shared_bases.unwrap_or(&layout.blank).clone();

@@ -84,8 +84,10 @@ impl Cut {
         1 + len.div_ceil(self.per_page())
     }
 
+    /// Whether the ends of its records travel. A delta is read by those of its base, which the digest
+    /// does not cover, so this is part of the format too.
     pub(crate) fn lines_up(self) -> bool {
-        self.record == 0 && self.per_page() <= MAX_RECORDS
+        self.per_page() <= MAX_RECORDS
     }
 
     /// Record `number` as the pages of `base` have it.

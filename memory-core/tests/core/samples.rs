@@ -47,7 +47,7 @@ pub fn paged(age: u8) -> Held {
     let mut records: Vec<_> = (0..10 + age).map(|n| vec![n; 5]).collect();
     records[5].extend(0..age);
     let mut pager = Pager::default();
-    let mut sheet = pager.sheet(&FOUR_A_PAGE);
+    let mut sheet = pager.sheet(&FOUR_A_PAGE, 0);
     let mut draft = Draft::whole(&mut sheet, &FOUR_A_PAGE, 0, 1);
     draft.write(&records, &Records).unwrap();
     let tick = pager.finish(&FOUR_A_PAGE, (sheet, vec![]), (None, false), &mut |_| None);

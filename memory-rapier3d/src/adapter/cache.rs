@@ -12,6 +12,7 @@ use super::internals::witness::{JointWitness, Seals, Witness};
 use super::report::{Cause, HoldReport};
 use super::sets::{SetRefs, Sets, set_refs};
 use super::state::AdapterState;
+use super::tick::layout::layout;
 use super::tracker::Load;
 use super::{hold, take};
 use crate::rapier::prelude::{EventHandler, PhysicsHooks, PhysicsPipeline, PhysicsWorld};
@@ -56,7 +57,8 @@ impl Cache {
         let quarantined = Quarantined::to_hold(pipeline)?;
         let load = Load::of(refs);
         // A thread that waits for others may run any job of their pool, so it must have no lock.
-        let written = hold::in_parallel(refs, load, pipeline, || hold::sheet(&self.lock().0));
+        let sheet = |part| self.lock().0.pager.sheet(layout(), part);
+        let written = hold::in_parallel(refs, load, pipeline, sheet);
         let (state, last) = &mut *self.lock();
         let (held, report) = hold::hold_with(refs, quarantined, (load, written), state)?;
         *last = Some(report);

@@ -39,24 +39,22 @@ pub fn hold(refs: SetRefs<'_>, state: &mut AdapterState) -> Result<(), Error> {
     .map(drop)
 }
 
-pub fn sheet(state: &AdapterState) -> Sheet {
-    state.pager.sheet(layout())
-}
-
 /// Every record of a large world that is awake, written side by side. For any other it gives none.
 pub fn in_parallel(
     refs: SetRefs<'_>,
     load: Load,
     pipeline: &PhysicsPipeline,
-    sheet: impl Fn() -> Sheet,
+    sheet: impl Fn(usize) -> Sheet,
 ) -> Vec<Sheet> {
     let threads = Threads::of(pipeline, refs.records());
     if threads.count == 1 || !matches!(load, Load::Whole(_)) {
         return Vec::new();
     }
-    let mut parts = Vec::from_iter((0..threads.count).map(|_| (sheet(), Ok(()))));
+    // Parts are uneven, since the last slots of a set are mostly free. So there are more than threads.
+    let count = 2 * threads.count;
+    let mut parts = Vec::from_iter((0..count).map(|part| (sheet(part), Ok(()))));
     threads.each(&mut parts, &|part, (sheet, result)| {
-        let draft = Draft::whole(sheet, layout(), part, threads.count);
+        let draft = Draft::whole(sheet, layout(), part, count);
         *result = sets::write::<RefuseCustom>(draft, refs, true);
     });
     // One thread will meet the error again, and deal with it.
@@ -112,7 +110,7 @@ fn write<F: Filter + Default>(
     let share = &mut |slot| Some(shapes.share(Colliders(refs.colliders).shape(slot)?));
     let joint_places = since.and_then(ChangesSinceHold::joint_places);
     let first = if written.is_empty() {
-        let mut sheet = state.pager.sheet(layout());
+        let mut sheet = state.pager.sheet(layout(), 0);
         let draft = match since.map(ChangesSinceHold::suspects) {
             Some(suspects) => Draft::changes(
                 &mut sheet,

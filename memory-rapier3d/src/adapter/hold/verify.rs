@@ -17,7 +17,7 @@ pub fn check(
     share: &mut dyn FnMut(usize) -> Option<Shared>,
 ) -> Result<(), Error> {
     let mut pager = Pager::default();
-    let mut sheet = pager.sheet(layout());
+    let mut sheet = pager.sheet(layout(), 0);
     sets::write::<()>(Draft::whole(&mut sheet, layout(), 0, 1), refs, true)?;
     let mut truth = pager.finish(layout(), (sheet, Vec::new()), (None, false), share)?;
     let (picker, blank) = (&mut Picker::default(), held(&truth, List::Pairs).section());

@@ -1,7 +1,7 @@
 //! Puts a tick back. All that can fail comes first, and changes nothing.
 //!
-//! The present is held too, unless it just was. Records that the two ticks have alike are then
-//! parts of the live sets that need no work.
+//! The present is held too, unless it just was or every record is to be written. Records that the
+//! two ticks have alike are then parts of the live sets that need no work.
 
 mod patch;
 mod source;

@@ -13,15 +13,15 @@ use crate::adapter::internals::lists::List;
 use crate::rapier::prelude::*;
 
 /// How a list is cut. A page is a few kilobytes. Digests depend on the items a page, so those
-/// numbers are part of the format. A list of small items changes page by page.
+/// numbers are part of the format. So is that each item is a record where a page has up to 16.
+/// Other lists of small items change page by page.
 pub const fn cut(list: Option<List>) -> Cut {
     let mut cut = match list {
         Some(List::Multibodies) => Cut::by_item(4),
         Some(List::Bodies | List::Colliders | List::Contacts | List::SoftBodies) => {
             Cut::by_item(16)
         }
-        Some(List::Joints) => Cut::by_item(16),
-        Some(List::Buckets) => Cut::by_page(16),
+        Some(List::Joints | List::Buckets) => Cut::by_item(16),
         Some(List::Groups | List::Islands | List::Partners) => Cut::by_item(64),
         Some(List::TreeNodes) => Cut::by_page(64),
         _ => Cut::by_page(256),

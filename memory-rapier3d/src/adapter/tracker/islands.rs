@@ -5,8 +5,8 @@
 //! *suspects*, both as the previous tick has them and as they are. When a joint may be linked or
 //! unlinked, all are (`joints.rs`).
 //!
-//! A body's own places change only with its place in
-//! some list, so comparing the suspects finds the other bodies, and their places find more suspects.
+//! A body's own places change only with its place in some list, so comparing the suspects finds the
+//! other bodies, and their places find more suspects.
 //!
 //! That last step needs bodies and lists to agree, which assigning a body whole can end. So each
 //! hold checks it for the marked bodies.

@@ -2,8 +2,9 @@
 //!
 //! [`Tracker`] knows whether all that happened was seen. If so, `moved.rs` has the bodies and
 //! colliders that were written, and `graph.rs`, `islands.rs` and `partners.rs` follow those into
-//! Rapier's bookkeeping, and `joints.rs` and `multibodies.rs` into the joints. Each begins with its argument. `flat.rs` compares the lists that cannot be
-//! followed, and `soft.rs` adds what soft bodies write. Any other list is encoded and compared.
+//! Rapier's bookkeeping, and `joints.rs` and `multibodies.rs` into the joints. Each begins with its
+//! argument. `flat.rs` compares the lists that cannot be followed, and `soft.rs` adds what soft
+//! bodies write. Any other list is encoded and compared.
 
 mod load;
 mod marks;
@@ -116,7 +117,7 @@ impl ChangesSinceHold {
     }
 }
 
-/// Why nothing is known after a tick that has a clone of the narrow phase. A page that is skipped
+/// Why nothing is known after a tick that has a clone of the narrow phase. A record that is skipped
 /// would not show its custom workspaces again.
 fn cloned_because(unserialized: &Unserialized) -> Option<Cause> {
     (unserialized.narrow_phase.is_some()).then_some(Cause::CustomWorkspace)

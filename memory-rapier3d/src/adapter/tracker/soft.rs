@@ -35,8 +35,9 @@
 //! Attachments, and the chain of a soft body's proxies, are in neither set, but they are among the
 //! islands' places of joints. They are linked and unlinked as the step after an edit begins, or at
 //! once when the soft body is removed. That wakes both sides, unless the soft body is disabled. The
-//! link is then in an island with no marked body, so `islands.rs` suspects the island of each such link, and this file that
-//! of each attached body (`what_leaves_a_soft_body_at_rest_is_held_all_the_same`).
+//! link is then in an island with no marked body, so `islands.rs` suspects the island of each such
+//! link, and this file that of each attached body
+//! (`what_leaves_a_soft_body_at_rest_is_held_all_the_same`).
 
 use std::sync::Arc;
 

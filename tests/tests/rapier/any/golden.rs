@@ -69,3 +69,21 @@ fn the_pending_tick_carries_joint_edits() {
     let held = Held::from_bytes(&stored[&format!("{DIM}d-pending.tick")]).unwrap();
     assert!(!held.received().unwrap().bytes().is_empty());
 }
+
+#[test]
+fn a_stored_tick_that_is_held_again_is_the_same_base_for_a_delta() {
+    let Some(stored) = stored() else { return };
+    let stored = Held::from_bytes(&stored[&format!("{DIM}d-whole.tick")]).unwrap();
+    let mut world = taken(&stored);
+    let own = world.hold().unwrap();
+    // Waking all makes the records of each list grow, shrink and move.
+    for body in Vec::from_iter(world.bodies.iter().map(|(handle, _)| handle)) {
+        world
+            .body_mut(body)
+            .unwrap()
+            .set_linvel(Vector::Y * 3.0, true);
+    }
+    steps(&mut world, 20);
+    let later = world.hold().unwrap();
+    assert!(later.delta_from(&own).unwrap() == later.delta_from(&stored).unwrap());
+}

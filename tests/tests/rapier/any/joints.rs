@@ -69,7 +69,10 @@ fn a_take_leaves_joints_and_links_at_rest_where_they_are() {
     let addresses = |world: &World| {
         let multibody = world.multibody_joints.get(link(world)).unwrap().0;
         let joint = world.impulse_joints.get(joint(world, 9)).unwrap();
-        (std::ptr::from_ref(joint), std::ptr::from_ref(multibody.root()))
+        (
+            std::ptr::from_ref(joint),
+            std::ptr::from_ref(multibody.root()),
+        )
     };
     let (before, (held, _)) = (addresses(&world), hold(&world));
     world.wake_up(body_in(&world, 100), true);
@@ -100,18 +103,28 @@ fn every_way_to_reach_a_joint_at_rest_is_held_and_undone() {
             let mark = |_, _, _, own: &mut ImpulseJoint| own.data.user_data = 1;
             (world.impulse_joints).map_attached_joints_mut(body_in(world, 78), mark);
         },
-        |world| world.impulse_joints.iter_mut().for_each(|(_, own)| own.data.user_data = 1),
+        |world| {
+            world
+                .impulse_joints
+                .iter_mut()
+                .for_each(|(_, own)| own.data.user_data = 1)
+        },
         |world| _ = world.impulse_joints.remove(joint(world, 77), false),
         |world| {
             let [a, b] = [3, 303].map(|slot| body_in(world, slot));
-            world.impulse_joints.set_bodies(joint(world, 77), a, b, false);
+            world
+                .impulse_joints
+                .set_bodies(joint(world, 77), a, b, false);
         },
         |world| {
             // Another set, as old as this one, and twice, so that it may get the same memory.
             let own = joint(world, 77);
             let mut other = world.impulse_joints.clone();
-            other.map_attached_joints_mut(body_in(world, 78), |_, _, _, own| own.data.user_data = 1);
-            world.impulse_joints.get_mut(ImpulseJointHandle::invalid(), false);
+            other
+                .map_attached_joints_mut(body_in(world, 78), |_, _, _, own| own.data.user_data = 1);
+            world
+                .impulse_joints
+                .get_mut(ImpulseJointHandle::invalid(), false);
             assert!(other.contains(own));
             world.impulse_joints = other;
         },

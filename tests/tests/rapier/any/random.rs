@@ -158,7 +158,12 @@ fn take(world: &mut impl Subject, held: &Held, bytes: &[u8], paths: &mut Paths, 
     if bytes_are_stable() && image(world.physics()) != bytes {
         let (own, _) = world.try_hold().unwrap();
         let both = own.sections().iter().zip(held.sections());
-        let differing = both.filter(|(a, b)| !a.pages().iter().map(Page::bytes).eq(b.pages().iter().map(Page::bytes)));
+        let differing = both.filter(|(a, b)| {
+            !a.pages()
+                .iter()
+                .map(Page::bytes)
+                .eq(b.pages().iter().map(Page::bytes))
+        });
         let names = Vec::from_iter(differing.map(|(own, _)| own.name()));
         panic!("{context}: the take left other bytes in {names:?}");
     }

@@ -52,7 +52,10 @@ fn a_long_run_of_changes_leaves_no_chain() {
     play(0..200);
     let grown = allocation_counter::measure(|| play(200..800)).bytes_current;
     let size = image(&world).len() as i64;
-    assert!(grown < size / 20, "{grown} bytes more, in a world of {size}");
+    assert!(
+        grown < size / 20,
+        "{grown} bytes more, in a world of {size}"
+    );
     assert!(kept_a_tick(&mut world, 10) < size / 20);
 }
 
@@ -73,7 +76,10 @@ fn a_world_at_rest_after_a_busy_spell_keeps_no_busy_tick_alive() {
         }
     });
     assert_eq!(world.islands.num_active_bodies(), 0);
-    assert!(calm.bytes_current < busy.bytes_current / 10, "{calm:?} after {busy:?}");
+    assert!(
+        calm.bytes_current < busy.bytes_current / 10,
+        "{calm:?} after {busy:?}"
+    );
     assert!(kept_a_tick(&mut world, 20) < image(&world).len() as i64 / 40);
 }
 

@@ -147,7 +147,7 @@ impl<S: Structs> Fields<S> {
         };
         walk(&mut finder, &set).expect("a finder never fails");
         let mut found = finder.found;
-        // No other field may lie there, but for the structs around it.
+        // No other serialized field may lie there, but for the structs around it.
         found.map.take_if(|at| {
             let end = *at + size_of::<PairMap>();
             let overlaps = |field: &Field| field.span.start < end && *at < field.span.end;

@@ -94,7 +94,7 @@ fn every_way_to_reach_a_joint_at_rest_is_held_and_undone() {
     let edits: [Edit; 17] = [
         |world| own(world, false).data.user_data = 1,
         |world| own(world, true).data.user_data = 1,
-        |world| _ = own(world, false).data.set_enabled(false),
+        |world| own(world, false).data.set_enabled(false),
         |world| {
             let other = world.impulse_joints.get(joint(world, 200)).unwrap().clone();
             *own(world, false) = other;

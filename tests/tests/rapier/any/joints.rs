@@ -91,7 +91,7 @@ fn every_way_to_reach_a_joint_at_rest_is_held_and_undone() {
         let body = body_in(world, 78);
         &mut world.bodies[body]
     }
-    let edits: [Edit; 17] = [
+    let edits: [Edit; 16] = [
         |world| own(world, false).data.user_data = 1,
         |world| own(world, true).data.user_data = 1,
         |world| own(world, false).data.set_enabled(false),
@@ -115,18 +115,6 @@ fn every_way_to_reach_a_joint_at_rest_is_held_and_undone() {
             world
                 .impulse_joints
                 .set_bodies(joint(world, 77), a, b, false);
-        },
-        |world| {
-            // Another set, as old as this one, and twice, so that it may get the same memory.
-            let own = joint(world, 77);
-            let mut other = world.impulse_joints.clone();
-            other
-                .map_attached_joints_mut(body_in(world, 78), |_, _, _, own| own.data.user_data = 1);
-            world
-                .impulse_joints
-                .get_mut(ImpulseJointHandle::invalid(), false);
-            assert!(other.contains(own));
-            world.impulse_joints = other;
         },
         |world| cube(world).set_enabled(false),
         |world| cube(world).set_body_type(RigidBodyType::Fixed, false),
@@ -201,6 +189,9 @@ fn a_multibody_that_drifts_in_its_sleep_is_never_taken_to_rest() {
     multibody.root_mut().joint.data.local_frame1.translation.y = 0.001;
     let root = multibody.root().rigid_body_handle();
     for _ in 0..6 {
+        // Finding it unchanged with no step between proves nothing.
+        hold(&world);
+        hold(&world);
         let before = world.bodies[root].translation();
         world.step();
         hold(&world);
@@ -212,7 +203,9 @@ fn a_multibody_that_drifts_in_its_sleep_is_never_taken_to_rest() {
 fn the_multibody_that_a_refused_insertion_leaves_behind_is_followed() {
     let mut world = resting();
     let ball = body_in(&world, CUBES + 1);
-    assert!(world.insert_multibody_joint(ball, ball, hinge()).is_none());
+    let (slot, generation) = link(&world).into_raw_parts();
+    let inner = RigidBodyHandle::from_raw_parts(slot, generation);
+    assert!(world.insert_multibody_joint(ball, inner, hinge()).is_none());
     for _ in 0..3 {
         hold(&world);
         world.step();
@@ -230,4 +223,85 @@ fn motors_that_are_driven_with_no_hold_keep_nothing() {
     };
     drive(5);
     assert!(allocation_counter::measure(|| drive(100)).bytes_current < 10_000);
+}
+
+fn step_and_hold(world: &mut World) -> Held {
+    world.step();
+    hold(world).0
+}
+
+/// Changes the joints of a sleeper in the one way that Rapier does not list.
+fn change_unlisted(
+    joints: &mut ImpulseJointSet,
+    body: RigidBodyHandle,
+    change: fn(&mut GenericJoint),
+) {
+    joints.map_attached_joints_mut(body, |_, _, _, own| change(&mut own.data));
+}
+
+#[test]
+fn another_set_of_joints_of_the_same_age_is_noticed() {
+    let mut world = resting();
+    // Its epoch moves by one, as that of the world's set does for the loan.
+    let mut other = world.impulse_joints.clone();
+    change_unlisted(&mut other, body_in(&world, 78), |own| own.user_data = 1);
+    world.edit(|world| world.impulse_joints = other);
+    step_and_hold(&mut world);
+}
+
+#[test]
+fn a_removed_joint_that_is_assigned_to_a_live_one_is_followed() {
+    let mut world = resting();
+    let removed = world.edit(|world| world.impulse_joints.remove(joint(world, 201), false));
+    step_and_hold(&mut world);
+    *world.impulse_joint_mut(joint(&world, 77), false).unwrap() = removed.unwrap();
+    step_and_hold(&mut world);
+}
+
+#[test]
+fn a_post_that_changes_its_type_and_back_links_its_joints_anew() {
+    let mut world = resting();
+    let post = world.insert_body(RigidBodyBuilder::fixed());
+    let [own, above] = [78, 79].map(|slot| body_in(&world, slot));
+    world.insert_impulse_joint(post, own, RopeJointBuilder::new(900.0));
+    world.insert_impulse_joint(above, own, RopeJointBuilder::new(900.0));
+    steps(&mut world, 90);
+    step_and_hold(&mut world);
+    assert!(world.bodies[own].is_sleeping());
+    for kind in [RigidBodyType::KinematicVelocityBased, RigidBodyType::Fixed] {
+        world.body_mut(post).unwrap().set_body_type(kind, false);
+    }
+    step_and_hold(&mut world);
+}
+
+#[test]
+fn a_take_undoes_a_loan_that_changed_only_a_joint() {
+    let mut world = resting();
+    world.edit(|_| {});
+    let (held, sleeper) = (step_and_hold(&mut world), body_in(&world, 78));
+    world
+        .edit(|world| change_unlisted(&mut world.impulse_joints, sleeper, |own| own.user_data = 1));
+    world.take(&held).unwrap();
+    assert!(
+        world
+            .impulse_joints
+            .iter()
+            .all(|(_, own)| own.data.user_data == 0)
+    );
+}
+
+#[test]
+fn a_take_forgets_that_a_joint_was_lent() {
+    let mut world = resting();
+    // The islands keep this joint until it is lent, and a step then finds it turned off.
+    let sleeper = body_in(&world, 78);
+    world.edit(|world| {
+        change_unlisted(&mut world.impulse_joints, sleeper, |own| {
+            own.set_enabled(false)
+        })
+    });
+    let held = step_and_hold(&mut world);
+    world.impulse_joint_mut(joint(&world, 77), false);
+    world.take(&held).unwrap();
+    assert_same_future(&mut world, &mut taken(&held), 2);
 }

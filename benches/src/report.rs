@@ -231,7 +231,7 @@ pub fn tables(all: &[Figures]) -> String {
         ),
         table(
             "Portable bytes: size, and microseconds to write / read",
-            &all,
+            &those(&|f| !f.travel.delta.is_empty()),
             &[
                 ("Whole", &|f| {
                     format!(

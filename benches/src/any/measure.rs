@@ -91,7 +91,7 @@ fn travel(scene: Scene, start: &PhysicsWorld) -> Travel {
         // Each hashes what is new in the tick, so each gets ticks of its own.
         if tick.is_multiple_of(2) {
             travel.digest.push(timed(|| held.digest()).1);
-        } else {
+        } else if world.soft_bodies.is_empty() {
             let (delta, time) = timed(|| held.delta_from(&base).expect("delta"));
             travel.delta.push(time);
             travel.delta_size.push(delta.len() as f64);
@@ -114,6 +114,12 @@ fn travel(scene: Scene, start: &PhysicsWorld) -> Travel {
             let (packed, compress) = timed(|| lz4_flex::compress(&buffer));
             travel.baseline_bytes.push(serialize + compress);
             travel.baseline_size.push(packed.len() as f64);
+        } else {
+            // Soft bodies do not travel as bytes.
+            held.digest();
+            let bytes = image(&world);
+            let hash = timed(|| xxhash_rust::xxh3::xxh3_128(&bytes));
+            travel.baseline_digest.push(hash.1);
         }
         base = held;
     }

@@ -4,5 +4,5 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 cargo test -p memory-tests --test rapier --no-default-features --features simd8,parallel,fem,verify -- \
-    --skip ::desync:: --skip ::forged:: --skip through_bytes --skip travel --skip chain_of_deltas --skip cannot_carry \
+    --skip ::desync:: --skip forged --skip through_bytes --skip travel --skip chain_of_deltas --skip cannot_carry \
     --skip encodes_as_little "$@"

@@ -303,7 +303,7 @@ impl Held {
         self.0.rows.get(id)
     }
 
-    /// The image as it is stored.
+    /// The image as it is stored. A clone of one of its pages may keep all of this tick's bytes alive.
     pub fn sections(&self) -> &[Section] {
         &self.0.sections
     }

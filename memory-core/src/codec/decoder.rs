@@ -29,6 +29,10 @@ pub trait Supply {
     /// reads until there are no more. Fields then need no counting.
     const EXACT_STRUCTS: bool = false;
 
+    /// Whether to compile a quicker way for lists that are empty.
+    #[doc(hidden)]
+    const MANY_EMPTY_LISTS: bool = false;
+
     /// Whether the bytes are in one chunk, so that no list need look for the next.
     #[doc(hidden)]
     const ONE_CHUNK: bool = false;
@@ -420,6 +424,9 @@ impl<'de, S: Supply> de::Deserializer<'de> for &mut Decoder<'de, S> {
     #[inline(always)]
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         let left = self.count()?;
+        if const { S::MANY_EMPTY_LISTS } && left == 0 {
+            return self.nested(|decoder| visitor.visit_seq(NoItems(decoder)));
+        }
         self.nested(|decoder| visitor.visit_seq(ItemDecoder::<S, true> { decoder, left }))
     }
 
@@ -500,6 +507,23 @@ impl<'de, S: Supply> de::SeqAccess<'de> for FieldDecoder<'_, 'de, S> {
     #[inline(always)]
     fn next_element<T: de::Deserialize<'de>>(&mut self) -> Result<Option<T>, Fault> {
         self.0.element(std::marker::PhantomData)
+    }
+}
+
+/// A list that is empty, for which a visitor's loop compiles to nothing.
+struct NoItems<'a, 'de, S>(&'a mut Decoder<'de, S>);
+
+impl<'de, S: Supply> de::SeqAccess<'de> for NoItems<'_, 'de, S> {
+    type Error = Fault;
+
+    #[inline(always)]
+    fn next_element_seed<T: DeserializeSeed<'de>>(
+        &mut self,
+        _: T,
+    ) -> Result<Option<T::Value>, Fault> {
+        self.0.turn();
+        self.0.supply.ends_list::<T::Value>();
+        Ok(None)
     }
 }
 

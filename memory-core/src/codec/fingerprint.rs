@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::shape::Shape;
+use super::shape::{GOLDEN, Shape, fold};
 use super::writer::{Name, PathStep, Sink};
 
 /// A hash of a value's bytes and of the names of its types, fields and variants. Bytes alone
@@ -33,8 +33,7 @@ impl Fingerprint {
     /// also simple enough that the compiler works out the hash of each name.
     #[inline(always)]
     fn mix(&mut self, word: u64) {
-        let product = u128::from(self.0 ^ word) * 0x9e37_79b9_7f4a_7c15;
-        self.0 = product as u64 ^ (product >> 64) as u64;
+        self.0 = fold(self.0 ^ word, GOLDEN);
     }
 }
 

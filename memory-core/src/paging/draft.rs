@@ -35,7 +35,8 @@ impl<P: Plan> Visit for Planned<'_, '_, P> {
     #[inline(always)]
     fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Error> {
         if self.1.defers(name) {
-            return self.0.leave_out();
+            self.0.leave_out();
+            return Ok(());
         }
         walk(self, value)
     }
@@ -105,11 +106,10 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    fn leave_out(&mut self) -> Result<(), Error> {
+    fn leave_out(&mut self) {
         self.sheet.out.put(&[0; 8]);
         self.sheet.end_list(0..0, self.sheet.placed.len(), 0);
         self.head = self.sheet.out.len();
-        Ok(())
     }
 
     #[inline(always)]

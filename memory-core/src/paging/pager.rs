@@ -63,14 +63,13 @@ impl Pager {
         if !others.is_empty() {
             join(&mut sheet, &others);
         }
-        let outs = std::iter::once(sheet.out).chain(others.into_iter().map(|other| other.out));
-        let mut slabs = Vec::with_capacity(outs.size_hint().0);
-        for (out, part) in outs.zip(&self.parts) {
-            if u32::try_from(out.len()).is_err() {
-                return Err(Error::Encode("over 4 GB changed in one tick".into()));
-            }
-            slabs.push(part.slabs.lend(out.into_room()));
+        let is_long = |part: &Part| u32::try_from(part.last[0]).is_err();
+        if self.parts.iter().any(is_long) {
+            return Err(Error::Encode("over 4 GB changed in one tick".into()));
         }
+        let outs = std::iter::once(sheet.out).chain(others.into_iter().map(|other| other.out));
+        let slabs = outs.zip(&self.parts);
+        let slabs = Arc::from_iter(slabs.map(|(out, part)| part.slabs.lend(out.into_room())));
         let shared_bases = previous.filter(|_| builds_on).map(|tick| &tick.0.bases);
         let mut bases = shared_bases.unwrap_or(&layout.blank).clone();
         for (at, base) in sheet.bases {

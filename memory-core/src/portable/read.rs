@@ -167,7 +167,7 @@ impl Unpacker<'_> {
                         let page = old(pages.len()).filter(|_| pages.len() < count);
                         pages.push(
                             page.ok_or_else(|| corrupt("the base lacks a page"))?
-                                .clone(),
+                                .to_keep(),
                         );
                     }
                 }

@@ -42,8 +42,11 @@ struct Packer<'a> {
 /// Whether the reader can copy `old` from its base. The hash of a part without bytes proves
 /// nothing, so such a page is written, which reports the part.
 fn is_same(page: &Page, old: Option<&Page>) -> bool {
-    let hash = page.hash();
-    !hash.opaque && old.is_some_and(|old| page.is(old) || old.hash().value == hash.value)
+    !is_opaque(page) && old.is_some_and(|old| page.is_like(old))
+}
+
+fn is_opaque(page: &Page) -> bool {
+    page.shared_hash().is_some_and(|hash| hash.opaque)
 }
 
 impl Packer<'_> {
@@ -102,9 +105,9 @@ impl Packer<'_> {
 
     fn page(&mut self, page: &Page, old: Option<&Page>) -> Result<(), Error> {
         let (bytes, ends) = (page.bytes(), &page.ends());
-        let shared_hash = |page: &Page| page.splice_list().map(|splices| splices.hash().value);
+        let shared_hash = |page: &Page| page.shared_hash().map(|hash| hash.value);
         let same_shared =
-            !page.hash().opaque && old.is_some_and(|old| shared_hash(old) == shared_hash(page));
+            !is_opaque(page) && old.is_some_and(|old| shared_hash(old) == shared_hash(page));
         let how = if old.is_some() {
             tag::PATCH
         } else {

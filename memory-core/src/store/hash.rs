@@ -49,10 +49,15 @@ impl Hasher {
         }
     }
 
-    pub fn finish(self) -> Hash {
-        Hash {
-            value: xxh3_128(&self.bytes),
-            opaque: self.opaque,
-        }
+    /// The hash, after which it is empty again.
+    pub fn take(&mut self) -> Hash {
+        let value = xxh3_128(&self.bytes);
+        self.bytes.clear();
+        let opaque = std::mem::take(&mut self.opaque);
+        Hash { value, opaque }
+    }
+
+    pub fn finish(mut self) -> Hash {
+        self.take()
     }
 }

@@ -2,8 +2,9 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::page::MAX_RECORDS;
+use super::page::{Bytes, MAX_RECORDS};
 use super::{Hash, Hasher, Page, Record, Section, Shared, Slab, Splice, Splices};
 
 /// How a list is cut. Digests depend on its pages, and not on its records.
@@ -183,6 +184,10 @@ impl<'a> HeldList<'a> {
             return;
         }
         if self.is_whole() {
+            let is_alike = self.len == other.len && !self.cut.shares;
+            if is_alike && self.row().is_some_and(|row| other.row() == Some(row)) {
+                return;
+            }
             let mut old = other.records(0);
             let own = self.own_records().enumerate();
             let new = own.filter(|(_, own)| old.next() != Some(*own));
@@ -215,6 +220,10 @@ impl<'a> HeldList<'a> {
             return shared.extend(self.base.each_page().flat_map(Page::shared));
         }
         visit(self.head);
+        if let Some(row) = self.row() {
+            visit(row);
+            return shared.extend(self.splices.iter().flatten().map(|splice| &splice.shared));
+        }
         for record in self.records(0) {
             visit(record.bytes);
             shared.extend(record.shared());
@@ -237,14 +246,31 @@ impl<'a> HeldList<'a> {
     /// The record that is number `index` of `placed`.
     #[inline(always)]
     pub(crate) fn at(&self, index: usize) -> Record<'a> {
-        let Placed {
-            slab, start, end, ..
-        } = self.placed[index];
         let splice = self.splices.get(index).and_then(Option::as_ref);
         Record {
-            bytes: &self.slabs[slab as usize].bytes[start as usize..end as usize],
+            bytes: self.bytes(self.placed[index]),
             splice: splice.map(|splice| (splice.at, splice)),
         }
+    }
+
+    #[inline(always)]
+    fn bytes(&self, own: Placed) -> &'a [u8] {
+        &self.slabs[own.slab as usize].bytes[own.start as usize..own.end as usize]
+    }
+
+    /// All its records, if they lie in one piece.
+    #[inline]
+    fn row(&self) -> Option<&'a [u8]> {
+        let all = self.in_a_row(0..self.placed.len(), self.cut.records(self.len))?;
+        Some(self.bytes(all))
+    }
+
+    /// Where these of `placed` lie, if they are all of `count` records and one thread wrote them.
+    #[inline]
+    fn in_a_row(&self, own: Range<usize>, count: usize) -> Option<Placed> {
+        let own = Some(&self.placed[own]).filter(|own| own.len() == count)?;
+        let (first, Placed { slab, end, .. }) = (*own.first()?, *own.last()?);
+        (first.slab == slab).then_some(Placed { end, ..first })
     }
 
     /// The place of each page that is not the base's, and which of `placed` lie on it.
@@ -260,22 +286,36 @@ impl<'a> HeldList<'a> {
     /// Makes `records` all those of such a page.
     fn gather(&self, place: usize, mut cursor: usize, records: &mut Vec<Record<'a>>) {
         records.clear();
-        let numbers = self.cut.on(place, self.len);
-        records.extend(numbers.filter_map(|number| self.next(&mut cursor, number)));
+        for number in self.cut.on(place, self.len) {
+            records.extend(self.next(&mut cursor, number));
+        }
     }
 
     /// Its pages, of which it makes those that it does not share.
     pub fn section(&self) -> Section {
+        self.section_in(None)
+    }
+
+    /// The same. Given the tick's `slabs`, a page that lies there in one piece stays there.
+    pub(super) fn section_in(&self, slabs: Option<&Arc<[Slab]>>) -> Section {
         if self.is_plain {
             return self.base.clone();
         }
-        let mut records = Vec::new();
+        let (mut records, lines_up) = (Vec::new(), self.cut.lines_up());
         let own = self.own_pages().map(|(place, own)| {
-            self.gather(place, own.start, &mut records);
-            (
-                place,
-                Page::of_records(&records, self.cut.lines_up(), self.base.page(place)),
-            )
+            let old = self.base.page(place);
+            let row = slabs.zip(self.in_a_row(own.clone(), self.cut.on(place, self.len).len()));
+            if self.cut.shares || row.is_none() {
+                self.gather(place, own.start, &mut records);
+            }
+            let Some((slabs, row)) = row else {
+                return (place, Page::of_records(&records, lines_up, old));
+            };
+            let bytes = Bytes::Lent(slabs.clone(), row.slab, row.start..row.end);
+            let ends = self.placed[own].iter().map(|one| one.end - row.start);
+            let splices = self.cut.shares.then(|| Splices::of(&records, old));
+            let page = Page::of_bytes(bytes, ends.collect(), lines_up, splices.flatten());
+            (place, page)
         });
         let pages = std::iter::once((0, Page::new(self.head.into()))).chain(own);
         self.base.changed(self.cut.page_count(self.len), pages)
@@ -286,7 +326,14 @@ impl<'a> HeldList<'a> {
         if self.is_plain {
             return self.base.hash();
         }
-        let (mut hasher, mut done) = (Hasher::default(), 1);
+        // The pages lie all over the heap. One by one, each would be waited for.
+        let touched = self.own_pages().filter_map(|(place, own)| {
+            let first = self.cut.on(place, self.len).start;
+            (self.base.page(place)?).touch(self.placed[own.start].number as usize - first)
+        });
+        std::hint::black_box(touched.fold(0, |all, one| all ^ one));
+
+        let (mut hasher, mut room, mut done) = (Hasher::default(), Hasher::default(), 1);
         let (mut records, mut patches, mut joined) = (Vec::new(), Vec::new(), Vec::new());
         hasher.hash(Hash::of(self.head));
         let shared = |hasher: &mut Hasher, places: Range<usize>| {
@@ -307,25 +354,19 @@ impl<'a> HeldList<'a> {
                 hasher.hash(hash);
                 continue;
             }
-            let (first, last) = (self.placed[own.start], self.placed[own.end - 1]);
-            let is_in_a_row = own.len() == numbers.len() && first.slab == last.slab;
-            if self.cut.shares || !is_in_a_row {
+            let row = self.in_a_row(own.clone(), numbers.len());
+            if self.cut.shares || row.is_none() {
                 self.gather(place, own.start, &mut records);
             }
-            let bytes = if is_in_a_row {
-                &self.slabs[first.slab as usize].bytes[first.start as usize..last.end as usize]
+            let bytes = if let Some(row) = row {
+                self.bytes(row)
             } else {
                 joined.clear();
-                records
-                    .iter()
-                    .for_each(|one| joined.extend_from_slice(one.bytes));
+                (records.iter()).for_each(|one| joined.extend_from_slice(one.bytes));
                 &joined
             };
-            let splices = self
-                .cut
-                .shares
-                .then(|| Splices::of(records.iter().copied(), old));
-            hasher.hash(Hash::of(bytes).with(splices.flatten().as_ref()));
+            let splices = (self.cut.shares).then(|| Splices::hash_of(&records, old, &mut room));
+            hasher.hash(Hash::of(bytes).with(splices.flatten()));
         }
         shared(&mut hasher, done..self.cut.page_count(self.len));
         hasher.finish()

@@ -1,8 +1,9 @@
 use std::fmt;
+use std::ops::Range;
 use std::sync::{Arc, LazyLock, OnceLock, Weak};
 
-use super::rehash::{self, Patch, Sums};
-use super::{Hash, Hasher, Shared};
+use super::rehash::{self, Block, Patch};
+use super::{Hash, Hasher, Shared, Slab};
 
 /// The most records of a page whose ends travel with it.
 pub(crate) const MAX_RECORDS: usize = 16;
@@ -23,8 +24,15 @@ impl WeakPage {
     }
 }
 
+/// Where the bytes of a page lie.
+pub(super) enum Bytes {
+    Own(Box<[u8]>),
+    /// In one of the buffers of a tick, all of which it keeps alive.
+    Lent(Arc<[Slab]>, u32, Range<u32>),
+}
+
 struct PageData {
-    bytes: Box<[u8]>,
+    bytes: Bytes,
     splices: Option<Arc<Splices>>,
     /// Where its records end, if that is known.
     ends: Box<[u32]>,
@@ -32,7 +40,7 @@ struct PageData {
     lines_up: bool,
     hash: OnceLock<Hash>,
     /// What spares reading it all, once a page that differs from it a little has been hashed.
-    sums: OnceLock<Box<[Sums]>>,
+    blocks: OnceLock<Box<[Block]>>,
 }
 
 /// The bytes of one or more items of a list.
@@ -102,35 +110,49 @@ impl Splices {
     }
 
     /// Those of these records, joined: the list of `old` if they are the same.
-    pub fn of<'a>(
-        records: impl Iterator<Item = Record<'a>> + Clone,
-        old: Option<&Page>,
-    ) -> Option<Arc<Self>> {
-        let starts = records.scan(0, |end, record| {
-            let start = std::mem::replace(end, *end + record.bytes.len());
-            Some(record.splice.map(|(at, splice)| (start + at, splice)))
-        });
-        let marks = starts.clone().flatten().map(|(at, own)| (at, own.address));
-        let theirs = old.map_or(&[][..], Page::splices).iter();
-        if marks.eq(theirs.map(|old| (old.at, old.address))) {
-            return old.and_then(|old| old.splice_list().cloned());
+    pub fn of(records: &[Record<'_>], old: Option<&Page>) -> Option<Arc<Self>> {
+        if let Some(old) = old.filter(|old| old.has_marks_of(records)) {
+            return old.splice_list().cloned();
         }
-        let list = starts
-            .flatten()
-            .map(|(at, own)| Splice { at, ..own.clone() });
+        let list = joined(records).map(|(at, own)| Splice { at, ..own.clone() });
         Self::new(list.collect())
     }
 
-    pub fn hash(&self) -> Hash {
-        *self.hash.get_or_init(|| {
-            let mut hasher = Hasher::default();
-            for splice in &self.list {
-                hasher.number(splice.at);
-                hasher.hash(splice.shared.hash());
-            }
-            hasher.finish()
-        })
+    /// The hash of that list, which it does not make. `hasher` is room to work in.
+    pub fn hash_of(
+        records: &[Record<'_>],
+        old: Option<&Page>,
+        hasher: &mut Hasher,
+    ) -> Option<Hash> {
+        if let Some(old) = old.filter(|old| old.has_marks_of(records)) {
+            return old.shared_hash();
+        }
+        joined(records).next()?;
+        Some(hash_all(joined(records), hasher))
     }
+
+    pub fn hash(&self) -> Hash {
+        let all = self.list.iter().map(|splice| (splice.at, splice));
+        *(self.hash).get_or_init(|| hash_all(all, &mut Hasher::default()))
+    }
+}
+
+/// The shared parts of these records, each with its offset in a page of them.
+fn joined<'a>(records: &[Record<'a>]) -> impl Iterator<Item = (usize, &'a Splice)> {
+    let mut end = 0;
+    records.iter().filter_map(move |record| {
+        let start = end;
+        end += record.bytes.len();
+        record.splice.map(|(at, splice)| (start + at, splice))
+    })
+}
+
+fn hash_all<'a>(all: impl Iterator<Item = (usize, &'a Splice)>, hasher: &mut Hasher) -> Hash {
+    for (at, splice) in all {
+        hasher.number(at);
+        hasher.hash(splice.shared.hash());
+    }
+    hasher.take()
 }
 
 impl Page {
@@ -168,13 +190,40 @@ impl Page {
     }
 
     pub(crate) fn from_parts(bytes: Vec<u8>, ends: Ends, splices: Option<Arc<Splices>>) -> Self {
+        let ends = ends.into_iter().take_while(|end| *end != 0).collect();
+        Self::of_bytes(Bytes::Own(bytes.into()), ends, true, splices)
+    }
+
+    pub(super) fn of_bytes(
+        bytes: Bytes,
+        ends: Box<[u32]>,
+        lines_up: bool,
+        splices: Option<Arc<Splices>>,
+    ) -> Self {
         Self(Arc::new(PageData {
-            bytes: bytes.into(),
+            bytes,
             splices,
-            ends: ends.into_iter().take_while(|end| *end != 0).collect(),
-            lines_up: true,
+            ends,
+            lines_up,
             hash: OnceLock::new(),
-            sums: OnceLock::new(),
+            blocks: OnceLock::new(),
+        }))
+    }
+
+    /// The same page for another tick, which must not keep this one's buffers alive.
+    pub(crate) fn to_keep(&self) -> Self {
+        let own = &*self.0;
+        if let Bytes::Own(_) = own.bytes {
+            return self.clone();
+        }
+        let bytes = Bytes::Own(self.bytes().into());
+        Self(Arc::new(PageData {
+            bytes,
+            splices: own.splices.clone(),
+            ends: own.ends.clone(),
+            lines_up: own.lines_up,
+            hash: own.hash.clone(),
+            blocks: OnceLock::new(),
         }))
     }
 
@@ -192,20 +241,19 @@ impl Page {
             bytes.extend_from_slice(record.bytes);
             bytes.len().try_into().unwrap_or(u32::MAX)
         });
-        Self(Arc::new(PageData {
-            ends: ends.collect(),
-            bytes: bytes.into(),
-            splices: Splices::of(records.iter().copied(), old),
-            lines_up,
-            hash: OnceLock::new(),
-            sums: OnceLock::new(),
-        }))
+        let (ends, splices) = (ends.collect(), Splices::of(records, old));
+        Self::of_bytes(Bytes::Own(bytes.into()), ends, lines_up, splices)
     }
 
     /// Its own bytes, without those of its shared parts.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
-        &self.0.bytes
+        match &self.0.bytes {
+            Bytes::Own(bytes) => bytes,
+            Bytes::Lent(slabs, slab, span) => {
+                &slabs[*slab as usize].bytes[span.start as usize..span.end as usize]
+            }
+        }
     }
 
     /// Its shared parts, in order.
@@ -228,6 +276,26 @@ impl Page {
     #[inline]
     pub(crate) fn splice_list(&self) -> Option<&Arc<Splices>> {
         self.0.splices.as_ref()
+    }
+
+    /// The hash of its shared parts and their offsets, if it has any.
+    pub(crate) fn shared_hash(&self) -> Option<Hash> {
+        self.splice_list().map(|splices| splices.hash())
+    }
+
+    /// Whether it has the same objects at the same offsets as a page of these records.
+    fn has_marks_of(&self, records: &[Record<'_>]) -> bool {
+        let marks = joined(records).map(|(at, own)| (at, own.address));
+        marks.eq(self.splices().iter().map(|old| (old.at, old.address)))
+    }
+
+    /// Whether both have the same hash, which it works out for neither.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        if let (Some(own), Some(other)) = (self.0.hash.get(), other.0.hash.get()) {
+            return own.value == other.value;
+        }
+        let shared = |page: &Self| page.shared_hash().map(|hash| hash.value);
+        self.is(other) || (self.bytes() == other.bytes() && shared(self) == shared(other))
     }
 
     /// The ends that travel with it.
@@ -270,7 +338,7 @@ impl Page {
     }
 
     pub(crate) fn hash(&self) -> Hash {
-        let hash = || Hash::of(self.bytes()).with(self.splice_list());
+        let hash = || Hash::of(self.bytes()).with(self.shared_hash());
         *self.0.hash.get_or_init(hash)
     }
 
@@ -289,25 +357,32 @@ impl Page {
             let old = self.record(index).filter(fits)?;
             patches.push((self.0.ends[index] as usize - old.bytes.len(), new.bytes));
         }
-        let value = rehash::rehash(
-            bytes,
-            self.0.sums.get_or_init(|| rehash::sums(bytes)),
-            patches,
-        );
-        Some(
-            Hash {
-                value,
-                opaque: false,
-            }
-            .with(self.splice_list()),
-        )
+        let blocks = self.0.blocks.get_or_init(|| rehash::blocks(bytes, patches));
+        let (value, opaque) = (rehash::rehash(bytes, blocks, patches), false);
+        Some(Hash { value, opaque }.with(self.shared_hash()))
+    }
+
+    /// Reads a little of all that [`hash_with`](Self::hash_with) reads for record number `index`, to
+    /// bring it into the cache.
+    #[inline]
+    pub(super) fn touch(&self, index: usize) -> Option<u32> {
+        let (bytes, end) = (self.bytes(), *self.0.ends.get(index)? as usize);
+        let start = index.checked_sub(1).map_or(0, |last| self.0.ends[last]) as usize;
+        let edges =
+            bytes.get(start.saturating_sub(32))? ^ bytes.get(end).unwrap_or(&0) ^ bytes.last()?;
+        let splice = self
+            .splices()
+            .get(index)
+            .map_or(0, |splice| splice.at as u32);
+        let blocks = self.0.blocks.get()?.iter();
+        Some(blocks.fold(u32::from(edges) ^ splice, |all, block| all ^ block.without))
     }
 }
 
 impl Hash {
-    /// That of a page whose bytes have this hash.
-    pub(super) fn with(self, splices: Option<&Arc<Splices>>) -> Self {
-        let Some(shared) = splices.map(|splices| splices.hash()) else {
+    /// That of a page whose bytes have this hash, and whose shared parts have that one.
+    pub(super) fn with(self, shared: Option<Hash>) -> Self {
+        let Some(shared) = shared else {
             return self;
         };
         let both = [self.value.to_le_bytes(), shared.value.to_le_bytes()];

@@ -3,6 +3,7 @@
 //! Each list has a *base*: pages that ticks share. The records that differ from it lie in one buffer
 //! that is the tick's own. No tick refers to another, so there is no chain to follow. Pages are the
 //! unit of digests and portable bytes, and those with such records are made only for portable bytes.
+//! One that lies in the buffer in one piece stays there, so another tick must copy it to keep it.
 
 use std::any::Any;
 use std::fmt;
@@ -68,7 +69,7 @@ pub(crate) struct PagedData {
     pub placed: Vec<Placed>,
     /// Those of the list that has shared parts. Ticks in which the same records changed share it.
     pub splices: Option<Arc<[Option<Splice>]>>,
-    pub slabs: Vec<Slab>,
+    pub slabs: Arc<[Slab]>,
     /// The length of the first slab, if that has every record.
     pub row: Option<usize>,
     pub late: Option<(usize, Box<dyn Late>, OnceLock<Section>)>,
@@ -84,7 +85,7 @@ impl Paged {
             overlays: vec![Overlay::default(); sections.len()],
             placed: Vec::new(),
             splices: None,
-            slabs: Vec::new(),
+            slabs: Arc::default(),
             row: None,
             late: None,
             sections: OnceLock::new(),
@@ -164,7 +165,8 @@ impl Paged {
 
     /// All its pages, which it keeps from now on.
     pub fn sections(&self) -> &[Section] {
-        (self.0.sections).get_or_init(|| self.lists().map(|list| list.section()).collect())
+        let section = |list: HeldList<'_>| list.section_in(Some(&self.0.slabs));
+        (self.0.sections).get_or_init(|| self.lists().map(section).collect())
     }
 }
 

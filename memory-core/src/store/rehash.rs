@@ -2,7 +2,10 @@
 //!
 //! XXH3 adds up a term for each *stripe* of 64 bytes, and mixes its sums only after each *block* of
 //! 16 stripes. So with the sums of the old page's blocks at hand, only the stripes that changed need
-//! new terms. No crate lends those sums out. The test compares the result with `xxhash-rust`'s.
+//! new terms. The same stripes tend to change tick after tick, so the sums leave out those that changed
+//! first, whose old bytes are then not read again.
+//!
+//! No crate lends those sums out. The test compares the result with `xxhash-rust`'s.
 
 use xxhash_rust::const_xxh3::const_custom_default_secret;
 
@@ -21,7 +24,15 @@ const PRIMES_64: [u64; 5] = [
     0x27d4_eb2f_1656_67c5,
 ];
 
-pub(super) type Sums = [u64; 8];
+type Sums = [u64; 8];
+
+/// The sums of one block of a page. The last has fewer stripes than the others, and may have none.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Block {
+    sums: Sums,
+    /// A bit for each stripe that is not in them.
+    pub without: u32,
+}
 
 /// New bytes, and their offset in the page.
 pub(super) type Patch<'a> = (usize, &'a [u8]);
@@ -50,65 +61,79 @@ fn stripes(bytes: &[u8]) -> usize {
     (bytes.len() - 1) / STRIPE
 }
 
-/// The sums of each block of `bytes`. The last has fewer stripes than the others, and may have none.
-pub(super) fn sums(bytes: &[u8]) -> Box<[Sums]> {
-    let mut sums = vec![Sums::default(); stripes(bytes) / STRIPES_A_BLOCK + 1];
-    for stripe in 0..stripes(bytes) {
-        let term = term(&bytes[stripe * STRIPE..], 8 * (stripe % STRIPES_A_BLOCK));
-        let sum = &mut sums[stripe / STRIPES_A_BLOCK];
-        *sum = both(*sum, term, u64::wrapping_add);
-    }
-    sums.into()
+/// A bit for each stripe of block `number` on which one of the `patches` lies.
+#[inline]
+fn touched(old: &[u8], patches: &[Patch<'_>], number: usize) -> u32 {
+    let first = number * STRIPES_A_BLOCK;
+    let below = |stripe: usize| {
+        let count = stripe.min(stripes(old)).saturating_sub(first);
+        (1u32 << count.min(STRIPES_A_BLOCK)) - 1
+    };
+    patches.iter().fold(0, |mask, &(at, bytes)| {
+        mask | below((at + bytes.len()).div_ceil(STRIPE)) & !below(at / STRIPE)
+    })
 }
 
-/// The 64 bytes from `start` on, once `old` has the `patches`.
-#[inline]
-fn patched(old: &[u8], patches: &[Patch<'_>], start: usize) -> [u8; STRIPE] {
-    let mut stripe = *old[start..].first_chunk().expect("a whole stripe");
+/// The blocks of `old`, without the stripes on which the `patches` lie.
+pub(super) fn blocks(old: &[u8], patches: &[Patch<'_>]) -> Box<[Block]> {
+    let block = |number| Block {
+        sums: Sums::default(),
+        without: touched(old, patches, number),
+    };
+    let mut all = Box::from_iter((0..=stripes(old) / STRIPES_A_BLOCK).map(block));
+    for stripe in 0..stripes(old) {
+        let (block, bit) = (&mut all[stripe / STRIPES_A_BLOCK], stripe % STRIPES_A_BLOCK);
+        if block.without >> bit & 1 == 0 {
+            let term = term(&old[stripe * STRIPE..], 8 * bit);
+            block.sums = both(block.sums, term, u64::wrapping_add);
+        }
+    }
+    all
+}
+
+/// The term of the 64 bytes from `start` on, once `old` has the `patches`.
+#[inline(always)]
+fn new_term(old: &[u8], patches: &[Patch<'_>], start: usize, key: usize) -> Sums {
+    for &(at, bytes) in patches {
+        let within = start
+            .checked_sub(at)
+            .and_then(|at| bytes.get(at..at + STRIPE));
+        if let Some(new) = within {
+            return term(new, key);
+        }
+    }
+    let mut stripe: [u8; STRIPE] = *old[start..].first_chunk().expect("a whole stripe");
     for &(at, bytes) in patches {
         let (from, to) = (at.max(start), (at + bytes.len()).min(start + STRIPE));
         if from < to {
             stripe[from - start..to - start].copy_from_slice(&bytes[from - at..to - at]);
         }
     }
-    stripe
+    term(&stripe, key)
 }
 
-/// The hash of `old` with the `patches`, which must ascend and lie within it. `sums` are its own.
-pub(super) fn rehash(old: &[u8], sums: &[Sums], patches: &[Patch<'_>]) -> u128 {
+/// The hash of `old` with the `patches`, which must lie within it and apart. `blocks` are its own.
+pub(super) fn rehash(old: &[u8], blocks: &[Block], patches: &[Patch<'_>]) -> u128 {
     let ([a, b, c], [d, e, f, g, h]) = (PRIMES_32, PRIMES_64);
-    let (mut all, mut done) = ([c, d, e, f, g, b, h, a], 0);
-    let touched = patches.iter().flat_map(|&(at, bytes)| {
-        let end = (at + bytes.len()).div_ceil(STRIPE).min(stripes(old));
-        (std::mem::replace(&mut done, end).max(at / STRIPE)..end)
-            .map(move |stripe| (stripe, at, bytes))
-    });
-    let mut touched = touched.peekable();
-    for (block, sum) in sums.iter().enumerate() {
-        all = both(all, *sum, u64::wrapping_add);
-        while let Some((stripe, at, bytes)) =
-            touched.next_if(|next| next.0 / STRIPES_A_BLOCK == block)
-        {
-            let (start, key) = (stripe * STRIPE, 8 * (stripe % STRIPES_A_BLOCK));
-            let within = start
-                .checked_sub(at)
-                .and_then(|at| bytes.get(at..at + STRIPE));
-            let new = within.map_or_else(
-                || term(&patched(old, patches, start), key),
-                |new| term(new, key),
-            );
-            all = both(
-                both(all, new, u64::wrapping_add),
-                term(&old[start..], key),
-                u64::wrapping_sub,
-            );
+    let mut all = [c, d, e, f, g, b, h, a];
+    for (number, block) in blocks.iter().enumerate() {
+        all = both(all, block.sums, u64::wrapping_add);
+        let mut left = block.without | touched(old, patches, number);
+        while left != 0 {
+            let bit = left.trailing_zeros() as usize;
+            let (start, key) = ((number * STRIPES_A_BLOCK + bit) * STRIPE, 8 * bit);
+            all = both(all, new_term(old, patches, start, key), u64::wrapping_add);
+            if block.without >> bit & 1 == 0 {
+                all = both(all, term(&old[start..], key), u64::wrapping_sub);
+            }
+            left &= left - 1;
         }
-        if block + 1 < sums.len() {
+        if number + 1 < blocks.len() {
             let mix = |sum: u64, key: u64| (sum ^ (sum >> 47) ^ key).wrapping_mul(a);
             all = both(all, lanes(&SECRET[128..]), mix);
         }
     }
-    let last = term(&patched(old, patches, old.len() - STRIPE), 121);
+    let last = new_term(old, patches, old.len() - STRIPE, 121);
     let all = both(all, last, u64::wrapping_add);
     let merge = |key: usize, start: u64| {
         let keyed = both(all, lanes(&SECRET[key..]), |sum, key| sum ^ key);
@@ -143,11 +168,12 @@ mod tests {
             spans.clone().for_each(|span| rng.fill(&mut new[span]));
             let patches = Vec::from_iter(spans.map(|span| (span.start, &new[span])));
             let expected = xxhash_rust::xxh3::xxh3_128(&new);
-            assert_eq!(
-                rehash(&old, &sums(&old), &patches),
-                expected,
-                "{len} {cuts:?}"
-            );
+            // The stripes that changed first may be these, others, or none.
+            let others = [(rng.usize(..len - 200), &old[..200])];
+            for first in [&patches[..], &others, &[]] {
+                let own = rehash(&old, &blocks(&old, first), &patches);
+                assert_eq!(own, expected, "{len} {cuts:?}");
+            }
         }
     }
 }

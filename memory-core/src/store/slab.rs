@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 const MOST_SPARE: usize = 16;
 /// After how many loans the buffers that none of them needed are freed.
 const PATIENCE: usize = 24;
+/// The most bytes that a buffer gets beyond what is asked for, so that it need not grow every time.
+const MOST_SLACK: usize = 32 * 1024;
 
 #[derive(Default)]
 struct Spare {
@@ -40,8 +42,9 @@ impl Slabs {
             (spare.loans, spare.idle) = (0, spare.buffers.len());
         }
         if bytes.len() < len {
-            bytes.reserve_exact(len + len / 16 - bytes.len());
-            bytes.resize(len + len / 16, 0);
+            let len = len + MOST_SLACK.min(len / 16);
+            bytes.reserve_exact(len - bytes.len());
+            bytes.resize(len, 0);
         }
         bytes
     }

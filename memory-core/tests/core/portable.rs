@@ -58,7 +58,7 @@ fn a_chain_of_random_deltas_loses_nothing() {
 
 #[test]
 fn a_tick_from_a_delta_shares_the_pages_that_did_not_change() {
-    let base = samples::paged(1);
+    let base = Held::from_bytes(&samples::paged(1).to_bytes().unwrap()).unwrap();
     let held = Held::from_delta(&base, &samples::paged(2).delta_from(&base).unwrap()).unwrap();
     let [old, new] = [&base, &held].map(|held| held.sections()[0].pages());
     assert!(new[1].is(&old[1]) && !new[2].is(&old[2]));

@@ -261,6 +261,16 @@ impl World {
         self.joints().remove_multibody_joint(handle);
     }
 
+    /// Adds a soft body.
+    pub fn insert_soft_body(&mut self, soft_body: SoftBodyBuilder) -> SoftBodyHandle {
+        self.edit(|world| world.insert_soft_body(soft_body))
+    }
+
+    /// Removes a soft body with its colliders and joints.
+    pub fn remove_soft_body(&mut self, handle: SoftBodyHandle) -> Option<SoftBody> {
+        self.edit(|world| world.remove_soft_body(handle))
+    }
+
     /// The world, for one call of Rapier's.
     fn edited(&mut self, access: Access) -> &mut PhysicsWorld {
         let state = self.cache.state_mut();

@@ -79,6 +79,14 @@ impl Forgery {
         &mut section.unwrap_or_else(|| panic!("no section `{name}`")).1
     }
 
+    /// Makes one page of that section shorter by `bytes`, and its last page longer.
+    pub fn shift_pages(&mut self, name: &str, page: usize, bytes: usize) {
+        let at = self.sections.iter().position(|(own, _)| own == name);
+        let cuts = &mut self.cuts[at.unwrap_or_else(|| panic!("no section `{name}`"))];
+        cuts[page][0] -= bytes;
+        cuts.last_mut().expect("it has that page")[0] += bytes;
+    }
+
     /// Every run of bytes in it.
     pub fn parts(&mut self) -> impl Iterator<Item = &mut Vec<u8>> {
         let sections = self.sections.iter_mut().map(|(_, bytes)| bytes);
@@ -140,8 +148,7 @@ impl Forgery {
         self.replace(item, &new)
     }
 
-    /// The tick, as its receiver reads it. A section that has kept its length keeps its pages, so
-    /// that a receiver with the honest tick decodes only the forged ones.
+    /// The tick, as its receiver reads it. A section that has kept its length keeps its pages.
     pub fn received(&self) -> Held {
         let mut shapes = self
             .shapes

@@ -2,6 +2,7 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 
+use crate::state::kind::Kind;
 use crate::state::{flat, plain};
 use crate::{Diff, Error, Held, Memory, Staged};
 
@@ -12,18 +13,16 @@ pub struct Name {
     pub is_local: bool,
 }
 
-/// The whole kind that `#[memory(kind = "..")]` gives.
-type Kind = Option<&'static str>;
-
 /// The methods of [`Memory`], for a field of type `T`.
 pub struct Way<T> {
     pub(super) name: Name,
-    pub(super) kind: Kind,
-    pub(super) hold: fn(&T, Kind) -> Result<Held, Error>,
-    pub(super) stage: for<'a> fn(&'a mut T, Kind, &'a Held) -> Result<Staged<'a>, Error>,
-    pub(super) is_flat_as: fn(&T, Kind, &mut &[u8]) -> bool,
-    pub(super) stage_flat: for<'a> fn(&'a mut T, Kind, &mut &[u8]) -> Result<Staged<'a>, Error>,
-    pub(super) diff: fn(&T, Kind, &Held, &Held) -> Result<Diff, Error>,
+    /// What `#[memory(kind = "..")]` gives.
+    pub(super) kind: Kind<'static>,
+    pub(super) hold: fn(&T, Kind<'_>) -> Result<Held, Error>,
+    pub(super) stage: for<'a> fn(&'a mut T, Kind<'_>, &'a Held) -> Result<Staged<'a>, Error>,
+    pub(super) is_flat_as: fn(&T, Kind<'_>, &mut &[u8]) -> bool,
+    pub(super) stage_flat: for<'a> fn(&'a mut T, Kind<'_>, &mut &[u8]) -> Result<Staged<'a>, Error>,
+    pub(super) diff: fn(&T, Kind<'_>, &Held, &Held) -> Result<Diff, Error>,
     pub(super) motion_of: fn(&T, &Held) -> Result<u128, Error>,
 }
 
@@ -43,14 +42,14 @@ impl<T: Memory> Way<T> {
 }
 
 impl<T: Serialize + DeserializeOwned + 'static> Way<T> {
-    pub(super) fn of_value(name: Name, kind: Kind) -> Self {
+    pub(super) fn of_value(name: Name, kind: Kind<'static>) -> Self {
         Self {
             name,
             kind,
-            hold: |value, kind| plain::hold(value, kind),
-            stage: |value, kind, held| plain::stage(value, kind, held),
-            is_flat_as: |value, kind, flat| flat::is_next(value, kind, flat),
-            stage_flat: |value, kind, flat| flat::stage_next(value, kind, flat),
+            hold: plain::hold,
+            stage: plain::stage,
+            is_flat_as: flat::is_next,
+            stage_flat: flat::stage_next,
             diff: |_, kind, left, right| plain::diff::<T>(left, right, kind),
             motion_of: |_, held| Ok(held.digest()),
         }

@@ -34,6 +34,7 @@ impl<'a> Supplier<'a> {
 
 impl Supply for Supplier<'_> {
     const EXACT_STRUCTS: bool = true;
+    const MANY_EMPTY_LISTS: bool = true;
 
     #[inline(always)]
     fn supply<T>(&mut self, rest: &mut &[u8]) -> Option<T> {

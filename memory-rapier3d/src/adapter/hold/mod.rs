@@ -6,7 +6,7 @@ mod sets;
 
 mod verify;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use memory_core::adapter::{Changes, Draft, Filter, Paged, Sheet};
 use memory_core::{Error, Held};
@@ -15,7 +15,6 @@ use self::plans::Colliders;
 use super::internals::broad_phase;
 use super::internals::lists::List;
 use super::internals::quarantine::Quarantined;
-use super::internals::reach::Large;
 use super::internals::records::RefuseCustom;
 use super::report::{HoldReport, Reason};
 use super::sets::SetRefs;
@@ -33,10 +32,17 @@ pub fn hold(refs: SetRefs<'_>, state: &mut AdapterState) -> Result<(), Error> {
     hold_with(
         refs,
         Quarantined::default(),
-        (Load::of(refs), Vec::new()),
+        (Load::of(refs), Written::default()),
         state,
     )
     .map(drop)
+}
+
+/// What threads have written of a tick. Its sheets have all of it, or there are none.
+#[derive(Default)]
+pub struct Written {
+    sheets: Vec<Sheet>,
+    pairs: Option<Unsorted>,
 }
 
 /// Every record of a large world that is awake, written side by side. For any other it gives none.
@@ -45,15 +51,18 @@ pub fn in_parallel(
     load: Load,
     pipeline: &PhysicsPipeline,
     sheet: impl Fn(usize) -> Sheet,
-) -> Vec<Sheet> {
+) -> Written {
     let threads = Threads::of(pipeline, refs.records());
     if threads.count == 1 || !matches!(load, Load::Whole(_)) {
-        return Vec::new();
+        return Written::default();
     }
     // Parts are uneven, since the last slots of a set are mostly free. So there are more than threads.
-    let count = 2 * threads.count;
+    let (count, pairs) = (2 * threads.count, OnceLock::new());
     let mut parts = Vec::from_iter((0..count).map(|part| (sheet(part), Ok(()))));
     threads.each(&mut parts, &|part, (sheet, result)| {
+        if part == 0 {
+            pairs.get_or_init(|| Unsorted::of(refs.broad_phase));
+        }
         let draft = Draft::whole(sheet, layout(), part, count);
         *result = sets::write::<RefuseCustom>(draft, refs, true);
     });
@@ -61,14 +70,17 @@ pub fn in_parallel(
     let sheets = parts
         .into_iter()
         .map(|(sheet, result)| result.map(|()| sheet));
-    sheets.collect::<Result<_, _>>().unwrap_or_default()
+    Written {
+        sheets: sheets.collect::<Result<_, _>>().unwrap_or_default(),
+        pairs: pairs.into_inner().flatten(),
+    }
 }
 
 /// `written` is what [`in_parallel`] gave.
 pub fn hold_with(
     refs: SetRefs<'_>,
     quarantined: Quarantined,
-    (load, written): (Load, Vec<Sheet>),
+    (load, written): (Load, Written),
     state: &mut AdapterState,
 ) -> Result<(Held, HoldReport), Error> {
     let may_be_unsettled = state.tracker.is_exposed() && state.engine_caches.has_run(refs);
@@ -84,7 +96,7 @@ pub fn hold_with(
                 return Err(error);
             }
             unserialized.keep_custom_workspaces(refs);
-            write::<()>(refs, state, since_if_shared, Vec::new())
+            write::<()>(refs, state, since_if_shared, Written::default())
         })?;
     let report = HoldReport {
         encoded_bytes,
@@ -104,12 +116,13 @@ fn write<F: Filter + Default>(
     refs: SetRefs<'_>,
     state: &mut AdapterState,
     since: Option<&ChangesSinceHold>,
-    mut written: Vec<Sheet>,
+    written: Written,
 ) -> Result<(Paged, usize), Error> {
+    let (mut sheets, clone) = (written.sheets, written.pairs);
     let (previous, shapes) = (state.previous.as_ref(), &mut state.shapes);
     let share = &mut |slot| Some(shapes.share(Colliders(refs.colliders).shape(slot)?));
     let joint_places = since.and_then(ChangesSinceHold::joint_places);
-    let first = if written.is_empty() {
+    let first = if sheets.is_empty() {
         let mut sheet = state.pager.sheet(layout(), 0);
         let draft = match since.map(ChangesSinceHold::suspects) {
             Some(suspects) => Draft::changes(
@@ -126,20 +139,18 @@ fn write<F: Filter + Default>(
         sets::write::<F>(draft, refs, joint_places.is_none())?;
         sheet
     } else {
-        written.remove(0)
+        sheets.remove(0)
     };
-    let encoded = first.encoded() + written.iter().map(Sheet::encoded).sum::<usize>();
+    let encoded = first.encoded() + sheets.iter().map(Sheet::encoded).sum::<usize>();
     let base = (previous, since.is_some());
-    let mut tick = (state.pager).finish(layout(), (first, written), base, share)?;
+    let mut tick = (state.pager).finish(layout(), (first, sheets), base, share)?;
     if let Some(section) = joint_places {
         tick.give(place(List::JointPlaces), section.clone());
     }
 
-    let map = BroadPhaseBvh::fields().pair_map(refs.broad_phase);
-    match (since.zip(previous), map) {
-        (None, Some(map)) if since.is_none() => {
-            tick.give_late(place(List::Pairs), Unsorted(map.clone()))
-        }
+    let clone = (since.is_none()).then(|| clone.or_else(|| Unsorted::of(refs.broad_phase)));
+    match (since.zip(previous), clone.flatten()) {
+        (_, Some(clone)) => tick.give_late(place(List::Pairs), clone),
         // After two updates the partners no longer tell in which of them a pair met.
         (Some((since, previous)), _) if matches!(since.updates, Some(0 | 1)) => {
             let [then, now] = [previous, &tick].map(|tick| held(tick, List::Partners));

@@ -56,7 +56,7 @@ pub fn items<'a>(
     list: List,
     range: Range<usize>,
 ) -> &'a [u8] {
-    seek(picker, set, list, Wanted::Range(range))
+    seek(picker, set, list, range)
 }
 
 /// The same for the items with these `numbers`, which must ascend.
@@ -67,7 +67,7 @@ pub fn chosen<'a>(
     list: List,
     numbers: &[u32],
 ) -> &'a [u8] {
-    seek(picker, set, list, Wanted::Those(numbers))
+    seek(picker, set, list, numbers.iter().map(|at| *at as usize))
 }
 
 #[inline]
@@ -75,7 +75,7 @@ fn seek<'a>(
     picker: &'a mut Picker,
     set: &impl Serialize,
     list: List,
-    wanted: Wanted<'_>,
+    wanted: impl Iterator<Item = usize>,
 ) -> &'a [u8] {
     let path = Some(list.path());
     let mut seek = Seek {
@@ -88,31 +88,14 @@ fn seek<'a>(
     picker.picked()
 }
 
-enum Wanted<'a> {
-    Range(Range<usize>),
-    Those(&'a [u32]),
-}
-
-impl Iterator for Wanted<'_> {
-    type Item = usize;
-
-    #[inline]
-    fn next(&mut self) -> Option<usize> {
-        match self {
-            Self::Range(range) => range.next(),
-            Self::Those(numbers) => numbers.split_off_first().map(|number| *number as usize),
-        }
-    }
-}
-
-struct Seek<'a, 'b> {
+struct Seek<'a, W> {
     /// What is left of the way, until the list is found.
     path: Option<&'static [&'static str]>,
-    wanted: Wanted<'b>,
+    wanted: W,
     picker: &'a mut Picker,
 }
 
-impl Visit for Seek<'_, '_> {
+impl<W: Iterator<Item = usize>> Visit for Seek<'_, W> {
     #[inline(always)]
     fn field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<(), Error> {
         match self.path {

@@ -106,6 +106,12 @@ pub fn to_wake_up(picker: &mut Picker, refs: SetRefs<'_>) -> Vec<Id> {
     both.into_iter().flatten().map(|id| words(id)).collect()
 }
 
+/// Makes `set` like `other`, apart from the lists that can be reached, which it keeps.
+pub fn replace_all_but_lists<S: Large>(set: &mut S, mut other: S) {
+    S::fields().swap_lists(set, &mut other);
+    *set = other;
+}
+
 /// A narrow phase with the lists and numbers of `old`, and all that serde skips new. It takes
 /// the lists out of `old`, so its cost does not grow with them.
 pub fn without_caches(old: &mut NarrowPhase) -> NarrowPhase {

@@ -57,17 +57,17 @@ pub fn write(sets: &mut Sets<'_>, now: Option<&Paged>, then: &Paged) {
     };
     let threads = Threads::of(sets.physics_pipeline, records);
     let mut contacts = || ticks.narrow_phase(sets.narrow_phase);
+    let mut bodies = || ticks.arena(sets.bodies, List::Bodies, |_: &RigidBody| None);
+    let shape = |own: &Collider| Some(shapes::address(own.shared_shape()));
+    let mut colliders = || ticks.arena(sets.colliders, List::Colliders, shape);
     let mut others = || {
         ticks.islands(sets.islands);
         ticks.broad_phase(sets.broad_phase);
-        ticks.arena(sets.bodies, List::Bodies, |_: &RigidBody| None);
-        ticks.arena(sets.colliders, List::Colliders, |own: &Collider| {
-            Some(shapes::address(own.shared_shape()))
-        });
-        *sets.impulse_joints = ticks.decoded(sets.impulse_joints, false);
-        *sets.multibody_joints = ticks.decoded(sets.multibody_joints, false);
+        ticks.decode(sets.impulse_joints, false);
+        ticks.decode(sets.multibody_joints, false);
     };
-    let jobs: &mut [&mut (dyn FnMut() + Send)] = &mut [&mut contacts, &mut others];
+    let jobs: &mut [&mut (dyn FnMut() + Send)] =
+        &mut [&mut contacts, &mut others, &mut bodies, &mut colliders];
     threads.each(jobs, &|_, job| job());
 }
 
@@ -99,13 +99,13 @@ impl<'a> Ticks<'a> {
         keeps_map: bool,
         writer: Option<InPlace<'_>>,
     ) -> Patch<'a, S> {
-        Patch::of_own(lengths, self.now, self.then, keeps_map, writer)
+        Patch::new(lengths, self.now, self.then, keeps_map, writer)
     }
 
-    /// A new set, with the lists of `set` and nothing written in place.
-    fn decoded<S: Large>(self, set: &mut S, keeps_map: bool) -> S {
+    /// For a set of which nothing is written in place.
+    fn decode<S: Large>(self, set: &mut S, keeps_map: bool) {
         let patch = self.patch(lengths(set), keeps_map, None);
-        merged(set, patch)
+        *set = patch.merge(set).expect(OWN);
     }
 
     fn islands(self, set: &mut IslandManager) {
@@ -115,11 +115,7 @@ impl<'a> Ticks<'a> {
             keeps_map = fields.has_map() && now.len == then.len;
             then.for_each_differing(&now, |_, _| keeps_map = false);
         }
-        let mut new = self.decoded(set, keeps_map);
-        if keeps_map {
-            fields.swap_maps(set, &mut new);
-        }
-        *set = new;
+        self.decode(set, keeps_map);
     }
 
     fn broad_phase(self, set: &mut BroadPhaseBvh) {
@@ -132,11 +128,7 @@ impl<'a> Ticks<'a> {
             true
         };
         let patch = self.patch(lengths, keeps_map, Some((List::Partners, write)));
-        let mut new = merged(set, patch);
-        if keeps_map {
-            fields.swap_maps(set, &mut new);
-        }
-        *set = new;
+        *set = patch.merge(set).expect(OWN);
         match (fields.pair_map_mut(set), clone, self.now) {
             (Some(map), Some(clone), _) => map.clone_from(&clone.0),
             (Some(map), None, Some(now)) => {
@@ -154,7 +146,7 @@ impl<'a> Ticks<'a> {
             let write = &mut |number, record: Record<'_>| write(number, record.bytes);
             self.patch(lengths, false, Some((List::Contacts, write)))
         };
-        let new = merged(set, patch);
+        let new = patch.merge(set).expect(OWN);
         dispatcher::replace(set, new);
     }
 
@@ -177,16 +169,8 @@ impl<'a> Ticks<'a> {
             })
         };
         let patch = self.patch(lengths, false, Some((list, write)));
-        *set = merged(set, patch);
+        *set = patch.merge(set).expect(OWN);
     }
-}
-
-/// A new set, made of `patch` and the lists of `set`.
-fn merged<S: Large>(set: &mut S, mut patch: Patch<'_, S>) -> S {
-    let mut shapes = shapes::live(std::mem::take(&mut patch.shapes).into_iter());
-    let (mut shell, merges) = patch.decode(None, &mut shapes).expect(OWN);
-    merges.apply(set, &mut shell);
-    shell
 }
 
 /// Rapier only looks pairs up, and sorts them to serialize them, so their order in the map is free.

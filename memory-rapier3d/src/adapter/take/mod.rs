@@ -7,18 +7,19 @@ mod patch;
 mod source;
 
 mod live;
-mod shells;
 mod soft;
+mod whole;
 
 use memory_core::adapter::Paged;
 use memory_core::{Error, Held, Staged};
 
-use self::shells::Shells;
 pub use self::source::Source;
+use self::whole::Whole;
 use super::hold::hold;
 use super::internals::pending;
 use super::internals::quarantine::Quarantined;
 use super::internals::reach::Large;
+use super::internals::sets::replace_all_but_lists;
 use super::sets::{Sets, set_refs};
 use super::state::AdapterState;
 use super::tick::layout::of_set;
@@ -53,29 +54,16 @@ pub fn stage<'a>(
     let small = source.small_sets()?;
     let received = received_report(&source)?;
     let is_empty = sets.bodies.is_empty() && sets.colliders.is_empty();
-    let knows_present = !(source.clones_a_phase() || is_empty)
-        && (state.tracker.is_current()
-            || (!live::writes_all(&source.tick) && hold(set_refs!(sets), state).is_ok()));
+    let may_patch = source.unserialized.is_some() && !source.clones_a_phase();
+    let writes_all = live::writes_all(&source.tick);
+    let knows_present = may_patch
+        && !is_empty
+        && (state.tracker.is_current() || (!writes_all && hold(set_refs!(sets), state).is_ok()));
     let live_soft = state.tracker.last_soft().filter(|_| knows_present);
 
-    let is_in_place = source.unserialized.is_some()
-        && !source.clones_a_phase()
-        && (knows_present || live::writes_all(&source.tick));
-    let shells = if is_in_place {
-        None
-    } else {
-        let mut joints = source.joints()?;
-        // Bytes have nothing to put in the place of what a soft pair keeps.
-        let now = (state.previous.as_ref()).filter(|_| knows_present && live_soft.is_none());
-        let differing =
-            now.and_then(|now| Shells::differing(&source, now, &mut sets, &mut state.shapes));
-        let mut shells = match differing {
-            Some(shells) => shells,
-            None => Shells::whole(&source, sets.colliders, &mut state.shapes)?,
-        };
-        shells.receive(&source, &small, &mut joints, &mut sets)?;
-        Some((shells, joints))
-    };
+    let is_in_place = knows_present || (may_patch && writes_all);
+    let decode = || Whole::decode(&source, &small, sets.colliders, &mut state.shapes);
+    let whole = (!is_in_place).then(decode).transpose()?;
 
     // With nothing queued on either side, the live set can keep all but its lists, and so its epoch.
     let keeps_joints = knows_present
@@ -87,19 +75,15 @@ pub fn stage<'a>(
         state.engine_caches.before_take(&mut sets, keeps_joints);
         let live_joints =
             keeps_joints.then(|| ImpulseJointSet::fields().without_lists(sets.impulse_joints));
-        match shells {
-            Some((shells, joints)) => {
-                shells.commit(&mut sets);
-                (*sets.impulse_joints, *sets.multibody_joints) = joints;
-            }
+        match whole {
+            Some(whole) => whole.commit(&mut sets),
             None => {
                 let now = state.previous.as_ref().filter(|_| knows_present);
                 live::write(&mut sets, now, &source.tick);
             }
         }
-        if let Some(mut joints) = live_joints {
-            ImpulseJointSet::fields().swap_lists(&mut joints, sets.impulse_joints);
-            *sets.impulse_joints = joints;
+        if let Some(joints) = live_joints {
+            replace_all_but_lists(sets.impulse_joints, joints);
         }
         source.complete_joints((sets.impulse_joints, sets.multibody_joints));
         *sets.gravity = small.gravity;

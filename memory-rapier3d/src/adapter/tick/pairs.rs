@@ -17,8 +17,9 @@ use crate::adapter::decode::raw::PairMap;
 use crate::adapter::decode::words::{Id, words};
 use crate::adapter::internals::broad_phase::{Pair, partners};
 use crate::adapter::internals::lists::List;
+use crate::adapter::internals::reach::Large;
 use crate::adapter::internals::records::NONE;
-use crate::rapier::prelude::ColliderHandle;
+use crate::rapier::prelude::{BroadPhaseBvh, ColliderHandle};
 
 const SLOTS_PER_PAGE: usize = layout::cut(Some(List::Partners)).per_page();
 
@@ -27,6 +28,14 @@ type PairKey = [u32; 4];
 
 /// The pairs of a tick, as Rapier has them.
 pub struct Unsorted(pub PairMap);
+
+impl Unsorted {
+    /// A clone of the map, if that can be reached.
+    pub fn of(broad_phase: &BroadPhaseBvh) -> Option<Self> {
+        let map = BroadPhaseBvh::fields().pair_map(broad_phase);
+        map.cloned().map(Self)
+    }
+}
 
 impl Late for Unsorted {
     fn section(&self, blank: &Section) -> Section {

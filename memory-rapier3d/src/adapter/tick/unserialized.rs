@@ -11,7 +11,7 @@ use super::soft::SoftState;
 use super::watched::WatchList;
 use crate::adapter::internals::quarantine::Quarantined;
 use crate::adapter::internals::reach::Large;
-use crate::adapter::internals::sets::has_had_joints;
+use crate::adapter::internals::sets::{has_had_joints, replace_all_but_lists};
 use crate::adapter::internals::{broad_phase, pending};
 use crate::adapter::sets::SetRefs;
 use crate::rapier::prelude::*;
@@ -21,12 +21,8 @@ pub type JointSets = (ImpulseJointSet, MultibodyJointSet);
 
 /// Gives `sets` what serde skips of the two in `skipped`.
 pub fn with_skipped(sets: (&mut ImpulseJointSet, &mut MultibodyJointSet), skipped: &JointSets) {
-    fn give<S: Large + Clone>(set: &mut S, skipped: &S) {
-        let mut old = std::mem::replace(set, skipped.clone());
-        S::fields().swap_lists(set, &mut old);
-    }
-    give(sets.0, &skipped.0);
-    give(sets.1, &skipped.1);
+    replace_all_but_lists(sets.0, skipped.0.clone());
+    replace_all_but_lists(sets.1, skipped.1.clone());
 }
 
 /// A phase that is here stands in for its sections of the image.

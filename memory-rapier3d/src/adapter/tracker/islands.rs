@@ -5,6 +5,10 @@
 //! *suspects*, both as the previous tick has them and as they are. When a joint may be linked or
 //! unlinked, all are (`joints.rs`).
 //!
+//! `detect_collisions` removes pairs without telling the islands, which then have places for more
+//! pairs than there are. A pair that comes and goes between two holds can use such a *stray* place,
+//! so each counts as marked (`a_pair_that_comes_and_goes_in_a_stray_place_is_followed`).
+//!
 //! A body's own places change only with its place in some list, so comparing the suspects finds the
 //! other bodies, and their places find more suspects.
 //!
@@ -131,12 +135,17 @@ impl Suspects {
     }
 
     /// Adds the islands of the marked `contacts`.
-    fn add_linked(&mut self, previous: &Paged, islands: &IslandManager, contacts: &[u32]) {
+    fn add_linked(
+        &mut self,
+        previous: &Paged,
+        islands: &IslandManager,
+        contacts: impl Iterator<Item = u32>,
+    ) {
         let (then, now) = (
             held(previous, List::ContactPlaces),
             islands::contact_places(islands),
         );
-        for contact in contacts.iter().map(|contact| *contact as usize) {
+        for contact in contacts.map(|contact| contact as usize) {
             self.add_island(
                 then.item(contact, 8)
                     .map_or(NONE, |place| words::<1>(place)[0]),
@@ -158,8 +167,12 @@ impl Suspects {
         changed: &mut Changed,
     ) -> Option<Option<Section>> {
         self.fit(refs.islands);
+        let [pairs, all] =
+            [List::Contacts, List::ContactPlaces].map(|list| held(previous, list).len);
         let contacts = contacts.filter(|_| !self.all);
-        match contacts {
+        let contacts =
+            contacts.map(|marked| marked.iter().copied().chain(pairs as u32..all as u32));
+        match contacts.clone() {
             Some(contacts) => self.add_linked(previous, refs.islands, contacts),
             None => self.add_all(refs.islands),
         }
@@ -206,7 +219,7 @@ impl Suspects {
         }
         if let Some(contacts) = contacts {
             let len = refs.islands.count(List::ContactPlaces);
-            let contacts = contacts.iter().copied().chain(relinked.contacts);
+            let contacts = contacts.chain(relinked.contacts);
             changed.only(List::ContactPlaces, len, contacts);
         }
         let joints = || joint_places::moved(joints, relinked.left, relinked.came);

@@ -121,6 +121,35 @@ fn a_pending_link_between_nodes_that_are_not_there_is_refused() {
 }
 
 #[test]
+fn uneven_pages_give_every_receiver_the_same_world() {
+    let mut world = World::new();
+    for number in 0..64 {
+        world.insert_body(RigidBodyBuilder::fixed().user_data(number));
+    }
+    world.step();
+    let (mut forgery, name) = (Forgery::of(&world).unwrap(), "bodies.bodies.items");
+    // The first page loses its last body to the last. The pages between are as the receiver has them.
+    let each = world
+        .hold()
+        .unwrap()
+        .sections()
+        .iter()
+        .find(|one| one.name() == name)
+        .unwrap()
+        .pages()[1]
+        .bytes()
+        .len()
+        / 16;
+    let bytes = forgery.section(name);
+    let first = bytes.len() - 64 * each;
+    bytes[first + 15 * each..].rotate_left(each);
+    forgery.shift_pages(name, 1, each);
+    let forged = forgery.received();
+    world.take(&forged).unwrap();
+    assert!(image(&world) == forged.image().unwrap() && image(&world) == image(&taken(&forged)));
+}
+
+#[test]
 fn a_section_under_another_name_is_refused() {
     assert_refused("sections", |forgery| {
         let mut names = forgery.sections.iter_mut().map(|(name, _)| name);

@@ -275,6 +275,57 @@ fn a_post_that_changes_its_type_and_back_links_its_joints_anew() {
 }
 
 #[test]
+fn any_two_changes_to_what_a_joint_holds_are_followed() {
+    type Edit = fn(&mut RigidBody);
+    let edits: [Edit; 6] = [
+        |body| body.set_enabled(false),
+        |body| body.set_enabled(true),
+        |body| body.set_body_type(RigidBodyType::Fixed, false),
+        |body| body.set_body_type(RigidBodyType::Dynamic, false),
+        |body| body.set_linvel(Vector::NAN, true),
+        |body| body.add_force(Vector::NAN, true),
+    ];
+    // A post holds two sleepers far apart, and a second post.
+    let mut world = resting();
+    let [post, other] = [(); 2].map(|()| world.insert_body(RigidBodyBuilder::fixed()));
+    let [near, far] = [78, 303].map(|slot| body_in(&world, slot));
+    for (a, b) in [(post, near), (post, far), (post, other)] {
+        world.insert_impulse_joint(a, b, RopeJointBuilder::new(900.0));
+    }
+    world.insert_impulse_joint(body_in(&world, 79), near, RopeJointBuilder::new(900.0));
+    steps(&mut world, 90);
+    let (slot, generation) = link(&world).into_raw_parts();
+    let inner = RigidBodyHandle::from_raw_parts(slot, generation);
+    let start = step_and_hold(&mut world);
+    for (body, edits) in [(post, &edits[..4]), (near, &edits), (inner, &edits[..2])] {
+        for (first, second) in edits.iter().flat_map(|a| edits.iter().map(move |b| (a, b))) {
+            for steps_between in [0, 2] {
+                world.take(&start).unwrap();
+                first(world.body_mut(body).unwrap());
+                (0..steps_between).for_each(|_| drop(step_and_hold(&mut world)));
+                second(world.body_mut(body).unwrap());
+                (0..2).for_each(|_| drop(step_and_hold(&mut world)));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_soft_body_that_is_turned_off_and_on_takes_its_joints_along() {
+    let mut world = resting();
+    let cloth = cloth(at(-30.0, 0.3, -30.0)).linear_damping(3.0);
+    let cloth = world.edit(|world| world.insert_soft_body(cloth));
+    let root = world.soft_bodies[cloth].root_body();
+    world.insert_impulse_joint(root, body_in(&world, 78), RopeJointBuilder::new(900.0));
+    steps(&mut world, 150);
+    for is_enabled in [false, true] {
+        step_and_hold(&mut world);
+        world.edit(|world| world.soft_bodies[cloth].set_enabled(is_enabled));
+        (0..3).for_each(|_| drop(step_and_hold(&mut world)));
+    }
+}
+
+#[test]
 fn a_take_undoes_a_loan_that_changed_only_a_joint() {
     let mut world = resting();
     world.edit(|_| {});

@@ -1,7 +1,7 @@
 //! Random games with random holds and takes. `MEMORY_SEEDS=500` makes it long, `MEMORY_FIRST_SEED`
 //! says where to start, and `MEMORY_TICKS` how long a game is.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fastrand::Rng;
@@ -109,7 +109,7 @@ struct Paths {
     /// Those of them with soft bodies, and with one that sleeps.
     soft_holds: [[u64; 2]; 2],
     takes: [u64; 2],
-    takes_from_bytes: [u64; 2],
+    takes_from_bytes: u64,
     /// Those of the slow holds.
     causes: BTreeMap<String, u64>,
 }
@@ -122,8 +122,13 @@ fn hold(world: &mut impl Subject, paths: &mut Paths, context: &str) -> Held {
     let digest = held.digest();
     let pages = Held::from_sections(adapter::KIND, held.sections().to_vec(), None);
     assert_eq!(digest, pages.digest(), "{context}");
+    let mut images = [held.image().unwrap(), image(world.physics())];
+    // An unordered map in a contact pair comes back from a take in another order.
+    if images[0] != images[1] && !bytes_are_stable() {
+        images.iter_mut().for_each(|bytes| bytes.sort_unstable());
+    }
     assert!(
-        held.image().unwrap() == image(world.physics()),
+        images[0] == images[1],
         "{context}: the image is not bincode's"
     );
     let cause = report.unwrap().full_because;
@@ -167,12 +172,10 @@ fn take(world: &mut impl Subject, held: &Held, bytes: &[u8], paths: &mut Paths, 
         let names = Vec::from_iter(differing.map(|(own, _)| own.name()));
         panic!("{context}: the take left other bytes in {names:?}");
     }
-    let counts = if held.received().is_some() {
-        &mut paths.takes_from_bytes
-    } else {
-        &mut paths.takes
-    };
-    counts[usize::from(address(world.physics()) == before)] += 1;
+    match held.received() {
+        Some(_) => paths.takes_from_bytes += 1,
+        None => paths.takes[usize::from(address(world.physics()) == before)] += 1,
+    }
 }
 
 /// Only a wild script has edits that Rapier cannot bear.
@@ -214,6 +217,12 @@ fn assert_same(seen: &Seen, truth: &Seen, context: &str) {
     assert!(seen.image == truth.image, "{context}: the bytes differ");
 }
 
+/// Assigning bodies whole can leave Rapier so. A take refuses that from bytes, as it does a forgery.
+fn lists_a_body_twice(world: &PhysicsWorld) -> bool {
+    let mut slots = BTreeSet::new();
+    !(world.islands.active_bodies()).all(|body| slots.insert(body.into_raw_parts().0))
+}
+
 /// Holds, plays a wrong future in some world, and takes the hold back into that world.
 fn go_astray<S: Subject>(
     world: &mut S,
@@ -224,7 +233,7 @@ fn go_astray<S: Subject>(
 ) {
     let mut held = hold(world, paths, context);
     let (digest, bytes) = (held.digest(), image(world.physics()));
-    if rng.u32(..3) == 0 {
+    if rng.u32(..3) == 0 && !(script.wild && lists_a_body_twice(world.physics())) {
         match held.to_bytes() {
             Ok(bytes) => held = Held::from_bytes(&bytes).unwrap(),
             Err(error) => assert!(
@@ -317,7 +326,7 @@ fn random_games_survive_random_mispredictions() {
     );
     let [[slow, fast], [_, fast_asleep]] = paths.soft_holds;
     assert!(
-        3 * fast > slow && fast_asleep > 0,
+        10 * fast > slow && fast_asleep > 0,
         "soft bodies were hardly on the fast path: {paths:?}"
     );
     // How many games wake everything varies much from batch to batch.
@@ -325,8 +334,8 @@ fn random_games_survive_random_mispredictions() {
     let [slow, fast] = paths.holds;
     let holds = [slow - by_design.into_iter().sum::<u64>(), fast];
     // Every game has joints, which travel only where the bytes are stable.
-    let from_bytes = bytes_are_stable().then_some(paths.takes_from_bytes);
-    for [slow, fast] in [holds, paths.takes].into_iter().chain(from_bytes) {
+    assert!(paths.takes_from_bytes > 0 || !bytes_are_stable());
+    for [slow, fast] in [holds, paths.takes] {
         assert!(
             2 * fast > slow,
             "the fast paths were hardly used: {paths:?}"

@@ -84,6 +84,45 @@ fn a_world_at_rest_after_a_busy_spell_keeps_no_busy_tick_alive() {
 }
 
 #[test]
+fn a_tick_from_a_delta_does_not_keep_its_base_alive() {
+    let mut world = World::from(scenes::stacks(300));
+    steps(&mut world, 5);
+    let (start, mut kept) = (world.hold().unwrap(), None);
+    let heap = allocation_counter::measure(|| {
+        let mut world = taken(&start);
+        let base = world.hold().unwrap();
+        world.step();
+        let delta = world.hold().unwrap().delta_from(&base).unwrap();
+        kept = Some(Held::from_delta(&base, &delta).unwrap());
+    });
+    let size = kept.unwrap().image().unwrap().len() as i64;
+    assert!(heap.bytes_current < 2 * size, "{heap:?} for {size}");
+}
+
+#[test]
+fn a_busy_tick_makes_its_pages_without_copying_them() {
+    let mut world = World::from(scenes::stacks(300));
+    steps(&mut world, 5);
+    let held = world.hold().unwrap();
+    let heap = allocation_counter::measure(|| _ = held.sections());
+    assert!(
+        heap.bytes_total < image(&world).len() as u64 / 3,
+        "{heap:?}"
+    );
+}
+
+#[test]
+fn a_delta_between_busy_ticks_carries_a_shape_that_alone_differs() {
+    let [base, held] = [0.5, 0.6].map(|radius| {
+        let mut world = World::new();
+        world.insert_collider(ColliderBuilder::ball(radius).mass(1.0), None);
+        world.hold().unwrap()
+    });
+    let read = Held::from_delta(&base, &held.delta_from(&base).unwrap()).unwrap();
+    assert!(read.image().unwrap() == held.image().unwrap());
+}
+
+#[test]
 fn one_body_with_most_of_the_colliders_makes_a_world_busy() {
     let mut world = World::from(scenes::sleepy(100, 0));
     let raft = world.insert_body(dynamic(Vector::Y * 900.0));

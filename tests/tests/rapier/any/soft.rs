@@ -134,6 +134,18 @@ fn a_sleeping_cloth_goes_back_from_an_edit_that_does_not_wake_it() {
 }
 
 #[test]
+fn a_cloth_comes_and_goes_on_the_fast_path() {
+    let mut world = World::from(sleepers());
+    encoded(&mut world);
+    let handle = world.insert_soft_body(cloth(at(0.0, 1.0, -30.0)));
+    for is_there in [true, false] {
+        assert!(world.hold().unwrap().image().unwrap() == image(&world));
+        assert_eq!(world.last_hold().unwrap().full_because, None);
+        assert_eq!(world.remove_soft_body(handle).is_some(), is_there);
+    }
+}
+
+#[test]
 fn a_removed_cloth_leaves_no_trace() {
     let [mut world, mut plain] = [(); 2].map(|()| World::from(sleepers()));
     add_cloth(&mut world, -400.0, 0.4, false);

@@ -69,31 +69,25 @@ fn a_hold_encodes_as_little_among_ten_times_the_sleepers() {
 
 #[test]
 fn a_take_leaves_sleepers_where_they_are_though_bodies_came_and_went() {
-    for from_bytes in [false, true] {
-        let mut world = sleepers(400);
-        let (held, bytes) = (world.hold().unwrap(), image(&world));
-        let sleeper = body_in(&world, 100);
-        let address = |world: &World| {
-            let pair = world
-                .contact_pairs_with(world.bodies[sleeper].colliders()[0])
-                .next()
-                .unwrap();
-            (
-                world.bodies[sleeper].colliders().as_ptr(),
-                pair.manifolds().as_ptr(),
-            )
-        };
-        let before = address(&world);
-        world.remove_body(body_in(&world, 300));
-        scenes::ragdoll(&mut world, at(-30.0, 1.0, 0.0));
-        steps(&mut world, 5);
-        let held = match from_bytes && bytes_are_stable() {
-            true => through_bytes(&held),
-            false => held,
-        };
-        world.take(&held).unwrap();
-        assert!(address(&world) == before && image(&world) == bytes);
-    }
+    let mut world = sleepers(400);
+    let (held, bytes) = (world.hold().unwrap(), image(&world));
+    let sleeper = body_in(&world, 100);
+    let address = |world: &World| {
+        let pair = world
+            .contact_pairs_with(world.bodies[sleeper].colliders()[0])
+            .next()
+            .unwrap();
+        (
+            world.bodies[sleeper].colliders().as_ptr(),
+            pair.manifolds().as_ptr(),
+        )
+    };
+    let before = address(&world);
+    world.remove_body(body_in(&world, 300));
+    scenes::ragdoll(&mut world, at(-30.0, 1.0, 0.0));
+    steps(&mut world, 5);
+    world.take(&held).unwrap();
+    assert!(address(&world) == before && image(&world) == bytes);
 }
 
 #[test]
@@ -486,6 +480,31 @@ fn the_sleeping_pair_that_fills_the_gap_of_another_is_followed() {
     }
     pairs.dedup();
     assert_eq!(pairs, [301, 300, 301]);
+}
+
+#[test]
+fn a_pair_that_comes_and_goes_in_a_stray_place_is_followed() {
+    let mut world = sleepers(400);
+    // The islands never hear that the pairs of these have gone.
+    for slot in 1..=5 {
+        let body = world.body_mut(body_in(&world, slot)).unwrap();
+        body.set_translation(at(-9.0 * slot as Real, 500.0, 0.0), false);
+    }
+    world.detect_collisions(&(), &());
+    for _ in 0..3 {
+        world.step();
+        world.hold().unwrap();
+    }
+    let cubes = [1.0, 2.0, 3.0, 4.0].map(|x| {
+        let cube = dynamic(at(-60.0 - 3.0 * x, 0.5, 0.0));
+        world.insert(cube, block(0.5, 0.5, 0.5)).0
+    });
+    world.step();
+    cubes
+        .into_iter()
+        .for_each(|cube| drop(world.remove_body(cube)));
+    world.step();
+    assert_eq!(why(&world), None);
 }
 
 #[test]

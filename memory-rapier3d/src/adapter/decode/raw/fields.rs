@@ -51,17 +51,15 @@ pub struct Exchange {
 }
 
 impl Exchange {
-    /// Leaves the merged list in `part`, and what it displaced in `whole`. Doing it again with the
-    /// two changed over undoes it.
+    /// Leaves the merged list in `part`, and scraps in `whole`.
     fn apply<T>(&self, whole: &mut Vec<T>, part: &mut Vec<T>) {
         let mut done = 0;
         for run in &self.runs {
             whole[run.clone()].swap_with_slice(&mut part[done..done + run.len()]);
             done += run.len();
         }
-        let kept = whole.len();
+        whole.truncate(self.keep);
         whole.extend(part.drain(done..));
-        part.extend(whole.drain(self.keep..kept));
         std::mem::swap(whole, part);
     }
 }
@@ -345,7 +343,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_exchange_merges_and_a_second_undoes_it() {
+    fn an_exchange_merges() {
         let texts = |text: &str| text.chars().map(String::from).collect::<Vec<_>>();
         for (old, keep, part, merged) in
             [("abcde", 4, "XYZ", "XbYZ"), ("abcd", 4, "XYZUV", "XbYZUV")]
@@ -354,8 +352,6 @@ mod tests {
             let (how, mut whole, mut new) = (Exchange { runs, keep }, texts(old), texts(part));
             how.apply(&mut whole, &mut new);
             assert_eq!(new, texts(merged));
-            how.apply(&mut new, &mut whole);
-            assert_eq!((whole, new), (texts(old), texts(part)));
         }
     }
 

@@ -36,6 +36,13 @@ struct Pending {
     chains: Vec<Id>,
 }
 
+/// The `Debug` output of both sets without their lists, so its cost does not grow with them.
+fn debug_text(impulse: &ImpulseJointSet, multibody: &MultibodyJointSet) -> String {
+    let impulse = ImpulseJointSet::fields().without_lists(impulse);
+    let multibody = MultibodyJointSet::fields().without_lists(multibody);
+    format!("{impulse:?}{multibody:?}")
+}
+
 /// The text of the last field of that name in a `Debug` output, up to `end`.
 fn field<'a>(text: &'a str, name: &str, end: char) -> Option<&'a str> {
     Some(text.rsplit_once(name)?.1.split_once(end)?.0)
@@ -58,11 +65,8 @@ pub struct Queued {
 }
 
 impl Queued {
-    /// Its cost does not grow with the sets.
     pub fn of(impulse: &ImpulseJointSet, multibody: &MultibodyJointSet) -> Self {
-        let impulse = ImpulseJointSet::fields().without_lists(impulse);
-        let multibody = MultibodyJointSet::fields().without_lists(multibody);
-        let text = format!("{impulse:?}{multibody:?}");
+        let text = debug_text(impulse, multibody);
         let list = |name| field(&text, name, ']').expect(UNEXPECTED);
         let word = |name| field(&text, name, ',').expect(UNEXPECTED);
         let lent = ids(list(" modified_joints: ["));
@@ -85,7 +89,7 @@ impl Queued {
 
 impl Pending {
     fn of(impulse: &ImpulseJointSet, multibody: &MultibodyJointSet) -> Option<Self> {
-        let text = format!("{impulse:?}");
+        let text = debug_text(impulse, multibody);
         let events = field(&text, " island_events: [", ']')?
             .split("handle:")
             .skip(1);
@@ -107,11 +111,7 @@ impl Pending {
             events: events.collect::<Option<_>>()?,
             modified,
             all_modified: field(&text, " all_joints_modified: ", ',')?.parse().ok()?,
-            chains: ids(field(
-                &format!("{multibody:?}"),
-                " island_chain_events: [",
-                ']',
-            )?),
+            chains: ids(field(&text, " island_chain_events: [", ']')?),
         })
     }
 

@@ -6,10 +6,10 @@
 #![forbid(unsafe_code)]
 
 use std::collections::BTreeMap;
-use std::hint::black_box;
-use std::time::Instant;
 
 use fastrand::Rng;
+use memory_benches::figures::Samples;
+use memory_benches::rollback::timed;
 use memory_core::{Held, History, Memory, Row, Rows, Value};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
@@ -101,22 +101,11 @@ fn is_wanted(name: &str) -> bool {
     words.is_empty() || words.iter().any(|word| name.contains(word))
 }
 
-/// Times of one call, in microseconds.
-#[derive(Default)]
-struct Times(Vec<f64>);
-
-impl Times {
-    fn add<T>(&mut self, work: impl FnOnce() -> T) -> T {
-        let start = Instant::now();
-        let result = black_box(work());
-        self.0.push(start.elapsed().as_secs_f64() * 1e6);
-        result
-    }
-
-    fn median(&mut self) -> f64 {
-        self.0.sort_by(f64::total_cmp);
-        self.0[self.0.len() / 2]
-    }
+/// Does `work`, and adds its time in microseconds to `times`.
+fn time<T>(times: &mut Samples, work: impl FnOnce() -> T) -> T {
+    let (result, micros) = timed(work);
+    times.push(micros);
+    result
 }
 
 /// A memory, and how bincode writes and reads the same state.
@@ -134,27 +123,35 @@ fn measure<M: Memory, P: Serialize + DeserializeOwned>(
 ) {
     let mut rng = Rng::with_seed(1);
     let mut histories = vec![History::new(KEPT); scenes.len()];
-    let [mut hold, mut write, mut take, mut read, mut digest] = <[Times; 5]>::default();
+    let [mut hold, mut write, mut take, mut read, mut digest] = <[Samples; 5]>::default();
     let mut buffer = Vec::new();
     for tick in 0..TICKS {
         for (scene, history) in scenes.iter_mut().zip(&mut histories) {
             step(scene, &mut rng);
-            let held = hold.add(|| history.hold(tick, &scene.memory).expect("a hold"));
+            let held = time(&mut hold, || {
+                history.hold(tick, &scene.memory).expect("a hold")
+            });
             buffer.clear();
-            write.add(|| bincode::serialize_into(&mut buffer, &scene.plain).expect("plain data"));
-            digest.add(|| held.digest());
+            time(&mut write, || {
+                bincode::serialize_into(&mut buffer, &scene.plain).expect("plain data")
+            });
+            time(&mut digest, || held.digest());
         }
     }
     // Taking turns more often, each would allocate from what the other has just freed.
     for _ in 0..3 {
         for tick in TICKS - KEPT as u64..TICKS {
             for (scene, history) in scenes.iter_mut().zip(&histories) {
-                take.add(|| history.take(tick, &mut scene.memory).expect("a take"));
+                time(&mut take, || {
+                    history.take(tick, &mut scene.memory).expect("a take")
+                });
             }
         }
         for _ in 0..KEPT {
             for scene in &mut scenes {
-                read.add(|| scene.plain = bincode::deserialize(&buffer).expect("its own bytes"));
+                time(&mut read, || {
+                    scene.plain = bincode::deserialize(&buffer).expect("its own bytes")
+                });
             }
         }
     }
@@ -166,7 +163,7 @@ fn measure<M: Memory, P: Serialize + DeserializeOwned>(
         }
     });
     let [hold, write, take, read, digest] =
-        [hold, write, take, read, digest].map(|mut times| times.median());
+        [hold, write, take, read, digest].map(|times| times.median());
     println!(
         "| {name} | {hold:.1} | {:.2}× | {take:.1} | {:.2}× | {digest:.1} | {:.1} |",
         hold / write,
@@ -263,17 +260,19 @@ fn small<M: Memory>(name: &str, mut memory: M, change: fn(&mut M, &mut Rng)) {
     }
     let mut rng = Rng::with_seed(1);
     let mut history = History::new(KEPT);
-    let [mut hold, mut take] = <[Times; 2]>::default();
+    let [mut hold, mut take] = <[Samples; 2]>::default();
     for _ in 0..TICKS {
-        hold.add(|| {
+        time(&mut hold, || {
             for tick in 0..100 {
                 change(&mut memory, &mut rng);
                 history.hold(tick, &memory).expect("a hold");
             }
         });
-        take.add(|| (0..100).for_each(|_| history.take(99, &mut memory).expect("a take")));
+        time(&mut take, || {
+            (0..100).for_each(|_| history.take(99, &mut memory).expect("a take"))
+        });
     }
-    let [hold, take] = [hold, take].map(|mut times| times.median() / 100.0);
+    let [hold, take] = [hold, take].map(|times| times.median() / 100.0);
     println!("| {name} | {hold:.2} | | {take:.2} | | | |");
 }
 

@@ -4,6 +4,7 @@
 
 // Each group imports only from itself and those above it.
 mod error;
+mod focus;
 mod join;
 mod number;
 #[cfg(feature = "__settings")]
@@ -40,6 +41,7 @@ pub use codec::NeverIterated;
 pub use desync::{Checksum, Desync};
 pub use diff::{Diff, Difference};
 pub use error::Error;
+pub use focus::{Focus, Interest};
 pub use held::Held;
 pub use history::History;
 pub use memory::{Memory, Staged};

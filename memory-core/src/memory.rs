@@ -1,4 +1,6 @@
-use crate::{Diff, Error, Held};
+use std::ops::Range;
+
+use crate::{Diff, Error, Focus, Held, Tick};
 
 /// State that can be held at a tick and taken back later.
 ///
@@ -63,6 +65,14 @@ pub trait Memory {
     fn motion_of(&self, held: &Held) -> Result<u128, Error> {
         Ok(held.digest())
     }
+
+    /// Turns the memory into a *prediction* of `ticks`, which may leave out what cannot reach
+    /// `focus` in that time. Hold it first: the next take ends the prediction, and is as exact as
+    /// any other. Until then a hold may be refused.
+    ///
+    /// The default leaves nothing out. A memory that contains others should pass the call on.
+    #[allow(unused_variables)]
+    fn narrow(&mut self, focus: &Focus, ticks: Range<Tick>) {}
 
     /// Whether it is made of small values alone, and they are the next ones of `flat`. That comes
     /// from a tick of this very type.
@@ -131,6 +141,9 @@ macro_rules! forward_memory {
             }
             fn motion_of(&self, held: &Held) -> Result<u128, Error> {
                 (**self).motion_of(held)
+            }
+            fn narrow(&mut self, focus: &Focus, ticks: Range<Tick>) {
+                (**self).narrow(focus, ticks)
             }
         }
     )*};

@@ -48,9 +48,9 @@ pub use target::{Part, Target};
 pub use time::Time;
 
 pub use memory_core::{
-    self, Checksum, Desync, Diff, Difference, Error, Error as MemoryError, Held, History, Memory,
-    NeverIterated, Row, Rows, Staged, Tick, Value, conformance, load_game, portable, replay,
-    save_game,
+    self, Checksum, Desync, Diff, Difference, Error, Error as MemoryError, Focus, Held, History,
+    Memory, NeverIterated, Row, Rows, Staged, Tick, Value, conformance, load_game, portable,
+    replay, save_game,
 };
 pub use nalgebra;
 pub use parry3d as parry;

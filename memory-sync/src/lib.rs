@@ -38,7 +38,7 @@ pub use data::Attribute;
 pub use error::{Error, Error as SyncError};
 pub use ids::{ClientId, Entity, Sender};
 pub use memory_core::{
-    self, Checksum, Desync, Diff, Difference, Error as MemoryError, Held, History, Memory,
+    self, Checksum, Desync, Diff, Difference, Error as MemoryError, Focus, Held, History, Memory,
     NeverIterated, Row, Rows, Staged, Tick, Value, conformance, load_game, portable, replay,
     save_game,
 };

@@ -10,6 +10,8 @@ pub mod forgery;
 pub mod game;
 #[path = "any/levels.rs"]
 pub mod levels;
+#[path = "any/matches.rs"]
+pub mod matches;
 #[path = "any/scenes.rs"]
 pub mod scenes;
 #[path = "any/script.rs"]

@@ -86,6 +86,11 @@ pub fn expand(input: &Struct) -> TokenStream {
                     __core::derived::motion_of(#read, __held)
                 }
 
+                fn narrow(&mut self, __focus: &__core::Focus, __ticks: ::core::ops::Range<__core::Tick>) {
+                    let __ways = Self::__memory_ways();
+                    #((__ways.#places.narrow)(&mut self.#names, __focus, __ticks.start..__ticks.end);)*
+                }
+
                 fn __is_flat_as(&self, __flat: &mut &[::core::primitive::u8]) -> ::core::primitive::bool {
                     let __ways = Self::__memory_ways();
                     __core::derived::is_flat_as(#read, __flat)

@@ -1,6 +1,7 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::last::Last;
@@ -10,7 +11,7 @@ use super::value::Value;
 use super::{kind, table};
 use crate::held::TABLE_KIND;
 use crate::store::order;
-use crate::{Diff, Error, Held, Memory, Staged};
+use crate::{Diff, Error, Focus, Held, Memory, Staged, Tick};
 
 /// The types that a table has met: `None` where two of them cannot be told apart.
 #[derive(Default)]
@@ -378,6 +379,12 @@ impl Memory for Rows {
             let own = self.find(id, row.kind());
             own.map(|own| own.motion_of(row)).transpose()
         })
+    }
+
+    fn narrow(&mut self, focus: &Focus, ticks: Range<Tick>) {
+        for row in self.slots.values_mut().flatten() {
+            row.memory.narrow(focus, ticks.clone());
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 use std::fmt;
+use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use memory_core::{Error, Held, Staged};
+use memory_core::{Error, Focus, Held, Staged, Tick};
 
 use super::engine_caches::Access;
 use super::internals::broad_phase;
@@ -9,6 +10,7 @@ use super::internals::lists::List;
 use super::internals::quarantine::Quarantined;
 use super::internals::reach::Large;
 use super::internals::witness::{JointWitness, Seals, Witness};
+use super::predict::Predictions;
 use super::report::{Cause, HoldReport};
 use super::sets::{SetRefs, Sets, set_refs};
 use super::state::AdapterState;
@@ -54,6 +56,7 @@ impl Cache {
         refs: SetRefs<'_>,
         pipeline: &PhysicsPipeline,
     ) -> Result<Held, Error> {
+        self.lock().0.predictions.expect_none()?;
         let quarantined = Quarantined::to_hold(pipeline)?;
         let load = Load::of(refs);
         // A thread that waits for others may run any job of their pool, so it must have no lock.
@@ -71,6 +74,17 @@ impl Cache {
         held: &'a Held,
     ) -> Result<Staged<'a>, Error> {
         take::stage(sets, self.state_mut(), held)
+    }
+
+    pub(super) fn narrow(&mut self, world: &mut PhysicsWorld, focus: &Focus, ticks: Range<Tick>) {
+        let state = self.state_mut();
+        state.tracker.before_lull(set_refs!(world));
+        state.engine_caches.note(Access::Bodies);
+        state.predictions.begin(world, focus, ticks);
+    }
+
+    pub(super) fn with_predictions<T>(&self, read: impl FnOnce(&Predictions) -> T) -> T {
+        read(&self.lock().0.predictions)
     }
 
     /// Prepares `sets` for a borrower who may do anything to them.
@@ -133,7 +147,10 @@ impl Cache {
     ) {
         let state = self.state_mut();
         let known = state.tracker.before_step(set_refs!(sets));
-        state.engine_caches.step(sets, hooks, events);
+        let caches = &mut state.engine_caches;
+        let step =
+            |sets: &mut Sets<'_>, events: &dyn EventHandler| caches.step(sets, hooks, events);
+        state.predictions.around_step(sets, events, step);
         state.tracker.after_step(set_refs!(sets), known);
         state.seconds_stepped += f64::from(sets.integration_parameters.dt);
         if sets.integration_parameters.dt <= 0.0 {

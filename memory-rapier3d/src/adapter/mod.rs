@@ -17,6 +17,7 @@ mod link_joints;
 
 mod engine_caches;
 mod own_steps;
+mod predict;
 mod tracker;
 
 mod state;
@@ -33,6 +34,7 @@ mod world;
 
 pub use cache::Cache;
 pub use diff::{diff, motion_digest};
+pub use predict::Near;
 pub use report::{HoldReport, Reason};
 pub use sets::Sets;
 pub use view::View;

@@ -4,6 +4,7 @@ use memory_core::adapter::{Paged, Pager, Picker};
 
 use super::engine_caches::EngineCaches;
 use super::own_steps::OwnSteps;
+use super::predict::Predictions;
 use super::tick::shapes::Shapes;
 use super::tracker::Tracker;
 
@@ -15,6 +16,7 @@ pub struct AdapterState {
     pub tracker: Tracker,
     pub engine_caches: EngineCaches,
     pub own_steps: OwnSteps,
+    pub predictions: Predictions,
     /// What all its steps add up to. A take leaves it alone.
     pub seconds_stepped: f64,
     pub pager: Pager,

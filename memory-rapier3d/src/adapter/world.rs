@@ -1,8 +1,8 @@
 use std::fmt;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 use std::panic::Location;
 
-use memory_core::{Diff, Error, Held, Memory, Row, Staged, codec};
+use memory_core::{Diff, Error, Focus, Held, Memory, Row, Staged, Tick, codec};
 
 use super::cache::Cache;
 use super::decode::decode;
@@ -140,6 +140,25 @@ impl World {
         self.cache.last_hold()
     }
 
+    /// Whether the world is a [prediction](Memory::narrow) that leaves this body out. It then
+    /// stands still where the exact world has it, so the rules can skip their own work on it.
+    ///
+    /// Rays and shapes still hit it. It ignores pushes, and joins the prediction if a body in
+    /// that touches it, or if it is given another pose, type, collider or joint.
+    pub fn is_left_out(&self, handle: RigidBodyHandle) -> bool {
+        let refs = set_refs!(self.physics);
+        (self.cache).with_predictions(|predictions| predictions.is_left_out(refs, handle))
+    }
+
+    /// Where to draw the body. That is its position, unless it has just entered or left a
+    /// [prediction](Memory::narrow): it then glides from the one time to the other.
+    ///
+    /// Game logic must read the body's own position.
+    pub fn pose(&self, handle: RigidBodyHandle) -> Option<Pose> {
+        let refs = set_refs!(self.physics);
+        (self.cache).with_predictions(|predictions| predictions.pose(refs, handle))
+    }
+
     /// The body, to change it.
     pub fn body_mut(&mut self, handle: RigidBodyHandle) -> Option<&mut RigidBody> {
         self.edited(Access::Bodies).bodies.get_mut(handle)
@@ -228,7 +247,9 @@ impl World {
 
     /// Wakes a body and its island.
     pub fn wake_up(&mut self, handle: RigidBodyHandle, strong: bool) {
-        self.edited(Access::Listed).wake_up(handle, strong);
+        if !self.is_left_out(handle) {
+            self.edited(Access::Listed).wake_up(handle, strong);
+        }
     }
 
     /// Ties two bodies with an impulse joint.
@@ -307,6 +328,10 @@ impl Memory for World {
     fn motion_of(&self, held: &Held) -> Result<u128, Error> {
         held.expect_kind(KIND)?;
         motion_digest(held)
+    }
+
+    fn narrow(&mut self, focus: &Focus, ticks: Range<Tick>) {
+        self.cache.narrow(&mut self.physics, focus, ticks);
     }
 }
 

@@ -17,6 +17,7 @@ macro_rules! dimension {
             mod joints;
             mod laws;
             mod loans;
+            mod narrow;
             mod portable;
             mod quarantine;
             mod random;

@@ -1,10 +1,12 @@
 //! How one field is held: as a memory, or as a serde value.
 
+use std::ops::Range;
+
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::state::kind::Kind;
 use crate::state::{flat, plain};
-use crate::{Diff, Error, Held, Memory, Staged};
+use crate::{Diff, Error, Focus, Held, Memory, Staged, Tick};
 
 /// The row of a field.
 #[derive(Clone, Copy)]
@@ -24,6 +26,7 @@ pub struct Way<T> {
     pub(super) stage_flat: for<'a> fn(&'a mut T, Kind<'_>, &mut &[u8]) -> Result<Staged<'a>, Error>,
     pub(super) diff: fn(&T, Kind<'_>, &Held, &Held) -> Result<Diff, Error>,
     pub(super) motion_of: fn(&T, &Held) -> Result<u128, Error>,
+    pub narrow: fn(&mut T, &Focus, Range<Tick>),
 }
 
 impl<T: Memory> Way<T> {
@@ -37,6 +40,7 @@ impl<T: Memory> Way<T> {
             stage_flat: |memory, _, flat| memory.__stage_flat(flat),
             diff: |memory, _, left, right| memory.diff(left, right),
             motion_of: T::motion_of,
+            narrow: T::narrow,
         }
     }
 }
@@ -52,6 +56,7 @@ impl<T: Serialize + DeserializeOwned + 'static> Way<T> {
             stage_flat: flat::stage_next,
             diff: |_, kind, left, right| plain::diff::<T>(left, right, kind),
             motion_of: |_, held| Ok(held.digest()),
+            narrow: |_, _, _| {},
         }
     }
 }

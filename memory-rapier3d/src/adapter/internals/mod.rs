@@ -18,6 +18,7 @@ pub mod solver;
 pub mod broad_phase;
 pub mod dispatcher;
 pub mod edits;
+pub mod lull;
 mod mirror;
 pub mod quarantine;
 

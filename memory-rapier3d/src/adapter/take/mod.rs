@@ -72,6 +72,7 @@ pub fn stage<'a>(
         && has_same_joints(state.previous.as_ref(), &source.tick);
 
     Ok(Staged::new(move || {
+        state.predictions.end(set_refs!(sets));
         state.engine_caches.before_take(&mut sets, keeps_joints);
         let live_joints =
             keeps_joints.then(|| ImpulseJointSet::fields().without_lists(sets.impulse_joints));

@@ -229,6 +229,13 @@ impl Tracker {
         (self.is_marked, self.was_lent) = (true, false);
     }
 
+    /// Call it before bodies that are awake are put to sleep by hand. That writes no more than a
+    /// step in which they fall asleep.
+    pub fn before_lull(&mut self, refs: SetRefs<'_>) {
+        self.mark(refs);
+        self.edit();
+    }
+
     /// Forgets everything until [`after_step`](Self::after_step), in case a hook panics.
     pub fn before_step(&mut self, refs: SetRefs<'_>) -> Coverage {
         self.steps = self.steps.saturating_add(1);

@@ -29,6 +29,7 @@ impl Structs for RigidBodySet {}
 impl Structs for ColliderSet {}
 impl Structs for ImpulseJointSet {}
 impl Structs for MultibodyJointSet {}
+impl Structs for RigidBody {}
 
 /// One that changes only through `&mut`, so that a copy behind `&` cannot free or change what the
 /// two share.

@@ -121,6 +121,17 @@ impl<E: Clone + PartialEq> Effects<E> {
         emitted: impl IntoIterator<Item = E>,
         key: impl FnMut(&E) -> K,
     ) {
+        self.record_run(tick, emitted, key, true);
+    }
+
+    /// A run that is not whole may have left out what made an effect, and so cancels none.
+    pub(crate) fn record_run<K: Ord>(
+        &mut self,
+        tick: Tick,
+        emitted: impl IntoIterator<Item = E>,
+        key: impl FnMut(&E) -> K,
+        is_whole: bool,
+    ) {
         if tick < self.final_before {
             return;
         }
@@ -140,8 +151,12 @@ impl<E: Clone + PartialEq> Effects<E> {
                 (EffectId(self.next_id - 1), value)
             })
         });
-        let now: Vec<_> = now.collect();
-        self.report(tick, EffectStatus::Cancelled, before.into_iter().flatten());
+        let mut now: Vec<_> = now.collect();
+        let gone = before.into_iter().flatten();
+        match is_whole {
+            true => self.report(tick, EffectStatus::Cancelled, gone),
+            false => now.extend(gone),
+        }
         self.report(tick, EffectStatus::Predicted, new);
         if !now.is_empty() {
             self.open.insert(tick, now);

@@ -34,7 +34,7 @@ pub use ggrs_bridge::{GgrsBridge, GgrsOptions, GgrsSession};
 pub use ids::{MessageId, Participant};
 pub use input::{InputLoop, InputOptions, InputRules};
 pub use memory_core::{
-    self, Checksum, Desync, Diff, Difference, Error as MemoryError, Held, History, Memory,
+    self, Checksum, Desync, Diff, Difference, Error as MemoryError, Focus, Held, History, Memory,
     NeverIterated, Row, Rows, Staged, Tick, Value, conformance, load_game, portable, replay,
     save_game,
 };

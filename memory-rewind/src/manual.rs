@@ -3,5 +3,8 @@
 #[doc = concat!(include_str!("../docs/links.md"), include_str!("../docs/ggrs.md"))]
 pub mod ggrs {}
 
+#[doc = concat!(include_str!("../docs/links.md"), include_str!("../docs/prediction.md"))]
+pub mod prediction {}
+
 #[doc = concat!(include_str!("../docs/links.md"), include_str!("../docs/recording.md"))]
 pub mod recording {}

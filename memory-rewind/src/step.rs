@@ -5,6 +5,7 @@ use crate::Tick;
 pub struct Step<E> {
     pub(crate) tick: Tick,
     pub(crate) replay: bool,
+    pub(crate) is_prediction: bool,
     pub(crate) emitted: Vec<E>,
 }
 
@@ -13,7 +14,15 @@ impl<E> Step<E> {
         Self {
             tick,
             replay,
+            is_prediction: false,
             emitted: Vec::new(),
+        }
+    }
+
+    pub(crate) fn predicted(tick: Tick, replay: bool) -> Self {
+        Self {
+            is_prediction: true,
+            ..Self::new(tick, replay)
         }
     }
 
@@ -25,6 +34,12 @@ impl<E> Step<E> {
     /// Whether this tick has run before. The world must not depend on the answer.
     pub fn is_replay(&self) -> bool {
         self.replay
+    }
+
+    /// Whether this run is a [prediction](crate::manual::prediction), which is thrown away. The
+    /// rules may then skip work that is far from the player: the tick will run again, whole.
+    pub fn is_prediction(&self) -> bool {
+        self.is_prediction
     }
 
     /// Emits a sound, a burst of particles or the like. Call it on every run of the tick: the

@@ -89,6 +89,14 @@ impl<I> Tape<I> {
         }
     }
 
+    /// Notes that the world stands at `tick` for good. What ran from there on will run again.
+    pub fn stand_before(&mut self, tick: Tick, held: Held) {
+        if !self.jumps.contains(&tick) {
+            self.ended(tick, || Some(held));
+        }
+        self.drop_from(tick);
+    }
+
     /// Notes that `tick` does not begin as the step before it [ended](Self::ended).
     pub fn jump(&mut self, tick: Tick) {
         self.jumps.insert(tick.max(self.final_before));

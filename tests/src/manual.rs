@@ -36,6 +36,9 @@ mod rewind {}
 #[doc = include_str!("../../memory-rewind/docs/ggrs.md")]
 mod ggrs {}
 
+#[doc = include_str!("../../memory-rewind/docs/prediction.md")]
+mod prediction {}
+
 #[doc = include_str!("../../memory-rewind/docs/recording.md")]
 mod recording {}
 

@@ -37,6 +37,7 @@ impl<R: InputRules> InputLoop<R> {
         }
 
         self.end_loan()?;
+        self.drop_prediction();
         let (before, pending) = (self.past.held(tick).cloned(), self.past.pending);
         // A present that cannot be held is reached by a replay. The correction may be its cure.
         let present = pending.is_none().then(|| self.present().ok()).flatten();
@@ -61,9 +62,7 @@ impl<R: InputRules> InputLoop<R> {
             (self.past.pending, self.undo) = (pending, present);
             return self.settle();
         }
-        self.replay_to(self.next)?;
-        self.past.pending = None;
-        Ok(())
+        self.go_on(self.exact_end(self.next), self.next)
     }
 
     /// Skips ahead to `tick`, for a client that has fallen behind its server. It settles, and lets
@@ -94,7 +93,7 @@ impl<R: InputRules> InputLoop<R> {
         &mut self,
         correct: impl FnOnce(&mut R::World) -> Result<(), MemoryError>,
     ) -> Result<Held, Error> {
-        self.settle()?;
+        self.settle_through(self.next)?;
         let before = self.world.hold()?;
         self.past.tape.ended(self.next, || Some(before.clone()));
         self.undo = Some(before.clone());

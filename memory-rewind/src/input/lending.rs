@@ -10,11 +10,13 @@ impl<R: InputRules> InputLoop<R> {
     /// that runs the world takes the change back and fails with [`Error::Untracked`]: make it with
     /// [`reconcile`](Self::reconcile). While the window is empty, as before the first advance,
     /// any change stands. The check costs one more hold for each advance that follows this call.
+    /// A loop with a [focus](Self::set_focus) may not be able to check: its next prediction then
+    /// undoes such a change without an error.
     pub fn world_untracked(&mut self) -> &mut R::World {
         if self.lent.is_none() && !self.is_replaying() {
             // A world that cannot be held says so at the next advance.
             self.lent = self.present().ok();
-            if self.past.pending.is_none() {
+            if self.past.pending.is_none() && self.prediction.is_none() {
                 self.past.tape.ended(self.next, || self.lent.clone());
             }
         }
@@ -39,6 +41,7 @@ impl<R: InputRules> InputLoop<R> {
             return Ok(after.ok());
         }
         self.undo = Some(before.clone());
+        self.drop_prediction();
         self.lent = None;
         let diff = self.world.diff(&before, &after?);
         self.settle()?;

@@ -7,6 +7,7 @@ mod track;
 // Its methods, by topic.
 mod correcting;
 mod lending;
+mod predicting;
 mod recording;
 mod running;
 
@@ -16,7 +17,7 @@ use std::fmt;
 pub use rules::{InputOptions, InputRules};
 
 use crate::past::Past;
-use crate::{Counts, Effect, Error, Held, MemoryError, Participant, Tick};
+use crate::{Counts, Effect, Error, Focus, Held, MemoryError, Participant, Tick};
 use log::InputLog;
 use time_step::TimeStepCheck;
 
@@ -53,6 +54,14 @@ pub struct InputLoop<R: InputRules> {
     next: Tick,
     /// The tick at which the world stands: `next`, except in a replay.
     at: Tick,
+    focus: Option<Focus>,
+    prediction: Option<Prediction>,
+}
+
+/// What the world is while the last ticks have run without being held.
+struct Prediction {
+    /// The first of them, which is held.
+    from: Tick,
 }
 
 impl<R: InputRules> InputLoop<R> {
@@ -82,6 +91,8 @@ impl<R: InputRules> InputLoop<R> {
             time_step: TimeStepCheck::default(),
             next: first,
             at: first,
+            focus: None,
+            prediction: None,
         })
     }
 
@@ -146,7 +157,7 @@ impl<R: InputRules> InputLoop<R> {
     }
 
     /// The world as `tick` began. It is absent once the tick is gone, and while a pending rewind
-    /// is about to replace it.
+    /// is about to replace it. With a [focus](Self::set_focus), so is a tick that follows a guess.
     #[doc(alias("snapshot", "save"))]
     pub fn held(&self, tick: Tick) -> Option<&Held> {
         self.past.held(tick)
@@ -233,8 +244,12 @@ impl<R: InputRules> InputLoop<R> {
         (&self.world, &mut self.rules)
     }
 
-    /// Ends the loop.
-    pub fn into_parts(self) -> (R::World, R) {
+    /// Ends the loop. Ticks that were only predicted run whole first.
+    pub fn into_parts(mut self) -> (R::World, R) {
+        if self.focus.take().is_some() || self.prediction.is_some() {
+            // A world that fails here fails the same way at its owner's next hold or take.
+            _ = self.settle();
+        }
         (self.world, self.rules)
     }
 

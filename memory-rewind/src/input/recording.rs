@@ -47,7 +47,7 @@ impl<R: InputRules> InputLoop<R> {
     fn with_tape<T>(&mut self, work: impl FnOnce(&mut Tape<Inputs<R>>, Present<'_>) -> T) -> T {
         let hold = || self.undo.clone().map_or_else(|| self.world.hold(), Ok);
         let present: Present<'_> = Some((self.next, &hold));
-        let is_settled = self.past.pending.is_none();
+        let is_settled = self.past.pending.is_none() && self.prediction.is_none();
         work(&mut self.past.tape, present.filter(|_| is_settled))
     }
 }

@@ -8,15 +8,22 @@ impl<R: InputRules> InputLoop<R> {
     /// [next](Self::next_tick).
     pub fn advance(&mut self, tick: Tick) -> Result<(), Error> {
         self.expect_unstepped(tick, self.next)?;
-        let held = self.end_loan()?.filter(|_| self.past.pending.is_none());
-        self.settle()?;
+        let is_present = self.past.pending.is_none() && self.prediction.is_none();
+        let held = self.end_loan()?.filter(|_| is_present);
+        let exact = self.exact_end(tick + 1);
+        // The first tick is never a prediction, so that its time step is checked.
+        if exact <= tick && tick > self.options.first_tick {
+            self.reach(exact, tick + 1)?;
+            self.move_window();
+            return Ok(());
+        }
+        self.reach(tick, tick)?;
         let held = held.map_or_else(|| self.world.hold(), Ok)?;
         self.undo = Some(held.clone());
         self.step();
         self.undo = None;
         self.past.history.insert(tick, held.clone());
-        self.next += 1;
-        self.forget_before(self.past.earliest(self.next));
+        self.move_window();
         if self.options.check_dt {
             self.time_step
                 .after_tick(&held, &self.world, self.options.dt)?;
@@ -27,13 +34,21 @@ impl<R: InputRules> InputLoop<R> {
         Ok(())
     }
 
+    fn move_window(&mut self) {
+        self.next += 1;
+        let first = self.next.saturating_sub(self.options.depth as u64);
+        self.forget_before(self.past.earliest(self.next).max(first));
+    }
+
     /// Carries out the pending rewind, if there is one, and replays to the present.
     pub fn settle(&mut self) -> Result<(), Error> {
+        self.settle_through(0)
+    }
+
+    /// As [`settle`](Self::settle), but it predicts no tick before `exact`.
+    pub(super) fn settle_through(&mut self, exact: Tick) -> Result<(), Error> {
         self.end_loan()?;
-        self.go_back()?;
-        self.replay_to(self.next)?;
-        self.past.pending = None;
-        Ok(())
+        self.reach(self.exact_end(self.next).max(exact), self.next)
     }
 
     /// Goes back to `tick`, or to an earlier pending rewind, and replays to the present.
@@ -53,28 +68,34 @@ impl<R: InputRules> InputLoop<R> {
     /// the tick after the [confirmed](Self::confirmed) one, and a client with a tick that it has
     /// reconciled. Ticks that have not been stepped stay open.
     pub fn finalize_before(&mut self, tick: Tick) -> Result<(), Error> {
-        self.settle()?;
         let tick = tick.min(self.next);
+        self.settle_through(tick)?;
         self.forget_before(tick);
         self.log.confirm_before(tick);
         Ok(())
     }
 
     fn step(&mut self) {
+        self.run(Step::new(self.at, self.is_replaying()));
+    }
+
+    pub(super) fn run(&mut self, mut step: Step<R::Effect>) {
         let tick = self.at;
         let inputs = self.inputs_of(tick);
-        let mut step = Step::new(tick, self.is_replaying());
         self.rules
             .step(&mut self.world, self.options.dt, &inputs, &mut step);
         let key = |effect: &_| self.rules.effect_key(effect);
         self.past.record(&mut step, key);
-        let held = self.undo.as_ref().or(self.past.history.get(tick));
-        self.past.tape.ran(tick, held, || inputs.clone());
+        if !step.is_prediction {
+            let held = self.undo.as_ref().or(self.past.history.get(tick));
+            self.past.tape.ran(tick, held, || inputs.clone());
+        }
         self.used.insert(tick, inputs);
         self.at += 1;
     }
 
     pub(super) fn go_back(&mut self) -> Result<(), Error> {
+        self.drop_prediction();
         if let Some(tick) = self.past.pending {
             self.past.history.take(tick, &mut self.world)?;
             self.past.counts.rewinds += 1;

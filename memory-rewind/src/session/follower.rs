@@ -5,13 +5,14 @@ use std::ops::Range;
 
 use serde::de::DeserializeOwned;
 
+use super::mistakes::Mistakes;
 use super::options::SessionOptions;
 use super::report::Repair;
 use super::wire::{self, Complaint, Frame, Greeting, Kind};
 use crate::parting::Parting;
 use crate::portable::{Header, ReadOptions};
 use crate::{
-    Checksum, Desync, Entry, Error, Event, Held, MemoryError, MessageId, Tick, Timeline,
+    Checksum, Desync, Entry, Error, Event, Focus, Held, MemoryError, MessageId, Tick, Timeline,
     TimelineRules, Welcome,
 };
 
@@ -23,6 +24,10 @@ pub struct Greeted {
 
 pub struct Follower<R: TimelineRules> {
     pub timeline: Timeline<R>,
+    pub focus: Option<Focus>,
+    mistakes: Mistakes,
+    /// What `heard` was at the last run.
+    followed: Tick,
     level: Held,
     /// The tick of the greeting, and its game.
     start: Tick,
@@ -52,6 +57,9 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
     pub fn new(timeline: Timeline<R>, level: Held) -> Self {
         Self {
             timeline,
+            focus: None,
+            mistakes: Mistakes::default(),
+            followed: 0,
             level,
             start: 0,
             game: 0,
@@ -202,24 +210,53 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
         // The host will never answer these on the ticks that were predicted for them.
         let settled = self.settled;
         self.timeline.drop_waiting(|message| message.tick < settled);
-        if !self.timeline.is_adrift() {
-            self.timeline.settle()?;
+        let present = self.timeline.furthest();
+        let end = end.min(present + steps).max(present);
+        let exact_end = self.plan(end);
+        if self.timeline.is_adrift() {
+            self.check();
+            return Ok(());
         }
+        let timeline = &self.timeline;
+        if !timeline.is_predicting() || timeline.is_mistaken() || timeline.exact_tick() < exact_end
+        {
+            self.timeline.run_exact(exact_end.min(present))?;
+        }
+        // What was on screen is reached again, whatever else is wrong.
+        let reach = |this: &Self| match this.wrong {
+            None => end.min(this.horizon + depth).max(present),
+            Some(_) => present,
+        };
         self.check();
-        for _ in 0..steps {
-            if self.wrong.is_some() || self.timeline.tick() >= end.min(self.horizon + depth) {
-                break;
-            }
-            self.timeline.set_clock(self.timeline.tick());
-            self.timeline.move_clock()?;
+        while self.timeline.exact_tick() < exact_end.min(reach(self)) {
+            self.timeline.run_exact(self.timeline.exact_tick() + 1)?;
             self.check();
         }
-        Ok(())
+        self.timeline.predict_to(reach(self), self.focus.as_ref())
+    }
+
+    /// The tick before which a run up to `end` holds its ticks. It predicts the others.
+    fn plan(&mut self, end: Tick) -> Tick {
+        let timeline = &self.timeline;
+        let (is_predicting, is_mistaken) = (timeline.is_predicting(), timeline.is_mistaken());
+        if std::mem::replace(&mut self.followed, self.heard) != self.heard || is_mistaken {
+            self.mistakes.note(is_mistaken);
+        }
+        let is_busy = self.mistakes.favour_predicting(is_predicting, is_mistaken);
+        if self.focus.is_none() && !is_busy {
+            return end;
+        }
+        // A whole prediction that is still right can go on, until a tick must be final.
+        let can_wait = self.focus.is_none() && !is_mistaken && !self.is_outdated;
+        match can_wait && self.settled < timeline.exact_tick() {
+            true => timeline.exact_tick(),
+            false => self.heard.max(self.settled).min(end),
+        }
     }
 
     /// Compares the final ticks that have run, and lets go of those that agree.
     fn check(&mut self) {
-        let present = self.timeline.tick();
+        let present = self.timeline.exact_tick();
         if self.timeline.is_adrift() {
             self.wrong = Some((present, None));
             return;

@@ -19,8 +19,10 @@ mod seat;
 mod upload;
 
 // The guest.
+mod delay;
 mod follower;
 mod guest;
+mod mistakes;
 mod outbox;
 mod pace;
 mod ticket;

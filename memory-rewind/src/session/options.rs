@@ -12,6 +12,8 @@ pub struct SessionOptions {
     pub(super) first_tick: Tick,
     pub(super) budget: u32,
     pub(super) depth: u32,
+    pub(super) input_delay: u32,
+    pub(super) max_prediction: u32,
     pub(super) keep: usize,
     pub(super) timeout: u32,
     pub(super) max_guests: usize,
@@ -41,6 +43,8 @@ impl SessionOptions {
             first_tick: 0,
             budget: 8,
             depth: 96,
+            input_delay: 0,
+            max_prediction: u32::MAX,
             keep: 64,
             timeout: 600,
             max_guests: 64,
@@ -61,6 +65,12 @@ impl SessionOptions {
         /// How many ticks a guest may run past the last final one. It must be above `cutoff`, and
         /// a guest whose round trip needs more [ends](super::Parting::Depth). 96 by default.
         depth: u32,
+        /// By how many ticks a guest's own messages are delayed. Each is one less to
+        /// [predict](crate::manual::prediction#input-delay). At most `depth`, and 0 by default.
+        input_delay: u32,
+        /// The most ticks that a guest runs past the host's journal. Where its round trip needs
+        /// more, its delay grows by itself. By default there is no limit but `depth`.
+        max_prediction: u32,
         /// How many final ticks the host keeps, to explain and repair a desync. It should cover a
         /// round trip. 64 by default.
         keep: usize,
@@ -90,6 +100,8 @@ impl SessionOptions {
         Error::require(first < 1 << 61, "first_tick", "under 2^61", first)?;
         Error::require(self.budget >= 2, "budget", "at least 2", self.budget)?;
         Error::require(self.depth > cutoff, "depth", "above `cutoff`", self.depth)?;
+        let delay = self.input_delay;
+        Error::require(delay <= self.depth, "input_delay", "at most `depth`", delay)?;
         Error::require(message <= 1 << 16, "max_message", "at most 65,536", message)?;
         for (name, value) in [
             ("keep", self.keep),

@@ -89,6 +89,9 @@ pub struct Repair {
 pub struct Figures {
     /// The recent round trip, in ticks. It includes the wait for each side's next advance.
     pub round_trip: f32,
+    /// On a guest, the ticks from a [`send`](super::Guest::send) until its message is answered in
+    /// the world that is drawn.
+    pub input_delay: u64,
     /// The bytes of the packets that this side made.
     pub bytes_sent: u64,
     /// The bytes of those that it was given.

@@ -169,6 +169,7 @@ impl<R: TimelineRules> Timeline<R> {
         welcome: WelcomeOf<R>,
         sure: Tick,
     ) -> Result<(), Error> {
+        self.end_prediction()?;
         let stale = self.past.pending.filter(|tick| *tick < sure);
         if stale.is_some_and(|tick| self.held(tick).is_some_and(Held::has_locals)) {
             self.replay_to(self.tick)?;

@@ -12,7 +12,7 @@ impl<R: TimelineRules> Timeline<R> {
     /// joins again; a session sends its guests the world anew. A copy that edits what its own world
     /// shares is adrift too. A guest that has joined refuses it.
     pub fn world_mut(&mut self) -> Result<&mut R::World, Error> {
-        if self.options.copy && !self.past.history.is_empty() {
+        if self.options.copy && (!self.past.history.is_empty() || self.prediction.is_some()) {
             // It would make the guest's predictions final.
             self.expect_no_session("world_mut")?;
         }
@@ -39,9 +39,10 @@ impl<R: TimelineRules> Timeline<R> {
     ///
     /// If the game changes anything else, the next call that runs the world undoes that, and fails
     /// with [`Error::Untracked`]. The check costs one more hold in each tick that has this call.
+    /// A guest with a focus cannot check: its next prediction undoes such a change without an error.
     pub fn world_untracked(&mut self) -> &mut R::World {
         self.end_edit();
-        if self.loan.is_none() && !self.torn {
+        if self.loan.is_none() && (!self.torn || self.prediction.is_some()) {
             let held = self.unchanged.take().or_else(|| self.world.hold().ok());
             if self.begun.is_none() && self.past.pending.is_none() {
                 self.past.tape.ended(self.tick, || held.clone());
@@ -76,7 +77,7 @@ impl<R: TimelineRules> Timeline<R> {
             Ok(()) => self.unchanged = Some(after),
             Err(_) => {
                 self.take(&before.without_locals())?;
-                self.torn = false;
+                self.torn = self.prediction.is_some();
             }
         }
         self.loan = None;

@@ -11,6 +11,7 @@ mod copies;
 mod lending;
 mod locals;
 mod posting;
+mod predicting;
 mod recording;
 mod running;
 mod saving;
@@ -22,7 +23,7 @@ pub use message::{Entry, Event, Landing, Stamped, Welcome};
 pub use rules::{TimelineOptions, TimelineRules};
 
 use crate::past::Past;
-use crate::{Counts, Effect, Error, Held, MessageId, Step, Tick};
+use crate::{Counts, Effect, Error, Focus, Held, MessageId, Step, Tick};
 use agenda::Agenda;
 use journal::Journal;
 use posted::PostedIds;
@@ -52,16 +53,17 @@ pub struct Timeline<R: TimelineRules> {
     posted: PostedIds,
     clock: Tick,
     horizon: Option<Tick>,
-    /// The tick at which the world stands.
+    /// The tick at which the world stands, or from which it is predicted.
     tick: Tick,
-    /// The furthest that `tick` has been.
+    prediction: Option<Prediction>,
+    /// The furthest that the world has been.
     stood: Tick,
     /// The world before any of the changes of `tick`, if that has begun and was held.
     beginning: Option<Held>,
     /// How far `tick` has got, if it has begun.
     begun: Option<BegunTick<R::Effect>>,
     /// Set while the game's code works on the world. If it is set between calls, that code
-    /// panicked, and the world may be anything.
+    /// panicked or made a prediction, and the world may be anything.
     torn: bool,
     /// The effects of changes that [`Self::world_mut`] made a part of their tick's beginning.
     /// Those changes do not run again, so their effects are carried over to each run.
@@ -78,6 +80,14 @@ pub struct Timeline<R: TimelineRules> {
     loads: u64,
     /// The waiting messages that a session's host has dropped, until it asks.
     dropped: Vec<MessageId>,
+}
+
+struct Prediction {
+    /// The tick at which the world stands.
+    reached: Tick,
+    /// Whether it would come out the same again.
+    is_current: bool,
+    focus: Option<Focus>,
 }
 
 enum Loan {
@@ -112,6 +122,7 @@ impl<R: TimelineRules> Timeline<R> {
             clock: first,
             horizon: None,
             tick: first,
+            prediction: None,
             stood: first,
             beginning: None,
             begun: None,
@@ -129,7 +140,9 @@ impl<R: TimelineRules> Timeline<R> {
 
     /// The current tick: the one at whose beginning the world stands.
     pub fn tick(&self) -> Tick {
-        self.tick
+        self.prediction
+            .as_ref()
+            .map_or(self.tick, |own| own.reached)
     }
 
     /// Where the world would stand if it had never gone back.
@@ -166,11 +179,12 @@ impl<R: TimelineRules> Timeline<R> {
 
     /// Whether the world has gone back, and does not yet stand where it stood.
     pub fn is_replaying(&self) -> bool {
-        self.tick < self.stood
+        self.tick() < self.stood
     }
 
     /// The world as `tick` began, before its changes. It is absent once the tick has left the
-    /// history, and while a rewind is about to replace it.
+    /// history, while a rewind is about to replace it, and for a tick that a guest has only
+    /// [predicted](crate::manual::prediction).
     #[doc(alias("snapshot", "save"))]
     pub fn held(&self, tick: Tick) -> Option<&Held> {
         self.past.held(tick)
@@ -242,6 +256,9 @@ impl<R: TimelineRules> Timeline<R> {
         if tick < self.tick {
             self.past.invalidate(tick);
         }
+        if let Some(prediction) = &mut self.prediction {
+            prediction.is_current &= tick >= prediction.reached;
+        }
     }
 }
 
@@ -249,7 +266,7 @@ impl<R: TimelineRules> fmt::Debug for Timeline<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Timeline")
             .field("clock", &self.clock)
-            .field("tick", &self.tick)
+            .field("tick", &self.tick())
             .field("oldest", &self.oldest())
             .field("counts", &self.past.counts)
             .finish_non_exhaustive()

@@ -44,6 +44,9 @@ impl<R: TimelineRules> Timeline<R> {
     /// Goes back if something came late, and replays to where the world stood, in either mode.
     /// The clock does not move.
     pub fn settle(&mut self) -> Result<(), Error> {
+        if let Some(prediction) = &self.prediction {
+            return self.predict_to(self.stood, prediction.focus.clone().as_ref());
+        }
         self.replay_to(self.stood)?;
         self.forget_the_gone();
         Ok(())
@@ -76,13 +79,16 @@ impl<R: TimelineRules> Timeline<R> {
             }
             None => return Ok(()),
         };
-        if !self.torn {
-            self.rules.going_back(&self.world, self.tick, tick);
+        let is_predicted = self.prediction.is_some();
+        if !self.torn || is_predicted {
+            self.rules.going_back(&self.world, self.tick(), tick);
         }
+        // A take that panics may leave anything.
+        (self.prediction.iter_mut()).for_each(|prediction| prediction.is_current = false);
         self.take(&held)?;
+        self.past.counts.rewinds += u64::from(self.past.pending.is_some() || is_predicted);
         // The current tick stays out of the history, where it would push out the oldest.
         if self.past.pending.is_some() {
-            self.past.counts.rewinds += 1;
             self.past.history.insert(tick, held.clone());
         }
         self.stand_at(tick, held);
@@ -105,7 +111,7 @@ impl<R: TimelineRules> Timeline<R> {
 
     /// Follows the world, which has just taken `held`.
     pub(super) fn stand_at(&mut self, tick: Tick, held: Held) {
-        self.tick = tick;
+        (self.tick, self.prediction) = (tick, None);
         self.past.pending = None;
         self.beginning = Some(held.clone());
         self.begun = Some(self.nothing_done());

@@ -17,6 +17,7 @@ mod input;
 mod journal;
 mod locals;
 mod panics;
+mod predicting;
 mod presence;
 mod received;
 mod recorders;

@@ -42,6 +42,8 @@ pub struct Rules {
     /// The sum after the last run of each tick.
     pub sums: BTreeMap<Tick, u64>,
     pub steps: u64,
+    /// How many of them were predictions.
+    pub predicted: u64,
     /// The steps that go wrong on this side.
     pub faults: std::ops::Range<Tick>,
 }
@@ -67,6 +69,7 @@ impl TimelineRules for Rules {
         world.sum = mix(world.sum, step.tick()) ^ fault;
         self.sums.insert(step.tick(), world.sum);
         self.steps += 1;
+        self.predicted += u64::from(step.is_prediction());
         world.had[0] += 1;
     }
 }

@@ -14,4 +14,5 @@ mod limits;
 mod messages;
 mod parting;
 mod playing;
+mod predicting;
 mod progress;

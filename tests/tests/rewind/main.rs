@@ -2,6 +2,7 @@
 
 mod ggrs;
 mod input_loop;
+mod prediction;
 mod time_step;
 mod timeline;
 

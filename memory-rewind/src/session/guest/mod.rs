@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use serde::{Serialize, de::DeserializeOwned};
 
+use super::delay::Delay;
 use super::follower::Follower;
 use super::identity::{Identity, level_of};
 use super::options::SessionOptions;
@@ -18,7 +19,7 @@ use super::unread::Unread;
 use super::watch::{Wait, Watch};
 use super::wire::{self, Hello, Message, Up, VERSION};
 use crate::parting::Parting;
-use crate::{Error, Participant, Stamped, Tick, Timeline, TimelineRules};
+use crate::{Error, Focus, Participant, Stamped, Tick, Timeline, TimelineRules};
 
 /// By how many ticks the journal may trail the host's beats, and still count as current.
 const STALE: u64 = 60;
@@ -37,6 +38,7 @@ pub struct Guest<R: TimelineRules> {
     attempts: u64,
     pulse: Pulse,
     pace: Pace,
+    delay: Delay,
     figures: Figures,
     watch: Watch,
     outbox: Outbox<R::Message>,
@@ -63,6 +65,7 @@ where
             attempts: 0,
             pulse: Pulse::default(),
             pace: Pace::default(),
+            delay: Delay::default(),
             figures: Figures::default(),
             watch: Watch::default(),
             outbox: Outbox::new(options.timeout),
@@ -84,16 +87,16 @@ where
         }
     }
 
-    /// Sends a message, and predicts it on the next tick to run. The host answers each message
-    /// once, and in the order in which they were sent, or the message is
+    /// Sends a message, and predicts it on the next tick to run, or after the
+    /// [input delay](SessionOptions::input_delay). The host answers each message once, and in the order in which they were sent, or the message is
     /// [handed back](Self::unanswered).
     ///
     /// It fails with [`Error::NotPlaying`] unless the guest [is playing](Self::is_playing).
     pub fn send(&mut self, message: R::Message) -> Result<(), Error> {
+        let (tick, game) = (self.stamp(), self.follower.game);
         let (Status::Playing, Some(ticket)) = (&self.status, &mut self.ticket) else {
             return Err(self.ended().unwrap_or(Error::NotPlaying));
         };
-        let (tick, game) = (self.follower.timeline.tick(), self.follower.game);
         let content = &self.options.write_message(&message)?;
         let record = record(&Message {
             tick,
@@ -113,6 +116,13 @@ where
         ticket.next.number += 1;
         self.figures.messages += 1;
         Ok(())
+    }
+
+    /// Says what the player is near, from the next advance on, so that the guest predicts only
+    /// that. With `None`, the default, it predicts everything. See
+    /// [Prediction](crate::manual::prediction).
+    pub fn set_focus(&mut self, focus: impl Into<Option<Focus>>) {
+        self.follower.focus = focus.into();
     }
 
     /// Follows what has arrived, runs the world on, and makes the packets.
@@ -229,6 +239,7 @@ where
         let late = self.ticket.as_ref().map_or(0, |ticket| ticket.late);
         Figures {
             round_trip: self.pulse.round_trip,
+            input_delay: self.delay.ticks,
             late: self.figures.late.saturating_add(late),
             unread: self.repairs.lost + self.missed.lost + self.outbox.returned.lost,
             counts: self.timeline().counts(),
@@ -245,6 +256,11 @@ where
     /// to make, such as `advance` and `post`.
     pub fn timeline_mut(&mut self) -> &mut Timeline<R> {
         &mut self.follower.timeline
+    }
+
+    /// The tick that a message is for.
+    fn stamp(&self) -> Tick {
+        self.follower.timeline.furthest() + self.delay.ticks
     }
 
     /// Fails for a guest that hears its host and still gets nowhere.
@@ -268,7 +284,9 @@ where
         let Some(ticket) = self.ticket.as_ref().filter(|ticket| ticket.is_greeted) else {
             return Ok(());
         };
-        let (follower, depth) = (&mut self.follower, self.options.depth.into());
+        let (stamp, options) = (self.stamp(), &self.options);
+        let (follower, delay) = (&mut self.follower, &mut self.delay);
+        let (depth, budget) = (options.depth.into(), options.budget.into());
         let target = self.pace.target(self.pulse.now + 1);
         let is_live = self.pulse.silence() <= NEAR as u64 && follower.heard + STALE >= ticket.clock;
         // Where the round trip is too long for `depth`, as far as that allows is far enough.
@@ -280,20 +298,26 @@ where
             self.watch.note_depth(needed, depth);
         }
         let goal = live_goal.or(target).unwrap_or(ticket.clock);
-        let behind = goal as i64 - (follower.timeline.tick() as i64 + 1);
+        let behind = goal as i64 - (stamp as i64 + 1);
 
         let was_playing = self.status == Status::Playing && behind <= NEAR;
+        let needed = |stamp: Tick| Delay::needed(stamp.saturating_sub(follower.heard), options);
         if follower.complaint().is_some() {
             // It waits for the repair.
         } else if follower.is_outdated {
-            follower.run(self.options.budget.into(), follower.settled, depth)?;
+            follower.run(budget, follower.settled, depth)?;
         } else if was_playing {
-            follower.run(self.pace.steps(behind), Tick::MAX, depth)?;
+            let stamp = stamp + self.pace.steps(behind);
+            // In an outage the stamps wait with the world.
+            let stamp = stamp.min(follower.settled + depth);
+            delay.follow(needed(stamp), budget);
+            follower.run(budget, stamp.saturating_sub(delay.ticks), depth)?;
         } else {
             let end = live_goal.unwrap_or(follower.heard);
-            follower.run(self.options.budget.into(), end, depth)?;
+            delay.ticks = needed(end);
+            follower.run(budget, end.saturating_sub(delay.ticks), depth)?;
         }
-        let behind = goal.saturating_sub(follower.timeline.tick());
+        let behind = goal.saturating_sub(follower.timeline.furthest() + delay.ticks);
         self.status = if follower.awaits_greeting() {
             Status::Loading {
                 received: 0,

@@ -1,0 +1,90 @@
+//! A guest's ticks ahead of the exact ones, which are never held.
+//!
+//! The world counts as torn meanwhile, so whatever runs it next takes the exact tick back first.
+
+use super::{Event, Prediction, Timeline, TimelineRules};
+use crate::{Error, Focus, Memory, Step, Tick};
+
+impl<R: TimelineRules> Timeline<R> {
+    /// The tick up to which the world has run for good, unless something comes late.
+    pub(crate) fn exact_tick(&self) -> Tick {
+        self.tick
+    }
+
+    pub(crate) fn is_predicting(&self) -> bool {
+        self.prediction.is_some()
+    }
+
+    /// Whether a tick has run, for good or not, otherwise than it now would.
+    pub(crate) fn is_mistaken(&self) -> bool {
+        let is_stale = |prediction: &Prediction| !prediction.is_current;
+        self.past.pending.is_some() || self.prediction.as_ref().is_some_and(is_stale)
+    }
+
+    /// Goes back if it must, and runs the ticks before `end`, each whole and held.
+    pub(crate) fn run_exact(&mut self, end: Tick) -> Result<(), Error> {
+        self.replay_to(end)?;
+        self.forget_the_gone();
+        Ok(())
+    }
+
+    /// Predicts the ticks before `end`. A prediction that is still right goes on from where it is.
+    pub(crate) fn predict_to(&mut self, end: Tick, focus: Option<&Focus>) -> Result<(), Error> {
+        if let Err(error) = self.end_loan() {
+            self.prediction
+                .iter_mut()
+                .for_each(|own| own.is_current = false);
+            return Err(error);
+        }
+        if self.is_mistaken() || self.prediction.is_none() {
+            self.replay_to(self.tick)?;
+        }
+        if self.prediction.is_none() && self.tick < end {
+            self.work(|_, _| {})?;
+            self.torn = true;
+            self.prediction = Some(Prediction {
+                reached: self.tick,
+                is_current: false,
+                focus: focus.cloned(),
+            });
+            if let Some(focus) = focus {
+                self.world.narrow(focus, self.tick..end);
+            }
+        }
+        while let Some(prediction) = self.prediction.as_mut().filter(|own| own.reached < end) {
+            // Until the step is over, in case it panics.
+            (prediction.is_current, self.unchanged) = (false, None);
+            let mut step = Step::predicted(prediction.reached, prediction.reached < self.stood);
+            for event in self.agenda.events(step.tick) {
+                let (rules, world) = (&mut self.rules, &mut self.world);
+                match &event {
+                    Event::Change(change) => rules.change(world, change, &mut step),
+                    Event::Message(id, message) => {
+                        rules.answer(world, id.sender, message, &mut step)
+                    }
+                    Event::Edited => {}
+                }
+            }
+            self.rules.step(&mut self.world, &mut step);
+            self.rules.stepped(&self.world, &step);
+            self.past
+                .record(&mut step, |effect| self.rules.effect_key(effect));
+            (prediction.reached, prediction.is_current) = (step.tick + 1, true);
+            self.stood = self.stood.max(prediction.reached);
+        }
+        self.clock = self.clock.max(self.stood);
+        Ok(())
+    }
+
+    /// Takes the exact tick back, and leaves a rewind that is pending for later.
+    pub(super) fn end_prediction(&mut self) -> Result<(), Error> {
+        if self.prediction.is_none() {
+            return Ok(());
+        }
+        self.loan = None;
+        let pending = self.past.pending.take();
+        let result = self.replay_to(self.tick);
+        self.past.pending = pending;
+        result
+    }
+}

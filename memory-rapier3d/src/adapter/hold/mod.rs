@@ -8,13 +8,14 @@ mod verify;
 
 use std::sync::{Arc, OnceLock};
 
-use memory_core::adapter::{Changes, Draft, Filter, Paged, Sheet};
+use memory_core::adapter::{Changes, Draft, Filter, Paged, Section, Sheet};
 use memory_core::{Error, Held};
 
 use self::plans::Colliders;
 use super::internals::broad_phase;
 use super::internals::lists::List;
 use super::internals::quarantine::Quarantined;
+use super::internals::reach::Large;
 use super::internals::records::RefuseCustom;
 use super::report::{HoldReport, Reason};
 use super::sets::SetRefs;
@@ -149,21 +150,15 @@ fn write<F: Filter + Default>(
     }
 
     let clone = (since.is_none()).then(|| clone.or_else(|| Unsorted::of(refs.broad_phase)));
-    match (since.zip(previous), clone.flatten()) {
-        (_, Some(clone)) => tick.give_late(place(List::Pairs), clone),
-        // After two updates the partners no longer tell in which of them a pair met.
-        (Some((since, previous)), _) if matches!(since.updates, Some(0 | 1)) => {
-            let [then, now] = [previous, &tick].map(|tick| held(tick, List::Partners));
-            let old = held(previous, List::Pairs).section();
-            let new = pairs::after_update(&old, then, now, since.frame);
-            tick.give(place(List::Pairs), new);
-        }
-        _ => {
-            let old = held(&tick, List::Pairs).section();
-            let new = pairs::cut(
-                broad_phase::pairs(&mut state.picker, refs.broad_phase),
-                &old,
-            );
+    match clone.flatten() {
+        Some(clone) => tick.give_late(place(List::Pairs), clone),
+        None => {
+            let followed = (since.zip(previous))
+                .and_then(|(since, previous)| follow_pairs(refs, since, [previous, &tick]));
+            let new = followed.unwrap_or_else(|| {
+                let all = broad_phase::pairs(&mut state.picker, refs.broad_phase);
+                pairs::cut(all, &held(&tick, List::Pairs).section())
+            });
             tick.give(place(List::Pairs), new);
         }
     }
@@ -171,4 +166,24 @@ fn write<F: Filter + Default>(
         verify::check(&tick, refs, share)?;
     }
     Ok((tick, encoded))
+}
+
+/// The pairs of the second of the `ticks`, if they follow from those of the first.
+fn follow_pairs(
+    refs: SetRefs<'_>,
+    since: &ChangesSinceHold,
+    ticks: [&Paged; 2],
+) -> Option<Section> {
+    let (updates, old) = (since.updates?, held(ticks[0], List::Pairs));
+    if updates <= 1 {
+        let [then, now] = ticks.map(|tick| held(tick, List::Partners));
+        return Some(pairs::after_update(&old.section(), then, now, since.frame));
+    }
+    let map = BroadPhaseBvh::fields().pair_map(refs.broad_phase)?;
+    Some(pairs::after_updates(
+        &old.section(),
+        map,
+        updates,
+        since.frame,
+    ))
 }

@@ -176,14 +176,8 @@ impl<'a> Ticks<'a> {
 /// Rapier only looks pairs up, and sorts them to serialize them, so their order in the map is free.
 fn write_pairs(map: &mut PairMap, now: &Section, then: &Section) {
     let entry = |pair: &Pair| {
-        let [a, b, c, d, frame] = words(pair);
-        (
-            (
-                ColliderHandle::from_raw_parts(a, b),
-                ColliderHandle::from_raw_parts(c, d),
-            ),
-            frame,
-        )
+        let [key @ .., frame] = words::<5>(pair);
+        (pairs::handles(&key), frame)
     };
     let places = then.unshared(now).map(|(place, _)| place);
     for place in places

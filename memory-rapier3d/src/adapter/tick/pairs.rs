@@ -101,7 +101,41 @@ pub fn cut(mut pairs: &[Pair], old: &Section) -> Section {
 /// into `new`.
 pub fn after_update(pairs: &Section, old: HeldList<'_>, new: HeldList<'_>, frame: u32) -> Section {
     let (came, gone) = compare(old, new);
-    let (mut came, mut gone) = (&came[..], &gone[..]);
+    changed(pairs, &came, &gone, |_| frame)
+}
+
+/// What becomes of `pairs` in so many `updates`, the last of them number `frame`, that led to `map`.
+/// The partners no longer tell in which of them a pair met, but the map does.
+pub fn after_updates(pairs: &Section, map: &PairMap, updates: u32, frame: u32) -> Section {
+    let is_new = |met: &u32| frame.wrapping_sub(*met) < updates;
+    let (mut came, mut stayed) = (Vec::new(), vec![0; pairs.page_count()]);
+    for ((first, second), met) in map {
+        let ((a, b), (c, d)) = (first.into_raw_parts(), second.into_raw_parts());
+        match is_new(met) {
+            true => came.push([a, b, c, d]),
+            false => stayed[place(a)] += 1,
+        }
+    }
+    came.sort_unstable_by_key(rank);
+    let pages = (1..pairs.page_count()).map(|at| (on(pairs.page(at)), stayed[at]));
+    let thinned = pages.filter(|(page, stayed)| page.len() != *stayed);
+    let keys = thinned.flat_map(|(page, _)| page).map(|pair| words(pair));
+    let gone = Vec::from_iter(keys.filter(|key| map.get(&handles(key)).is_none_or(is_new)));
+    changed(pairs, &came, &gone, |key| map[&handles(key)])
+}
+
+pub fn handles([a, b, c, d]: &PairKey) -> (ColliderHandle, ColliderHandle) {
+    let handle = ColliderHandle::from_raw_parts;
+    (handle(*a, *b), handle(*c, *d))
+}
+
+/// `met` gives the number of the update in which a pair came.
+fn changed<'a>(
+    pairs: &Section,
+    mut came: &'a [PairKey],
+    mut gone: &'a [PairKey],
+    met: impl Fn(&PairKey) -> u32,
+) -> Section {
     let [mut total] = words(pairs.page(0).map_or(&[], Page::bytes));
     let (mut count, mut pages) = (pairs.page_count(), Vec::new());
     let first_place = |keys: &[PairKey]| Some(place(keys.first()?[0]));
@@ -112,7 +146,7 @@ pub fn after_update(pairs: &Section, old: HeldList<'_>, new: HeldList<'_>, frame
         });
         pages.extend((count..at).map(|at| (at, Page::new(Vec::new()))));
         let old = on(pairs.page(at));
-        let new = Page::new(merge(old, came, gone, frame));
+        let new = Page::new(merge(old, came, gone, &met));
         total = total - old.len() as u32 + on(Some(&new)).len() as u32;
         pages.push((at, new));
         count = count.max(at + 1);
@@ -132,7 +166,12 @@ pub fn after_update(pairs: &Section, old: HeldList<'_>, new: HeldList<'_>, frame
     pairs.changed(count, pages.into_iter())
 }
 
-fn merge(mut old: &[Pair], came: &[PairKey], gone: &[PairKey], frame: u32) -> Vec<u8> {
+fn merge(
+    mut old: &[Pair],
+    came: &[PairKey],
+    gone: &[PairKey],
+    met: impl Fn(&PairKey) -> u32,
+) -> Vec<u8> {
     let mut bytes =
         Vec::with_capacity((old.len() + came.len()).saturating_sub(gone.len()) * size_of::<Pair>());
     let (mut came, mut gone) = (came.iter().peekable(), gone.iter().peekable());
@@ -141,7 +180,7 @@ fn merge(mut old: &[Pair], came: &[PairKey], gone: &[PairKey], frame: u32) -> Ve
         bytes.extend_from_slice(old.split_off(..before).unwrap_or_default().as_flattened());
         if came.next_if_eq(&key).is_some() {
             key.iter()
-                .chain([&frame])
+                .chain([&met(key)])
                 .for_each(|word| bytes.extend(word.to_le_bytes()));
         } else {
             gone.next();

@@ -15,20 +15,35 @@ use super::pick::UNEXPECTED;
 use super::reach::{Large, number};
 use super::records::{NONE, places};
 use crate::adapter::decode::decode;
-use crate::adapter::decode::raw::{Exchange, Fields, ListTypes};
+use crate::adapter::decode::raw::{Exchange, Fields, ListTypes, Place};
 use crate::rapier::data::Arena;
 use crate::rapier::prelude::*;
 
-/// The private field of a body that is a `T`. Writing it puts the body on no list of edits.
-fn field<T: 'static>(bodies: &mut RigidBodySet, handle: RigidBodyHandle) -> &mut T {
-    static FIELDS: LazyLock<Fields<RigidBody>> =
-        LazyLock::new(|| Fields::find(&ListTypes::default()));
-    let arena = RigidBodySet::fields().get_mut::<Arena<RigidBody>>(bodies);
-    FIELDS.get_mut(&mut arena[handle.0])
+/// The private fields of a body, and of the set.
+struct Private {
+    arena: Place<RigidBodySet, Arena<RigidBody>>,
+    activation: Place<RigidBody, RigidBodyActivation>,
+    changes: Place<RigidBody, RigidBodyChanges>,
+    ids: Place<RigidBody, RigidBodyIds>,
+}
+
+static PRIVATE: LazyLock<Private> = LazyLock::new(|| {
+    let fields = Fields::<RigidBody>::find(&ListTypes::default());
+    Private {
+        arena: RigidBodySet::fields().place(),
+        activation: fields.place(),
+        changes: fields.place(),
+        ids: fields.place(),
+    }
+});
+
+/// Writing the body this way puts it on no list of edits.
+fn unlisted(bodies: &mut RigidBodySet, handle: RigidBodyHandle) -> &mut RigidBody {
+    &mut PRIVATE.arena.get_mut(bodies)[handle.0]
 }
 
 fn mark_asleep(bodies: &mut RigidBodySet, handle: RigidBodyHandle) {
-    let activation = field::<RigidBodyActivation>(bodies, handle);
+    let activation = PRIVATE.activation.get_mut(unlisted(bodies, handle));
     activation.sleeping = true;
     activation.time_since_can_sleep = activation.time_until_sleep;
 }
@@ -36,7 +51,7 @@ fn mark_asleep(bodies: &mut RigidBodySet, handle: RigidBodyHandle) {
 fn set_group(picker: &mut Picker, bodies: &mut RigidBodySet, body: RigidBodyHandle, to: [u32; 2]) {
     let ids = [to, places(picker, &bodies[body])[1]].map(|place| place.map(u32::to_le_bytes));
     let ids = codec::decode(ids.as_flattened().as_flattened());
-    *field::<RigidBodyIds>(bodies, body) = ids.expect(UNEXPECTED);
+    *PRIVATE.ids.get_mut(unlisted(bodies, body)) = ids.expect(UNEXPECTED);
 }
 
 /// Overwrites the items of `list` with these ascending `numbers` by the first of the `count` in
@@ -130,29 +145,42 @@ pub fn lull(
 
 /// Whether all that was done to a body since the last step was to push it, wake it, or set what
 /// Rapier reads anew in each step.
-pub fn is_only_pushed(bodies: &mut RigidBodySet, body: RigidBodyHandle) -> bool {
+fn is_only_pushed(bodies: &mut RigidBodySet, body: RigidBodyHandle) -> bool {
     let harmless = RigidBodyChanges::IN_MODIFIED_SET | RigidBodyChanges::SLEEP;
-    bodies.contains(body) && harmless.contains(*field::<RigidBodyChanges>(bodies, body))
+    bodies.contains(body) && harmless.contains(*PRIVATE.changes.get_mut(unlisted(bodies, body)))
 }
 
-/// Whether it is in the awake group, whatever its own flag says.
-pub fn is_awake(picker: &mut Picker, set: &IslandManager, body: &RigidBody) -> bool {
-    *IslandManager::fields().get::<Option<usize>>(set) == Some(places(picker, body)[0][0] as usize)
-}
-
-/// Takes bodies off the list of edits, so that the next step does not wake their groups.
-pub fn keep_asleep(
-    bodies: &mut RigidBodySet,
-    mut picks: impl FnMut(&mut RigidBodySet, RigidBodyHandle) -> bool,
+/// Takes bodies that were only pushed off the list of edits.
+///
+/// One that `is_left_out` goes on sleeping. One that is awake gains nothing from the list, and any
+/// body on it makes Rapier walk all the contacts of the world. A number that is not finite stays
+/// listed, for Rapier to quarantine its body.
+pub fn forget_pushes(
+    picker: &mut Picker,
+    (bodies, set): (&mut RigidBodySet, &IslandManager),
+    is_left_out: impl Fn(&RigidBodySet, RigidBodyHandle) -> bool,
 ) {
+    let awake = *IslandManager::fields().get::<Option<usize>>(set);
     let mut listed = std::mem::take(bodies.list_mut::<RigidBodyHandle>(List::ModifiedBodies));
-    listed.retain(|body| {
-        let is_picked = picks(bodies, *body);
-        if is_picked {
-            mark_asleep(bodies, *body);
-            *field(bodies, *body) = RigidBodyChanges::empty();
+    listed.retain(|&handle| {
+        if !is_only_pushed(bodies, handle) {
+            return true;
         }
-        !is_picked
+        let body = &bodies[handle];
+        let is_awake = awake == Some(places(picker, body)[0][0] as usize);
+        let is_forgotten = match is_awake {
+            true => {
+                !body.is_sleeping() && body.vels().is_finite() && body.next_position().is_finite()
+            }
+            false => is_left_out(bodies, handle),
+        };
+        if is_forgotten {
+            *PRIVATE.changes.get_mut(unlisted(bodies, handle)) = RigidBodyChanges::empty();
+            if !is_awake {
+                mark_asleep(bodies, handle);
+            }
+        }
+        !is_forgotten
     });
     *bodies.list_mut(List::ModifiedBodies) = listed;
 }

@@ -362,5 +362,19 @@ fn every_private_name_still_fits() {
         super::witness::Witness::of(picker, set_refs!(sets));
         seals.lift(sets)
     });
+    check!("lull", {
+        let mut world = probe().0;
+        world.step();
+        let island = records::places(picker, &world.bodies[first])[1][0];
+        let awake = |world: &PhysicsWorld| world.islands.num_active_bodies();
+        let before = awake(&world);
+        super::lull::lull(picker, &mut world, &[island], |_| false);
+        world.bodies[first].set_linvel(Vector::X, true);
+        super::lull::forget_pushes(picker, (&mut world.bodies, &world.islands), |_, _| true);
+        world.step();
+        let lulled = awake(&world);
+        world.wake_up(first, true);
+        validate::world(set_refs!(world)).is_ok() && [lulled + 2, awake(&world)] == [before; 2]
+    });
     assert_eq!(broken, [""; 0], "these no longer fit Rapier");
 }

@@ -106,11 +106,8 @@ impl Predictions {
         let Some(members) = &mut self.members else {
             return step(sets, events);
         };
-        lull::keep_asleep(sets.bodies, |bodies, body| {
-            lull::is_only_pushed(bodies, body)
-                && members.is_left_out(bodies, sets.colliders, body)
-                && !lull::is_awake(&mut self.picker, sets.islands, &bodies[body])
-        });
+        let is_left_out = |bodies: &_, body| members.is_left_out(bodies, sets.colliders, body);
+        lull::forget_pushes(&mut self.picker, (sets.bodies, sets.islands), is_left_out);
         step(sets, &Muffled(members, events));
         self.steps += 1;
         for body in sets.islands.active_bodies() {

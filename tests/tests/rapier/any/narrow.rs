@@ -93,7 +93,11 @@ fn a_struct_and_a_table_pass_the_focus_on() {
     let (world, focus, [near, far]) = lane([(2.0, 1.0), (40.0, 1.0)]);
     let (mut table, own) = (Rows::new(), Box::new(taken(&world.hold().unwrap())));
     table.insert("world", world);
-    let mut both = Both { own, score: 0, table };
+    let mut both = Both {
+        own,
+        score: 0,
+        table,
+    };
     both.narrow(&focus, 0..16);
     for world in [&*both.own, both.table.get("world").unwrap()] {
         assert!(world.is_left_out(far) && !world.is_left_out(near));
@@ -106,7 +110,10 @@ fn what_can_arrive_in_time_is_predicted_unless_a_wall_is_between() {
     world.insert_collider(block(0.1, 9.0, 9.0).translation(at(-1.0, 0.0, 0.0)), None);
     world.step();
     narrow(&mut world, &focus);
-    assert_eq!([fast, slow, walled].map(|body| world.is_left_out(body)), [false, true, true]);
+    assert_eq!(
+        [fast, slow, walled].map(|body| world.is_left_out(body)),
+        [false, true, true]
+    );
 }
 
 #[test]
@@ -146,7 +153,10 @@ fn a_body_that_is_touched_moved_or_tied_joins_the_prediction() {
     world.insert_impulse_joint(shot, balls[2], RopeJointBuilder::new(99.0));
     assert!(!world.is_left_out(shot));
     steps(&mut world, 16);
-    assert_eq!(balls.map(|body| world.is_left_out(body)), [false, false, false, true]);
+    assert_eq!(
+        balls.map(|body| world.is_left_out(body)),
+        [false, false, false, true]
+    );
     assert!(world.bodies[balls[0]].translation().x > 20.5);
     assert!(world.bodies[balls[1]].translation().y < 8.9);
 }
@@ -154,16 +164,39 @@ fn a_body_that_is_touched_moved_or_tied_joins_the_prediction() {
 #[test]
 fn a_push_wakes_only_the_sleepers_within_reach() {
     let (mut world, focus, []) = lane([]);
-    let [near, far] = [1.5, 40.0].map(|x| world.insert(dynamic(at(x, 0.5, 0.0)), block(0.4, 0.5, 0.4)).0);
+    let [near, far] = [1.5, 40.0].map(|x| {
+        world
+            .insert(dynamic(at(x, 0.5, 0.0)), block(0.4, 0.5, 0.4))
+            .0
+    });
     steps(&mut world, 150);
     assert!(world.bodies[near].is_sleeping() && world.bodies[far].is_sleeping());
     narrow(&mut world, &focus);
     for body in [near, far] {
-        world.body_mut(body).unwrap().set_linvel(Vector::Y * 5.0, true);
+        world
+            .body_mut(body)
+            .unwrap()
+            .set_linvel(Vector::Y * 5.0, true);
     }
     steps(&mut world, 10);
     assert!(world.bodies[near].translation().y > 1.0 && !world.is_left_out(near));
     assert!(world.bodies[far].translation().y < 0.51 && world.is_left_out(far));
+}
+
+#[test]
+fn a_near_body_can_be_put_to_sleep_and_quarantined() {
+    let (mut world, focus, [tired, broken]) = lane([(-2.0, 0.0), (2.0, 0.0)]);
+    narrow(&mut world, &focus);
+    world.step();
+    let before = world.bodies[broken].translation();
+    world.body_mut(tired).unwrap().sleep();
+    world
+        .body_mut(broken)
+        .unwrap()
+        .set_linvel(Vector::NAN, true);
+    world.step();
+    assert!(world.bodies[tired].is_sleeping() && !world.bodies[broken].is_enabled());
+    assert_eq!(world.bodies[broken].translation(), before);
 }
 
 #[test]
@@ -187,7 +220,10 @@ fn pavement() -> (World, RigidBodyHandle) {
     let body = dynamic(at(0.5, 0.7, 0.0)).lock_rotations();
     let (player, _) = world.insert(body, block(0.6, 0.3, 0.3).friction(0.0));
     steps(&mut world, 60);
-    world.body_mut(player).unwrap().set_linvel(Vector::X * 3.0, true);
+    world
+        .body_mut(player)
+        .unwrap()
+        .set_linvel(Vector::X * 3.0, true);
     world.step();
     (world, player)
 }
@@ -218,7 +254,10 @@ fn a_body_that_crosses_the_boundary_glides() {
         // Out, in, out, and then in and out by turns.
         let is_near = (40..100).contains(&frame) || (frame > 160 && frame % 3 == 0);
         let (held, exact) = (world.hold().unwrap(), world.bodies[car].translation().x);
-        world.narrow(&if is_near { on(car) } else { Focus::new() }, frame..frame + 16);
+        world.narrow(
+            &if is_near { on(car) } else { Focus::new() },
+            frame..frame + 16,
+        );
         steps(&mut world, 16);
         drawn.push(world.pose(car).unwrap().translation.x);
         ahead.push((drawn[frame as usize] - exact) / (20.0 * DT));
@@ -241,7 +280,10 @@ fn near_bodies_end_where_a_whole_prediction_has_them() {
     };
     let (mut world, mut errors) = (World::from(level.start()), Vec::new());
     for tick in (120..200).step_by(16) {
-        play(&mut world, if tick == 120 { 0..120 } else { tick - 16..tick });
+        play(
+            &mut world,
+            if tick == 120 { 0..120 } else { tick - 16..tick },
+        );
         let held = world.hold().unwrap();
         play(&mut world, tick..tick + 16);
         let whole = world.bodies.clone();
@@ -249,7 +291,9 @@ fn near_bodies_end_where_a_whole_prediction_has_them() {
         world.narrow(&on(level.body(&world, 1)), tick..tick + 16);
         play(&mut world, tick..tick + 16);
         assert!((10..=51).contains(&world.islands.num_active_bodies()));
-        let error = |(own, body): (RigidBodyHandle, &RigidBody)| body.translation().distance(whole[own].translation());
+        let error = |(own, body): (RigidBodyHandle, &RigidBody)| {
+            body.translation().distance(whole[own].translation())
+        };
         errors.extend(world.active_bodies().map(error));
         world.take(&held).unwrap();
     }
@@ -295,10 +339,20 @@ fn play_with_predictions(seed: u64) -> usize {
         // Enough sleepers for the fast path, or a pile that is large enough to be cut.
         for cube in 0..300 {
             let (body, shape) = match seed % 2 {
-                0 => (dynamic(place(cube, 300, 1.5) + at(130.0, 0.5, 0.0)), block(0.5, 0.5, 0.5)),
+                0 => (
+                    dynamic(place(cube, 300, 1.5) + at(130.0, 0.5, 0.0)),
+                    block(0.5, 0.5, 0.5),
+                ),
                 _ => {
-                    let position = at(cube as Real * -0.5 - 22.0, 0.1 + 0.2 * (cube % 2) as Real, 0.0);
-                    (dynamic(position).can_sleep(seed % 4 == 1), block(0.45, 0.1, 0.45))
+                    let position = at(
+                        cube as Real * -0.5 - 22.0,
+                        0.1 + 0.2 * (cube % 2) as Real,
+                        0.0,
+                    );
+                    (
+                        dynamic(position).can_sleep(seed % 4 == 1),
+                        block(0.45, 0.1, 0.45),
+                    )
                 }
             };
             world.insert(body, shape);
@@ -328,7 +382,10 @@ fn play_with_predictions(seed: u64) -> usize {
             script.edit_all(&mut world, tick);
         }
         script.edit_all(&mut oracle, tick);
-        assert!(step_and_see(&mut world) == step_and_see(&mut oracle), "tick {tick}");
+        assert!(
+            step_and_see(&mut world) == step_and_see(&mut oracle),
+            "tick {tick}"
+        );
     }
     narrowed
 }
@@ -339,6 +396,9 @@ fn no_prediction_leaves_a_trace() {
     let first: u64 = number("MEMORY_FIRST_SEED", 0);
     for seed in first..first + number("MEMORY_SEEDS", 4) {
         let narrowed = catch_unwind(AssertUnwindSafe(|| play_with_predictions(seed)));
-        assert!(narrowed.unwrap_or_else(|_| panic!("seed {seed}")) > 20, "seed {seed}");
+        assert!(
+            narrowed.unwrap_or_else(|_| panic!("seed {seed}")) > 20,
+            "seed {seed}"
+        );
     }
 }

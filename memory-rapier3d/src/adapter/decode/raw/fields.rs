@@ -241,26 +241,36 @@ impl<S> Fields<S> {
         }
     }
 
-    /// Where the first field that is a `T` lies. It panics if there is none.
+    /// The first field that is a `T`, to reach without a search. It panics if there is none.
     #[inline]
-    fn offset<T: 'static>(&self) -> usize {
+    pub fn place<T: 'static>(&self) -> Place<S, T> {
         let field = self.all.iter().find(|field| field.id == TypeId::of::<T>());
         let field = field.unwrap_or_else(|| panic!("Rapier has no `{}`", type_name::<T>()));
-        field.span.start
+        Place(field.span.start, PhantomData)
     }
 
     /// The first field that is a `T`. It panics if there is none.
     #[inline]
     pub fn get<'a, T: 'static>(&self, set: &'a S) -> &'a T {
         // SAFETY: each `S` has a `T` there.
-        unsafe { &*ptr::from_ref(set).byte_add(self.offset::<T>()).cast() }
+        unsafe { &*ptr::from_ref(set).byte_add(self.place::<T>().0).cast() }
     }
 
     #[inline]
     pub fn get_mut<'a, T: 'static>(&self, set: &'a mut S) -> &'a mut T {
-        // SAFETY: as above. The pointer comes from the owner's `&mut`, which the result goes on
-        // borrowing.
-        unsafe { &mut *ptr::from_mut(set).byte_add(self.offset::<T>()).cast() }
+        self.place().get_mut(set)
+    }
+}
+
+/// The offset at which each `S` has a `T`.
+pub struct Place<S, T>(usize, PhantomData<fn(S, T) -> (S, T)>);
+
+impl<S, T> Place<S, T> {
+    #[inline]
+    pub fn get_mut<'a>(&self, set: &'a mut S) -> &'a mut T {
+        // SAFETY: only `Fields::place` makes one. The pointer comes from the owner's `&mut`, which
+        // the result goes on borrowing.
+        unsafe { &mut *ptr::from_mut(set).byte_add(self.0).cast() }
     }
 }
 

@@ -3,7 +3,7 @@
 //! | Way | Without it | The benchmark |
 //! |---|---|---|
 //! | [`cast`] hands serde a value of a type that it asks for generically | A take would rebuild each mesh, since Rapier cannot be given a shape without marking its collider as changed | `compare`, on `level` |
-//! | [`Fields`] reaches the private lists and maps of a set | A take would rebuild every sleeper | `compare`, on `sleepy` and `joints` |
+//! | [`Fields`] reaches the private lists and maps of a set, and a body's place in its island | A take would rebuild every sleeper, and a prediction would have to disable far bodies | `compare`, on `sleepy` and `joints`; `frame` |
 //! | [`with_twin`] writes the private numbers of a record | A take would free and allocate each record that moved | `compare`, on `stacks` |
 //! | [`bytes_of`] shows a list of plain numbers as it lies | A hold would encode the whole tree to compare it | `compare`, on `sleepy-20000` |
 //!
@@ -18,7 +18,7 @@ mod twin;
 
 use std::mem::{ManuallyDrop, transmute_copy};
 
-pub use fields::{Exchange, Fields, ListTypes, PairMap};
+pub use fields::{Exchange, Fields, ListTypes, PairMap, Place};
 pub use locate::is;
 pub use twin::{Leaf, Twin, with_twin};
 

@@ -59,7 +59,7 @@ impl<E: Clone + PartialEq, I> Past<E, I> {
     /// Takes the effects out of a step that has run.
     pub fn record(&mut self, step: &mut Step<E>, key: impl FnMut(&E) -> u64) {
         let emitted = std::mem::take(&mut step.emitted);
-        (self.effects).record_run(step.tick, emitted, key, !step.is_prediction);
+        (self.effects).record_run(step.tick, emitted, key, !step.is_narrow);
         self.counts.replayed += u64::from(step.replay);
     }
 

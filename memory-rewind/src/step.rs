@@ -6,6 +6,8 @@ pub struct Step<E> {
     pub(crate) tick: Tick,
     pub(crate) replay: bool,
     pub(crate) is_prediction: bool,
+    /// It is a prediction with a focus, and may lack effects that the whole tick has.
+    pub(crate) is_narrow: bool,
     pub(crate) emitted: Vec<E>,
 }
 
@@ -15,13 +17,15 @@ impl<E> Step<E> {
             tick,
             replay,
             is_prediction: false,
+            is_narrow: false,
             emitted: Vec::new(),
         }
     }
 
-    pub(crate) fn predicted(tick: Tick, replay: bool) -> Self {
+    pub(crate) fn predicted(tick: Tick, replay: bool, is_narrow: bool) -> Self {
         Self {
             is_prediction: true,
+            is_narrow,
             ..Self::new(tick, replay)
         }
     }
@@ -31,7 +35,7 @@ impl<E> Step<E> {
         self.tick
     }
 
-    /// Whether this tick has run before. The world must not depend on the answer.
+    /// Whether this tick has run before, if only as a prediction. The world must not depend on the answer.
     pub fn is_replay(&self) -> bool {
         self.replay
     }

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use memory_core::replay::{RecordOptions, Recorder};
-use memory_core::{Held, Memory, Rows, Tick, Value, load_game, save_game};
+use memory_core::{Focus, Held, Memory, Rows, Tick, Value, load_game, save_game};
 use memory_rewind::session::{Guest, Host, HostEvent, SessionOptions};
 use memory_rewind::{Participant, Step, TimelineRules};
 use memory_sync::{Client, ClientId, Server, Settings, Side, Synced};
@@ -115,7 +115,8 @@ impl<W: GameWorld> TimelineRules for Rules<W> {
     fn step(&mut self, world: &mut W, step: &mut Step<()>) {
         let tick = step.tick();
         world.sync().begin_frame(tick).into_result().unwrap();
-        if self.fault.take_if(|fault| *fault == tick).is_some() {
+        let is_due = |fault: &mut Tick| *fault == tick && !step.is_prediction();
+        if self.fault.take_if(is_due).is_some() {
             *world.score() += 1;
         }
         if let Some(client) = world.sync().client().filter(|_| VISITS.contains(&tick)) {
@@ -134,7 +135,7 @@ struct Outcome {
 }
 
 /// At the tick `load`, the host loads the game that it saved at the start.
-fn play<W: GameWorld>(fault: Option<Tick>, load: Option<Tick>) -> Outcome {
+fn play<W: GameWorld>(fault: Option<Tick>, load: Option<Tick>, focus: Option<Focus>) -> Outcome {
     let rules = |fault| Rules::<W> {
         fault,
         world: PhantomData,
@@ -143,6 +144,7 @@ fn play<W: GameWorld>(fault: Option<Tick>, load: Option<Tick>) -> Outcome {
     let client = Side::Client(Client::new(Settings::default()).unwrap());
     let mut host = Host::new(host_world(), rules(None), options.clone()).unwrap();
     let mut guest = Guest::new(W::new(0, client), rules(fault), options).unwrap();
+    guest.set_focus(focus);
     let (mut sent, mut repairs) = (Vec::new(), 0);
     let saved = host.timeline_mut().save().unwrap().to_bytes().unwrap();
     for _ in 0..160 {
@@ -200,9 +202,16 @@ fn play<W: GameWorld>(fault: Option<Tick>, load: Option<Tick>) -> Outcome {
     }
 }
 
+/// In a struct and in a table, each with a focus and without.
+fn games(fault: Option<Tick>, load: Option<Tick>) -> impl Iterator<Item = Outcome> {
+    let both =
+        move |play: fn(_, _, _) -> _| [None, Some(Focus::new())].map(|it| play(fault, load, it));
+    [play::<Derived>, play::<Rows>].into_iter().flat_map(both)
+}
+
 #[test]
 fn a_guest_is_sent_no_hidden_field() {
-    for outcome in [play::<Derived>(None, None), play::<Rows>(None, None)] {
+    for outcome in games(None, None) {
         assert_eq!(tokens_in(&outcome.sent), [SHARED]);
         assert_eq!(outcome.repairs, 0);
     }
@@ -210,10 +219,7 @@ fn a_guest_is_sent_no_hidden_field() {
 
 #[test]
 fn a_repair_adds_nothing_to_a_list_twice() {
-    for outcome in [
-        play::<Derived>(Some(60), None),
-        play::<Rows>(Some(60), None),
-    ] {
+    for outcome in games(Some(60), None) {
         assert_eq!(outcome.repairs, 1);
         assert_eq!(outcome.visits, [(); 2].map(|()| Vec::from_iter(VISITS)));
     }
@@ -221,10 +227,7 @@ fn a_repair_adds_nothing_to_a_list_twice() {
 
 #[test]
 fn a_game_that_the_host_loads_has_no_write_to_the_old_one() {
-    for outcome in [
-        play::<Derived>(None, Some(70)),
-        play::<Rows>(None, Some(70)),
-    ] {
+    for outcome in games(None, Some(70)) {
         let first = outcome.visits[0][0];
         assert!((70..76).contains(&first), "{first}");
         assert_eq!(

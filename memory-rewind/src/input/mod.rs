@@ -55,13 +55,8 @@ pub struct InputLoop<R: InputRules> {
     /// The tick at which the world stands: `next`, except in a replay.
     at: Tick,
     focus: Option<Focus>,
-    prediction: Option<Prediction>,
-}
-
-/// What the world is while the last ticks have run without being held.
-struct Prediction {
-    /// The first of them, which is held.
-    from: Tick,
+    /// The first of the last ticks, if those have run as a prediction. Only that one is held.
+    prediction: Option<Tick>,
 }
 
 impl<R: InputRules> InputLoop<R> {

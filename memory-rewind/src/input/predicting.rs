@@ -1,6 +1,6 @@
 //! The ticks after the confirmed ones, which a loop with a focus predicts and never holds.
 
-use super::{InputLoop, InputRules, Prediction};
+use super::{InputLoop, InputRules};
 use crate::{Error, Focus, Memory, Step, Tick};
 
 impl<R: InputRules> InputLoop<R> {
@@ -24,38 +24,33 @@ impl<R: InputRules> InputLoop<R> {
 
     /// Has the next call that runs the world go back to the exact tick.
     pub(super) fn drop_prediction(&mut self) {
-        if let Some(prediction) = self.prediction.take() {
-            self.past.invalidate(prediction.from);
+        if let Some(from) = self.prediction.take() {
+            self.past.invalidate(from);
         }
     }
 
     /// Brings the world to `present`. The ticks before `exact` run whole, and must have been
     /// stepped before.
     pub(super) fn reach(&mut self, exact: Tick, present: Tick) -> Result<(), Error> {
-        let is_current = |own: &Prediction| own.from >= exact && self.past.pending.is_none();
-        if !self.prediction.as_ref().is_some_and(is_current) {
-            self.go_back()?;
+        // A prediction has only what could reach the focus in its own ticks, so it never goes on.
+        let is_current = self.at == present && self.past.pending.is_none();
+        if is_current && self.prediction.is_some_and(|from| from >= exact) {
+            return Ok(());
         }
+        self.go_back()?;
         self.go_on(exact, present)
     }
 
     /// The same for a world that has gone back as far as it must.
     pub(super) fn go_on(&mut self, exact: Tick, present: Tick) -> Result<(), Error> {
         self.replay_to(exact)?;
-        let from = match self.prediction.take() {
-            Some(prediction) => prediction.from,
-            None if self.at < present => self.begin_prediction(present)?,
-            None => {
-                self.past.pending = None;
-                return Ok(());
-            }
-        };
-        // Until the prediction is whole, in case a step panics.
-        self.past.pending = Some(from);
+        // The rewind stays pending until the prediction is whole, in case a step panics.
+        let from = (self.at < present).then(|| self.begin_prediction(present));
+        let from = from.transpose()?;
         while self.at < present {
-            self.run(Step::predicted(self.at, self.is_replaying()));
+            self.run(Step::predicted(self.at, self.is_replaying(), true));
         }
-        (self.past.pending, self.prediction) = (None, Some(Prediction { from }));
+        (self.past.pending, self.prediction) = (None, from);
         Ok(())
     }
 

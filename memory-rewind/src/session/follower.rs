@@ -12,7 +12,7 @@ use super::wire::{self, Complaint, Frame, Greeting, Kind};
 use crate::parting::Parting;
 use crate::portable::{Header, ReadOptions};
 use crate::{
-    Checksum, Desync, Entry, Error, Event, Focus, Held, MemoryError, MessageId, Tick, Timeline,
+    Checksum, Desync, Entry, Error, Event, Held, MemoryError, MessageId, Tick, Timeline,
     TimelineRules, Welcome,
 };
 
@@ -24,7 +24,6 @@ pub struct Greeted {
 
 pub struct Follower<R: TimelineRules> {
     pub timeline: Timeline<R>,
-    pub focus: Option<Focus>,
     mistakes: Mistakes,
     /// What `heard` was at the last run.
     followed: Tick,
@@ -57,7 +56,6 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
     pub fn new(timeline: Timeline<R>, level: Held) -> Self {
         Self {
             timeline,
-            focus: None,
             mistakes: Mistakes::default(),
             followed: 0,
             level,
@@ -212,7 +210,7 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
         self.timeline.drop_waiting(|message| message.tick < settled);
         let present = self.timeline.furthest();
         let end = end.min(present + steps).max(present);
-        let exact_end = self.plan(end);
+        let exact_end = (self.plan(end).max(self.timeline.first_to_predict())).min(end);
         if self.timeline.is_adrift() {
             self.check();
             return Ok(());
@@ -232,7 +230,7 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
             self.timeline.run_exact(self.timeline.exact_tick() + 1)?;
             self.check();
         }
-        self.timeline.predict_to(reach(self), self.focus.as_ref())
+        self.timeline.predict_to(reach(self))
     }
 
     /// The tick before which a run up to `end` holds its ticks. It predicts the others.
@@ -243,14 +241,14 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
             self.mistakes.note(is_mistaken);
         }
         let is_busy = self.mistakes.favour_predicting(is_predicting, is_mistaken);
-        if self.focus.is_none() && !is_busy {
+        if !timeline.has_focus() && !is_busy {
             return end;
         }
         // A whole prediction that is still right can go on, until a tick must be final.
-        let can_wait = self.focus.is_none() && !is_mistaken && !self.is_outdated;
+        let can_wait = !timeline.has_focus() && !is_mistaken && !self.is_outdated;
         match can_wait && self.settled < timeline.exact_tick() {
             true => timeline.exact_tick(),
-            false => self.heard.max(self.settled).min(end),
+            false => self.heard.max(self.settled),
         }
     }
 

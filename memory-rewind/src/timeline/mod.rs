@@ -56,6 +56,7 @@ pub struct Timeline<R: TimelineRules> {
     /// The tick at which the world stands, or from which it is predicted.
     tick: Tick,
     prediction: Option<Prediction>,
+    focus: Option<Focus>,
     /// The furthest that the world has been.
     stood: Tick,
     /// The world before any of the changes of `tick`, if that has begun and was held.
@@ -87,7 +88,7 @@ struct Prediction {
     reached: Tick,
     /// Whether it would come out the same again.
     is_current: bool,
-    focus: Option<Focus>,
+    is_narrow: bool,
 }
 
 enum Loan {
@@ -123,6 +124,7 @@ impl<R: TimelineRules> Timeline<R> {
             horizon: None,
             tick: first,
             prediction: None,
+            focus: None,
             stood: first,
             beginning: None,
             begun: None,

@@ -15,6 +15,23 @@ impl<R: TimelineRules> Timeline<R> {
         self.prediction.is_some()
     }
 
+    pub(crate) fn has_focus(&self) -> bool {
+        self.focus.is_some()
+    }
+
+    pub(crate) fn set_focus(&mut self, focus: Option<Focus>) {
+        if let Some(prediction) = &mut self.prediction {
+            prediction.is_current &= !prediction.is_narrow && focus.is_none();
+        }
+        self.focus = focus;
+    }
+
+    /// The ticks before this one must be held, to [keep the local rows](Self::keep_own_locals) from
+    /// having them twice.
+    pub(crate) fn first_to_predict(&self) -> Tick {
+        self.own_locals.as_ref().map_or(0, |(tick, _)| *tick)
+    }
+
     /// Whether a tick has run, for good or not, otherwise than it now would.
     pub(crate) fn is_mistaken(&self) -> bool {
         let is_stale = |prediction: &Prediction| !prediction.is_current;
@@ -28,15 +45,17 @@ impl<R: TimelineRules> Timeline<R> {
         Ok(())
     }
 
-    /// Predicts the ticks before `end`. A prediction that is still right goes on from where it is.
-    pub(crate) fn predict_to(&mut self, end: Tick, focus: Option<&Focus>) -> Result<(), Error> {
+    /// Predicts the ticks before `end`. A whole prediction that is still right goes on from where
+    /// it is. A narrow one has only what could reach the focus in its own ticks, and begins anew.
+    pub(crate) fn predict_to(&mut self, end: Tick) -> Result<(), Error> {
         if let Err(error) = self.end_loan() {
             self.prediction
                 .iter_mut()
                 .for_each(|own| own.is_current = false);
             return Err(error);
         }
-        if self.is_mistaken() || self.prediction.is_none() {
+        let begins_anew = |own: &Prediction| own.is_narrow && own.reached < end;
+        if self.is_mistaken() || self.prediction.as_ref().is_none_or(begins_anew) {
             self.replay_to(self.tick)?;
         }
         if self.prediction.is_none() && self.tick < end {
@@ -45,16 +64,17 @@ impl<R: TimelineRules> Timeline<R> {
             self.prediction = Some(Prediction {
                 reached: self.tick,
                 is_current: false,
-                focus: focus.cloned(),
+                is_narrow: self.has_focus(),
             });
-            if let Some(focus) = focus {
+            if let Some(focus) = &self.focus {
                 self.world.narrow(focus, self.tick..end);
             }
         }
         while let Some(prediction) = self.prediction.as_mut().filter(|own| own.reached < end) {
             // Until the step is over, in case it panics.
             (prediction.is_current, self.unchanged) = (false, None);
-            let mut step = Step::predicted(prediction.reached, prediction.reached < self.stood);
+            let tick = prediction.reached;
+            let mut step = Step::predicted(tick, tick < self.stood, prediction.is_narrow);
             for event in self.agenda.events(step.tick) {
                 let (rules, world) = (&mut self.rules, &mut self.world);
                 match &event {

@@ -44,8 +44,8 @@ impl<R: TimelineRules> Timeline<R> {
     /// Goes back if something came late, and replays to where the world stood, in either mode.
     /// The clock does not move.
     pub fn settle(&mut self) -> Result<(), Error> {
-        if let Some(prediction) = &self.prediction {
-            return self.predict_to(self.stood, prediction.focus.clone().as_ref());
+        if self.is_predicting() {
+            return self.predict_to(self.stood);
         }
         self.replay_to(self.stood)?;
         self.forget_the_gone();

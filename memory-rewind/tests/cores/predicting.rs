@@ -27,7 +27,8 @@ fn only_ticks_with_all_their_inputs_are_held() {
     game.rules_mut().calls.clear();
     play(&mut game, 2);
     assert!((0..8).all(|tick| game.held(tick).is_some() == (tick <= 2)));
-    let calls = "replay 1,replay 2,replay 3,replay 4,replay 5,step 6,step 7";
+    let calls = "replay 1,replay 2,replay 3,replay 4,replay 5,step 6,\
+                 replay 2,replay 3,replay 4,replay 5,replay 6,step 7";
     assert_eq!(game.rules().calls.join(","), calls);
 }
 

@@ -76,9 +76,12 @@ fn an_edit_costs_a_guest_only_its_own_tick() {
 fn a_world_that_is_sent_anew_applies_no_tick_twice() {
     // A repair is of the tick that differs, or else of a later one. A guest that comes back is
     // given the world that was written for its first join, for as long as the host keeps that tick.
-    for (keep, comes_back) in [(64, false), (2, false), (64, true), (400, true)] {
+    let cases = [(64, false), (2, false), (64, true), (400, true)];
+    let with_focus = |focus: Option<Focus>| cases.map(|case| (case, focus.clone()));
+    for ((keep, comes_back), focus) in [None, Some(Focus::new())].map(with_focus).concat() {
         let mut table = Table::with(Toy::default(), options().keep(keep), 0);
         table.add(FAR).talk.0 = 0.8;
+        table.players[0].guest.set_focus(focus);
         table.run(250);
         if comes_back {
             table.host.dismiss(0);
@@ -87,7 +90,14 @@ fn a_world_that_is_sent_anew_applies_no_tick_twice() {
         } else {
             table.players[0].guest.timeline_mut().rules_mut().faults = 280..281;
         }
-        table.run(200);
+        let had = |table: &Table| table.players[0].guest.timeline().world().had[0];
+        let furthest = |table: &Table| table.players[0].guest.timeline().furthest();
+        let (first, mut last) = (furthest(&table) - had(&table), furthest(&table));
+        for _ in 0..200 {
+            table.frame();
+            last = last.max(furthest(&table));
+            assert!(first + had(&table) <= last);
+        }
         let figures = table.players[0].guest.figures();
         assert_eq!(figures.joins + figures.repairs, 2);
         let skips = keep == 2 || (keep == 64 && comes_back);

@@ -46,6 +46,8 @@ pub struct Rules {
     pub predicted: u64,
     /// The steps that go wrong on this side.
     pub faults: std::ops::Range<Tick>,
+    /// Whether each step emits its sum.
+    pub is_loud: bool,
 }
 
 impl TimelineRules for Rules {
@@ -68,6 +70,9 @@ impl TimelineRules for Rules {
         let fault = u64::from(self.faults.contains(&step.tick()));
         world.sum = mix(world.sum, step.tick()) ^ fault;
         self.sums.insert(step.tick(), world.sum);
+        if self.is_loud {
+            step.emit((Participant::MAX, world.sum as u32));
+        }
         self.steps += 1;
         self.predicted += u64::from(step.is_prediction());
         world.had[0] += 1;

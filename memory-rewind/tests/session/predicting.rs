@@ -60,6 +60,43 @@ fn each_tick_runs_whole_once_and_no_predicted_one_is_held() {
 }
 
 #[test]
+fn a_narrow_prediction_begins_anew_for_a_further_tick_or_another_focus() {
+    let mut table = table(options(), Some(Focus::new()));
+    let ahead = ahead(&table);
+    let guest = &mut table.players[0].guest;
+    let mut predicted = guest.timeline().rules().predicted;
+    let mut since = |line: &Timeline<Rules>| {
+        line.rules().predicted - std::mem::replace(&mut predicted, line.rules().predicted)
+    };
+    guest.advance().unwrap();
+    assert_eq!(since(guest.timeline()), ahead + 1);
+    guest.timeline_mut().settle().unwrap();
+    assert_eq!(since(guest.timeline()), 0);
+    guest.set_focus(None);
+    guest.timeline_mut().settle().unwrap();
+    assert_eq!(since(guest.timeline()), ahead + 1);
+    guest.advance().unwrap();
+    assert_eq!(since(guest.timeline()), 1);
+}
+
+#[test]
+fn a_whole_prediction_cancels_the_effects_of_the_last_one() {
+    let mut table = table(options(), None);
+    table.players[0].guest.timeline_mut().rules_mut().is_loud = true;
+    table.run(50);
+    let tick = timeline(&table).tick() - 10;
+    let effects = table.players[0].guest.timeline_mut().effects();
+    let sums = effects.filter(|it| it.tick == tick && it.value.0 == Participant::MAX);
+    let statuses = Vec::from_iter(sums.map(|it| it.status));
+    let count = |status| statuses.iter().filter(|own| **own == status).count();
+    let counts = [EffectStatus::Predicted, EffectStatus::Cancelled].map(count);
+    assert_eq!(
+        (counts, timeline(&table).held(tick).is_some()),
+        ([10, 9], false)
+    );
+}
+
+#[test]
 fn without_a_focus_a_quiet_frame_is_one_step() {
     let mut table = table(options(), None);
     table.players[1].talk.0 = 0.0;

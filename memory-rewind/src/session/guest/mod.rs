@@ -118,11 +118,11 @@ where
         Ok(())
     }
 
-    /// Says what the player is near, from the next advance on, so that the guest predicts only
-    /// that. With `None`, the default, it predicts everything. See
+    /// Says what the player is near, so that the guest predicts only that from the next advance
+    /// or [`settle`](Timeline::settle) on. With `None`, the default, it predicts everything. See
     /// [Prediction](crate::manual::prediction).
     pub fn set_focus(&mut self, focus: impl Into<Option<Focus>>) {
-        self.follower.focus = focus.into();
+        self.follower.timeline.set_focus(focus.into());
     }
 
     /// Follows what has arrived, runs the world on, and makes the packets.

@@ -28,12 +28,19 @@ fn start() -> Game {
     let loud = |shape: ColliderBuilder| shape.active_events(ActiveEvents::COLLISION_EVENTS);
     let homes = || (0..PLAYERS).map(|player| player as Real * 14.0);
     for x in homes() {
-        world.insert(dynamic(at(x, 0.6, 0.0)), loud(ColliderBuilder::ball(0.6)).density(5.0));
+        world.insert(
+            dynamic(at(x, 0.6, 0.0)),
+            loud(ColliderBuilder::ball(0.6)).density(5.0),
+        );
     }
     for x in homes() {
         let mut last = None;
         for part in 0..10 {
-            let position = at(x + 1.5 + part as Real * 0.5, 0.2 + 0.4 * (part % 2) as Real, 0.0);
+            let position = at(
+                x + 1.5 + part as Real * 0.5,
+                0.2 + 0.4 * (part % 2) as Real,
+                0.0,
+            );
             world.insert(dynamic(position), loud(block(0.45, 0.2, 0.45)));
             let link = dynamic(at(x - 1.5 - part as Real * 0.6, 1.0 + part as Real, 0.0));
             let (link, _) = world.insert(link, loud(ColliderBuilder::ball(0.25)).restitution(0.7));
@@ -58,7 +65,10 @@ fn play(game: &mut Game, is_prediction: bool) -> Vec<Touch> {
         }
     }
     let (sender, events) = mpsc::channel();
-    world.step_with_events(&(), &ChannelEventCollector::new(sender, mpsc::channel().0, mpsc::channel().0));
+    world.step_with_events(
+        &(),
+        &ChannelEventCollector::new(sender, mpsc::channel().0, mpsc::channel().0),
+    );
     let slot = |collider: ColliderHandle| collider.into_raw_parts().0;
     let touch = |it: CollisionEvent| (slot(it.collider1()), slot(it.collider2()), it.started());
     events.try_iter().map(touch).collect()
@@ -123,7 +133,11 @@ fn plain(end: Tick, steer: impl Fn(Tick, &mut Game)) -> (Vec<u128>, Vec<(Tick, T
     for tick in 0..end {
         digests.push(game.hold().unwrap().digest());
         steer(tick, &mut game);
-        effects.extend(play(&mut game, false).into_iter().map(|touch| (tick, touch)));
+        effects.extend(
+            play(&mut game, false)
+                .into_iter()
+                .map(|touch| (tick, touch)),
+        );
     }
     assert!(effects.len() > 100);
     (digests, effects)
@@ -169,8 +183,15 @@ fn an_input_loop_ends_as_one_that_never_predicted() {
             }
             game.set_focus(focus(seed, rng, &game.world().world));
             game.advance(tick).unwrap();
-            if let Some(tick) = game.confirmed().filter(|tick| Some(*tick) >= game.earliest()) {
-                assert_eq!(game.digest(tick), Some(digests[tick as usize]), "seed {seed}");
+            if let Some(tick) = game
+                .confirmed()
+                .filter(|tick| Some(*tick) >= game.earliest())
+            {
+                assert_eq!(
+                    game.digest(tick),
+                    Some(digests[tick as usize]),
+                    "seed {seed}"
+                );
             }
             reports.extend(game.effects());
         }
@@ -190,17 +211,30 @@ fn a_guest_ends_as_a_game_that_never_predicted() {
         let options = SessionOptions::new("focus").input_delay(rng.u32(..3));
         let mut host = Host::new(start(), Rules::default(), options.clone()).unwrap();
         let mut guest = Guest::new(start(), Rules::default(), options).unwrap();
-        let (mut up, mut down) = (VecDeque::<(_, Vec<u8>)>::new(), VecDeque::<(_, Vec<u8>)>::new());
+        let (mut up, mut down) = (
+            VecDeque::<(_, Vec<u8>)>::new(),
+            VecDeque::<(_, Vec<u8>)>::new(),
+        );
         let (mut journal, mut reports, mut digests) = (Vec::new(), Vec::new(), BTreeMap::new());
         for frame in 0..TICKS + 40 {
             // Now and then the way up stalls, so that the host goes back.
-            while let Some((_, bytes)) = up.pop_front_if(|(due, _)| *due <= frame && frame % 50 < 44) {
+            while let Some((_, bytes)) =
+                up.pop_front_if(|(due, _)| *due <= frame && frame % 50 < 44)
+            {
                 host.receive(0, &bytes);
             }
             (1..PLAYERS).for_each(|player| host.send(player, rng.i8(-60..127)).unwrap());
             host.advance().unwrap();
-            journal.extend(host.timeline().journal(journal.len() as u64).unwrap().cloned());
-            down.extend(host.packets().map(|(_, it)| (frame + rng.u64(3..6), it.bytes)));
+            journal.extend(
+                host.timeline()
+                    .journal(journal.len() as u64)
+                    .unwrap()
+                    .cloned(),
+            );
+            down.extend(
+                host.packets()
+                    .map(|(_, it)| (frame + rng.u64(3..6), it.bytes)),
+            );
 
             while let Some((_, bytes)) = down.pop_front_if(|(due, _)| *due <= frame) {
                 guest.receive(&bytes);
@@ -212,7 +246,11 @@ fn a_guest_ends_as_a_game_that_never_predicted() {
             guest.advance().unwrap();
             up.extend(guest.packets().map(|it| (frame + 4, it.bytes)));
             reports.extend(guest.timeline_mut().effects());
-            digests.extend(guest.agreed().and_then(|at| Some((at, guest.timeline().digest(at)?))));
+            digests.extend(
+                guest
+                    .agreed()
+                    .and_then(|at| Some((at, guest.timeline().digest(at)?))),
+            );
         }
         let (truth, mut effects) = plain(TICKS + 40, |tick, game| {
             for entry in journal.iter().filter(|entry| entry.tick == tick) {
@@ -221,12 +259,68 @@ fn a_guest_ends_as_a_game_that_never_predicted() {
                 }
             }
         });
-        assert!(digests.len() > 80 && guest.agreed() > Some(TICKS), "seed {seed}");
-        assert!(digests.iter().all(|(tick, digest)| truth[*tick as usize] == *digest));
+        assert!(
+            digests.len() > 80 && guest.agreed() > Some(TICKS),
+            "seed {seed}"
+        );
+        assert!(
+            digests
+                .iter()
+                .all(|(tick, digest)| truth[*tick as usize] == *digest)
+        );
         let first = *digests.keys().next().unwrap();
         effects.retain(|(tick, _)| (first..TICKS).contains(tick));
         assert_eq!(finals(reports, first..TICKS), effects, "seed {seed}");
         assert!(guest.figures().repairs == 0 && guest.timeline().rules().narrowed > 200);
         assert!(host.timeline().counts().rewinds > 0);
+    }
+}
+
+/// A world that only flies, and a smoother that is used as the manual says.
+struct Flight(Smoother<RigidBodyHandle, 1>);
+
+impl Flight {
+    fn observe(&mut self, tick: Tick, world: &World) {
+        let bodies = world
+            .bodies
+            .iter()
+            .filter(|(handle, _)| !world.is_left_out(*handle));
+        (self.0).observe(
+            tick,
+            bodies.map(|(handle, body)| (handle, [body.translation().x], 0.0)),
+        );
+    }
+}
+
+impl InputRules for Flight {
+    type World = World;
+    type Input = ();
+    type Effect = ();
+
+    fn step(&mut self, world: &mut World, _: f32, _: &[(u64, ())], step: &mut Step<()>) {
+        self.observe(step.tick(), world);
+        world.step();
+    }
+}
+
+#[test]
+fn a_smoother_sees_no_correction_in_a_body_that_is_far_or_crosses() {
+    let mut world = World::new();
+    let body = dynamic(at(0.0, 0.0, 0.0)).linvel(at(6.0, 0.0, 0.0));
+    let (ball, _) = world.insert(body.gravity_scale(0.0), ColliderBuilder::ball(0.5));
+    let rules = Flight(Smoother::new(Settings::default()).unwrap());
+    let mut game = InputLoop::new(world, rules, [0], InputOptions::default()).unwrap();
+    for tick in 0..90 {
+        if tick >= 6 {
+            game.supply(0, tick - 6, ()).unwrap();
+        }
+        let is_near = (30..60).contains(&tick);
+        game.set_focus(Focus::from_iter(is_near.then_some(Near::Body(ball))));
+        game.advance(tick).unwrap();
+        let (world, rules) = game.world_and_rules();
+        rules.observe(tick + 1, world);
+        let x = world.pose(ball).unwrap().translation.x;
+        assert!(tick < 2 || world.is_left_out(ball) != is_near);
+        assert_eq!(rules.0.drawn(&ball, [x]), [x], "tick {tick}");
     }
 }

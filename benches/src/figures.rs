@@ -17,6 +17,15 @@ impl Samples {
         self.0.is_empty()
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The part of them that are at most `limit`.
+    pub fn part_within(&self, limit: f64) -> f64 {
+        self.0.iter().filter(|sample| **sample <= limit).count() as f64 / self.len() as f64
+    }
+
     pub fn quantile(&self, part: f64) -> f64 {
         let mut sorted = self.0.clone();
         sorted.sort_by(f64::total_cmp);
@@ -116,5 +125,29 @@ impl Figures {
             .with(&self.frames[0].frame, |baseline, ours| {
                 baseline / (ours + penalty)
             })
+    }
+}
+
+/// A guest's frames, and those of the loops beside it.
+#[derive(Debug, Default)]
+pub struct GuestFrames {
+    /// The ticks that it predicts.
+    pub ahead: u64,
+    /// One step of plain Rapier, with the rules.
+    pub step: Samples,
+    /// A guest with a focus, and one with none.
+    pub focus: Samples,
+    pub whole: Samples,
+    /// A loop that holds each tick that it replays, and one that clones only the exact tick.
+    pub held: Samples,
+    pub clone: Samples,
+    /// In metres, for each body of some predictions with a focus.
+    pub errors: Samples,
+}
+
+impl GuestFrames {
+    /// The median of `frames`, in plain steps of the same round.
+    pub fn in_steps(&self, frames: &Samples) -> f64 {
+        frames.with(&self.step, |frame, step| frame / step).median()
     }
 }

@@ -27,6 +27,7 @@ macro_rules! dimension {
             use crate::scenes::$name as dim;
 
             pub mod contenders;
+            pub mod guest;
             pub mod measure;
         }
     };

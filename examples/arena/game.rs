@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use memory_hitscan::Hitscan;
 use memory_rapier3d::rapier::control::{DynamicRayCastVehicleController as Car, WheelTuning};
-use memory_rapier3d::{Memory, World, rapier::prelude::*};
+use memory_rapier3d::{Focus, Memory, Near, World, rapier::prelude::*};
 use memory_rewind::{Participant, Tick};
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,8 @@ use crate::hud::Hud;
 
 /// How many ticks a shot may be judged in the past.
 pub const REACH: u64 = 12;
+/// Whose stick also steers the car.
+pub const DRIVER: Participant = 0;
 
 #[derive(Memory)]
 pub struct Game {
@@ -81,6 +83,15 @@ impl Game {
         (0..120).for_each(|_| world.step());
         game.car = add_car(world);
         game
+    }
+
+    /// What a guest predicts: all that it may shoot at, steer or be hurt by. The props join in where
+    /// those can reach them.
+    pub fn focus(&self, me: Participant) -> Focus {
+        let players = self.players.values().map(|player| player.body);
+        let grenades = self.grenades.iter().map(|(_, grenade)| *grenade);
+        let car = (me == DRIVER).then_some(self.car.chassis);
+        players.chain(grenades).chain(car).map(Near::Body).collect()
     }
 
     pub fn place(&self, player: Participant) -> Option<Vector> {

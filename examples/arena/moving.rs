@@ -26,12 +26,16 @@ pub fn step(game: &mut Game, tick: Tick) -> Vec<Vector> {
                 .for_each(|body| body.apply_impulse(push, true));
         }
     }
+    // Its wheels cast rays, which a prediction without the car can spare.
+    let has_car = !world.is_left_out(car.chassis);
     world.edit(|physics| {
         game.players
             .values_mut()
             .for_each(|player| walk(physics, player));
         let dt = physics.integration_parameters.dt;
-        car.update_vehicle(dt, queries(physics, car.chassis));
+        if has_car {
+            car.update_vehicle(dt, queries(physics, car.chassis));
+        }
     });
     world.step();
     bursts

@@ -5,11 +5,8 @@ use memory_rapier3d::rapier::prelude::*;
 use memory_rewind::{Participant, Step, Tick, TimelineRules};
 use serde::{Deserialize, Serialize};
 
-use crate::game::{Game, Player, REACH};
+use crate::game::{DRIVER, Game, Player, REACH};
 use crate::{hud, moving};
-
-/// Whose stick also steers the car.
-const DRIVER: Participant = 0;
 
 /// A player's message. It has no floats, so no guest can send a NaN into the world.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -133,6 +133,7 @@ impl Visiting {
                 hud::say::request(hud::client(guest), format!("Still here at {frame}"))?;
             }
         }
+        guest.set_focus(guest.timeline().world().focus(self.id));
         net::follow(&mut self.net, guest)?;
         self.relay.carry(frame)?;
 

@@ -210,7 +210,7 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
         self.timeline.drop_waiting(|message| message.tick < settled);
         let present = self.timeline.furthest();
         let end = end.min(present + steps).max(present);
-        let exact_end = (self.plan(end).max(self.timeline.first_to_predict())).min(end);
+        let exact_end = self.plan(end);
         if self.timeline.is_adrift() {
             self.check();
             return Ok(());
@@ -248,7 +248,7 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
         let can_wait = !timeline.has_focus() && !is_mistaken && !self.is_outdated;
         match can_wait && self.settled < timeline.exact_tick() {
             true => timeline.exact_tick(),
-            false => self.heard.max(self.settled),
+            false => self.heard.max(self.settled).min(end),
         }
     }
 

@@ -26,12 +26,6 @@ impl<R: TimelineRules> Timeline<R> {
         self.focus = focus;
     }
 
-    /// The ticks before this one must be held, to [keep the local rows](Self::keep_own_locals) from
-    /// having them twice.
-    pub(crate) fn first_to_predict(&self) -> Tick {
-        self.own_locals.as_ref().map_or(0, |(tick, _)| *tick)
-    }
-
     /// Whether a tick has run, for good or not, otherwise than it now would.
     pub(crate) fn is_mistaken(&self) -> bool {
         let is_stale = |prediction: &Prediction| !prediction.is_current;

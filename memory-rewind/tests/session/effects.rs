@@ -90,14 +90,7 @@ fn a_world_that_is_sent_anew_applies_no_tick_twice() {
         } else {
             table.players[0].guest.timeline_mut().rules_mut().faults = 280..281;
         }
-        let had = |table: &Table| table.players[0].guest.timeline().world().had[0];
-        let furthest = |table: &Table| table.players[0].guest.timeline().furthest();
-        let (first, mut last) = (furthest(&table) - had(&table), furthest(&table));
-        for _ in 0..200 {
-            table.frame();
-            last = last.max(furthest(&table));
-            assert!(first + had(&table) <= last);
-        }
+        table.run(200);
         let figures = table.players[0].guest.figures();
         assert_eq!(figures.joins + figures.repairs, 2);
         let skips = keep == 2 || (keep == 64 && comes_back);

@@ -14,8 +14,10 @@ use super::dim::matches::{Match, Stick};
 use crate::figures::{GuestFrames, Samples};
 use crate::rollback::timed;
 
-/// The tick at which the measurements begin, and how many frames they take.
-const START: Tick = 240;
+/// The tick at which the sessions begin.
+const START: Tick = 140;
+/// The frames that fill each side's ring of held ticks, after which its memory stops growing.
+const WARM_UP: usize = 100;
 const FRAMES: usize = 40;
 
 #[derive(Memory)]
@@ -115,10 +117,10 @@ fn play(level: Match, world: &mut impl super::dim::game::Game, moved: Tick, tick
 }
 
 /// How far each body of a prediction with a focus ends from where a whole one has it, in metres.
-fn errors(level: Match, start: &PhysicsWorld, ahead: u64) -> Samples {
+fn errors(level: Match, start: &PhysicsWorld, first: Tick, ahead: u64) -> Samples {
     let (mut world, mut errors) = (World::from(copy(start)), Samples::default());
     for player in 0..8 {
-        let tick = START + 10 * player as Tick;
+        let tick = first + 10 * player as Tick;
         let exact = world.hold().expect("a hold");
         play(level, &mut world, tick, tick..tick + ahead);
         let whole = world.bodies.clone();
@@ -151,18 +153,18 @@ pub fn measure(level: Match, round_trip: usize, acts: bool) -> GuestFrames {
     }
     for session in &mut sessions {
         session.acts = acts;
-        (0..lags[0] + 12).for_each(|_| _ = session.frame());
+        (0..WARM_UP).for_each(|_| _ = session.frame());
     }
     let mut frames = GuestFrames::default();
     let before = sessions[0].steps();
     sessions.iter_mut().for_each(|own| _ = own.frame());
     // One of the steps is the exact one.
     let ahead = sessions[0].steps() - before - 1;
-    (frames.ahead, frames.errors) = (ahead, errors(level, &plain, ahead));
 
     // The loops go on from the host's world.
     let first = sessions[0].host.timeline().tick();
     let mut plain = copy(&sessions[0].host.timeline().world().world);
+    (frames.ahead, frames.errors) = (ahead, errors(level, &plain, first, ahead));
     let (mut cloned, mut kept) = (copy(&plain), copy(&plain));
     let (mut world, mut history) = (
         World::from(copy(&plain)),

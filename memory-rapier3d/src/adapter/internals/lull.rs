@@ -100,6 +100,14 @@ pub fn lull(
     lulled.sort_by_key(|(at, _)| *at);
     (lulled.iter()).for_each(|(_, body)| mark_asleep(bodies, *body));
 
+    // The next step would look at where the last one left them. It would drop the pairs that have
+    // parted, and that wakes their bodies.
+    let is_asleep = |own: &ColliderHandle| {
+        let parent = world.colliders.get(*own).and_then(Collider::parent);
+        (parent.and_then(|parent| bodies.get(parent))).is_some_and(RigidBody::is_sleeping)
+    };
+    (world.broad_phase.list_mut(List::SetBoxes)).retain(|own| !is_asleep(own));
+
     // The first group takes the place of the awake one, and the others are new.
     let (first_new, mut bytes, mut count) = (set.count(List::Groups), Vec::new(), 0);
     let mut add = |members: &mut dyn ExactSizeIterator<Item = RigidBodyHandle>| {

@@ -184,6 +184,19 @@ fn a_push_wakes_only_the_sleepers_within_reach() {
 }
 
 #[test]
+fn a_far_body_that_has_just_left_the_ground_stays_out() {
+    let (mut world, focus, [far]) = lane([(40.0, 0.0)]);
+    world
+        .body_mut(far)
+        .unwrap()
+        .set_linvel(Vector::Y * 30.0, true);
+    world.step();
+    narrow(&mut world, &focus);
+    steps(&mut world, 2);
+    assert!(world.is_left_out(far));
+}
+
+#[test]
 fn a_near_body_can_be_put_to_sleep_and_quarantined() {
     let (mut world, focus, [tired, broken]) = lane([(-2.0, 0.0), (2.0, 0.0)]);
     narrow(&mut world, &focus);

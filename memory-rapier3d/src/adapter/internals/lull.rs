@@ -162,10 +162,11 @@ fn is_only_pushed(bodies: &mut RigidBodySet, body: RigidBodyHandle) -> bool {
 ///
 /// One that `is_left_out` goes on sleeping. One that is awake gains nothing from the list, and any
 /// body on it makes Rapier walk all the contacts of the world. A number that is not finite stays
-/// listed, for Rapier to quarantine its body.
+/// listed, for Rapier to quarantine its body. So do all that are awake if the step `needs_walk`.
 pub fn forget_pushes(
     picker: &mut Picker,
     (bodies, set): (&mut RigidBodySet, &IslandManager),
+    needs_walk: bool,
     is_left_out: impl Fn(&RigidBodySet, RigidBodyHandle) -> bool,
 ) {
     let awake = *IslandManager::fields().get::<Option<usize>>(set);
@@ -178,7 +179,9 @@ pub fn forget_pushes(
         let is_awake = awake == Some(places(picker, body)[0][0] as usize);
         let is_forgotten = match is_awake {
             true => {
-                !body.is_sleeping() && body.vels().is_finite() && body.next_position().is_finite()
+                !(needs_walk || body.is_sleeping())
+                    && body.vels().is_finite()
+                    && body.next_position().is_finite()
             }
             false => is_left_out(bodies, handle),
         };

@@ -370,7 +370,8 @@ fn every_private_name_still_fits() {
         let before = awake(&world);
         super::lull::lull(picker, &mut world, &[island], |_| false);
         world.bodies[first].set_linvel(Vector::X, true);
-        super::lull::forget_pushes(picker, (&mut world.bodies, &world.islands), |_, _| true);
+        let sets = (&mut world.bodies, &world.islands);
+        super::lull::forget_pushes(picker, sets, false, |_, _| true);
         world.step();
         let lulled = awake(&world);
         world.wake_up(first, true);

@@ -48,6 +48,17 @@ pub fn names_a_dead_manifold(picker: &mut Picker, phase: &NarrowPhase) -> bool {
     any
 }
 
+/// Whether they name a pair with several manifolds. If one of its shapes has lost its parts, Rapier
+/// lists it once more in each step, until it builds them anew
+/// (`a_floor_can_lose_its_parts_under_a_body_that_is_pushed`).
+pub fn names_a_composite_pair(picker: &mut Picker, phase: &NarrowPhase) -> bool {
+    let (edges, mut any) = (phase.contact_graph().raw_graph().raw_edges(), false);
+    each_solved(picker, phase, |pair, _| {
+        any |= (edges.get(pair as usize)).is_some_and(|edge| edge.weight.manifolds().len() > 1);
+    });
+    any
+}
+
 /// `solver_graph_valid`, without which the next step builds them anew.
 pub fn are_valid(phase: &mut NarrowPhase) -> &mut bool {
     NarrowPhase::fields().get_mut(phase)

@@ -21,7 +21,7 @@ use self::crossings::Crossings;
 use self::members::{Members, Muffled};
 pub use self::near::Near;
 use self::reach::Reach;
-use super::internals::lull;
+use super::internals::{lull, solver};
 use super::sets::{SetRefs, Sets, set_refs};
 use crate::rapier::prelude::*;
 
@@ -107,7 +107,15 @@ impl Predictions {
             return step(sets, events);
         };
         let is_left_out = |bodies: &_, body| members.is_left_out(bodies, sets.colliders, body);
-        lull::forget_pushes(&mut self.picker, (sets.bodies, sets.islands), is_left_out);
+        // The first step builds the solver's lists anew in any case.
+        let needs_walk =
+            self.steps == 0 || solver::names_a_composite_pair(&mut self.picker, sets.narrow_phase);
+        lull::forget_pushes(
+            &mut self.picker,
+            (sets.bodies, sets.islands),
+            needs_walk,
+            is_left_out,
+        );
         step(sets, &Muffled(members, events));
         self.steps += 1;
         for body in sets.islands.active_bodies() {

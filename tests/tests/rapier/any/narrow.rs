@@ -197,6 +197,32 @@ fn a_far_body_that_has_just_left_the_ground_stays_out() {
 }
 
 #[test]
+fn a_floor_can_lose_its_parts_under_a_body_that_is_pushed() {
+    let (mut world, _, []) = lane([]);
+    let part = |x| {
+        (
+            Pose::from_translation(at(x, 0.0, 0.0)),
+            block(0.5, 0.5, 2.0).shape,
+        )
+    };
+    let floor = ColliderBuilder::compound([-1.0, 0.0, 1.0].map(part).into());
+    let floor = world.insert_collider(floor.translation(at(20.0, 5.0, 0.0)), None);
+    let (player, _) = world.insert(dynamic(at(20.0, 6.0, 0.0)), block(1.4, 0.5, 0.5));
+    steps(&mut world, 3);
+    narrow(&mut world, &on(player));
+    world
+        .collider_mut(floor)
+        .unwrap()
+        .set_shape(block(9.0, 0.5, 2.0).shape);
+    for tick in 0..16 {
+        let velocity = at(6.0, if tick < 8 { 0.0 } else { 1.0 }, 0.0);
+        world.body_mut(player).unwrap().set_linvel(velocity, true);
+        world.step();
+    }
+    assert!((6.1..6.14).contains(&world.bodies[player].translation().y));
+}
+
+#[test]
 fn a_near_body_can_be_put_to_sleep_and_quarantined() {
     let (mut world, focus, [tired, broken]) = lane([(-2.0, 0.0), (2.0, 0.0)]);
     narrow(&mut world, &focus);

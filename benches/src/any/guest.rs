@@ -166,10 +166,8 @@ pub fn measure(level: Match, round_trip: usize, acts: bool) -> GuestFrames {
     let mut plain = copy(&sessions[0].host.timeline().world().world);
     (frames.ahead, frames.errors) = (ahead, errors(level, &plain, first, ahead));
     let (mut cloned, mut kept) = (copy(&plain), copy(&plain));
-    let (mut world, mut history) = (
-        World::from(copy(&plain)),
-        History::new(2 * ahead as usize + 16),
-    );
+    let kept_ticks = 16 + if acts { ahead as usize } else { 0 };
+    let (mut world, mut history) = (World::from(copy(&plain)), History::new(kept_ticks));
     history.hold(first, &world).expect("a hold");
     let (mut order, mut rng) = ([0, 1, 2, 3, 4], fastrand::Rng::with_seed(0));
     for tick in (first..).take(FRAMES) {

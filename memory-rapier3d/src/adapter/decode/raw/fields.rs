@@ -263,7 +263,9 @@ impl<S> Fields<S> {
 }
 
 /// The offset at which each `S` has a `T`.
-pub struct Place<S, T>(usize, PhantomData<fn(S, T) -> (S, T)>);
+pub struct Place<S, T>(usize, Invariant<(S, T)>);
+
+type Invariant<T> = PhantomData<fn(T) -> T>;
 
 impl<S, T> Place<S, T> {
     #[inline]

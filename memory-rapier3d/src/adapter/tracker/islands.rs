@@ -9,6 +9,10 @@
 //! pairs than there are. A pair that comes and goes between two holds can use such a *stray* place,
 //! so each counts as marked (`a_pair_that_comes_and_goes_in_a_stray_place_is_followed`).
 //!
+//! A link keeps the bodies that its pair had when it was made, even once a collider has another
+//! parent. When it ends, Rapier may split their island, so the bodies of a link that has gone count
+//! as marked (`a_link_that_names_former_parents_is_followed`).
+//!
 //! A body's own places change only with its place in some list, so comparing the suspects finds the
 //! other bodies, and their places find more suspects.
 //!
@@ -207,6 +211,11 @@ impl Suspects {
                     let then = islands::read(list, then).next().unwrap_or_default();
                     displaced(then.members, now.members)
                         .for_each(|body| bodies.mark(words::<1>(body)[0]));
+                    for link in displaced(then.contacts, now.contacts) {
+                        let [_, first, _, second, _] = words(link);
+                        bodies.mark(first);
+                        bodies.mark(second);
+                    }
                     relinked.add(number, then, now);
                 }
             }

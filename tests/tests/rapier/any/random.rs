@@ -343,6 +343,18 @@ fn random_games_survive_random_mispredictions() {
     }
 }
 
+/// In 3D, tick 271 of this game ends such a link, which changes an island that sleeps.
+#[test]
+fn a_link_that_names_former_parents_is_followed() {
+    let (script, paths) = (script(1550), &mut Paths::default());
+    let mut world = World::from(start(script));
+    for tick in 0..(oracle(script).0.len() as u64).min(275) {
+        script.edit_all(&mut world, tick);
+        world = taken(&hold(&mut world, paths, &format!("tick {tick}")));
+        world.step();
+    }
+}
+
 #[test]
 fn two_peers_that_go_back_at_different_times_end_on_one_digest() {
     let script = Script {

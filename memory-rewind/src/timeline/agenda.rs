@@ -72,11 +72,14 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
         })
     }
 
+    pub fn changes(&self, tick: Tick) -> impl Iterator<Item = &C> {
+        let agenda = self.ticks.get(&tick).into_iter();
+        agenda.flat_map(|agenda| agenda.changes.iter().map(|(_, change)| change))
+    }
+
     /// All that `tick` does before its step, in order.
     pub fn events(&self, tick: Tick) -> Vec<Event<M, C>> {
-        let changes = self.ticks.get(&tick).into_iter();
-        let changes = changes.flat_map(|agenda| &agenda.changes);
-        let changes = changes.map(|(_, change)| Event::Change(change.clone()));
+        let changes = self.changes(tick).cloned().map(Event::Change);
         let messages = self.messages(tick);
         let messages = messages.map(|(id, message)| Event::Message(id, message.clone()));
         changes.chain(messages).collect()

@@ -2,7 +2,7 @@
 //!
 //! The world counts as torn meanwhile, so whatever runs it next takes the exact tick back first.
 
-use super::{Event, Prediction, Timeline, TimelineRules};
+use super::{Prediction, Timeline, TimelineRules};
 use crate::{Error, Focus, Memory, Step, Tick};
 
 impl<R: TimelineRules> Timeline<R> {
@@ -67,24 +67,18 @@ impl<R: TimelineRules> Timeline<R> {
         while let Some(prediction) = self.prediction.as_mut().filter(|own| own.reached < end) {
             // Until the step is over, in case it panics.
             (prediction.is_current, self.unchanged) = (false, None);
-            let tick = prediction.reached;
-            let mut step = Step::predicted(tick, tick < self.stood, prediction.is_narrow);
-            for event in self.agenda.events(step.tick) {
-                let (rules, world) = (&mut self.rules, &mut self.world);
-                match &event {
-                    Event::Change(change) => rules.change(world, change, &mut step),
-                    Event::Message(id, message) => {
-                        rules.answer(world, id.sender, message, &mut step)
-                    }
-                    Event::Edited => {}
-                }
+            let (tick, is_narrow) = (prediction.reached, prediction.is_narrow);
+            let mut step = Step::predicted(tick, tick < self.stood, is_narrow);
+            for change in self.agenda.changes(tick) {
+                self.rules.change(&mut self.world, change, &mut step);
             }
-            self.rules.step(&mut self.world, &mut step);
-            self.rules.stepped(&self.world, &step);
-            self.past
-                .record(&mut step, |effect| self.rules.effect_key(effect));
-            (prediction.reached, prediction.is_current) = (step.tick + 1, true);
-            self.stood = self.stood.max(prediction.reached);
+            self.answer_and_step(&mut step);
+            self.prediction = Some(Prediction {
+                reached: tick + 1,
+                is_current: true,
+                is_narrow,
+            });
+            self.stood = self.stood.max(tick + 1);
         }
         self.clock = self.clock.max(self.stood);
         Ok(())

@@ -169,20 +169,21 @@ impl<R: TimelineRules> Timeline<R> {
         begun.changed = agenda.changes.len();
     }
 
-    fn answer_messages(&mut self, step: &mut Step<R::Effect>) {
-        for (id, message) in self.agenda.messages(self.tick) {
+    /// All of a tick that follows its changes.
+    pub(super) fn answer_and_step(&mut self, step: &mut Step<R::Effect>) {
+        for (id, message) in self.agenda.messages(step.tick) {
             self.rules.answer(&mut self.world, id.sender, message, step);
         }
-    }
-
-    fn finish_tick(&mut self, begun: &mut BegunTick<R::Effect>) {
-        self.make_changes(begun);
-        let (tick, step) = (self.tick, &mut begun.step);
-        self.answer_messages(step);
         self.rules.step(&mut self.world, step);
         self.rules.stepped(&self.world, step);
         let key = |effect: &_| self.rules.effect_key(effect);
         self.past.record(step, key);
+    }
+
+    fn finish_tick(&mut self, begun: &mut BegunTick<R::Effect>) {
+        self.make_changes(begun);
+        self.answer_and_step(&mut begun.step);
+        let tick = self.tick;
         let events = || self.agenda.events(tick);
         self.past.tape.ran(tick, self.beginning.as_ref(), events);
         // Last, so that a message that makes the rules panic reaches no client, and can be dropped.

@@ -16,7 +16,9 @@ for crate in rewind-memory-core memory-sync memory-rewind memory-hitscan; do
     check "$crate" --features derive
 done
 check memory-rewind --features ggrs
+check memory-rewind --features renet
 check memory-hitscan --features rapier
+check memory-hitscan --features rapier2d
 check memory-hitscan --no-default-features
 check memory-hitscan --no-default-features --features rapier
 

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use memory_hitscan::Hitscan;
 use memory_rapier3d::rapier::control::{DynamicRayCastVehicleController as Car, WheelTuning};
+use memory_rapier3d::rapier::parry::utils::Array2;
 use memory_rapier3d::{Focus, Memory, Near, World, rapier::prelude::*};
 use memory_rewind::{Participant, Tick};
 use serde::{Deserialize, Serialize};
 
-use crate::hud::Hud;
+use crate::hud::{self, Hud};
 
-/// How many ticks a shot may be judged in the past.
-pub const REACH: u64 = 12;
+/// The most ticks that any player's shot may be judged in the past.
+pub const MAX_REACH: u32 = 40;
 /// Whose stick also steers the car.
 pub const DRIVER: Participant = 0;
 
@@ -35,6 +36,8 @@ pub struct Player {
     pub velocity: Vector,
     pub is_grounded: bool,
     pub life: u32,
+    /// How many ticks back this player's shots may be judged.
+    pub reach: u64,
 }
 
 impl Player {
@@ -57,7 +60,7 @@ impl Game {
     pub fn empty(hud: Hud) -> Self {
         Self {
             world: World::new(),
-            hitscan: Hitscan::new(REACH as usize + 1),
+            hitscan: Hitscan::new(MAX_REACH as usize + 1),
             car: Car::new(RigidBodyHandle::invalid()),
             players: BTreeMap::new(),
             grenades: Vec::new(),
@@ -85,6 +88,33 @@ impl Game {
         game
     }
 
+    /// Starts a player's first life, or the next.
+    pub fn spawn(&mut self, id: Participant) {
+        let (life, reach) = self
+            .remove(id)
+            .map_or((0, 0), |old| (old.life + 1, old.reach));
+        hud::renew(&mut self.hud, id, true);
+        let body = RigidBodyBuilder::kinematic_position_based().translation(Player::home(id));
+        let shape = ColliderBuilder::new(SharedShape::new(Player::SHAPE));
+        let (body, collider) = self.world.insert(body, shape);
+        let player = Player {
+            body,
+            collider,
+            velocity: Vector::ZERO,
+            is_grounded: false,
+            life,
+            reach,
+        };
+        self.players.insert(id, player);
+    }
+
+    pub fn remove(&mut self, id: Participant) -> Option<Player> {
+        let player = self.players.remove(&id)?;
+        self.world.remove_body(player.body);
+        hud::renew(&mut self.hud, id, false);
+        Some(player)
+    }
+
     /// What a guest predicts: all that it may shoot at, steer or be hurt by. The props join in where
     /// those can reach them.
     pub fn focus(&self, me: Participant) -> Focus {
@@ -98,6 +128,17 @@ impl Game {
         let player = self.players.get(&player)?;
         Some(self.world.bodies[player.body].translation())
     }
+}
+
+/// A strip of sand along a wall, with 16 heights in each row.
+pub fn dune(heights: &[u8]) -> ColliderBuilder {
+    let columns = heights.len() / 16;
+    let heights = heights[..16 * columns]
+        .iter()
+        .map(|it| Real::from(*it) / 255.0);
+    let heights = Array2::new(16, columns, heights.collect());
+    let dune = ColliderBuilder::heightfield(heights, Vector::new(56.0, 0.1, 5.0));
+    dune.translation(Vector::Z * -27.0)
 }
 
 fn add_car(world: &mut World) -> Car {

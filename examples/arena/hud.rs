@@ -1,10 +1,10 @@
 //! Health and chat, which `memory-sync` brings to the guests.
 
 use memory_rewind::Participant;
-use memory_rewind::session::{Guest, Host};
+use memory_rewind::renet::Delivery;
 use memory_sync::{Client, ClientId, Entity, Sender, Server, Side, Synced};
 
-use crate::rules::Rules;
+use crate::rules::{Guest, Host};
 
 pub type Hud = Side<(Health, say), (HealthBar, say)>;
 
@@ -63,19 +63,34 @@ pub fn points(hud: &Hud, player: Participant) -> Option<u8> {
     own.or(hud.get::<HealthBar>(entity(player)).map(HealthBar::points))
 }
 
-pub fn server(host: &mut Host<Rules>) -> &mut Server<(Health, say)> {
+pub fn server(host: &mut Host) -> &mut Server<(Health, say)> {
     let hud = &mut host.timeline_mut().world_untracked().hud;
     hud.server().expect("the host's side")
 }
 
-pub fn client(guest: &mut Guest<Rules>) -> &mut Client<(HealthBar, say)> {
+pub fn client(guest: &mut Guest) -> &mut Client<(HealthBar, say)> {
     let hud = &mut guest.timeline_mut().world_untracked().hud;
     hud.client().expect("a guest's side")
 }
 
+/// A bad packet costs its sender their place, and nobody else anything.
+pub fn receive(host: &mut Host, from: Participant, delivery: Delivery) {
+    let (sync, client) = (server(host), ClientId(from));
+    match delivery {
+        // What was on its way is lost, so `flush` sends the whole scene again.
+        Delivery::Connected => _ = sync.leave(client),
+        Delivery::Packet(_) if sync.clients().all(|joined| joined != client) => {}
+        Delivery::Packet(packet) => {
+            if let Err(error) = sync.receive(client, &packet) {
+                host.turn_away(from, error);
+            }
+        }
+    }
+}
+
 /// What has changed, and the whole scene for each player who has none. In the middle of a replay
 /// that would be the past, so it waits.
-pub fn flush(host: &mut Host<Rules>) -> impl Iterator<Item = (ClientId, Vec<u8>)> {
+pub fn flush(host: &mut Host) -> impl Iterator<Item = (ClientId, Vec<u8>)> {
     let mut packets = Vec::new();
     if !host.timeline().is_replaying() {
         let players = host.timeline().world().players.keys();

@@ -1,11 +1,10 @@
-//! A 3D shooter for a host and three guests, one of whom joins late and without the level. They
-//! talk through renet over loopback UDP, each across a bad link. It fails unless every guest joins
-//! once, and all end on the same digest, health and chat.
+//! A 3D shooter for a host, three players and a spectator. One player joins late and without the
+//! level. They talk through renet over loopback UDP, each across a bad link. It fails unless every
+//! guest joins once, all end on the same digest, health and chat, and all are seen to leave.
 //!
 //! `cargo run --release --example arena -- --help` lists its flags. In a project of your own, this
 //! folder needs `memory-rapier3d` with its `derive` feature, `memory-hitscan` with `rapier`,
-//! `memory-rewind`, `memory-sync`, `renet`, `renet_netcode`, `clap`, `fastrand`, and `serde` with
-//! `derive`.
+//! `memory-rewind` with `renet`, `memory-sync`, `clap`, `fastrand`, and `serde` with `derive`.
 
 // The game.
 mod bot;
@@ -16,26 +15,27 @@ mod rules;
 
 // Its match.
 mod net;
-mod relay;
 mod report;
 mod sides;
 
 use std::error::Error;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{Command, arg, value_parser};
 use memory_rewind::Tick;
-use relay::Weather;
-use sides::{Hosting, Visiting};
+use memory_rewind::link::Weather;
+use rules::Change;
+use sides::{Hosting, SPECTATOR, Visiting};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-/// The frame in which each guest connects.
-const ARRIVALS: [u64; 3] = [0, 0, 300];
+/// The tick in which each guest connects.
+const ARRIVALS: [Tick; 4] = [0, 0, 300, 400];
 /// For how many ticks all three play. The frames follow each other without pauses.
 const LENGTH: Tick = 900;
-/// After how many frames a match that has not ended is given up.
-const PATIENCE: u64 = 20_000;
+/// After how many ticks a match that has not ended is given up.
+const PATIENCE: Tick = 20_000;
 
 struct Flags {
     weather: Weather,
@@ -57,9 +57,10 @@ impl Flags {
         let get = |name| flags.get_one::<u32>(name).copied().unwrap_or_default();
         Self {
             weather: Weather {
-                lag: f64::from(get("lag")) * 0.06,
+                lag: Duration::from_millis(get("lag").into()),
                 loss: f64::from(get("loss")) / 100.0,
-                width: f64::from(get("kbps")) * 1000.0 / 8.0 / 60.0,
+                kbps: Some(get("kbps")),
+                ..Weather::CLEAR
             },
             desync: flags.get_flag("desync"),
             seed: get("seed").into(),
@@ -79,10 +80,10 @@ fn last_tick(hosting: &Hosting, guests: &[Visiting], end: Tick) -> Option<Tick> 
         let timeline = side.guest.timeline();
         let shows =
             |player| hud::points(&timeline.world().hud, player) == hud::points(&truth.hud, player);
-        timeline.digest(tick).is_some()
-            && truth.players.keys().copied().all(shows)
+        let has_hud = truth.players.keys().copied().all(shows)
             && !side.chat.is_empty()
-            && hosting.chat.ends_with(&side.chat)
+            && hosting.chat.ends_with(&side.chat);
+        timeline.digest(tick).is_some() && (has_hud || side.id == SPECTATOR)
     };
     (tick >= end && hosting.digests.contains_key(&tick) && guests.iter().all(is_there))
         .then_some(tick)
@@ -90,26 +91,29 @@ fn last_tick(hosting: &Hosting, guests: &[Visiting], end: Tick) -> Option<Tick> 
 
 fn play(flags: &Flags) -> Result<(Hosting, Vec<Visiting>, Tick)> {
     let (mut hosting, mut guests, mut end) = (Hosting::new()?, Vec::<Visiting>::new(), None);
-    for frame in 0..PATIENCE {
-        while ARRIVALS.get(guests.len()) == Some(&frame) {
-            let id = guests.len() as u64;
+    let mut rng = fastrand::Rng::with_seed(flags.seed);
+    while let now @ ..PATIENCE = hosting.host.timeline().clock() {
+        while ARRIVALS.get(guests.len()).is_some_and(|at| *at <= now) {
+            let (id, port) = (guests.len() as u64, hosting.server.address().port());
             guests.push(Visiting::new(
                 id,
-                hosting.address,
+                port,
                 flags.weather,
                 flags.seed << 8 | id,
             )?);
         }
         hosting.frame()?;
         for side in &mut guests {
-            let played = side.frame(frame, end.is_none_or(|end| frame < end));
+            let played = side.frame(end.is_none_or(|end| now < end));
             played.map_err(|error| format!("guest {}: {error}", side.id))?;
         }
         match end {
-            None if hosting.host.timeline().world().players.len() == ARRIVALS.len() => {
-                end = Some(frame + LENGTH);
+            None if hosting.host.timeline().world().players.len() == 3 && guests.len() == 4 => {
+                end = Some(now + LENGTH);
                 let rules = guests[1].guest.timeline_mut().rules_mut();
-                rules.fault = flags.desync.then_some(frame + LENGTH / 3);
+                rules.fault = flags.desync.then_some(now + LENGTH / 3);
+                let heights = std::iter::repeat_with(|| rng.u8(..)).take(16 * 320);
+                hosting.host.change(Change::Dune(heights.collect()))?;
             }
             None => {}
             Some(end) => {
@@ -123,7 +127,7 @@ fn play(flags: &Flags) -> Result<(Hosting, Vec<Visiting>, Tick)> {
 }
 
 fn run(flags: Flags) -> Result<()> {
-    let (hosting, mut guests, tick) = play(&flags)?;
+    let (mut hosting, mut guests, tick) = play(&flags)?;
     report::print(&hosting, &guests, tick);
     for side in &mut guests {
         let timeline = side.guest.timeline();
@@ -141,7 +145,20 @@ fn run(flags: Flags) -> Result<()> {
             "the desyncs are not those that were made",
         )?;
     }
-    println!("all four agree");
+    println!("all five agree");
+    leave(&mut hosting, &mut guests)
+}
+
+/// The host must hear of it long before a time-out would tell it.
+fn leave(hosting: &mut Hosting, guests: &mut [Visiting]) -> Result<()> {
+    let end = hosting.host.timeline().clock() + 500;
+    guests.iter_mut().for_each(|side| side.guest.leave());
+    while hosting.host.guests().count() > 0 {
+        require(hosting.host.timeline().clock() < end, "a goodbye was lost")?;
+        hosting.frame()?;
+        // Each frame now fails with `Error::Ended`, and still carries the last packets.
+        guests.iter_mut().for_each(|side| _ = side.frame(false));
+    }
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use memory_rewind::Tick;
 
 use crate::rules::Cue;
-use crate::sides::{Hosting, Visiting};
+use crate::sides::{FRAME, Hosting, Visiting};
 
 pub fn print(hosting: &Hosting, guests: &[Visiting], tick: Tick) {
     let count = |is: fn(&&Cue) -> bool| hosting.cues.iter().filter(is).count();
@@ -45,7 +45,7 @@ pub fn print(hosting: &Hosting, guests: &[Visiting], tick: Tick) {
     }
 
     println!(
-        "\nguest  joins  joined in  repairs  messages  on time  hits shown  taken back  bytes a tick"
+        "\nguest  joins  joined in  repairs      acts  on time  hits shown  taken back  bytes a tick"
     );
     for side in guests {
         let figures = side.guest.figures();
@@ -53,16 +53,16 @@ pub fn print(hosting: &Hosting, guests: &[Visiting], tick: Tick) {
             "{:5} {:6} {:8.1} s {:8} {:9} {:7.1}% {:11} {:11} {:13}",
             side.id,
             figures.joins,
-            side.waited as f64 / 60.0,
+            (FRAME * side.waited).as_secs_f64(),
             figures.repairs,
             figures.messages,
-            100.0 - 100.0 * figures.late as f64 / figures.messages as f64,
+            100.0 - 100.0 * figures.late as f64 / figures.messages.max(1) as f64,
             side.hits,
             side.cancelled,
-            side.bytes / side.played.max(1),
+            side.bytes * 144 / 60 / u64::from(side.played.max(1)),
         );
     }
     println!(
-        "The last is all that was sent to the guest in play, with the headers of IP, UDP and renet.\n"
+        "Acts are messages and changes of input. The bytes are all that was sent to the guest in play, with the headers of IP, UDP and renet.\n"
     );
 }

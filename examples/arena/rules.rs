@@ -2,27 +2,53 @@
 
 use memory_hitscan::{Options, Reach, Target, Time};
 use memory_rapier3d::rapier::prelude::*;
-use memory_rewind::{Participant, Step, Tick, TimelineRules};
+use memory_rewind::{Input, Interpolator, Participant, Step, Tick, TimelineRules, session};
 use serde::{Deserialize, Serialize};
 
-use crate::game::{DRIVER, Game, Player, REACH};
+use crate::game::{self, DRIVER, Game};
 use crate::{hud, moving};
 
-/// A player's message. It has no floats, so no guest can send a NaN into the world.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Act {
-    Stick([i8; 2]),
-    Jump,
-    Throw([i16; 3]),
-    /// A direction, and the tick that the shooter saw the others at.
-    Shoot([i16; 3], Tick),
+pub type Host = session::Host<Rules, Pad>;
+pub type Guest = session::Guest<Rules, Pad>;
+
+/// What a player has in hand. Its directions are integers, so no guest can send a NaN into the world.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Pad {
+    pub stick: [i8; 2],
+    pub jumps: bool,
+    pub shot: Option<Shot>,
+}
+
+impl Input for Pad {
+    fn without_presses(&self) -> Self {
+        let stick = self.stick;
+        Self {
+            stick,
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Shot {
+    pub aim: [i16; 3],
+    /// The time at which the shooter drew the others.
+    pub seen: Time,
+}
+
+/// A player's message: a grenade, in this direction.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Throw(pub [i16; 3]);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Change {
     /// A player starts a life.
     Spawn(Participant),
     Remove(Participant),
+    /// How many ticks back a player's shots may be judged.
+    Reach(Participant, u64),
+    /// A new piece of the level, by its heights.
+    Dune(Vec<u8>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,72 +63,56 @@ pub enum Cue {
 pub struct Rules {
     /// The tick whose step goes wrong on this side, to show a desync.
     pub fault: Option<Tick>,
+    pub poses: Interpolator<RigidBodyHandle, 3>,
 }
 
-impl TimelineRules for Rules {
+impl TimelineRules<Pad> for Rules {
     type World = Game;
-    type Message = Act;
+    type Message = Throw;
     type Change = Change;
     type Effect = Cue;
 
     fn change(&mut self, game: &mut Game, change: &Change, _: &mut Step<Cue>) {
-        let (Change::Spawn(id) | Change::Remove(id)) = *change;
-        let old = game.players.remove(&id);
-        old.as_ref().map(|old| game.world.remove_body(old.body));
-        let is_spawn = matches!(change, Change::Spawn(_));
-        hud::renew(&mut game.hud, id, is_spawn);
-        if is_spawn {
-            let body = RigidBodyBuilder::kinematic_position_based().translation(Player::home(id));
-            let shape = ColliderBuilder::new(SharedShape::new(Player::SHAPE));
-            let (body, collider) = game.world.insert(body, shape);
-            let (velocity, life) = (Vector::ZERO, old.map_or(0, |old| old.life + 1));
-            game.players.insert(
-                id,
-                Player {
-                    body,
-                    collider,
-                    velocity,
-                    is_grounded: false,
-                    life,
-                },
-            );
+        match *change {
+            Change::Spawn(id) => game.spawn(id),
+            Change::Remove(id) => _ = game.remove(id),
+            Change::Reach(id, ticks) => {
+                (game.players.entry(id)).and_modify(|player| player.reach = ticks);
+            }
+            Change::Dune(ref heights) => _ = game.world.insert_collider(game::dune(heights), None),
         }
     }
 
-    fn answer(&mut self, game: &mut Game, id: Participant, act: &Act, step: &mut Step<Cue>) {
+    fn input(&mut self, game: &mut Game, id: Participant, pad: &Pad, step: &mut Step<Cue>) {
         let (Some(place), Some(player)) = (game.place(id), game.players.get_mut(&id)) else {
             return;
         };
-        let unit = |aim: [i16; 3]| Vector::from(aim.map(Real::from)).normalize_or(Vector::Y);
-        match *act {
-            Act::Stick(stick) => {
-                let [x, z] = stick.map(|axis| Real::from(axis) / 128.0);
-                (player.velocity.x, player.velocity.z) = (x * 5.0, z * 5.0);
-                if id == DRIVER {
-                    for wheel in &mut game.car.wheels_mut()[..2] {
-                        (wheel.steering, wheel.engine_force) = (x * 0.6, z * 300.0);
-                    }
-                }
+        let [x, z] = pad.stick.map(|axis| Real::from(axis) / 128.0);
+        (player.velocity.x, player.velocity.z) = (x * 5.0, z * 5.0);
+        if id == DRIVER {
+            for wheel in &mut game.car.wheels_mut()[..2] {
+                (wheel.steering, wheel.engine_force) = (x * 0.6, z * 300.0);
             }
-            Act::Jump if player.is_grounded => player.velocity.y = 5.0,
-            Act::Jump => {}
-            Act::Throw(aim) => {
-                let body = RigidBodyBuilder::dynamic().translation(place + Vector::Y * 1.2);
-                let body = body.linvel(unit(aim) * 8.0).angular_damping(4.0);
-                let (grenade, _) = game.world.insert(body, ColliderBuilder::ball(0.15));
-                game.grenades.push((step.tick() + 90, grenade));
+        }
+        if pad.jumps && player.is_grounded {
+            player.velocity.y = 5.0;
+        }
+        if let Some(Shot { aim, seen }) = pad.shot {
+            // The numbers come from a guest, so a shot that is refused is just a miss.
+            let view = game.hitscan.at(seen, Reach::clamp().at_most(player.reach));
+            let hit = view.and_then(|view| view.ray(place, unit(aim), &Options::new().skip(id)));
+            if let Some(victim) = hit.ok().flatten().and_then(|hit| hit.target()) {
+                hurt(game, victim, 10, step);
             }
-            Act::Shoot(aim, seen) => {
-                // The numbers come from a guest, so a shot that is refused is just a miss.
-                let view = game
-                    .hitscan
-                    .at(Time::new(seen, 0.0), Reach::clamp().at_most(REACH));
-                let hit =
-                    view.and_then(|view| view.ray(place, unit(aim), &Options::new().skip(id)));
-                if let Some(victim) = hit.ok().flatten().and_then(|hit| hit.target()) {
-                    hurt(game, victim, 10, step);
-                }
-            }
+        }
+    }
+
+    fn answer(&mut self, game: &mut Game, id: Participant, throw: &Throw, step: &mut Step<Cue>) {
+        if let Some(place) = game.place(id) {
+            let body = RigidBodyBuilder::dynamic().translation(place + Vector::Y * 1.2);
+            let body = body.linvel(unit(throw.0) * 8.0).angular_damping(4.0);
+            let (grenade, _) = game.world.insert(body, ColliderBuilder::ball(0.15));
+            game.grenades.push((step.tick() + 90, grenade));
         }
     }
 
@@ -136,6 +146,18 @@ impl TimelineRules for Rules {
             .record_colliders(step.tick() + 1, &game.world, targets);
         recorded.expect("each player has a collider, and each tick follows the last");
     }
+
+    fn stepped(&mut self, Game { world, .. }: &Game, step: &Step<Cue>) {
+        let bodies = world.bodies.iter();
+        let bodies = bodies.filter(|(handle, _)| !world.is_left_out(*handle));
+        let poses =
+            bodies.map(|(it, body)| (it, body.translation().into(), body.rotation().to_array()));
+        self.poses.observe(step.tick() + 1, poses);
+    }
+}
+
+fn unit(aim: [i16; 3]) -> Vector {
+    Vector::from(aim.map(Real::from)).normalize_or(Vector::Y)
 }
 
 fn hurt(game: &mut Game, victim: Participant, damage: u8, step: &mut Step<Cue>) {

@@ -1,29 +1,32 @@
 //! What the host and a guest each do in a frame.
 
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
+use std::time::Duration;
 
-use memory_rewind::session::{Guest, Host, HostEvent, SessionOptions};
+use memory_rewind::link::{Relay, Weather};
+use memory_rewind::renet;
+use memory_rewind::session::{HostEvent, SessionOptions, Status};
 use memory_rewind::{EffectStatus, Participant, Tick};
 use memory_sync::{Client, ClientId, Server, Settings, Side};
 
 use crate::bot::Bot;
-use crate::game::Game;
-use crate::relay::{Relay, Weather, socket};
-use crate::rules::{Change, Cue, Rules};
+use crate::game::{Game, MAX_REACH};
+use crate::rules::{Change, Cue, Guest, Host, Rules};
 use crate::{Result, hud, net};
 
-/// The guest that does not have the level.
+/// Every side draws 144 frames a second.
+pub const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 144);
+/// The guest that does not have the level, and the one that only watches.
 const NEWCOMER: Participant = 2;
+pub const SPECTATOR: Participant = 3;
 
 fn options() -> SessionOptions {
-    SessionOptions::new("arena 1")
+    SessionOptions::new("arena 2").max_reach(MAX_REACH)
 }
 
 pub struct Hosting {
-    pub host: Host<Rules>,
-    pub address: SocketAddr,
-    net: net::Server,
+    pub host: Host,
+    pub server: renet::Server,
     /// Of the final ticks.
     pub digests: BTreeMap<Tick, u128>,
     pub cues: Vec<Cue>,
@@ -32,14 +35,10 @@ pub struct Hosting {
 
 impl Hosting {
     pub fn new() -> Result<Self> {
-        let (game, socket) = (
-            Game::new(Side::Server(Server::new(Settings::default())?)),
-            socket()?,
-        );
+        let game = Game::new(Side::Server(Server::new(Settings::default())?));
         Ok(Self {
             host: Host::new(game, Rules::default(), options())?,
-            address: socket.local_addr()?,
-            net: net::listen(socket)?,
+            server: renet::Server::unsecured("127.0.0.1:0")?,
             digests: BTreeMap::new(),
             cues: Vec::new(),
             chat: Vec::new(),
@@ -48,11 +47,18 @@ impl Hosting {
 
     pub fn frame(&mut self) -> Result<()> {
         let host = &mut self.host;
-        net::serve(&mut self.net, host)?;
+        net::serve(&mut self.server, host, FRAME)?;
         for event in host.events() {
-            println!("tick {}: {event:?}", host.timeline().clock());
+            if !matches!(event, HostEvent::Reach(..)) {
+                println!("tick {}: {event:?}", host.timeline().clock());
+            }
             match event {
+                HostEvent::Arrived(guest) => match host.profile::<String>(guest) {
+                    Ok(name) if !name.is_empty() => println!("  who is called {name:?}"),
+                    _ => host.turn_away(guest, "a guest needs a name"),
+                },
                 HostEvent::Joined(guest) => host.change(Change::Spawn(guest))?,
+                HostEvent::Reach(guest, ticks) => host.change(Change::Reach(guest, ticks))?,
                 HostEvent::Left(guest, _) => {
                     hud::server(host).leave(ClientId(guest));
                     host.change(Change::Remove(guest))?;
@@ -62,7 +68,9 @@ impl Hosting {
         }
         for cue in Vec::from_iter(host.timeline_mut().effects()) {
             if cue.status == EffectStatus::Final {
-                if let Cue::Died(player) = cue.value {
+                if let Cue::Died(player) = cue.value
+                    && host.guests().any(|(guest, _)| guest == player)
+                {
                     host.change(Change::Spawn(player))?;
                 }
                 self.cues.push(cue.value);
@@ -70,44 +78,43 @@ impl Hosting {
         }
         hud::server(host).run_calls(&mut self.chat);
         let oldest = host.timeline().oldest();
-        self.digests.extend(
-            host.timeline()
-                .digest(oldest)
-                .map(|digest| (oldest, digest)),
-        );
+        let digest = || host.timeline().digest(oldest);
+        if !self.digests.contains_key(&oldest) {
+            self.digests.extend(digest().map(|digest| (oldest, digest)));
+        }
         Ok(())
     }
 }
 
 pub struct Visiting {
     pub id: Participant,
-    pub guest: Guest<Rules>,
-    net: net::Client,
-    pub relay: Relay,
+    pub guest: Guest,
+    client: renet::Client,
+    relay: Relay,
     bot: Bot,
     pub chat: Vec<String>,
     /// The hits that it has shown, and those of them that a replay took back.
     pub hits: u64,
     pub cancelled: u64,
     /// The frames that it spent joining, and the frames and bytes of its play.
-    pub waited: u64,
-    pub played: u64,
+    pub waited: u32,
+    pub played: u32,
     pub bytes: u64,
 }
 
 impl Visiting {
-    pub fn new(id: Participant, host: SocketAddr, weather: Weather, seed: u64) -> Result<Self> {
-        let (hud, socket) = (Side::Client(Client::new(Settings::default())?), socket()?);
-        let game = if id == NEWCOMER {
-            Game::empty(hud)
-        } else {
-            Game::new(hud)
+    pub fn new(id: Participant, port: u16, weather: Weather, seed: u64) -> Result<Self> {
+        let hud = Side::Client(Client::new(Settings::default())?);
+        let game = match id {
+            NEWCOMER => Game::empty(hud),
+            _ => Game::new(hud),
         };
-        let relay = Relay::new(host, socket.local_addr()?, weather, seed)?;
+        let (options, name) = (options().spectator(id == SPECTATOR), format!("Bot {id}"));
+        let relay = Relay::new(port, weather, seed)?;
         Ok(Self {
             id,
-            guest: Guest::new(game, Rules::default(), options())?,
-            net: net::connect(socket, relay.address()?, id)?,
+            guest: Guest::with_profile(game, Rules::default(), options, &name)?,
+            client: renet::Client::unsecured(relay.address(), id)?,
             relay,
             bot: Bot::new(!seed),
             chat: Vec::new(),
@@ -119,37 +126,36 @@ impl Visiting {
         })
     }
 
-    pub fn frame(&mut self, frame: u64, acts: bool) -> Result<()> {
+    pub fn frame(&mut self, acts: bool) -> Result<()> {
         let (guest, bytes) = (&mut self.guest, self.relay.bytes_down());
-        let plays = acts && guest.is_playing();
-        if plays {
-            for act in self
-                .bot
-                .acts(self.id, guest.timeline().world(), guest.timeline().tick())
-            {
-                guest.send(act)?;
-            }
-            if self.played % 300 == 100 {
-                hud::say::request(hud::client(guest), format!("Still here at {frame}"))?;
+        if acts && guest.is_playing() {
+            self.bot.play(guest)?;
+            if self.played % 720 == 240 {
+                let text = format!("Still here at {}", guest.timeline().tick());
+                hud::say::request(hud::client(guest), text)?;
             }
         }
         guest.set_focus(guest.timeline().world().focus(self.id));
-        net::follow(&mut self.net, guest)?;
-        self.relay.carry(frame)?;
+        let followed = net::follow(&mut self.client, guest, FRAME);
+        self.relay.carry(FRAME)?;
+        followed?;
 
+        // A game would now draw each body at its `pose`, and the other players at their `past_pose`.
+        let moment = guest.moment();
+        guest.timeline_mut().rules_mut().poses.show(moment);
         hud::client(guest).run_calls(&mut self.chat);
         for cue in guest.timeline_mut().effects() {
-            // Here a game would start a sound, or stop it.
+            // Here it would start a sound, or stop it.
             if let Cue::Hit(_) = cue.value {
                 self.hits += u64::from(cue.status == EffectStatus::Predicted);
                 self.cancelled += u64::from(cue.status == EffectStatus::Cancelled);
             }
         }
-        if plays {
+        if acts && (guest.is_playing() || *guest.status() == Status::Watching) {
             self.played += 1;
             self.bytes += self.relay.bytes_down() - bytes;
         }
-        self.waited += u64::from(self.played == 0);
+        self.waited += u32::from(self.played == 0);
         Ok(())
     }
 }

@@ -75,7 +75,7 @@ fn require(is_so: bool, failure: &str) -> Result<()> {
 }
 
 fn play(flags: &Flags) -> Result<[Peer; 2]> {
-    let wire = Wire::default();
+    let wire = Wire::new();
     let mut peers = [Peer::new(0, &wire)?, Peer::new(1, &wire)?];
     peers[1].fault = flags.desync.then_some(FAULT);
     for _ in 0..2 * LENGTH {

@@ -1,32 +1,39 @@
 //! A stand-in for the network, so that both peers run in one process and without pauses.
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
 use std::rc::Rc;
+use std::time::Duration;
 
 use memory_rewind::ggrs::{Message, NonBlockingSocket};
+use memory_rewind::link::{Link, Weather};
 
-/// Frames that a packet travels.
-const LAG: u64 = 4;
+const FRAME: Duration = Duration::from_micros(16_667);
+const WEATHER: Weather = Weather {
+    lag: FRAME.saturating_mul(4),
+    ..Weather::CLEAR
+};
 
-/// The packets between players 0 and 1, whose numbers are their addresses.
-#[derive(Clone, Default)]
-pub struct Wire(Rc<RefCell<Air>>);
+/// The packets between players 0 and 1, whose numbers are their addresses. Each has those on their
+/// way to it, and those that have arrived.
+#[derive(Clone)]
+pub struct Wire(Rc<RefCell<[Lane; 2]>>);
 
-#[derive(Default)]
-struct Air {
-    frame: u64,
-    /// For each receiver, with the frame at which they arrive.
-    packets: [VecDeque<(u64, Message)>; 2],
-}
+type Lane = (Link<Message>, Vec<Message>);
 
 impl Wire {
+    pub fn new() -> Self {
+        let lanes = [0, 1].map(|seed| (Link::new(WEATHER, seed), Vec::new()));
+        Self(Rc::new(lanes.into()))
+    }
+
     pub fn socket(&self, player: usize) -> impl NonBlockingSocket<usize> + 'static {
         Socket(self.clone(), player)
     }
 
     pub fn next_frame(&self) {
-        self.0.borrow_mut().frame += 1;
+        for (link, arrived) in &mut *self.0.borrow_mut() {
+            arrived.extend(link.pass(FRAME));
+        }
     }
 }
 
@@ -34,13 +41,11 @@ struct Socket(Wire, usize);
 
 impl NonBlockingSocket<usize> for Socket {
     fn send_to(&mut self, message: &Message, to: &usize) {
-        let Air { frame, packets } = &mut *self.0.0.borrow_mut();
-        packets[*to].push_back((*frame + LAG, message.clone()));
+        self.0.0.borrow_mut()[*to].0.send(message.clone(), 0);
     }
 
     fn receive_all_messages(&mut self) -> Vec<(usize, Message)> {
-        let Air { frame, packets } = &mut *self.0.0.borrow_mut();
-        let arrived = std::iter::from_fn(|| packets[self.1].pop_front_if(|(due, _)| due <= frame));
-        arrived.map(|(_, message)| (1 - self.1, message)).collect()
+        let arrived = &mut self.0.0.borrow_mut()[self.1].1;
+        (arrived.drain(..).map(|message| (1 - self.1, message))).collect()
     }
 }

@@ -2,31 +2,25 @@
 //! guest joins late. It fails unless all three end on the same digest.
 //!
 //! `cargo run --release --example netplay -- --help` lists its flags. In a project of your own,
-//! this folder needs `memory-rapier3d`, `memory-rewind`, `fastrand`, and `serde` with its `derive`
-//! feature.
+//! this folder needs `memory-rapier3d`, `memory-rewind`, `clap`, `fastrand`, and `serde` with its
+//! `derive` feature.
 
 mod arena;
-mod link;
 mod table;
 
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use arena::{Arena, Change};
-use link::Weather;
+use clap::{Command, arg, value_parser};
+use memory_rewind::link::{Network, Weather};
 use memory_rewind::session::SessionOptions;
 use memory_rewind::{EffectStatus, Settings, Tick, Timeline};
-use table::Table;
+use table::{TICK, Table};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
-
-const USAGE: &str = "usage: netplay [FLAGS]
-  --lag MS         one way, in game time, with up to half as much jitter (50)
-  --loss PERCENT   of the packets each way (10)
-  --length TICKS   at 60 to a second of game time, played without pauses (600)
-  --seed NUMBER    of the pushes and the losses (1)
-  --settings FILE  JSON with cutoff, epsilon, halflife, snap and below";
 
 /// How many frames after the last tick the sides get to hear all from each other.
 const GRACE: u64 = 5000;
@@ -38,47 +32,43 @@ struct Flags {
     settings: Settings,
 }
 
-fn flags() -> Result<Option<Flags>> {
-    let (mut lag, mut loss, mut length, mut seed) = (50.0, 10.0, 600, 1);
+fn flags() -> Result<Flags> {
+    let up_to = |most: i64| value_parser!(u32).range(0..=most);
+    let flags = Command::new("netplay").args([
+        arg!(--lag <MS> "One way, with up to half as much jitter")
+            .value_parser(up_to(5000))
+            .default_value("50"),
+        arg!(--loss <PERCENT> "Of the packets each way")
+            .value_parser(up_to(100))
+            .default_value("10"),
+        arg!(--length <TICKS> "At 60 to a second, played without pauses")
+            .value_parser(value_parser!(u32))
+            .default_value("600"),
+        arg!(--seed <NUMBER> "Of the pushes and the losses")
+            .value_parser(value_parser!(u32))
+            .default_value("1"),
+        arg!(--settings <FILE> "JSON with cutoff, epsilon, halflife, snap and below"),
+    ]);
+    let flags = flags.get_matches();
+    let get = |name| flags.get_one::<u32>(name).copied().unwrap_or_default();
     let mut settings = Settings::default();
-    let mut words = std::env::args().skip(1);
-    while let Some(word) = words.next() {
-        let (flag, value) = match word.split_once('=') {
-            Some((flag, value)) => (flag, value.to_owned()),
-            None => (&*word, words.next().unwrap_or_default()),
-        };
-        let refuse = |rule: &str| format!("{flag} must be {rule}, not `{value}`");
-        let up_to = |most: f64| {
-            let number = value.parse().ok().filter(|n| (0.0..=most).contains(n));
-            number.ok_or_else(|| refuse(&format!("a number from 0 to {most}")))
-        };
-        let whole = || value.parse::<u32>().map_err(|_| refuse("a whole number"));
-        match flag {
-            "--lag" => lag = up_to(5000.0)?,
-            "--loss" => loss = up_to(100.0)?,
-            "--length" => length = whole()?.into(),
-            "--seed" => seed = whole()?.into(),
-            "--settings" => {
-                let file = std::fs::read(&value).map_err(|error| format!("`{value}`: {error}"))?;
-                settings = Settings::from_json(file)?;
-            }
-            "--help" | "-h" => return Ok(None),
-            _ => return Err(format!("unknown flag `{flag}`\n{USAGE}").into()),
-        }
+    if let Some(path) = flags.get_one::<String>("settings") {
+        let file = std::fs::read(path).map_err(|error| format!("`{path}`: {error}"))?;
+        settings = Settings::from_json(file)?;
     }
-    let lag = (lag * 0.06f64).round() as u64;
-    let weather = Weather {
-        lag,
-        jitter: lag / 2,
-        loss: loss / 100.0,
-        duplicates: 0.02,
-    };
-    Ok(Some(Flags {
-        weather,
-        length,
-        seed,
+    let lag = Duration::from_millis(get("lag").into());
+    Ok(Flags {
+        weather: Weather {
+            lag,
+            jitter: lag / 2,
+            loss: f64::from(get("loss")) / 100.0,
+            duplicates: 0.02,
+            kbps: None,
+        },
+        length: get("length").into(),
+        seed: get("seed").into(),
         settings,
-    }))
+    })
 }
 
 /// Where a game would play sounds.
@@ -91,7 +81,7 @@ fn count_sounds(timeline: &mut Timeline<Arena>) -> usize {
 
 /// A tick from `end` on that is final on every side, and each side's digest of it.
 fn outcome(table: &Table, truth: &BTreeMap<Tick, u128>, end: Tick) -> Option<(Tick, [u128; 3])> {
-    let [first, second] = [0, 1].map(|player| table.seats.get(player).map(|seat| &seat.guest));
+    let [first, second] = [0, 1].map(|player| table.guests.get(player));
     let tick = first?
         .agreed()
         .min(second?.agreed())
@@ -103,22 +93,21 @@ fn outcome(table: &Table, truth: &BTreeMap<Tick, u128>, end: Tick) -> Option<(Ti
 fn play(flags: Flags) -> Result<()> {
     let (end, mut rng) = (flags.length, fastrand::Rng::with_seed(flags.seed));
     // A guest runs past the last final tick by the host's `cutoff` and a round trip.
-    let depth = flags
-        .settings
-        .cutoff
-        .saturating_add(3 * flags.weather.lag as u32 + 84);
+    let lag = flags.weather.lag.div_duration_f32(TICK) as u32;
+    let depth = flags.settings.cutoff.saturating_add(3 * lag + 84);
     let options = SessionOptions::new("netplay 1").settings(flags.settings);
-    let mut table = Table::new(options.depth(depth).timeout(GRACE as u32))?;
+    let network = Network::new(flags.weather, rng.u64(..));
+    let mut table = Table::new(options.depth(depth).timeout(GRACE as u32), network)?;
     table.host.timeline_mut().schedule(end / 2, Change::Crate)?;
 
     let (mut frame, mut truth, mut sounds) = (0, BTreeMap::new(), [0; 3]);
     let (tick, digests) = loop {
         for _ in [0, end / 4].iter().filter(|arrival| **arrival == frame) {
-            table.add(flags.weather, rng.u64(..))?;
+            table.add()?;
         }
-        for seat in &mut table.seats {
-            if frame < end && seat.guest.is_playing() && rng.u8(..6) == 0 {
-                seat.guest.send(arena::random_push(&mut rng))?;
+        for guest in &mut table.guests {
+            if frame < end && guest.is_playing() && rng.u8(..6) == 0 {
+                guest.send(arena::random_push(&mut rng))?;
             }
         }
         table.frame()?;
@@ -127,8 +116,8 @@ fn play(flags: Flags) -> Result<()> {
         let oldest = timeline.oldest();
         truth.extend(timeline.digest(oldest).map(|digest| (oldest, digest)));
         sounds[0] += count_sounds(timeline);
-        for (seat, sounds) in table.seats.iter_mut().zip(&mut sounds[1..]) {
-            *sounds += count_sounds(seat.guest.timeline_mut());
+        for (guest, sounds) in table.guests.iter_mut().zip(&mut sounds[1..]) {
+            *sounds += count_sounds(guest.timeline_mut());
         }
         frame += 1;
         if let Some(outcome) = outcome(&table, &truth, end) {
@@ -139,7 +128,7 @@ fn play(flags: Flags) -> Result<()> {
     };
 
     println!("side      joins  rewinds  replayed  missed  sounds  digest at tick {tick}");
-    let figures = [0, 1].map(|player| table.seats[player].guest.figures());
+    let figures = [0, 1].map(|player| table.guests[player].figures());
     let sides = [
         ("server", 0, table.host.timeline().counts()),
         ("client 0", figures[0].joins, figures[0].counts),
@@ -159,13 +148,9 @@ fn play(flags: Flags) -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    match flags().and_then(|flags| flags.map(play).transpose()) {
-        Ok(Some(())) => {}
-        Ok(None) => println!("{USAGE}"),
-        Err(error) => {
-            eprintln!("netplay: {error}");
-            return ExitCode::FAILURE;
-        }
+    if let Err(error) = flags().and_then(play) {
+        eprintln!("netplay: {error}");
+        return ExitCode::FAILURE;
     }
     ExitCode::SUCCESS
 }

@@ -1,21 +1,15 @@
-//! A host and its guests in one process, each guest behind a link of its own.
+//! A host and its guests in one process, each guest behind a simulated link.
+
+use std::time::Duration;
 
 use memory_rewind::Error;
-use memory_rewind::session::{Channel, Guest, Host, HostEvent, Packet, SessionOptions};
+use memory_rewind::link::Network;
+use memory_rewind::session::{Guest, Host, HostEvent, SessionOptions};
 
 use super::arena::{self, Arena, Change};
-use super::link::{Link, Weather};
 
-/// A guest, and its links to the host and back.
-#[derive(Debug)]
-pub struct Seat {
-    /// The guest.
-    pub guest: Guest<Arena>,
-    /// To the host.
-    pub up: Link<Vec<u8>>,
-    /// To the guest.
-    pub down: Link<Vec<u8>>,
-}
+/// The time of a tick, and here also of a frame.
+pub const TICK: Duration = Duration::from_nanos(16_666_667);
 
 /// All the sides of a game.
 #[derive(Debug)]
@@ -23,63 +17,42 @@ pub struct Table {
     /// The host.
     pub host: Host<Arena>,
     /// A guest's place here is its participant.
-    pub seats: Vec<Seat>,
+    pub guests: Vec<Guest<Arena>>,
+    /// What lies between them.
+    pub network: Network,
     options: SessionOptions,
-}
-
-fn send(link: &mut Link<Vec<u8>>, packet: Packet) {
-    match packet.channel {
-        Channel::Reliable => link.send_reliably(packet.bytes),
-        Channel::Unreliable => link.send(packet.bytes),
-    }
 }
 
 impl Table {
     /// An arena with no players.
-    pub fn new(options: SessionOptions) -> Result<Self, Error> {
-        let (host, seats) = (
-            Host::new(arena::new([]), Arena, options.clone())?,
-            Vec::new(),
-        );
+    pub fn new(options: SessionOptions, network: Network) -> Result<Self, Error> {
         Ok(Self {
-            host,
-            seats,
+            host: Host::new(arena::new([]), Arena, options.clone())?,
+            guests: Vec::new(),
+            network,
             options,
         })
     }
 
     /// Adds a guest, who has the level.
-    pub fn add(&mut self, weather: Weather, seed: u64) -> Result<(), Error> {
+    pub fn add(&mut self) -> Result<(), Error> {
         let guest = Guest::new(arena::new([]), Arena, self.options.clone())?;
-        let (up, down) = (Link::new(weather, seed), Link::new(weather, !seed));
-        self.seats.push(Seat { guest, up, down });
+        self.guests.push(guest);
         Ok(())
     }
 
     /// Plays one frame on each side.
     pub fn frame(&mut self) -> Result<(), Error> {
-        for (from, seat) in (0..).zip(&mut self.seats) {
-            for packet in seat.up.frame() {
-                self.host.receive(from, &packet);
-            }
-        }
-        self.host.advance()?;
+        self.host.update(TICK)?;
         for event in self.host.events() {
             if let HostEvent::Joined(player) = event {
                 self.host.change(Change::Join(player))?;
             }
         }
-        for (to, packet) in self.host.packets() {
-            send(&mut self.seats[to as usize].down, packet);
+        for guest in &mut self.guests {
+            guest.update(TICK)?;
         }
-
-        for Seat { guest, up, down } in &mut self.seats {
-            for packet in down.frame() {
-                guest.receive(&packet);
-            }
-            guest.advance()?;
-            guest.packets().for_each(|packet| send(up, packet));
-        }
+        self.network.carry(&mut self.host, &mut self.guests, TICK);
         Ok(())
     }
 }

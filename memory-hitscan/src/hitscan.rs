@@ -17,6 +17,8 @@ pub struct Hitscan {
     pub(crate) state: HitscanState,
     /// The shapes that have been checked. Only a cache.
     shapes: SharedTable,
+    #[cfg(feature = "rapier2d")]
+    pub(crate) lifted: crate::lift::Lifted,
 }
 
 impl Hitscan {
@@ -32,8 +34,12 @@ impl Hitscan {
     }
 
     pub(crate) fn from_state(state: HitscanState) -> Self {
-        let shapes = SharedTable::default();
-        Self { state, shapes }
+        Self {
+            state,
+            shapes: SharedTable::default(),
+            #[cfg(feature = "rapier2d")]
+            lifted: Default::default(),
+        }
     }
 
     /// Records all the targets of `tick`, as they stand **before** that tick's step.

@@ -8,6 +8,9 @@ use crate::{HitscanError, Tick, Time};
 impl Time {
     /// The time that a client was drawing when it fired a shot that arrives `now`.
     ///
+    /// That holds for a client that draws the server's snapshots. A guest of a `memory-rewind`
+    /// session [sends the time that it draws](crate#on-a-timeline) instead.
+    ///
     /// The latency that counts is the whole `round_trip`: the picture travelled out and the shot
     /// travelled back. Add to it any time that the shot waited in the server's input buffer. The
     /// result is never before tick 0.

@@ -17,8 +17,10 @@ mod reach;
 mod scenery;
 mod target;
 
-// Shapes, poses and boxes.
+// Shapes, poses and boxes, and those of a 2D world.
 mod geometry;
+#[cfg(feature = "rapier2d")]
+mod lift;
 
 // The exact test of one shape, and the ticks as they are kept.
 mod narrow;
@@ -32,7 +34,7 @@ mod query;
 // `Hitscan` itself.
 mod hitscan;
 mod memory;
-#[cfg(feature = "rapier")]
+#[cfg(any(feature = "rapier", feature = "rapier2d"))]
 mod rapier;
 
 pub use error::HitscanError;
@@ -42,6 +44,8 @@ pub use options::Options;
 pub use query::View;
 #[cfg(feature = "rapier")]
 pub use rapier::ColliderPart;
+#[cfg(feature = "rapier2d")]
+pub use rapier::ColliderPart2d;
 pub use reach::Reach;
 pub use scenery::Scenery;
 pub use target::{Part, Target};

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Tick;
 
-/// A tick, and how far towards the next one. A bare [`Tick`] converts to it.
+/// A tick, and how far towards the next one. A bare [`Tick`] converts to it, and so does a
+/// pair of the two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub struct Time {
     /// The whole tick at or before this time.
@@ -23,6 +24,12 @@ impl Time {
 impl From<Tick> for Time {
     fn from(tick: Tick) -> Self {
         Self::new(tick, 0.0)
+    }
+}
+
+impl From<(Tick, f32)> for Time {
+    fn from((tick, fraction): (Tick, f32)) -> Self {
+        Self::new(tick, fraction)
     }
 }
 

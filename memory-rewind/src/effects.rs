@@ -11,6 +11,9 @@ const KEPT_REPORTS: usize = 16_384;
 /// How many ticks with effects may be open. No game keeps the held ticks to go back further.
 const OPEN_TICKS: usize = 65_536;
 
+/// By how many ticks a replay may move an effect, which is then still the same.
+const SLACK: Tick = 2;
+
 /// The same in every report about one effect, so that a cancelled sound can be found and stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EffectId(u64);
@@ -21,7 +24,7 @@ pub struct EffectId(u64);
 pub enum EffectStatus {
     /// It was emitted for the first time. Play it.
     Predicted,
-    /// A replay of its tick did not emit it. Stop it, if it can be stopped.
+    /// A replay did not emit it, on its tick or within two of that. Stop it, if it can be stopped.
     Cancelled,
     /// Its tick will never run again. Do what cannot be undone.
     Final,
@@ -33,7 +36,7 @@ pub enum EffectStatus {
 pub struct Effect<E> {
     /// Which effect it is.
     pub id: EffectId,
-    /// The tick that emitted it.
+    /// The tick that last emitted it.
     pub tick: Tick,
     /// What has become of it.
     pub status: EffectStatus,
@@ -45,8 +48,9 @@ pub struct Effect<E> {
 ///
 /// Both cores have one inside. Use it directly with GGRS or a core of your own.
 ///
-/// Two effects are the same if they have the same tick and are `==`; two equal ones in one run
-/// count as two. So leave out of the value what a replay may nudge, such as an exact position.
+/// An effect of a replay is the same as one of the run before if they are `==` and at most two
+/// ticks apart; two equal ones in one run count as two. So leave out of the value what a replay may
+/// nudge, such as an exact position.
 ///
 /// ```
 /// use memory_rewind::{EffectStatus::*, Effects};
@@ -65,7 +69,7 @@ pub struct Effect<E> {
 #[derive(Clone, Debug)]
 pub struct Effects<E> {
     /// What the latest run of each tick emitted, until it is final.
-    open: BTreeMap<Tick, Vec<(EffectId, E)>>,
+    open: BTreeMap<Tick, Vec<Open<E>>>,
     final_before: Tick,
     next_id: u64,
     reports: VecDeque<Effect<E>>,
@@ -73,6 +77,24 @@ pub struct Effects<E> {
     waited: u32,
     unread: u64,
     max_open: usize,
+}
+
+/// An effect that is neither final nor cancelled.
+#[derive(Clone, Debug)]
+struct Open<E> {
+    id: EffectId,
+    value: E,
+    fate: Fate,
+}
+
+/// What the latest run of its tick made of an effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Fate {
+    Emitted,
+    /// A run that was not whole lacked it.
+    Missed,
+    /// It is cancelled unless one of the next ticks emits it.
+    Gone,
 }
 
 impl<E> Default for Effects<E> {
@@ -136,36 +158,105 @@ impl<E: Clone + PartialEq> Effects<E> {
             return;
         }
         let emitted: Vec<_> = emitted.into_iter().collect();
-        let before = self.open.get(&tick).map_or(&[][..], Vec::as_slice);
-        let places = places_in(before, &emitted, key);
+        let places = self.places_of(tick, &emitted, key);
         let new = emitted.iter().zip(&places).filter(|(_, at)| at.is_none());
         let new = new.map(|(value, _)| value.clone());
         let new: Vec<_> = (self.next_id..).map(EffectId).zip(new).collect();
 
         // Nothing has changed yet, and the game's code does not run again: its panic loses no id.
-        let before = self.open.remove(&tick).unwrap_or_default();
-        let mut before: Vec<_> = before.into_iter().map(Some).collect();
-        let now = emitted.into_iter().zip(places).map(|(value, at)| {
-            at.and_then(|at| before[at].take()).unwrap_or_else(|| {
-                self.next_id += 1;
-                (EffectId(self.next_id - 1), value)
-            })
+        let mut before = BTreeMap::<_, Vec<_>>::new();
+        for of in places.iter().flatten().map(|(of, _)| *of).chain([tick]) {
+            if let Some(open) = self.open.remove(&of) {
+                before.insert(of, open.into_iter().map(Some).collect());
+            }
+        }
+        let now = emitted.into_iter().zip(places).map(|(value, place)| {
+            let old = place.and_then(|(of, at)| before.get_mut(&of)?[at].take());
+            let (id, value) =
+                old.map_or((EffectId(self.next_id), value), |old| (old.id, old.value));
+            self.next_id += u64::from(place.is_none());
+            let fate = Fate::Emitted;
+            Open { id, value, fate }
         });
         let mut now: Vec<_> = now.collect();
-        let gone = before.into_iter().flatten();
-        match is_whole {
-            true => self.report(tick, EffectStatus::Cancelled, gone),
-            false => now.extend(gone),
+        for mut open in before.remove(&tick).into_iter().flatten().flatten() {
+            open.fate = match is_whole || open.fate == Fate::Gone {
+                true => Fate::Gone,
+                false => Fate::Missed,
+            };
+            now.push(open);
+        }
+        let others = before.into_iter();
+        let others = others.map(|(of, open)| (of, open.into_iter().flatten().collect()));
+        let ticks = others.chain([(tick, now)]);
+        self.open.extend(ticks.filter(|(_, open)| !open.is_empty()));
+        if let Some(passed) = tick.checked_sub(SLACK).filter(|_| is_whole) {
+            self.cancel_the_gone(passed);
         }
         self.report(tick, EffectStatus::Predicted, new);
-        if !now.is_empty() {
-            self.open.insert(tick, now);
-        }
         if self.open.len() > self.max_open
             && let Some((oldest, _)) = self.open.first_key_value()
         {
             self.finalize_before(oldest + 1);
         }
+    }
+
+    /// For each of `emitted`, the tick and the place of the effect that it repeats. No place is
+    /// given twice.
+    fn places_of<K: Ord>(
+        &self,
+        tick: Tick,
+        emitted: &[E],
+        mut key: impl FnMut(&E) -> K,
+    ) -> Vec<Option<(Tick, usize)>> {
+        let open = |of| self.open.get(&of).map_or(&[][..], Vec::as_slice);
+        // Most replays emit what they did before, and need no keys.
+        let pairs = open(tick).iter().zip(emitted);
+        let same = pairs.take_while(|(old, new)| old.value == **new).count();
+        let mut places = Vec::from_iter((0..same).map(|at| Some((tick, at))));
+        places.resize(emitted.len(), None);
+
+        let near = (1..=SLACK).flat_map(|by| [tick.checked_sub(by), tick.checked_add(by)]);
+        for of in [tick].into_iter().chain(near.flatten()) {
+            if places.iter().all(Option::is_some) {
+                break;
+            }
+            let (before, mut unclaimed) = (open(of), BTreeMap::<K, VecDeque<usize>>::new());
+            for (at, old) in before.iter().enumerate() {
+                // The earlier ticks have had their turn in this replay.
+                let is_claimed = old.fate == Fate::Emitted && of < tick || of == tick && at < same;
+                if !is_claimed {
+                    unclaimed.entry(key(&old.value)).or_default().push_back(at);
+                }
+            }
+            if unclaimed.is_empty() {
+                continue;
+            }
+            let homeless = emitted.iter().zip(&mut places);
+            let homeless = homeless.filter(|(_, place)| place.is_none());
+            for (new, place) in homeless {
+                if let Some(places) = unclaimed.get_mut(&key(new))
+                    && let Some(passed) = places.iter().position(|at| before[*at].value == *new)
+                {
+                    // The next search starts here, so an effect that has gone is passed over once.
+                    places.rotate_left(passed);
+                    *place = places.pop_front().map(|at| (of, at));
+                }
+            }
+        }
+        places
+    }
+
+    fn cancel_the_gone(&mut self, tick: Tick) {
+        let Some(open) = self.open.get_mut(&tick) else {
+            return;
+        };
+        let gone = open.extract_if(.., |open| open.fate == Fate::Gone);
+        let gone = Vec::from_iter(gone.map(Open::into_parts));
+        if open.is_empty() {
+            self.open.remove(&tick);
+        }
+        self.report(tick, EffectStatus::Cancelled, gone);
     }
 
     /// Declares that no tick before `tick` will run again.
@@ -176,9 +267,10 @@ impl<E: Clone + PartialEq> Effects<E> {
             .waited
             .saturating_add((tick > self.final_before).into());
         self.final_before = self.final_before.max(tick);
-        while let Some(first) = self.open.first_entry().filter(|first| *first.key() < tick) {
-            let (tick, effects) = first.remove_entry();
-            self.report(tick, EffectStatus::Final, effects);
+        while let Some((&first, _)) = self.open.range(..tick).next() {
+            self.cancel_the_gone(first);
+            let effects = self.open.remove(&first).into_iter().flatten();
+            self.report(first, EffectStatus::Final, effects.map(Open::into_parts));
         }
         if self.waited > PATIENCE {
             let dropped = self.reports.len().saturating_sub(KEPT_REPORTS);
@@ -191,6 +283,7 @@ impl<E: Clone + PartialEq> Effects<E> {
     pub(crate) fn cancel(&mut self, ticks: Range<Tick>) {
         let guessed = self.open.extract_if(.., |tick, _| ticks.contains(tick));
         for (tick, effects) in Vec::from_iter(guessed) {
+            let effects = effects.into_iter().map(Open::into_parts);
             self.report(tick, EffectStatus::Cancelled, effects);
         }
     }
@@ -233,25 +326,8 @@ impl<E: Clone + PartialEq> Effects<E> {
     }
 }
 
-/// For each of `emitted`, the place of an equal effect in `before`. No place is given twice.
-fn places_in<E: PartialEq, K: Ord>(
-    before: &[(EffectId, E)],
-    emitted: &[E],
-    mut key: impl FnMut(&E) -> K,
-) -> Vec<Option<usize>> {
-    // Most replays emit what they did before, and need no keys.
-    let pairs = before.iter().zip(emitted);
-    let same = pairs.take_while(|((_, old), new)| old == *new).count();
-    let mut unclaimed = BTreeMap::<K, VecDeque<usize>>::new();
-    for (at, (_, old)) in before.iter().enumerate().skip(same) {
-        unclaimed.entry(key(old)).or_default().push_back(at);
+impl<E> Open<E> {
+    fn into_parts(self) -> (EffectId, E) {
+        (self.id, self.value)
     }
-    let rest = emitted[same..].iter().map(|new| {
-        let places = unclaimed.get_mut(&key(new))?;
-        let passed = places.iter().position(|at| before[*at].1 == *new)?;
-        // The next search starts here, so an effect that has gone is passed over only once.
-        places.rotate_left(passed);
-        places.pop_front()
-    });
-    (0..same).map(Some).chain(rest).collect()
 }

@@ -196,11 +196,24 @@ pub enum Error {
     /// A guest's session is over, until it [reconnects](crate::session::Guest::reconnect).
     #[error("the session has ended: {0}")]
     Ended(Parting),
-    /// A guest was given a message before it had joined and caught up.
-    #[error("this guest is not playing yet: wait until its status is `Playing`")]
+    /// A guest was given a message or an input before it had joined and caught up, or it is a
+    /// spectator.
+    #[error("this guest is not playing: it may act only while its status is `Playing`")]
     NotPlaying,
-    /// A guest's message was not sent.
-    #[error("the message would go past the limit `{name}` of {limit} bytes")]
+    /// Presses are given faster than ticks run. This input was not kept.
+    #[error(
+        "{limit} presses already wait for their tick: give a press only in the frame in which it \
+         begins, and let `without_presses` keep the buttons that are held"
+    )]
+    Presses {
+        /// The limit.
+        limit: usize,
+    },
+    /// No guest has this number.
+    #[error("the host has no guest {0}")]
+    NoGuest(Participant),
+    /// A message, an input, a change or a profile was not sent.
+    #[error("it would go past the limit `{name}` of {limit} bytes")]
     Unsent {
         /// The limit's name.
         name: &'static str,

@@ -9,22 +9,28 @@ mod parting;
 mod error;
 mod settings;
 
+mod clock;
 mod effects;
 mod past;
 mod step;
 mod tape;
 
+mod draw;
 // The name `ggrs` is the re-exported crate's.
 #[cfg(feature = "ggrs")]
 #[path = "ggrs/mod.rs"]
 mod ggrs_bridge;
 mod input;
-mod smoother;
 mod timeline;
 
 pub mod playback;
 pub mod session;
 
+pub mod link;
+#[cfg(feature = "renet")]
+pub mod renet;
+
+pub use draw::{AngleOrQuaternion, Interpolator, Moment, Smoother};
 pub use effects::{Effect, EffectId, EffectStatus, Effects};
 pub use error::{Error, Error as RewindError};
 #[cfg(feature = "ggrs")]
@@ -40,10 +46,9 @@ pub use memory_core::{
 };
 pub use past::Counts;
 pub use settings::Settings;
-pub use smoother::{AngleOrQuaternion, Smoother};
 pub use step::Step;
 pub use timeline::{
-    Entry, Event, Landing, Stamped, Timeline, TimelineOptions, TimelineRules, Welcome,
+    Entry, Event, Input, Landing, Stamped, Timeline, TimelineOptions, TimelineRules, Welcome,
 };
 
 #[cfg(all(doc, not(doctest)))]

@@ -1,5 +1,8 @@
 //! Further pages of the manual, which begins on [the front page](crate).
 
+#[doc = concat!(include_str!("../docs/links.md"), include_str!("../docs/drawing.md"))]
+pub mod drawing {}
+
 #[doc = concat!(include_str!("../docs/links.md"), include_str!("../docs/ggrs.md"))]
 pub mod ggrs {}
 

@@ -98,6 +98,17 @@ pub enum Parting {
         /// For how long.
         ticks: u64,
     },
+    /// The two sides have other options `tick_rate`.
+    #[error("the host's `tick_rate` is {host}, and the guest's {guest}")]
+    OtherTickRate {
+        /// The host's ticks a second.
+        host: u32,
+        /// The guest's.
+        guest: u32,
+    },
+    /// The host refused or dismissed the guest, with this reason of the game's own.
+    #[error("the host turned the guest away: {0:?}")]
+    TurnedAway(String),
 }
 
 impl Parting {

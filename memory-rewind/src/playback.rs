@@ -1,7 +1,7 @@
 //! A game's rules as the `step` with which a [`Replay`](crate::replay::Replay) plays, seeks and
 //! verifies. Each returns what the tick emitted. See [Recording](crate::manual::recording).
 
-use crate::{Event, InputRules, Participant, Step, Tick, TimelineRules};
+use crate::{Event, Input, InputRules, Participant, Step, Tick, TimelineRules};
 
 /// For what an [`InputLoop`](crate::InputLoop) recorded. `dt` is that of its options.
 #[allow(clippy::type_complexity, reason = "it names the recorded type")]
@@ -14,15 +14,16 @@ pub fn of_inputs<R: InputRules>(
 
 /// For what a [`Timeline`](crate::Timeline) recorded.
 #[allow(clippy::type_complexity, reason = "it names the recorded type")]
-pub fn of_events<R: TimelineRules>(
+pub fn of_events<R: TimelineRules<I>, I: Input>(
     rules: &mut R,
-) -> impl FnMut(&mut R::World, Tick, Vec<Event<R::Message, R::Change>>) -> Vec<R::Effect> {
+) -> impl FnMut(&mut R::World, Tick, Vec<Event<R::Message, R::Change, I>>) -> Vec<R::Effect> {
     move |world, tick, events| {
         once(tick, |step| {
             for event in &events {
                 match event {
                     Event::Change(change) => rules.change(world, change, step),
                     Event::Message(id, message) => rules.answer(world, id.sender, message, step),
+                    Event::Input(player, input) => rules.input(world, *player, input, step),
                     Event::Edited => {}
                 }
             }

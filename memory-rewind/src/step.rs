@@ -35,7 +35,8 @@ impl<E> Step<E> {
         self.tick
     }
 
-    /// Whether this tick has run before, if only as a prediction. The world must not depend on the answer.
+    /// Whether this tick has run before, if only as a prediction. The world must not depend on the
+    /// answer.
     pub fn is_replay(&self) -> bool {
         self.replay
     }
@@ -47,7 +48,7 @@ impl<E> Step<E> {
     }
 
     /// Emits a sound, a burst of particles or the like. Call it on every run of the tick: the
-    /// core reports an equal effect of the same tick only once. See [`Effects`](crate::Effects).
+    /// core reports it only once. See [`Effects`](crate::Effects).
     pub fn emit(&mut self, effect: E) {
         self.emitted.push(effect);
     }

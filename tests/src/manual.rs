@@ -33,8 +33,17 @@ mod recipes {}
 #[doc = include_str!("../../memory-rewind/README.md")]
 mod rewind {}
 
+#[doc = include_str!("../../memory-rewind/docs/drawing.md")]
+mod drawing {}
+
 #[doc = include_str!("../../memory-rewind/docs/ggrs.md")]
 mod ggrs {}
+
+#[doc = include_str!("../../memory-rewind/docs/link.md")]
+mod link {}
+
+#[doc = include_str!("../../memory-rewind/docs/renet.md")]
+mod renet {}
 
 #[doc = include_str!("../../memory-rewind/docs/prediction.md")]
 mod prediction {}

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::options::SessionOptions;
-use super::pace::NEAR;
+use crate::clock::NEAR;
 
 /// For so many frames a delay must have been needless before it shrinks.
 const MEMORY: usize = 64;
@@ -21,6 +21,9 @@ pub struct Delay {
 impl Delay {
     /// The delay of a guest whose messages are for a tick so far `ahead` of the journal.
     pub fn needed(ahead: u64, options: &SessionOptions) -> u64 {
+        if options.spectator {
+            return 0;
+        }
         let beyond = ahead.saturating_sub(options.max_prediction.into());
         beyond.clamp(options.input_delay.into(), options.depth.into())
     }
@@ -28,7 +31,7 @@ impl Delay {
     /// Grows at once, and shrinks gently unless it is far too long, as after an outage.
     pub fn follow(&mut self, needed: u64, budget: u64) {
         self.rested += 1;
-        if self.ticks > needed + NEAR as u64 {
+        if self.ticks > needed + NEAR {
             self.needed.clear();
             self.ticks = self.ticks.saturating_sub(budget - 1).max(needed);
         }

@@ -6,17 +6,29 @@ use std::sync::Arc;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::stream::{Log, record};
-use super::wire::{self, Complaint, Frame, Greeting, Kind, Line};
+use super::frame::{Context, Frame, Line};
+use super::parcels::Parcels;
+use super::stream::{Log, framed, record};
+use super::wire::{self, Complaint, Greeting};
 use crate::timeline::expect_shared;
-use crate::{Error, Event, Held, MemoryError, Tick, Timeline, TimelineRules};
+use crate::{Error, Event, Held, Input, MemoryError, Participant, Tick, Timeline, TimelineRules};
+
+/// Where a frame begins, and all that it takes to read on from there.
+#[derive(Clone)]
+struct Place {
+    at: u64,
+    context: Context,
+    /// The number of the next parcel, and its place in their log.
+    parcel: (u64, u64),
+}
 
 struct Final {
     tick: Tick,
     game: u64,
     held: Held,
+    inputs: Vec<(Participant, Arc<[u8]>)>,
     /// No line of this tick or a later one is before this place in the log.
-    from: u64,
+    from: Place,
 }
 
 /// The start of a guest's stream.
@@ -26,19 +38,20 @@ pub struct Opening {
     pub greeting: Arc<[u8]>,
     /// The place in the log from which the stream goes on.
     pub from: u64,
+    pub parcels_from: u64,
     pub tick: Tick,
 }
 
 pub struct Feed {
     pub log: Log,
+    pub parcels: Parcels,
     level: Held,
     /// The next entry of the journal, and the next tick to become final.
     index: u64,
     next_final: Tick,
-    /// The clock of the last frame.
-    clock: Option<Tick>,
+    context: Context,
     /// Where the frame is that first had a line of each tick or a later one, in ascending order.
-    starts: VecDeque<(Tick, u64)>,
+    starts: VecDeque<(Tick, Place)>,
     finals: VecDeque<Final>,
     keep: usize,
     /// For joiners without the level, and with it. Each serves for as long as its tick is kept, so
@@ -53,7 +66,8 @@ impl Feed {
             level,
             index: 0,
             next_final: first_tick,
-            clock: None,
+            parcels: Parcels::default(),
+            context: Context::default(),
             starts: VecDeque::new(),
             finals: VecDeque::new(),
             keep,
@@ -76,81 +90,99 @@ impl Feed {
 
     /// Appends a frame, and says whether the world was edited in it. If that fails, its lines are
     /// lost, and the caller must make a break.
-    pub fn write<R>(&mut self, timeline: &Timeline<R>) -> Result<bool, Error>
+    pub fn write<R, I: Input>(&mut self, timeline: &mut Timeline<R, I>) -> Result<bool, Error>
     where
-        R: TimelineRules<Message: Serialize + DeserializeOwned>,
+        R: TimelineRules<I, Message: Serialize + DeserializeOwned>,
         R::Change: Serialize + DeserializeOwned,
     {
-        let (clock, at) = (timeline.clock().max(timeline.furthest()), self.log.end());
+        let clock = timeline.clock().max(timeline.furthest());
+        let place = Place {
+            at: self.log.end(),
+            context: self.context.clone(),
+            parcel: self.parcels.next(),
+        };
         let index = std::mem::replace(&mut self.index, timeline.next_index());
-        let (mut contents, mut is_edited) = (Vec::new(), false);
+        let mut entries = Vec::new();
         for entry in timeline.journal(index)? {
-            if self
-                .starts
-                .back()
-                .is_none_or(|(tick, _)| *tick < entry.tick)
-            {
-                self.starts.push_back((entry.tick, at));
-            }
-            let (kind, content) = match &entry.event {
-                Event::Message(id, message) => (Kind::Message(*id), wire::write_content(message)?),
-                Event::Change(change) => (Kind::Change, wire::write_content(change)?),
-                Event::Edited => {
-                    self.break_at(entry.tick);
-                    is_edited = true;
-                    (Kind::Edited, Vec::new())
-                }
+            let (id, content) = match &entry.event {
+                Event::Message(id, message) => (Some(*id), Some(wire::write_content(message)?)),
+                Event::Change(change) => (None, Some(wire::write_content(change)?)),
+                Event::Edited | Event::Input(..) => (None, None),
             };
-            contents.push((clock - entry.tick, kind, content));
+            entries.push((entry.tick, id, content));
         }
-        let lines = contents.iter().map(|&(back, kind, ref content)| Line {
-            back,
-            kind,
-            content,
-        });
+        let mut inputs = timeline.tell_inputs();
+        inputs.sort_by_key(|(tick, ..)| *tick);
 
-        let mut finals = Vec::new();
+        // The inputs come first, since a guest reads no further than an edit.
+        let inputs = inputs.iter();
+        let inputs =
+            inputs.map(|(tick, player, input)| (*tick, Line::Input(*player, input.as_deref())));
+        let entries = entries.iter().map(|(tick, id, content)| {
+            let line = match (id, content) {
+                (Some(id), Some(content)) => Line::Message(*id, content),
+                (None, Some(content)) => {
+                    (self.parcels.name(content)).map_or(Line::Change(content), Line::Parcel)
+                }
+                (_, None) => Line::Edited,
+            };
+            (*tick, line)
+        });
+        let (mut lines, mut is_edited) = (Vec::from_iter(inputs.chain(entries)), false);
+        self.parcels.expire(timeline.tick());
+        for (tick, line) in &lines {
+            if self.starts.back().is_none_or(|(last, _)| last < tick) {
+                self.starts.push_back((*tick, place.clone()));
+            }
+            if *line == Line::Edited {
+                self.break_at(*tick);
+                is_edited = true;
+            }
+        }
+
         for tick in self.next_final..=timeline.oldest() {
             // The current tick is not held yet, and one that the cap ran through no longer is.
             let Some(held) = timeline.held(tick).cloned() else {
                 continue;
             };
-            finals.push((clock - tick, wire::checksum(held.digest())));
+            lines.push((tick, Line::Final(wire::checksum(held.digest()))));
             while self.starts.pop_front_if(|(of, _)| *of < tick).is_some() {}
-            let from = self.starts.front().map_or(at, |(_, from)| *from);
-            let game = timeline.loads();
             self.finals.push_back(Final {
                 tick,
-                game,
+                game: timeline.loads(),
                 held,
-                from,
+                inputs: timeline.inputs_before(tick),
+                from: self.starts.front().map_or(&place, |(_, from)| from).clone(),
             });
             self.next_final = tick + 1;
         }
         // By their ticks, since an edit of local rows leaves a gap among them.
         let newest = self.finals.back().map_or(0, |last| last.tick);
-        let is_old = |kept: &mut Final| kept.tick + self.keep as u64 <= newest;
+        let is_old = |kept: &mut Final| newest - kept.tick >= self.keep as u64;
         while self.finals.pop_front_if(is_old).is_some() {}
 
         // While the world waits for its clock no tick is let go of, so frames would pile up.
-        let is_new = self.clock.replace(clock) != Some(clock);
-        if is_new || !contents.is_empty() || !finals.is_empty() {
-            let lines = lines.collect();
-            self.log.append(&record(&Frame {
-                clock,
-                lines,
-                finals,
-            }));
+        if self.context.clock != clock || !lines.is_empty() {
+            let frame = self.context.write(&Frame { clock, lines });
+            self.log.append(&framed(&frame));
         }
         Ok(is_edited)
     }
 
-    /// Drops the frames that neither a future guest needs, nor one whose stream is at `needed`.
-    pub fn trim(&mut self, needed: impl Iterator<Item = u64>) {
-        let kept = self.finals.front().map(|first| first.from);
-        let starts = self.starts.front().map(|(_, from)| *from);
-        let needed = needed.chain(kept).chain(starts).min();
-        self.log.forget_before(needed.unwrap_or(self.log.end()));
+    /// Drops the frames and parcels that neither a future guest needs, nor one that has got to these
+    /// places in their logs.
+    pub fn trim(&mut self, needed: impl Iterator<Item = (u64, u64)>) {
+        let kept = self.finals.front().map(|first| &first.from);
+        let starts = self.starts.front().map(|(_, from)| from);
+        let own = kept
+            .into_iter()
+            .chain(starts)
+            .map(|place| (place.at, place.parcel.1));
+        let ends = (self.log.end(), self.parcels.next().1);
+        let least = |a: (u64, u64), b: (u64, u64)| (a.0.min(b.0), a.1.min(b.1));
+        let (frames, parcels) = needed.chain(own).fold(ends, least);
+        self.log.forget_before(frames);
+        self.parcels.log.forget_before(parcels);
     }
 
     /// The opening for a guest that has no tick of this game. There is none until a tick is final.
@@ -169,7 +201,7 @@ impl Feed {
     /// There is none if the host has neither that tick nor the base.
     pub fn repair(&self, complaint: Complaint, has_level: bool) -> Option<Opening> {
         let finals = || self.finals.iter().rev();
-        let differs = finals().find(|kept| kept.tick == complaint.tick);
+        let differs = finals().find(|kept| Some(kept.tick) == complaint.tick);
         let base = finals().map(|kept| &kept.held);
         let base = { base }.find(|held| Some(held.digest()) == complaint.base);
         let from = differs.or(base.and(self.finals.back()))?;
@@ -184,12 +216,23 @@ impl Final {
             Some(base) => self.held.delta_from(base)?,
             None => self.held.to_bytes()?,
         };
-        let (tick, game, from) = (self.tick, self.game, self.from);
-        let greeting = record(&Greeting { tick, game, world }).into();
+        let greeting = record(&Greeting {
+            tick: self.tick,
+            game: self.game,
+            context: &self.from.context,
+            parcel: self.from.parcel.0,
+            inputs: Vec::from_iter(
+                self.inputs
+                    .iter()
+                    .map(|(player, input)| (*player, &**input)),
+            ),
+            world,
+        });
         Ok(Opening {
-            greeting,
-            from,
-            tick,
+            greeting: greeting.into(),
+            from: self.from.at,
+            parcels_from: self.from.parcel.1,
+            tick: self.tick,
         })
     }
 }
@@ -221,7 +264,7 @@ mod tests {
             timeline.advance().unwrap();
             // The ticks in between are gone before they are written.
             if frame % 5 == 0 {
-                feed.write(&timeline).unwrap();
+                feed.write(&mut timeline).unwrap();
             }
             if let (Some(opening), Some(last)) = (feed.opening(false), feed.finals.back()) {
                 assert!(opening.unwrap().tick + 64 >= last.tick);
@@ -242,7 +285,7 @@ mod tests {
                     false => timeline.set_clock(timeline.clock().min(20)),
                 }
                 timeline.advance().unwrap();
-                feed.write(&timeline).unwrap();
+                feed.write(&mut timeline).unwrap();
                 feed.trim(std::iter::empty());
             }
             assert!(feed.log.len() < 200, "{}", feed.log.len());

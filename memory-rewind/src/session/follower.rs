@@ -5,14 +5,17 @@ use std::ops::Range;
 
 use serde::de::DeserializeOwned;
 
+use super::frame::{Context, Frame, Line};
 use super::mistakes::Mistakes;
 use super::options::SessionOptions;
 use super::report::Repair;
-use super::wire::{self, Complaint, Frame, Greeting, Kind};
+use super::stream::Inbox;
+use super::wire::{self, Complaint, Greeting};
 use crate::parting::Parting;
 use crate::portable::{Header, ReadOptions};
+use crate::timeline::Encoded;
 use crate::{
-    Checksum, Desync, Entry, Error, Event, Held, MemoryError, MessageId, Tick, Timeline,
+    Checksum, Desync, Entry, Error, Event, Held, Input, MemoryError, MessageId, Tick, Timeline,
     TimelineRules, Welcome,
 };
 
@@ -22,8 +25,8 @@ pub struct Greeted {
     pub missed: Option<Range<Tick>>,
 }
 
-pub struct Follower<R: TimelineRules> {
-    pub timeline: Timeline<R>,
+pub struct Follower<R: TimelineRules<I>, I: Input = ()> {
+    pub timeline: Timeline<R, I>,
     mistakes: Mistakes,
     /// What `heard` was at the last run.
     followed: Tick,
@@ -47,13 +50,24 @@ pub struct Follower<R: TimelineRules> {
     pub agreed: Option<(Tick, Held)>,
     /// Where the guest found itself wrong, with its state there if a checksum told it so.
     wrong: Option<(Tick, Option<Held>)>,
+    /// The least that it has been behind the host since the greeting, and whether it has since lost
+    /// so much that it asks for the world anew.
+    least_behind: u64,
+    gives_up: bool,
+    /// Of the next frame, with how many of its lines have been read while it waits for a parcel.
+    context: Context,
+    lines_read: usize,
+    /// The number of the next parcel to arrive.
+    parcel: u64,
     /// The clock and size of each frame whose lines the timeline may still keep, and their sum.
     frames: VecDeque<(Tick, usize)>,
     frame_bytes: usize,
 }
 
-impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Follower<R> {
-    pub fn new(timeline: Timeline<R>, level: Held) -> Self {
+impl<R: TimelineRules<I, Message: DeserializeOwned, Change: DeserializeOwned>, I: Input>
+    Follower<R, I>
+{
+    pub fn new(timeline: Timeline<R, I>, level: Held) -> Self {
         Self {
             timeline,
             mistakes: Mistakes::default(),
@@ -69,6 +83,11 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
             checks: VecDeque::new(),
             agreed: None,
             wrong: None,
+            least_behind: u64::MAX,
+            gives_up: false,
+            context: Context::default(),
+            lines_read: 0,
+            parcel: 0,
             frames: VecDeque::new(),
             frame_bytes: 0,
         }
@@ -76,14 +95,19 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
 
     pub fn complaint(&self) -> Option<Complaint> {
         let base = self.agreed.as_ref().map(|(_, held)| held.digest());
-        self.wrong
-            .as_ref()
-            .map(|&(tick, _)| Complaint { tick, base })
+        let tick = self.wrong.as_ref().map(|(tick, _)| *tick);
+        (tick.is_some() || self.gives_up).then_some(Complaint { tick, base })
+    }
+
+    /// Once it has fallen back by more than `slip` ticks, a new greeting is the shorter way.
+    pub fn note_behind(&mut self, behind: u64, slip: u64) {
+        self.least_behind = self.least_behind.min(behind);
+        self.gives_up |= behind - self.least_behind > slip && !self.awaits_greeting();
     }
 
     /// Whether it has no use for any frame until the next greeting.
     pub fn awaits_greeting(&self) -> bool {
-        self.is_outdated || self.wrong.is_some()
+        self.is_outdated || self.gives_up || self.wrong.is_some()
     }
 
     /// Starts over from the greeting of a host that keeps `keep` final ticks.
@@ -93,7 +117,18 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
         keep: u64,
         options: &SessionOptions,
     ) -> Result<Greeted, Parting> {
-        let Greeting { tick, game, world } = wire::read("a greeting", record)?;
+        let Greeting {
+            tick,
+            game,
+            context,
+            parcel,
+            inputs,
+            world,
+        } = wire::read("a greeting", record)?;
+        let inputs = inputs
+            .into_iter()
+            .map(|(player, bytes)| Ok((player, decode_input(bytes)?)));
+        let inputs = inputs.collect::<Result<_, Parting>>()?;
         // A host can start a guest at any final tick that it keeps.
         if tick.saturating_add(keep) < self.horizon {
             return Err(Parting::bad_welcome(format_args!(
@@ -111,6 +146,9 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
         let welcome = Welcome::bare(tick, &held);
         let joined = self.timeline.start_over(&held, welcome, unsure.min(tick));
         joined.map_err(Parting::bad_welcome)?;
+        self.timeline.start_inputs(inputs);
+        (self.context, self.lines_read, self.parcel) = (context, 0, parcel);
+        (self.least_behind, self.gives_up) = (u64::MAX, false);
         if std::mem::replace(&mut self.game, game) != game {
             self.timeline.drop_waiting(|_| true);
         }
@@ -147,58 +185,78 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
         }
     }
 
-    /// Puts the lines of a frame into the timeline, and names each message that is `answered`.
+    /// Puts the lines of a frame into the timeline, and names each message that is `answered`. It
+    /// returns false if one of the `parcels` has yet to arrive, and goes on from there next time.
     pub fn read(
         &mut self,
-        record: &[u8],
+        (record, parcels): (&[u8], &mut Inbox),
         options: &SessionOptions,
         mut answered: impl FnMut(MessageId),
-    ) -> Result<(), Parting> {
+    ) -> Result<bool, Parting> {
         // The host's own backlog is within the limit, but grows while the guest works it off.
-        self.frame_bytes += record.len();
-        if self.frame_bytes / 2 > options.max_backlog {
-            return Err(Parting::limit("max_backlog", options.max_backlog));
+        let limit = ("max_backlog", options.max_backlog);
+        if (self.frame_bytes + record.len()) / 2 > limit.1 {
+            return Err(Parting::limit(limit.0, limit.1));
         }
-        let Frame {
-            clock,
-            lines,
-            finals,
-        } = wire::read("a frame", record)?;
-        self.frames.push_back((clock, record.len()));
-        self.heard = clock;
-        let tick_of = |back| {
-            let tick = clock.checked_sub(back);
-            tick.ok_or_else(|| Parting::bad_packet("a frame has a tick before the first"))
-        };
-        for line in lines {
-            let tick = tick_of(line.back)?;
-            if let Kind::Message(id) = line.kind {
+        let mut context = self.context.clone();
+        let Frame { clock, lines } = context.read(record)?;
+        for (tick, line) in lines.into_iter().skip(self.lines_read) {
+            if let Line::Message(id, _) = line {
                 answered(id);
             }
-            if tick < self.start {
-                continue;
-            } else if tick < self.settled {
-                return Err(Parting::bad_packet("a frame changes a tick that is final"));
-            }
-            let event = match line.kind {
-                Kind::Message(id) => Event::Message(id, wire::read_content(line.content)?),
-                Kind::Change => Event::Change(wire::read_content(line.content)?),
-                Kind::Edited => {
-                    (self.settled, self.is_outdated) = (tick, true);
-                    return Ok(());
+            if let Line::Parcel(number) = line {
+                while self.parcel < number && parcels.peek(limit.1, limit)?.is_some() {
+                    parcels.pop();
+                    self.parcel += 1;
                 }
-            };
-            let index = self.timeline.next_index();
-            // It can only fail for a timeline that is adrift, which `check` sees.
-            _ = self.timeline.follow(Entry { index, tick, event });
+                let Some(content) = parcels.peek(limit.1, limit)? else {
+                    return Ok(false);
+                };
+                self.follow(tick, Line::Change(content))?;
+                parcels.pop();
+                self.parcel += 1;
+            } else {
+                self.follow(tick, line)?;
+            }
+            self.lines_read += 1;
+            if self.is_outdated {
+                break;
+            }
         }
-        for (back, checksum) in finals {
-            let tick = tick_of(back)?;
-            if tick > self.settled {
+        // One more, since a frame may be empty.
+        self.frames.push_back((clock, record.len() + 1));
+        self.frame_bytes += record.len() + 1;
+        (self.heard, self.context, self.lines_read) = (clock, context, 0);
+        Ok(true)
+    }
+
+    fn follow(&mut self, tick: Tick, line: Line<'_>) -> Result<(), Parting> {
+        let event = match line {
+            Line::Final(checksum) if tick > self.settled => {
                 self.settled = tick;
                 self.checks.push_back((tick, checksum));
+                return Ok(());
             }
-        }
+            Line::Final(_) | Line::Parcel(_) => return Ok(()),
+            _ if tick < self.start => return Ok(()),
+            _ if tick < self.settled => {
+                return Err(Parting::bad_packet("a frame changes a tick that is final"));
+            }
+            Line::Edited => {
+                (self.settled, self.is_outdated) = (tick, true);
+                return Ok(());
+            }
+            Line::Input(player, input) => {
+                let input = input.map(decode_input).transpose()?;
+                self.timeline.follow_input(player, tick, input);
+                return Ok(());
+            }
+            Line::Message(id, content) => Event::Message(id, wire::read_content(content)?),
+            Line::Change(content) => Event::Change(wire::read_content(content)?),
+        };
+        let index = self.timeline.next_index();
+        // It can only fail for a timeline that is adrift, which `check` sees.
+        _ = self.timeline.follow(Entry { index, tick, event });
         Ok(())
     }
 
@@ -208,6 +266,7 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
         // The host will never answer these on the ticks that were predicted for them.
         let settled = self.settled;
         self.timeline.drop_waiting(|message| message.tick < settled);
+        self.timeline.drop_inputs(settled);
         let present = self.timeline.furthest();
         let end = end.min(present + steps).max(present);
         let exact_end = self.plan(end);
@@ -275,4 +334,9 @@ impl<R: TimelineRules<Message: DeserializeOwned, Change: DeserializeOwned>> Foll
             self.frame_bytes -= len;
         }
     }
+}
+
+fn decode_input<I: Input>(bytes: &[u8]) -> Result<Encoded<I>, Parting> {
+    let (input, bytes) = (wire::read_content(bytes)?, bytes.into());
+    Ok(Encoded { input, bytes })
 }

@@ -18,13 +18,14 @@ pub fn level_of(world: &impl Memory) -> Result<Held, MemoryError> {
 pub struct Identity {
     game: String,
     kind: String,
+    tick_rate: u32,
     engines: Vec<Engine>,
     /// The digest of the world that the side started with.
     pub level: u128,
 }
 
 impl Identity {
-    pub fn new(game: &str, level: &Held) -> Self {
+    pub fn new(game: &str, tick_rate: u32, level: &Held) -> Self {
         let (mut engines, mut ticks) = (Vec::new(), vec![level]);
         while let Some(held) = ticks.pop() {
             engines.extend(held.engine().filter(|engine| !engines.contains(engine)));
@@ -32,9 +33,11 @@ impl Identity {
         }
         // So that a hello fits a packet. The take of the welcome checks them all.
         engines.truncate(2);
+        let kind = level.kind().to_string();
         Self {
             game: game.to_owned(),
-            kind: clipped(level.kind()),
+            kind: kind[..kind.floor_char_boundary(200)].to_owned(),
+            tick_rate,
             engines,
             level: level.digest(),
         }
@@ -46,6 +49,10 @@ impl Identity {
                 let (host, guest) = (clipped(host), clipped(guest));
                 return Err(Parting::OtherGame { host, guest });
             }
+        }
+        if self.tick_rate != guest.tick_rate {
+            let (host, guest) = (self.tick_rate, guest.tick_rate);
+            return Err(Parting::OtherTickRate { host, guest });
         }
         for host in &self.engines {
             let is_namesake =

@@ -7,6 +7,8 @@ mod options;
 mod report;
 mod wire;
 
+mod frame;
+mod hand;
 mod pulse;
 mod stream;
 mod unread;
@@ -15,7 +17,10 @@ mod unread;
 mod download;
 mod feed;
 mod host;
+mod parcels;
+mod repeats;
 mod seat;
+mod trickle;
 mod upload;
 
 // The guest.
@@ -24,7 +29,6 @@ mod follower;
 mod guest;
 mod mistakes;
 mod outbox;
-mod pace;
 mod ticket;
 mod watch;
 

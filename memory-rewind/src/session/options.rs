@@ -1,7 +1,10 @@
+use std::time::Duration;
+
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::wire;
-use crate::{Error, Settings, Tick, TimelineOptions};
+use crate::timeline::Encoded;
+use crate::{Error, Input, Settings, Tick, TimelineOptions};
 
 /// How a [`Host`](super::Host) and a [`Guest`](super::Guest) are set up. Each side applies its own.
 #[derive(Clone, Debug, PartialEq)]
@@ -10,6 +13,9 @@ pub struct SessionOptions {
     pub(super) game: String,
     pub(super) settings: Settings,
     pub(super) first_tick: Tick,
+    pub(super) tick_rate: u32,
+    pub(super) spectator: bool,
+    pub(super) max_reach: u32,
     pub(super) budget: u32,
     pub(super) depth: u32,
     pub(super) input_delay: u32,
@@ -41,6 +47,9 @@ impl SessionOptions {
             game: game.into(),
             settings: Settings::default(),
             first_tick: 0,
+            tick_rate: 60,
+            spectator: false,
+            max_reach: 0,
             budget: 8,
             depth: 96,
             input_delay: 0,
@@ -60,7 +69,15 @@ impl SessionOptions {
         settings: Settings,
         /// The tick at which the host starts. 0 by default.
         first_tick: Tick,
-        /// How many steps an advance may run to catch up. At least 2, and 8 by default.
+        /// How many ticks there are in a second, up to 1,000. A guest with another rate is
+        /// refused. 60 by default.
+        tick_rate: u32,
+        /// Whether a guest only [watches](super#spectators). False by default.
+        spectator: bool,
+        /// The most ticks that a [`Reach`](super::HostEvent::Reach) may have. With 0, the default,
+        /// the host reports none.
+        max_reach: u32,
+        /// How many steps may run in the time of one tick, to catch up. At least 2, and 8 by default.
         budget: u32,
         /// How many ticks a guest may run past the last final one. It must be above `cutoff`, and
         /// a guest whose round trip needs more [ends](super::Parting::Depth). 96 by default.
@@ -79,10 +96,10 @@ impl SessionOptions {
         timeout: u32,
         /// How many guests the host admits. 64 by default.
         max_guests: usize,
-        /// The most bytes of one message, up to 65,536. 1,024 by default.
+        /// The most bytes of one message or input, up to 65,536. 1,024 by default.
         max_message: usize,
-        /// How many bytes of one guest's messages the host takes in a tick, on average. Each
-        /// message counts 16 more than it has. 256 by default.
+        /// How many bytes of one guest's messages and inputs the host takes in a tick, on
+        /// average. Each counts 16 more than it has. 256 by default.
         message_rate: usize,
         /// How many bytes of the journal the host keeps for a guest that is loading or cut off.
         /// 8 MiB by default.
@@ -98,6 +115,13 @@ impl SessionOptions {
         let (first, message) = (self.first_tick, self.max_message);
         Error::require(name <= 200, "game", "at most 200 bytes long", name)?;
         Error::require(first < 1 << 61, "first_tick", "under 2^61", first)?;
+        let rate = self.tick_rate;
+        Error::require(
+            (1..=1000).contains(&rate),
+            "tick_rate",
+            "from 1 to 1,000",
+            rate,
+        )?;
         Error::require(self.budget >= 2, "budget", "at least 2", self.budget)?;
         Error::require(self.depth > cutoff, "depth", "above `cutoff`", self.depth)?;
         let delay = self.input_delay;
@@ -137,8 +161,22 @@ impl SessionOptions {
         Ok(content)
     }
 
+    pub(super) fn encode_input<I: Input>(&self, input: I) -> Result<Encoded<I>, Error> {
+        let bytes = self.write_message(&input)?.into();
+        Ok(Encoded { input, bytes })
+    }
+
+    /// So much time in ticks. More than a day counts as a day.
+    pub(super) fn ticks_in(&self, time: Duration) -> f64 {
+        time.as_secs_f64().min(86_400.0) * f64::from(self.tick_rate)
+    }
+
+    pub(super) fn tick_time(&self) -> Duration {
+        Duration::from_secs(1) / self.tick_rate
+    }
+
     /// The most bytes of messages that a guest may have sent and the host not taken in.
     pub(super) fn max_unread(&self) -> usize {
-        (32 << 10) + self.max_message
+        (32 << 10) + 2 * self.max_message
     }
 }

@@ -5,6 +5,15 @@ use std::collections::BTreeMap;
 use super::report::Unanswered;
 use super::unread::Unread;
 use super::wire::Receipt;
+use crate::MessageId;
+
+/// A message that waits for the next tick to run.
+pub struct Unstamped<M> {
+    pub id: MessageId,
+    pub game: u64,
+    pub content: Vec<u8>,
+    pub message: M,
+}
 
 pub struct Outbox<M> {
     /// By number.

@@ -40,8 +40,10 @@ pub enum Status {
         /// How many ticks it has to go.
         behind: u64,
     },
-    /// The guest may send messages.
+    /// The guest may send messages and give inputs.
     Playing,
+    /// The guest is a spectator, and has caught up.
+    Watching,
     /// The session is over.
     Ended(Parting),
 }
@@ -50,12 +52,23 @@ pub enum Status {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum HostEvent {
-    /// A guest has loaded and caught up. A [change](super::Host::change) that is made before the
-    /// next advance comes before its first message. It is not reported during a replay.
+    /// A guest asks to join or to watch. It is sent the world from the next tick on, unless you
+    /// [turn it away](super::Host::turn_away) first, as for its [profile](super::Host::profile).
+    Arrived(Participant),
+    /// A player has loaded and caught up. A [change](super::Host::change) that is made before the
+    /// next tick comes before its first input and message. It is not reported during a replay.
     Joined(Participant),
-    /// A guest that had joined is gone. No new message of its is answered after this.
+    /// A player that had joined is gone. No later tick has an input or a new message of its.
     Left(Participant, Parting),
-    /// A guest is gone without having joined.
+    /// How many ticks back a player's [shots](crate::manual::drawing#shots) need to reach, going by
+    /// its round trip. With the option `max_reach`, it comes after `Joined`, after a loaded game, and
+    /// whenever the round trip has changed.
+    Reach(Participant, u64),
+    /// A spectator has loaded and caught up.
+    Watching(Participant),
+    /// A spectator that was watching is gone.
+    StoppedWatching(Participant, Parting),
+    /// A guest is gone without having joined or watched.
     Refused(Participant, Parting),
     /// A guest says that it differs from the host at this tick, and is being put right.
     Desynced(Participant, Tick),
@@ -87,7 +100,7 @@ pub struct Repair {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Figures {
-    /// The recent round trip, in ticks. It includes the wait for each side's next advance.
+    /// The recent round trip, in ticks. It includes the wait for each side's next tick.
     pub round_trip: f32,
     /// On a guest, the ticks from a [`send`](super::Guest::send) until its message is answered in
     /// the world that is drawn.
@@ -96,13 +109,13 @@ pub struct Figures {
     pub bytes_sent: u64,
     /// The bytes of those that it was given.
     pub bytes_received: u64,
-    /// The guest's messages: those it has sent, or those the host has taken in.
+    /// The guest's messages and changes of input: those it has sent, or the host has taken in.
     pub messages: u64,
     /// How many of them the host did not have in time for their tick.
     pub late: u64,
     /// How often the guest was given the world to join.
     pub joins: u64,
-    /// How often it was given the world again, after a desync or a loaded game.
+    /// How often it was given the world again, after a desync, a loaded game or a long hang.
     pub repairs: u64,
     /// On a guest, the repairs, missed ticks and unanswered messages that were dropped, since
     /// nobody had read them for `timeout` ticks.

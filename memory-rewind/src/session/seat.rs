@@ -2,17 +2,19 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::download::Download;
+use super::download::{Download, Pieces};
 use super::feed::Feed;
 use super::options::SessionOptions;
 use super::pulse::Pulse;
+use super::repeats::Repeats;
 use super::report::{Channel, Figures, HostEvent, Packet};
-use super::stream::{Log, REPEATS};
+use super::stream::{BATCH, Thrift};
 use super::unread::Unread;
 use super::upload::Upload;
-use super::wire::{self, Beat, Complaint, Down, Piece, Progress, Standing};
+use super::wire::{self, Beat, Complaint, Down, Hello, Piece, Progress, Standing};
+use crate::clock::NEAR;
 use crate::parting::Parting;
-use crate::{MessageId, Tick, Timeline, TimelineRules};
+use crate::{Input, MessageId, Tick, Timeline, TimelineRules};
 
 /// The fewest frames from one opening to a repair, since each repair writes the world anew.
 const REST: u64 = 30;
@@ -21,9 +23,18 @@ const REPAIRS: u32 = 10;
 const AGREEMENT: u64 = 300;
 /// The most edits of the world, without the guest playing in between, once `timeout` has passed.
 const EDITS: u64 = 8;
+/// By how many ticks an acknowledgement may be later than usual, and the longest wait for one.
+const JITTER: u64 = 4;
+const PATIENCE: u64 = 120;
+/// What a guest's lead and its drawing add to the age of a shot, beyond its round trip.
+const REACH: u64 = 7;
+/// By how many ticks a reach may be too long before it is reported again.
+const LEEWAY: u64 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {
+    /// The game has not been told of the guest.
+    Arriving,
     Loading,
     /// The guest plays, and the game has not been told.
     Ready,
@@ -35,7 +46,15 @@ pub struct Seat {
     pub id: u64,
     first_number: u64,
     has_level: bool,
+    pub is_spectator: bool,
+    pub profile: Vec<u8>,
     stage: Stage,
+    /// The deferred changes before this number come before its first message.
+    awaited: Option<u64>,
+    /// Whether its messages and inputs are posted.
+    pub has_begun: bool,
+    reach: Option<u64>,
+    repeats: Repeats,
     pub pulse: Pulse,
     pub upload: Upload,
     /// None while an opening is due.
@@ -61,12 +80,18 @@ pub struct Seat {
 }
 
 impl Seat {
-    pub fn new(id: u64, first: MessageId, has_level: bool) -> Self {
+    pub fn new(id: u64, first: MessageId, hello: &Hello, has_level: bool) -> Self {
         Self {
             id,
             first_number: first.number,
             has_level,
-            stage: Stage::Loading,
+            is_spectator: hello.is_spectator,
+            profile: hello.profile.clone(),
+            stage: Stage::Arriving,
+            awaited: None,
+            has_begun: false,
+            reach: None,
+            repeats: Repeats::new(),
             pulse: Pulse::default(),
             upload: Upload::new(first),
             download: None,
@@ -86,6 +111,18 @@ impl Seat {
 
     pub fn has_joined(&self) -> bool {
         self.stage == Stage::Joined
+    }
+
+    /// How much of the log of parcels the guest has, if a change should wait for it.
+    pub fn parcels_needed(&self) -> Option<u64> {
+        let is_heard = self.pulse.silence() <= 4 * NEAR && self.leaving.is_none();
+        let plays = self.has_joined() && !self.is_spectator && !self.is_outdated;
+        Some(
+            self.download
+                .as_ref()
+                .filter(|_| is_heard && plays)?
+                .parcels_needed(),
+        )
     }
 
     /// The answer to a hello.
@@ -119,6 +156,9 @@ impl Seat {
         if self.upload.inbox.unread() > options.max_unread() {
             return Err(Parting::limit("max_unread", options.max_unread()));
         }
+        if self.is_spectator && self.upload.inbox.end > 0 {
+            return Err(Parting::bad_packet("a spectator sends no messages"));
+        }
         // A guest sends no message until it plays, and its beats may all have been lost.
         let mut is_playing = self.upload.inbox.end > 0;
         if let Some((beat, progress)) = beat
@@ -126,7 +166,8 @@ impl Seat {
             && let Some(download) = self.download.as_mut()
             && progress.stream == self.stream
         {
-            download.ack(beat.ack, &mut self.pulse)?;
+            download.ack((beat.ack, progress.parcels), &mut self.pulse)?;
+            self.repeats.note(progress.beats);
             if !self.is_outdated {
                 self.complaint = progress.complaint;
                 self.edits.take_if(|_| progress.is_playing);
@@ -139,33 +180,52 @@ impl Seat {
         Ok(())
     }
 
-    /// What comes before the timeline's advance.
-    pub fn post<R: TimelineRules<Message: Serialize + DeserializeOwned>>(
+    /// What comes before each tick.
+    pub fn post<R: TimelineRules<I, Message: Serialize + DeserializeOwned>, I: Input>(
         &mut self,
-        timeline: &mut Timeline<R>,
+        timeline: &mut Timeline<R, I>,
         options: &SessionOptions,
     ) -> Result<(), Parting> {
-        if self.has_joined() {
+        if !self.has_joined() || self.is_spectator {
+            return Ok(());
+        }
+        let deferred = timeline.deferred();
+        if !self.has_begun && deferred.start >= *self.awaited.get_or_insert(deferred.end) {
+            self.upload.begin(timeline, options)?;
+            self.has_begun = true;
+        }
+        if self.has_begun {
             self.has_unposted = self.upload.post(timeline, options, &mut self.figures)?;
         }
         Ok(())
     }
 
-    /// What comes after it: the guest joins, is given the world, or must go.
-    pub fn tend<R: TimelineRules>(
+    /// What comes after a frame's ticks: the guest joins, is given the world, or must go.
+    pub fn tend<R: TimelineRules<I>, I: Input>(
         &mut self,
-        timeline: &Timeline<R>,
+        timeline: &Timeline<R, I>,
         feed: &mut Feed,
         options: &SessionOptions,
         events: &mut Unread<HostEvent>,
     ) -> Result<(), Parting> {
         let guest = self.upload.next.sender;
+        if self.stage == Stage::Arriving && self.leaving.is_none() {
+            self.stage = Stage::Loading;
+            events.push(HostEvent::Arrived(guest));
+            return Ok(());
+        }
         // Not during a replay, so that the game meets its guest in the present.
         if self.stage == Stage::Ready && !timeline.is_replaying() {
-            (self.stage, self.upload.landed) = (Stage::Joined, timeline.furthest());
-            self.has_unposted = true;
-            events.push(HostEvent::Joined(guest));
+            (self.stage, self.has_unposted) = (Stage::Joined, !self.is_spectator);
+            events.push(match self.is_spectator {
+                true => HostEvent::Watching(guest),
+                false => HostEvent::Joined(guest),
+            });
         }
+        events.extend(
+            self.new_reach(options)
+                .map(|reach| HostEvent::Reach(guest, reach)),
+        );
         let is_silent = self.pulse.silence() >= options.timeout.into();
         let is_answered = !self.has_unposted && timeline.tick() > self.upload.landed;
         if let Some(parting) = self.leaving.take_if(|_| is_answered || is_silent) {
@@ -183,13 +243,20 @@ impl Seat {
             .complaint
             .take_if(|_| self.pulse.now >= self.opened + REST)
         {
-            self.count_repair(complaint.tick)?;
-            events.push(HostEvent::Desynced(guest, complaint.tick));
-            opening = feed.repair(complaint, self.has_level).map(Ok);
+            if let Some(tick) = complaint.tick {
+                self.count_repair(tick)?;
+                events.push(HostEvent::Desynced(guest, tick));
+                opening = feed.repair(complaint, self.has_level).map(Ok);
+            }
             self.download = None;
         }
+        // The parcels that wait may have that many bytes by themselves.
+        let backlog = |download: &Download| {
+            let parcels = feed.parcels.log.end() - download.parcels_needed();
+            (feed.log.end() - download.needed()).max(parcels / 2)
+        };
         match &self.download {
-            Some(download) if feed.log.end() - download.needed() > options.max_backlog as u64 => {
+            Some(download) if backlog(download) > options.max_backlog as u64 => {
                 return Err(Parting::limit("max_backlog", options.max_backlog));
             }
             Some(_) => return Ok(()),
@@ -211,6 +278,18 @@ impl Seat {
         Ok(())
     }
 
+    fn new_reach(&mut self, options: &SessionOptions) -> Option<u64> {
+        let most = u64::from(options.max_reach);
+        let needed = (self.pulse.longest() + REACH).min(most);
+        let is_right = |reach: u64| (needed..=needed + LEEWAY).contains(&reach);
+        if most == 0 || !self.has_joined() || self.is_spectator || self.reach.is_some_and(is_right)
+        {
+            return None;
+        }
+        self.reach = Some((needed + 1).min(most));
+        self.reach
+    }
+
     fn count_repair(&mut self, tick: Tick) -> Result<(), Parting> {
         if tick >= self.opened_at.saturating_add(AGREEMENT) {
             self.repairs_in_a_row = 0;
@@ -225,7 +304,8 @@ impl Seat {
 
     /// Notes that the world has been edited, so the guest needs a new opening.
     pub fn outdate(&mut self, options: &SessionOptions) -> Result<(), Parting> {
-        (self.is_outdated, self.complaint) = (true, None);
+        // A loaded game may lack the reach that the game has put in its world.
+        (self.is_outdated, self.complaint, self.reach) = (true, None, None);
         let (edits, first) = self.edits.get_or_insert((0, self.pulse.now));
         *edits += 1;
         if *edits > EDITS && self.pulse.now - *first >= options.timeout.into() {
@@ -239,11 +319,11 @@ impl Seat {
         (self.download, self.complaint, self.is_outdated) = (None, None, false);
     }
 
-    /// Makes this frame's packets.
-    pub fn send<R: TimelineRules>(
+    /// Makes the packets of a frame of so many `ticks`.
+    pub fn send<R: TimelineRules<I>, I: Input>(
         &mut self,
-        timeline: &Timeline<R>,
-        log: &Log,
+        (timeline, feed): (&Timeline<R, I>, &Feed),
+        ticks: u64,
         mut out: impl FnMut(Packet),
     ) {
         if std::mem::take(&mut self.upload.is_receipt_due) {
@@ -252,37 +332,56 @@ impl Seat {
         }
         let clock = timeline.clock();
         let (seat, stream, late) = (self.id, self.stream, self.figures.late);
-        let (mut pieces, mut tail, mut is_starved) = (Vec::new(), (0, Vec::new()), false);
-        if let Some(download) = &mut self.download {
-            let (ranges, last) = download.frame(log, &self.pulse);
-            pieces.extend(
-                ranges
-                    .iter()
-                    .map(|range| (range.start, download.bytes(range, log))),
-            );
-            (tail, is_starved) = (
-                (last.start, download.bytes(&last, log)),
-                download.is_starved,
-            );
-        }
+        let now = self.pulse.now;
+        let is_every = |period: u64| now % period < ticks;
+        let is_withheld = self.awaited.is_some() && !self.has_begun && is_every(NEAR);
+
+        let beats = self.repeats.count();
+        let wait = (self.pulse.round_trip as u64 + beats as u64 + JITTER).min(PATIENCE);
+        // A stream that is about to end is not there to be sent again.
+        let thrift = Some(Thrift { beats, ticks: wait }).filter(|_| !self.is_outdated);
+        let (pieces, is_starved) = match &mut self.download {
+            Some(download) => (
+                download.frame(feed, &mut self.pulse, ticks, thrift),
+                download.is_starved(),
+            ),
+            None => (Pieces::default(), false),
+        };
         let beat = (self.pulse.beat(self.upload.ack()), Standing { clock, late });
         // On a slow link, the headers of the beats would crowd out the download.
-        let is_beat_due = !is_starved || self.pulse.now.is_multiple_of(REPEATS);
-        let mut send = |channel, (at, bytes): (u64, Vec<u8>), beat| {
-            let piece = Piece { at, bytes: &bytes };
-            let data = Down::Data {
-                seat,
-                stream,
-                piece,
-                beat,
-            };
-            out(self.packet(channel, &data));
+        let is_beat_due = !is_starved || is_every(BATCH);
+        self.repeats.sent += u64::from(is_beat_due);
+
+        let mut send = |channel, down: Down<'_>| out(self.packet(channel, &down));
+        let data = |piece, beat| Down::Data {
+            seat,
+            stream,
+            piece,
+            beat,
         };
-        for piece in pieces {
-            send(Channel::Reliable, piece, None);
+        for (at, bytes) in &pieces.reliable {
+            send(Channel::Reliable, data(Piece { at: *at, bytes }, None));
+        }
+        for (at, bytes) in &pieces.parcels {
+            let piece = Piece { at: *at, bytes };
+            send(
+                Channel::Reliable,
+                Down::Parcels {
+                    seat,
+                    stream,
+                    piece,
+                },
+            );
+        }
+        if is_withheld {
+            send(Channel::Reliable, Down::Withheld { seat });
         }
         if is_beat_due {
-            send(Channel::Unreliable, tail, Some(beat));
+            let (at, bytes) = &pieces.beat;
+            send(
+                Channel::Unreliable,
+                data(Piece { at: *at, bytes }, Some(beat)),
+            );
         }
         self.pulse.end_frame();
     }

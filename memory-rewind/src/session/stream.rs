@@ -9,18 +9,33 @@ use serde::Serialize;
 use super::wire::{self, MAX_PIECE, Piece};
 use crate::parting::Parting;
 
-/// In how many beats a byte is repeated, and how many frames the reliable channel is given at once.
-pub const REPEATS: u64 = 4;
-/// How many bytes a beat spends on more than the last two frames.
+/// How many ticks the reliable channel is given at once.
+pub const BATCH: u64 = 4;
+/// In how many beats a byte may be repeated, and in how many if the reliable channel has it too.
+const MOST_BEATS: usize = 5;
+const BEATS: usize = 4;
+/// How many bytes such a beat spends on more than the last two frames.
 const TAIL: u64 = 320;
 /// How far past a gap bytes are kept.
 const EARLY: u64 = 16 << 10;
 
 pub fn record(value: &impl Serialize) -> Vec<u8> {
-    let (body, mut record) = (wire::write(value), Vec::new());
+    framed(&wire::write(value))
+}
+
+pub fn framed(body: &[u8]) -> Vec<u8> {
+    let mut record = Vec::new();
     write_number(&mut record, body.len() as u64);
     record.extend(body);
     record
+}
+
+/// How to spare the reliable channel: each byte is in so many `beats`, and goes there only if it
+/// is still not acknowledged after so many `ticks`.
+#[derive(Clone, Copy, Debug)]
+pub struct Thrift {
+    pub beats: usize,
+    pub ticks: u64,
 }
 
 /// The part of a stream that may still have to be sent.
@@ -60,9 +75,14 @@ pub struct Cursor {
     pub acked: u64,
     /// How much has been given to the reliable channel.
     pub sent: u64,
-    /// Where the stream ended in each of the last frames, oldest first.
-    ends: [u64; REPEATS as usize],
-    frames: u64,
+    /// How much should have been.
+    due: u64,
+    /// Where the stream ended in each of the last frames, newest first.
+    ends: [u64; MOST_BEATS],
+    /// Where it ended at each time since then that only beats have carried.
+    beaten: VecDeque<(u64, u64)>,
+    /// When the reliable channel next gets a piece that is not full.
+    batch: u64,
 }
 
 impl Cursor {
@@ -72,13 +92,15 @@ impl Cursor {
             acked: 0,
             sent: 0,
             ends: [end; _],
-            frames: 0,
+            due: end,
+            beaten: VecDeque::new(),
+            batch: 0,
         }
     }
 
     /// Returns how many bytes are newly acknowledged.
     pub fn ack(&mut self, ack: u64) -> Result<u64, Parting> {
-        if ack > self.ends[self.ends.len() - 1].max(self.sent) {
+        if ack > self.ends[0].max(self.sent) {
             return Err(Parting::bad_packet("it acknowledges what was never sent"));
         }
         let news = ack.saturating_sub(self.acked);
@@ -92,21 +114,42 @@ impl Cursor {
         self.sent = self.acked;
     }
 
-    /// What to send in this frame: pieces of up to `room` bytes for the reliable channel, and one
-    /// for the beat.
-    pub fn frame(&mut self, end: u64, room: u64) -> (Vec<Range<u64>>, Range<u64>) {
-        let (oldest, fresh) = (self.ends[0], end - self.ends[self.ends.len() - 1]);
-        self.ends.rotate_left(1);
-        self.ends[self.ends.len() - 1] = end;
-        self.frames += 1;
+    /// What to send at the time `now`: pieces of up to `room` bytes for the reliable channel, and
+    /// one for the beat.
+    pub fn frame(
+        &mut self,
+        (now, end): (u64, u64),
+        room: u64,
+        thrift: Option<Thrift>,
+    ) -> (Vec<Range<u64>>, Range<u64>) {
+        let (ends, fresh) = (self.ends, end - self.ends[0]);
+        self.ends.rotate_right(1);
+        self.ends[0] = end;
 
-        let is_due = self.frames.is_multiple_of(REPEATS) || end - self.sent >= MAX_PIECE;
-        let pieces = self.pieces(end, room * u64::from(is_due));
+        let fits = |thrift: &Thrift| end - ends[thrift.beats - 1] <= MAX_PIECE;
+        let (oldest, most) = match thrift.filter(|thrift| fits(thrift) && !self.is_starved()) {
+            Some(Thrift { beats, ticks }) => {
+                self.beaten.push_back((now, end));
+                while let Some((_, end)) = self.beaten.pop_front_if(|(at, _)| *at + ticks <= now) {
+                    self.due = end;
+                }
+                (ends[beats - 1], MAX_PIECE)
+            }
+            None => {
+                self.beaten.clear();
+                self.due = end;
+                (ends[BEATS - 1], (2 * fresh).clamp(TAIL, MAX_PIECE))
+            }
+        };
+        let is_batch = now >= self.batch;
+        if is_batch {
+            self.batch = now + BATCH;
+        }
+        let pieces = self.pieces(self.due, room * u64::from(is_batch || self.is_starved()));
         // A receiver can use a piece only once it has all that comes before.
-        let is_of_use = !self.is_starved(end) && fresh <= MAX_PIECE;
-        let most = (2 * fresh).clamp(TAIL, MAX_PIECE) * u64::from(is_of_use);
-        let start = oldest.max(self.acked).max(end.saturating_sub(most));
-        (pieces, start..end)
+        let is_of_use = !self.is_starved() && fresh <= MAX_PIECE;
+        let start = end.saturating_sub(most * u64::from(is_of_use));
+        (pieces, start.max(oldest).max(self.acked)..end)
     }
 
     /// As many pieces for the reliable channel as fit in `room`.
@@ -117,14 +160,20 @@ impl Cursor {
             if piece.is_empty() || piece.end > stop {
                 return pieces;
             }
-            self.sent = piece.end;
+            // An acknowledgement may come after `resume` has taken `sent` back.
+            (self.sent, self.ends[0]) = (piece.end, self.ends[0].max(piece.end));
             pieces.push(piece);
         }
     }
 
     /// Whether the last frame had too little room.
-    pub fn is_starved(&self, end: u64) -> bool {
-        end - self.sent >= MAX_PIECE
+    pub fn is_starved(&self) -> bool {
+        self.due >= self.sent + MAX_PIECE
+    }
+
+    /// How many bytes the reliable channel has, and the receiver may not.
+    pub fn in_flight(&self) -> u64 {
+        self.sent - self.acked
     }
 }
 

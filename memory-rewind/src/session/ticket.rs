@@ -15,11 +15,14 @@ pub struct Ticket {
     /// How many final ticks the host keeps.
     pub keep: u64,
     pub log: Log,
+    /// The most bytes that the messages that are not stamped yet will add to it.
+    pub promised: usize,
     pub cursor: Cursor,
     /// Which of the host's streams the inbox has, and whether its greeting has been read.
     pub stream: u64,
     pub is_greeted: bool,
     pub inbox: Inbox,
+    pub parcels: Inbox,
     /// Whether any greeting has been.
     pub has_joined: bool,
     /// What the host's latest beat said.
@@ -34,6 +37,8 @@ impl Ticket {
             next,
             keep,
             log: Log::default(),
+            promised: 0,
+            parcels: Inbox::default(),
             cursor: Cursor::new(0),
             stream: 0,
             is_greeted: false,
@@ -44,13 +49,13 @@ impl Ticket {
         }
     }
 
-    pub fn accept(&mut self, stream: u64, piece: Piece<'_>) {
+    /// Says whether `stream` is the host's latest, and starts over if it is a new one.
+    pub fn is_of(&mut self, stream: u64) -> bool {
         if stream > self.stream {
-            (self.stream, self.is_greeted, self.inbox) = (stream, false, Inbox::default());
+            (self.stream, self.is_greeted) = (stream, false);
+            (self.inbox, self.parcels) = Default::default();
         }
-        if stream == self.stream {
-            self.inbox.accept(piece);
-        }
+        stream == self.stream
     }
 
     pub fn ack(&mut self, beat: &Beat) -> Result<(), Parting> {
@@ -66,11 +71,15 @@ impl Ticket {
         is_playing: bool,
         complaint: Option<Complaint>,
     ) -> Vec<Packet> {
-        let (pieces, tail) = self.cursor.frame(self.log.end(), u64::MAX);
+        let (pieces, tail) = self
+            .cursor
+            .frame((pulse.now, self.log.end()), u64::MAX, None);
         // A complaint about an earlier stream is answered by the one that is arriving.
         let (stream, complaint) = (self.stream, complaint.filter(|_| self.is_greeted));
         let progress = Progress {
             stream,
+            parcels: self.parcels.end,
+            beats: pulse.beats,
             is_playing,
             complaint,
         };

@@ -80,6 +80,11 @@ impl Watch {
         Err(Parting::Stalled { awaited, ticks })
     }
 
+    /// For a wait that is known to be getting on, although its distance does not show it.
+    pub fn note_progress(&mut self) {
+        self.spell = None;
+    }
+
     /// Comes in each frame of play, with the depth that it would take to be on time.
     pub fn note_depth(&mut self, needed: u64, depth: u64) {
         self.needed = self.needed.max(needed);

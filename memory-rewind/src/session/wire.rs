@@ -1,9 +1,11 @@
 //! The packets, and the records of the streams that they carry. Both are spelled by postcard.
 //!
-//! Each side writes one *stream* of records. A guest's has its messages. The host's has a
-//! [`Greeting`] and then a [`Frame`] for each advance, and starts anew with each greeting.
-//! All of a stream goes out on the reliable channel. So that one lost packet holds nothing up,
-//! each advance also sends a *beat* on the unreliable channel, with the stream's newest bytes.
+//! Each side writes one *stream* of records. A guest's has its messages and inputs. The host's has
+//! a greeting and then a frame for each tick, and starts anew with each greeting. Beside it, the
+//! host has a stream of parcels.
+//!
+//! In each tick a side sends a *beat* on the unreliable channel, with its stream's newest bytes.
+//! The reliable channel has what the beats could not carry, or did not deliver.
 
 use std::fmt::Display;
 use std::ops::Range;
@@ -14,17 +16,23 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::identity::Identity;
 use super::report::{Channel, Packet};
 use crate::parting::Parting;
-use crate::{MemoryError, MessageId, Participant, Tick};
+use crate::{MemoryError, Participant, Tick};
 
-/// Raise it for any change to this file. The first variant of `Up` and of `Down` must stay, so
+/// Raise it for any change to this file or to `frame.rs`. The first variant of `Up` and of `Down` must stay, so
 /// that another version is refused by name.
-pub const VERSION: u16 = 2;
+pub const VERSION: u16 = 3;
 
 /// It leaves a transport room for its headers in a datagram of 1,200 bytes.
 pub const MAX_PACKET: usize = 1150;
 
 /// The most bytes of a stream in one packet.
 pub const MAX_PIECE: u64 = 1000;
+
+/// The most bytes of a guest's profile.
+pub const MAX_PROFILE: usize = 256;
+
+/// What a message or an input costs beyond its bytes. It is no less than a record adds to them.
+pub const OVERHEAD: usize = 16;
 
 /// From a guest to the host.
 #[derive(Debug, Serialize, Deserialize)]
@@ -79,6 +87,16 @@ pub enum Down<'a> {
         seat: u64,
         receipt: Receipt,
     },
+    Parcels {
+        seat: u64,
+        stream: u64,
+        #[serde(borrow)]
+        piece: Piece<'a>,
+    },
+    /// The guest's messages wait for a change that is on its way to the guests.
+    Withheld {
+        seat: u64,
+    },
 }
 
 /// What has become of a guest's messages, by their numbers. The frames say which are answered, so
@@ -101,6 +119,8 @@ pub struct Hello {
     pub participant: Option<Participant>,
     /// How many hellos the guest has sent. Only the answer to the last one holds.
     pub attempt: u64,
+    pub is_spectator: bool,
+    pub profile: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -112,7 +132,7 @@ pub struct Piece<'a> {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Beat {
-    /// How often the sender has advanced.
+    /// How many ticks have passed for the sender.
     #[serde(deserialize_with = "small")]
     pub frame: u64,
     /// The receiver's latest `frame`, and how many frames ago it arrived.
@@ -124,8 +144,13 @@ pub struct Beat {
 /// What a guest adds to its beat.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Progress {
-    /// The stream that the beat's `ack` and the `complaint` are about.
+    /// The stream that the beat's `ack`, `parcels` and the `complaint` are about.
     pub stream: u64,
+    /// How many bytes of parcels have arrived.
+    pub parcels: u64,
+    /// How many of the host's beats have.
+    pub beats: u64,
+    /// Or watching.
     pub is_playing: bool,
     pub complaint: Option<Complaint>,
 }
@@ -133,7 +158,8 @@ pub struct Progress {
 /// A guest's request to be put right.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Complaint {
-    pub tick: Tick,
+    /// Where it differs. With none, it is only too far behind.
+    pub tick: Option<Tick>,
     /// The digest of a tick that the guest takes to be right.
     pub base: Option<u128>,
 }
@@ -143,57 +169,47 @@ pub struct Complaint {
 pub struct Standing {
     #[serde(deserialize_with = "small")]
     pub clock: Tick,
-    /// How many of the guest's messages were late.
+    /// How many of the guest's messages and inputs were late.
     #[serde(deserialize_with = "small")]
     pub late: u64,
 }
 
-/// A record of a guest's stream. Its number is one more than that of the one before it.
+/// A record of a guest's stream.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Message<'a> {
-    #[serde(deserialize_with = "small")]
-    pub tick: Tick,
-    /// That of the greeting. A message that was meant for an earlier game is dropped.
-    pub game: u64,
-    pub content: &'a [u8],
+pub enum Act<'a> {
+    /// Its number is one more than that of the message before it.
+    Message {
+        #[serde(deserialize_with = "small")]
+        tick: Tick,
+        /// That of the greeting. A message that was meant for an earlier game is dropped.
+        game: u64,
+        content: &'a [u8],
+    },
+    Input {
+        #[serde(deserialize_with = "small")]
+        tick: Tick,
+        content: &'a [u8],
+    },
 }
 
 /// The first record of the host's stream.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Greeting<'a> {
+pub struct Greeting<'a, C> {
     /// It is final. The frames that follow may have lines of earlier ticks, which are in `world`.
     #[serde(deserialize_with = "small")]
     pub tick: Tick,
     /// How many games the host had loaded.
     pub game: u64,
+    /// What it takes to read the first frame.
+    pub context: C,
+    /// The number of the first parcel that is sent.
+    #[serde(deserialize_with = "small")]
+    pub parcel: u64,
+    /// Each player's last input before the tick.
+    #[serde(borrow)]
+    pub inputs: Vec<(Participant, &'a [u8])>,
     /// Portable bytes, whole or as a delta.
     pub world: &'a [u8],
-}
-
-/// What one advance of the host added to the journal. Ticks are counted back from `clock`.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Frame<'a> {
-    #[serde(deserialize_with = "small")]
-    pub clock: Tick,
-    #[serde(borrow)]
-    pub lines: Vec<Line<'a>>,
-    /// The ticks whose beginning has become final, each with its [`checksum`].
-    pub finals: Vec<(u64, [u8; 4])>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Line<'a> {
-    pub back: u64,
-    pub kind: Kind,
-    pub content: &'a [u8],
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum Kind {
-    Change,
-    Message(MessageId),
-    /// The ticks before the line's are final, and the guest must wait for a new greeting.
-    Edited,
 }
 
 /// Each tick has one, so a difference that slips past it by chance is seen a tick later.
@@ -202,13 +218,20 @@ pub fn checksum(digest: u128) -> [u8; 4] {
 }
 
 /// A number that can be added to, and cast to `i64`.
-fn small<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+pub fn small<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
     let number = Some(u64::deserialize(deserializer)?).filter(|number| *number < 1 << 62);
     number.ok_or(D::Error::custom("a number is too large"))
 }
 
 pub fn write(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_allocvec(value).expect("postcard spells every type of this file")
+    let mut bytes = Vec::new();
+    append(&mut bytes, value);
+    bytes
+}
+
+pub fn append(out: &mut Vec<u8>, value: &impl Serialize) {
+    let longer = postcard::to_extend(value, std::mem::take(out));
+    *out = longer.expect("postcard spells every type of the protocol");
 }
 
 pub fn packet(channel: Channel, value: &impl Serialize) -> Packet {
@@ -217,12 +240,19 @@ pub fn packet(channel: Channel, value: &impl Serialize) -> Packet {
 }
 
 /// `what` names the bytes in a refusal.
-pub fn read<'a, T: Deserialize<'a>>(what: &str, bytes: &'a [u8]) -> Result<T, Parting> {
-    match postcard::take_from_bytes(bytes) {
-        Ok((value, [])) => Ok(value),
-        Ok(_) => Err(unreadable(what, "bytes follow its end")),
-        Err(error) => Err(unreadable(what, error)),
+pub fn read<'a, T: Deserialize<'a>>(what: &str, mut bytes: &'a [u8]) -> Result<T, Parting> {
+    let value = read_next(what, &mut bytes)?;
+    match bytes {
+        [] => Ok(value),
+        _ => Err(unreadable(what, "bytes follow its end")),
     }
+}
+
+pub fn read_next<'a, T: Deserialize<'a>>(what: &str, bytes: &mut &'a [u8]) -> Result<T, Parting> {
+    let (value, rest) =
+        postcard::take_from_bytes(bytes).map_err(|error| unreadable(what, error))?;
+    *bytes = rest;
+    Ok(value)
 }
 
 pub fn read_packet<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Parting> {
@@ -232,14 +262,19 @@ pub fn read_packet<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Parting
     read("it is not of a session", bytes)
 }
 
-/// A game's own message or change. It is refused if it would not arrive as it is.
+/// A game's own message, input or change. It is refused if it would not arrive as it is.
 pub fn write_content<T: Serialize + DeserializeOwned>(value: &T) -> Result<Vec<u8>, MemoryError> {
     memory_core::codec::encode_exact(value)
 }
 
 pub fn read_content<T: DeserializeOwned>(content: &[u8]) -> Result<T, Parting> {
     let value = memory_core::codec::decode(content);
-    value.map_err(|error| unreadable("a message or a change is not of this game's type", error))
+    value.map_err(|error| {
+        unreadable(
+            "a message, an input or a change is not of this game's type",
+            error,
+        )
+    })
 }
 
 fn unreadable(what: &str, cause: impl Display) -> Parting {

@@ -77,12 +77,17 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
         agenda.flat_map(|agenda| agenda.changes.iter().map(|(_, change)| change))
     }
 
-    /// All that `tick` does before its step, in order.
-    pub fn events(&self, tick: Tick) -> Vec<Event<M, C>> {
+    /// All that `tick` does before its step, in order, if it has these `inputs`.
+    pub fn events<I>(
+        &self,
+        tick: Tick,
+        inputs: impl Iterator<Item = (Participant, I)>,
+    ) -> Vec<Event<M, C, I>> {
+        let inputs = inputs.map(|(player, input)| Event::Input(player, input));
         let changes = self.changes(tick).cloned().map(Event::Change);
         let messages = self.messages(tick);
         let messages = messages.map(|(id, message)| Event::Message(id, message.clone()));
-        changes.chain(messages).collect()
+        changes.chain(inputs).chain(messages).collect()
     }
 
     pub fn add_waiting(&mut self, message: Stamped<M>) {
@@ -133,7 +138,7 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
             }
             Event::Change(change) => self.at(tick).changes.push((Some(index), change)),
             // The tick of a welcome has every edit so far.
-            Event::Edited => {}
+            Event::Edited | Event::Input(..) => {}
         }
     }
 

@@ -1,13 +1,16 @@
 //! What a server does to the world between steps.
 
-use super::{BegunTick, Event, Timeline, TimelineRules};
+use std::ops::Range;
+
+use super::{BegunTick, Event, Input, Timeline, TimelineRules};
 use crate::{Error, Tick};
 
-impl<R: TimelineRules> Timeline<R> {
+impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// Makes a change now. It belongs to the current tick, and is made again when that is
     /// replayed. Changes that were scheduled for the tick are made first.
     ///
-    /// A replay that is under way is finished first, so changes keep the order of their calls.
+    /// A replay that is under way is finished first, and a host's
+    /// [large changes](crate::session#large-changes) are made, so changes keep the order of their calls.
     ///
     /// A copy refuses it: its changes come from the journal. A change that panics here is not kept.
     pub fn change(&mut self, change: R::Change) -> Result<(), Error> {
@@ -31,6 +34,30 @@ impl<R: TimelineRules> Timeline<R> {
         self.make_change(change)
     }
 
+    /// Keeps a change back, until it is [released](Self::release).
+    pub(crate) fn defer(&mut self, change: R::Change) {
+        self.deferred.push_back(change);
+    }
+
+    /// The numbers of the changes that are kept back, counted over all that ever were.
+    pub(crate) fn deferred(&self) -> Range<u64> {
+        self.released..self.released + self.deferred.len() as u64
+    }
+
+    pub(crate) fn deferred_from(&self, number: u64) -> impl Iterator<Item = &R::Change> {
+        let earlier = number.saturating_sub(self.released);
+        self.deferred.iter().skip(earlier as usize)
+    }
+
+    /// Schedules the deferred changes before the number `end`, after all so far.
+    pub(crate) fn release(&mut self, end: u64) {
+        let count = end.saturating_sub(self.released);
+        self.released += count;
+        for change in self.deferred.drain(..count as usize) {
+            self.agenda.at(self.stood).changes.push((None, change));
+        }
+    }
+
     /// Finishes a replay and makes the changes that are due, so that what the game does next comes
     /// after all that it has asked for.
     pub(super) fn reach_the_present(&mut self) -> Result<(), Error> {
@@ -50,6 +77,7 @@ impl<R: TimelineRules> Timeline<R> {
 
     fn make_change(&mut self, change: R::Change) -> Result<&[R::Effect], Error> {
         let mut earlier = 0;
+        self.release(self.deferred().end);
         self.work(|this, begun| {
             this.make_changes_early(begun);
             earlier = begun.step.emitted.len();

@@ -3,19 +3,22 @@
 use std::ops::Range;
 
 use super::agenda::Agenda;
-use super::{Entry, Event, Timeline, TimelineRules, Welcome, expect_shared};
+use super::{Entry, Event, Input, Timeline, TimelineRules, Welcome, expect_shared, has_inputs};
 use crate::{Error, Held, Tick};
 
-type EntryOf<R> = Entry<<R as TimelineRules>::Message, <R as TimelineRules>::Change>;
-type WelcomeOf<R> = Welcome<<R as TimelineRules>::Message, <R as TimelineRules>::Change>;
+type EntryOf<R, I> = Entry<<R as TimelineRules<I>>::Message, <R as TimelineRules<I>>::Change>;
+type WelcomeOf<R, I> = Welcome<<R as TimelineRules<I>>::Message, <R as TimelineRules<I>>::Change>;
 
-impl<R: TimelineRules> Timeline<R> {
+impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// The server's messages as answered, and its changes, from entry `index` on.
     ///
     /// An entry is written when it first runs, and kept for twice `cutoff` advances (24 without
     /// settings). A client that asks for an older one must join again. A copy keeps no
     /// journal, and refuses.
-    pub fn journal(&self, index: u64) -> Result<impl ExactSizeIterator<Item = &EntryOf<R>>, Error> {
+    pub fn journal(
+        &self,
+        index: u64,
+    ) -> Result<impl ExactSizeIterator<Item = &EntryOf<R, I>>, Error> {
         self.expect_server()?;
         self.journal.read(index)
     }
@@ -36,13 +39,13 @@ impl<R: TimelineRules> Timeline<R> {
     /// One that the copy already has is ignored, and one that skips the
     /// [next](Self::next_index) is refused. The entry of a message that was posted here takes its
     /// place, and if it was predicted rightly nothing replays.
-    pub fn put(&mut self, entry: EntryOf<R>) -> Result<(), Error> {
+    pub fn put(&mut self, entry: EntryOf<R, I>) -> Result<(), Error> {
         self.expect_no_session("put")?;
         self.follow(entry)
     }
 
     /// As [`put`](Self::put), which a session keeps to itself.
-    pub(crate) fn follow(&mut self, entry: EntryOf<R>) -> Result<(), Error> {
+    pub(crate) fn follow(&mut self, entry: EntryOf<R, I>) -> Result<(), Error> {
         self.expect_copy()?;
         let (index, wanted) = (entry.index, self.journal.end);
         if index < wanted {
@@ -53,7 +56,7 @@ impl<R: TimelineRules> Timeline<R> {
         self.end_edit();
         let own = match &entry.event {
             Event::Message(id, message) => Some((*id, message)),
-            Event::Change(_) | Event::Edited => None,
+            Event::Change(_) | Event::Edited | Event::Input(..) => None,
         };
         let predicted = own.and_then(|(id, _)| self.agenda.waits_on(id));
         let earliest = predicted.map_or(entry.tick, |tick| tick.min(entry.tick));
@@ -91,8 +94,12 @@ impl<R: TimelineRules> Timeline<R> {
     /// Send the first with [`Held::to_bytes`], and the second with serde. Local rows stay here,
     /// and a world that [is local](Held::is_local) as a whole is refused.
     #[doc(alias("snapshot", "save"))]
-    pub fn welcome(&self) -> Result<(Held, WelcomeOf<R>), Error> {
+    pub fn welcome(&self) -> Result<(Held, WelcomeOf<R, I>), Error> {
         self.expect_server()?;
+        if has_inputs::<I>() {
+            // The journal lacks them.
+            self.expect_no_session("welcome")?;
+        }
         let mut entries = self.agenda.entries();
         let earliest = self.past.history.iter().next();
         let current = self.beginning.as_ref().map(|held| (self.tick, held));
@@ -128,7 +135,7 @@ impl<R: TimelineRules> Timeline<R> {
     /// than the [`catch_up_limit`](super::TimelineOptions::catch_up_limit), and one that is
     /// [far behind](Error::NewGame) the game that this copy has followed.
     #[doc(alias("restore", "load"))]
-    pub fn join(&mut self, held: &Held, welcome: WelcomeOf<R>) -> Result<(), Error> {
+    pub fn join(&mut self, held: &Held, welcome: WelcomeOf<R, I>) -> Result<(), Error> {
         self.expect_no_session("join")?;
         self.expect_copy()?;
         if held.digest().to_le_bytes() != welcome.digest {
@@ -149,7 +156,7 @@ impl<R: TimelineRules> Timeline<R> {
             .iter()
             .filter_map(|entry| match entry.event {
                 Event::Message(id, _) => self.agenda.waits_on(id),
-                Event::Change(_) | Event::Edited => None,
+                Event::Change(_) | Event::Edited | Event::Input(..) => None,
             });
         let sure = predicted.fold(welcome.tick, Tick::min);
         let tick = welcome.tick;
@@ -166,7 +173,7 @@ impl<R: TimelineRules> Timeline<R> {
     pub(crate) fn start_over(
         &mut self,
         held: &Held,
-        welcome: WelcomeOf<R>,
+        welcome: WelcomeOf<R, I>,
         sure: Tick,
     ) -> Result<(), Error> {
         self.end_prediction()?;

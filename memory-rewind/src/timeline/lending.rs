@@ -1,9 +1,9 @@
 //! Lending the world to the game, and finding out what the game did with it.
 
-use super::{Event, Loan, Timeline, TimelineRules};
+use super::{Event, Input, Loan, Timeline, TimelineRules};
 use crate::{Error, Held, Memory};
 
-impl<R: TimelineRules> Timeline<R> {
+impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// The world, for an edit that is no [change](Self::change). All held ticks are dropped, so
     /// that no rewind can undo it.
     ///
@@ -18,7 +18,10 @@ impl<R: TimelineRules> Timeline<R> {
         }
         match self.options.copy {
             true => self.replay_to(self.tick)?,
-            false => self.reach_the_present()?,
+            false => {
+                self.release(self.deferred().end);
+                self.reach_the_present()?;
+            }
         }
         // Such changes become a part of this tick's beginning here, and on no copy.
         let has_changes = self.begun.as_ref().is_some_and(|begun| begun.changed > 0);

@@ -8,10 +8,10 @@
 
 use memory_core::family::with_local_types_of;
 
-use super::{Timeline, TimelineRules};
+use super::{Input, Timeline, TimelineRules};
 use crate::{Held, Memory, MemoryError, Tick};
 
-impl<R: TimelineRules> Timeline<R> {
+impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// Takes a welcome's tick, with the local rows as they were before `sure`. Returns the tick to
     /// keep in its place, since going back to the welcome's would not restore those.
     pub(super) fn take_welcome(

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Held, MemoryError, MessageId, Tick};
+use crate::{Error, Held, MemoryError, MessageId, Participant, Tick};
 
 /// A message, and the tick at which its sender acted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,10 +52,10 @@ pub struct Entry<M, C> {
     pub event: Event<M, C>,
 }
 
-/// What an [`Entry`] records.
+/// What an [`Entry`] or a replay file records.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub enum Event<M, C> {
+pub enum Event<M, C, I = ()> {
     /// A message was answered.
     Message(MessageId, M),
     /// A change was made.
@@ -63,6 +63,8 @@ pub enum Event<M, C> {
     /// The server's world was [edited](crate::Timeline::world_mut), or a game was
     /// [loaded](crate::Timeline::load). A copy is adrift from here on. No replay file has it.
     Edited,
+    /// A player of a session had this input. Only a replay file has it.
+    Input(Participant, I),
 }
 
 /// Refuses a world that must stay on its side as a whole.

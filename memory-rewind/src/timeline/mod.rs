@@ -1,23 +1,29 @@
 // What a timeline is made of.
 mod agenda;
+mod input;
 mod journal;
 mod message;
 mod posted;
 mod rules;
+mod tracks;
 
 // Its methods, by topic.
 mod changes;
 mod copies;
 mod lending;
 mod locals;
+mod playing;
 mod posting;
 mod predicting;
 mod recording;
 mod running;
 mod saving;
 
+use std::collections::VecDeque;
 use std::fmt;
 
+pub use input::Input;
+pub(crate) use input::{Encoded, has_inputs};
 pub(crate) use message::expect_shared;
 pub use message::{Entry, Event, Landing, Stamped, Welcome};
 pub use rules::{TimelineOptions, TimelineRules};
@@ -27,8 +33,10 @@ use crate::{Counts, Effect, Error, Focus, Held, MessageId, Step, Tick};
 use agenda::Agenda;
 use journal::Journal;
 use posted::PostedIds;
+use tracks::Tracks;
 
-type Events<R> = Vec<Event<<R as TimelineRules>::Message, <R as TimelineRules>::Change>>;
+type Events<R, I> =
+    Vec<Event<<R as TimelineRules<I>>::Message, <R as TimelineRules<I>>::Change, I>>;
 
 /// The rewind core for a server that never waits, and for its clients' copies.
 ///
@@ -43,12 +51,18 @@ type Events<R> = Vec<Event<<R as TimelineRules>::Message, <R as TimelineRules>::
 /// the next call goes on from there. The same holds after a panic in the rules or the world, if
 /// the game catches it: that call first takes back what was half done. Where nothing was held to
 /// go back to, it fails with [`Error::Interrupted`].
-pub struct Timeline<R: TimelineRules> {
+pub struct Timeline<R: TimelineRules<I>, I: Input = ()> {
     world: R::World,
     rules: R,
     options: TimelineOptions,
-    past: Past<R::Effect, Events<R>>,
+    past: Past<R::Effect, Events<R, I>>,
     agenda: Agenda<R::Message, R::Change>,
+    /// Only a session has inputs.
+    tracks: Tracks<I>,
+    /// The changes that a session's host keeps back, while large ones travel to its guests.
+    deferred: VecDeque<R::Change>,
+    /// How many it has let go.
+    released: u64,
     journal: Journal<R::Message, R::Change>,
     posted: PostedIds,
     clock: Tick,
@@ -105,7 +119,7 @@ struct BegunTick<E> {
     step: Step<E>,
 }
 
-impl<R: TimelineRules> Timeline<R> {
+impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// A timeline whose `world` stands at the first tick.
     pub fn new(world: R::World, rules: R, options: TimelineOptions) -> Result<Self, Error> {
         let settings = options.settings.unwrap_or_default();
@@ -118,6 +132,9 @@ impl<R: TimelineRules> Timeline<R> {
             options,
             past: Past::new(options.cutoff() as usize, first),
             agenda: Agenda::new(),
+            tracks: Tracks::default(),
+            deferred: VecDeque::new(),
+            released: 0,
             journal: Journal::new(2 * u64::from(settings.cutoff)),
             posted: PostedIds::default(),
             clock: first,
@@ -264,7 +281,7 @@ impl<R: TimelineRules> Timeline<R> {
     }
 }
 
-impl<R: TimelineRules> fmt::Debug for Timeline<R> {
+impl<R: TimelineRules<I>, I: Input> fmt::Debug for Timeline<R, I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Timeline")
             .field("clock", &self.clock)

@@ -1,9 +1,9 @@
 //! Where messages land, and what can be done to them while they wait.
 
-use super::{Landing, Stamped, Timeline, TimelineRules};
+use super::{Input, Landing, Stamped, Timeline, TimelineRules};
 use crate::{Error, MessageId, Participant, Tick};
 
-impl<R: TimelineRules> Timeline<R> {
+impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// Takes in a message, and says where it lands. A client posts its own messages to its copy
     /// too, to predict them.
     ///
@@ -86,6 +86,7 @@ impl<R: TimelineRules> Timeline<R> {
             self.withdraw(id);
         }
         self.posted.forget(sender);
+        self.withdraw_inputs(sender);
     }
 
     /// The lowest number among the waiting messages of `sender`.

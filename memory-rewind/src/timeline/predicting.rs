@@ -2,13 +2,19 @@
 //!
 //! The world counts as torn meanwhile, so whatever runs it next takes the exact tick back first.
 
-use super::{Prediction, Timeline, TimelineRules};
+use super::{Input, Prediction, Timeline, TimelineRules};
 use crate::{Error, Focus, Memory, Step, Tick};
 
-impl<R: TimelineRules> Timeline<R> {
+impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// The tick up to which the world has run for good, unless something comes late.
     pub(crate) fn exact_tick(&self) -> Tick {
         self.tick
+    }
+
+    /// The tick up to which nothing was left out.
+    pub(crate) fn whole_until(&self) -> Tick {
+        let narrow = self.prediction.as_ref().filter(|own| own.is_narrow);
+        narrow.map_or(self.stood, |_| self.tick)
     }
 
     pub(crate) fn is_predicting(&self) -> bool {

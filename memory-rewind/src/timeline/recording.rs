@@ -4,14 +4,17 @@ use std::io::Write;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Events, Timeline, TimelineRules};
+use super::{Events, Input, Timeline, TimelineRules};
 use crate::replay::Recorder;
 use crate::tape::{Present, Tape};
 use crate::{Error, Memory};
 
-impl<R: TimelineRules> Timeline<R> {
+impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// Writes the ticks that have become final. See [Recording](crate::manual::recording).
-    pub fn record<W: Write>(&mut self, recorder: &mut Recorder<Events<R>, W>) -> Result<(), Error>
+    pub fn record<W: Write>(
+        &mut self,
+        recorder: &mut Recorder<Events<R, I>, W>,
+    ) -> Result<(), Error>
     where
         R::Message: Serialize + DeserializeOwned,
         R::Change: Serialize + DeserializeOwned,
@@ -28,7 +31,7 @@ impl<R: TimelineRules> Timeline<R> {
     /// others are predictions. The game can go on.
     pub fn finish_recording<W: Write>(
         &mut self,
-        mut recorder: Recorder<Events<R>, W>,
+        mut recorder: Recorder<Events<R, I>, W>,
     ) -> Result<W, Error>
     where
         R::Message: Serialize + DeserializeOwned,
@@ -57,7 +60,7 @@ impl<R: TimelineRules> Timeline<R> {
         });
     }
 
-    fn with_tape<T>(&mut self, work: impl FnOnce(&mut Tape<Events<R>>, Present<'_>) -> T) -> T {
+    fn with_tape<T>(&mut self, work: impl FnOnce(&mut Tape<Events<R, I>>, Present<'_>) -> T) -> T {
         let hold = || self.beginning.clone().map_or_else(|| self.world.hold(), Ok);
         // Once a tick has begun, the world has its changes in it.
         let is_untouched = !self.torn && self.begun.is_none();

@@ -1,12 +1,15 @@
+use super::Input;
 use crate::{Held, Memory, Participant, Settings, Step, Tick};
 
 /// How a game runs on a [`Timeline`](crate::Timeline).
 ///
-/// A tick is its changes, then its messages, then one step. Only the world rolls back, so those
-/// three must depend on nothing but their arguments; the rules are the place for constants and
-/// for what only watches.
+/// A tick is its changes, then its inputs, then its messages, then one step. Only the world rolls
+/// back, so those four must depend on nothing but their arguments; the rules are the place for
+/// constants and for what only watches.
+///
+/// `I` is the [`Input`] that each player of a session has in every tick, if the game has one.
 #[allow(unused_variables)]
-pub trait TimelineRules {
+pub trait TimelineRules<I: Input = ()> {
     /// All the state that rolls back.
     type World: Memory;
     /// What a client sends.
@@ -23,6 +26,17 @@ pub trait TimelineRules {
         change: &Self::Change,
         step: &mut Step<Self::Effect>,
     );
+
+    /// Applies a player's input. Each tick calls it once for each player, in the order of their
+    /// numbers. In a guest's prediction, its own player may not be in the world yet.
+    fn input(
+        &mut self,
+        world: &mut Self::World,
+        player: Participant,
+        input: &I,
+        step: &mut Step<Self::Effect>,
+    ) {
+    }
 
     /// Answers a message. This is where to ignore one that the sender has no right to.
     fn answer(

@@ -2,10 +2,10 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use super::{BegunTick, Event, Timeline, TimelineRules};
+use super::{BegunTick, Event, Input, Timeline, TimelineRules};
 use crate::{Error, Held, Memory, MemoryError, Step, Tick};
 
-impl<R: TimelineRules> Timeline<R> {
+impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// Moves the clock by one: goes back if something came late, and runs one step.
     ///
     /// In fast mode it first replays to where it stood. While the world trails the clock, it runs
@@ -171,6 +171,9 @@ impl<R: TimelineRules> Timeline<R> {
 
     /// All of a tick that follows its changes.
     pub(super) fn answer_and_step(&mut self, step: &mut Step<R::Effect>) {
+        for (player, input) in self.tracks.at(step.tick) {
+            self.rules.input(&mut self.world, player, &input, step);
+        }
         for (id, message) in self.agenda.messages(step.tick) {
             self.rules.answer(&mut self.world, id.sender, message, step);
         }
@@ -184,7 +187,7 @@ impl<R: TimelineRules> Timeline<R> {
         self.make_changes(begun);
         self.answer_and_step(&mut begun.step);
         let tick = self.tick;
-        let events = || self.agenda.events(tick);
+        let events = || self.agenda.events(tick, self.tracks.at(tick));
         self.past.tape.ran(tick, self.beginning.as_ref(), events);
         // Last, so that a message that makes the rules panic reaches no client, and can be dropped.
         if !self.options.copy {
@@ -219,6 +222,7 @@ impl<R: TimelineRules> Timeline<R> {
     }
 
     fn forget_before(&mut self, tick: Tick) {
+        self.tracks.forget_before(tick);
         let stranded = self.agenda.forget_before(tick);
         self.adrift = self.adrift.or(stranded);
     }

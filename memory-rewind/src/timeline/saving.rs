@@ -3,10 +3,10 @@
 use memory_core::family::{SCHEDULED, decode_with_layout, encode_with_layout};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Event, Stamped, Timeline, TimelineRules};
+use super::{Event, Input, Stamped, Timeline, TimelineRules};
 use crate::{Error, Held, Memory, load_game, save_game};
 
-impl<R: TimelineRules> Timeline<R> {
+impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// A server's whole game, for [`load`](Self::load): the world, its local rows, and the
     /// scheduled changes. Write it to a file with [`Held::to_bytes`]. Its note `tick` has the
     /// current tick.
@@ -19,7 +19,8 @@ impl<R: TimelineRules> Timeline<R> {
         self.expect_server()?;
         self.reach_the_present()?;
         let mut scheduled = Vec::new();
-        for (tick, change) in self.scheduled() {
+        let deferred = self.deferred.iter().map(|change| (self.tick, change));
+        for (tick, change) in deferred.chain(self.scheduled()) {
             scheduled.push((tick - self.tick, encode_with_layout(change)?));
         }
         let saved = save_game(&self.world)?.with_note("tick", &self.tick)?;
@@ -57,6 +58,7 @@ impl<R: TimelineRules> Timeline<R> {
         self.journal.write(self.tick, Event::Edited);
         self.loads += 1;
         self.agenda.at(self.tick).changes.clear();
+        self.release(self.deferred().end);
         self.drop_scheduled(|_, _| true);
         for (wait, change) in scheduled {
             let agenda = self.agenda.at(self.tick.saturating_add(wait));

@@ -73,6 +73,8 @@ fn a_replay_reports_just_the_surplus_of_each_value_with_any_key() {
                 0 => effects.record(0, run.clone()),
                 keys => effects.record_by_key(0, run.clone(), |value| value % keys),
             }
+            // Until these have run, what is gone may only have moved.
+            (1..3).for_each(|tick| effects.record(tick, []));
             let mut reported = [0; 6];
             for effect in effects.drain() {
                 reported[effect.value as usize] += 1;

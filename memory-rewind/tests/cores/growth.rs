@@ -41,6 +41,7 @@ fn with_a_key_new_and_reordered_effects_are_compared_at_most_once() {
     ];
     for (run, reports) in runs.into_iter().zip([MANY, 2 * MANY, 0]) {
         effects.record_by_key(0, run.into_iter().map(Spark), |spark| spark.0);
+        (1..3).for_each(|tick| effects.record(tick, []));
         assert_eq!(effects.drain().count() as u64, reports);
         assert!(COMPARISONS.take() <= MANY + 1);
     }
@@ -100,6 +101,6 @@ fn both_cores_go_by_the_key_of_the_rules() {
     line.settle().unwrap();
 
     let reports = [game.effects().count(), line.effects().count()];
-    assert_eq!(reports, [3 * MANY as usize; 2]);
+    assert_eq!(reports, [2 * MANY as usize; 2]);
     assert!(COMPARISONS.take() <= MANY);
 }

@@ -207,6 +207,7 @@ fn the_input_loop_ends_as_if_nothing_had_panicked() {
         if caught(|| game.jump_to(50, mark(50))).is_none() {
             game.settle().unwrap();
             assert_eq!((game.next_tick(), &game.world().0[..]), (9, &lines[..]));
+            retry(|| game.advance(9));
         }
         assert_eq!(standing(game.effects()), [(1, 10), (4, 40), (5, 40)]);
     });
@@ -257,9 +258,11 @@ fn a_server_and_its_copy_end_as_if_nothing_had_panicked() {
                 retry(|| copy.advance());
             }
             let lines = [(0, 5), (2, 2), (4, 40), (4, 41), (4, 42), (8, 7)];
-            for line in [&mut server, &mut copy] {
+            // The copy played the last where it had predicted it, and not again a tick later.
+            for (line, played) in [(&mut server, 8), (&mut copy, 7)] {
                 assert_eq!(*line.world().0, lines);
-                assert_eq!(standing(line.effects()), lines);
+                let effects = [&lines[..5], &[(played, 7)]].concat();
+                assert_eq!(standing(line.effects()), effects);
                 assert_eq!((line.next_index(), line.waiting().count()), (6, 0));
             }
         });

@@ -68,12 +68,15 @@ fn a_guest_follows_a_change_of_route_gently() {
 fn a_guest_whose_clock_runs_slow_stays_on_time() {
     for period in [100, 20] {
         let mut table = Table::playing(0, &[Weather { lag: 5, ..CALM }]);
-        for frame in 0..2000 {
-            table.players[0].is_frozen = frame % period == 0;
-            table.frame();
-        }
-        let figures = table.figures(0);
-        assert!(figures.late * 20 < figures.messages, "{period} {figures:?}");
+        // It takes some seconds to tell a small mismatch from jitter.
+        let [early, all] = [500, 1500].map(|frames| {
+            for frame in 0..frames {
+                table.players[0].is_frozen = frame % period == 0;
+                table.frame();
+            }
+            table.figures(0)
+        });
+        assert!((all.late - early.late) * 50 < all.messages, "{all:?}");
     }
 }
 
@@ -85,7 +88,7 @@ fn a_guest_gives_up_the_lead_that_a_pause_of_the_host_left_it() {
     assert!(lead(&table) > 60);
     table.run(60);
     assert!(lead(&table) < 35, "{}", lead(&table));
-    table.run(150);
+    table.run(240);
     assert!(lead(&table) <= 5, "{}", lead(&table));
     table.assert_exact();
 }

@@ -4,22 +4,10 @@ use fastrand::Rng;
 use memory_rewind::session::*;
 use memory_rewind::*;
 
+use crate::damage::damage;
 use crate::game::{Rules, Toy};
 use crate::link::*;
 use crate::table::{Table, options};
-
-/// Sets a byte, puts a huge number in its place, or cuts the packet there.
-fn damage(packet: &mut Vec<u8>, rng: &mut Rng) {
-    let at = rng.usize(..packet.len());
-    let huge = |last: &[u8]| [&[0xff; 8], last].concat();
-    match rng.u8(..6) {
-        0 => packet.truncate(at),
-        1 => drop(packet.splice(at..=at, huge(&[0x3f]))),
-        2 => drop(packet.splice(at..=at, huge(&[0xff, 1]))),
-        3 => packet[at] = packet[at].wrapping_add(1),
-        _ => packet[at] = rng.u8(..),
-    }
-}
 
 #[test]
 fn no_damage_to_a_guests_packets_harms_the_host_or_another_guest() {
@@ -137,8 +125,9 @@ fn a_frame_that_changes_a_final_tick_or_has_a_huge_clock_ends_the_session() {
         type Data<'a> = (u8, u64, u64, u64, &'a [u8]);
         let last = postcard::from_bytes::<Data>(table.heard.last().unwrap());
         let (variant, seat, stream, at, bytes) = last.unwrap();
-        let (change, finals) = ((back as u64, None::<()>, &[0u8; 8][..]), 0u8);
-        let frame = postcard::to_allocvec(&(clock, vec![change], finals)).unwrap();
+        // The codes for the clock, for how far back, and for a change.
+        let codes = ((0u8, clock), (1u8, back as u64), (2u8, &[0u8; 8][..]));
+        let frame = postcard::to_allocvec(&codes).unwrap();
         let record = postcard::to_allocvec(&frame).unwrap();
         let data = (
             variant,

@@ -37,9 +37,9 @@ fn a_guest_drops_old_reports_and_counts_them() {
 
     let saved = table.host.timeline_mut().save().unwrap();
     table.quiet_down();
-    (0..1500).for_each(|_| table.players[0].say().unwrap());
+    (0..1200).for_each(|_| table.players[0].say().unwrap());
     table.host.timeline_mut().load(&saved).unwrap();
     table.run(700);
     assert_eq!(table.players[0].guest.unanswered().count(), 1024);
-    assert_eq!(table.players[0].guest.figures().unread, 4 + 1500 - 1024);
+    assert_eq!(table.players[0].guest.figures().unread, 4 + 1200 - 1024);
 }

@@ -106,7 +106,7 @@ fn a_guest_that_ignores_the_limit_on_unread_messages_is_dropped() {
     table.run(20);
     assert_eq!(
         table.players[0].parting(),
-        Some(&limit("max_unread", 33_792))
+        Some(&limit("max_unread", 34_816))
     );
 }
 

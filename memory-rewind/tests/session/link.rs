@@ -1,11 +1,12 @@
 //! A connection of renet's, whose datagrams cross a seeded bad link.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
-use fastrand::Rng;
+use memory_rewind::link;
 use memory_rewind::session::{Channel, Packet};
 use renet::{ConnectionConfig, DefaultChannel, RenetClient};
+
+const FRAME: Duration = Duration::from_nanos(16_666_666);
 
 /// Times are in frames.
 #[derive(Clone, Copy, Debug)]
@@ -45,52 +46,30 @@ pub const DOWN: Weather = Weather { loss: 1.0, ..CALM };
 /// What IP, UDP and renet's netcode add to a datagram.
 const HEADERS: usize = 48;
 
-/// One direction.
-#[derive(Default)]
-struct Lane {
-    queue: VecDeque<Vec<u8>>,
-    credit: usize,
-    flying: Vec<(u64, Vec<u8>)>,
-    bytes: usize,
+impl From<Weather> for link::Weather {
+    fn from(weather: Weather) -> Self {
+        Self {
+            // A datagram arrives in the frame after it has left the queue.
+            lag: FRAME * (weather.lag as u32 - 1),
+            jitter: FRAME * weather.jitter as u32 + FRAME * u32::from(weather.jitter > 0),
+            loss: weather.loss,
+            duplicates: weather.duplicates,
+            kbps: Some((weather.width * 480).div_ceil(1000) as u32),
+        }
+    }
 }
 
-impl Lane {
-    fn carry(
-        &mut self,
-        from: &mut RenetClient,
-        to: &mut RenetClient,
-        weather: Weather,
-        rng: &mut Rng,
-    ) {
-        let size = |datagram: &Vec<u8>| datagram.len() + HEADERS;
-        from.update(Duration::from_secs(1) / 60);
-        for datagram in from.get_packets_to_send() {
-            self.bytes += size(&datagram);
-            // A router has room for half a second.
-            if self.queue.iter().map(size).sum::<usize>() < 30 * weather.width {
-                self.queue.push_back(datagram);
-            }
-        }
-        self.credit += weather.width;
-        while let Some(datagram) = self.queue.pop_front_if(|first| size(first) <= self.credit) {
-            self.credit -= size(&datagram);
-            for _ in 0..=u8::from(rng.f64() < weather.duplicates) {
-                if rng.f64() >= weather.loss {
-                    self.flying
-                        .push((weather.lag + rng.u64(..=weather.jitter), datagram.clone()));
-                }
-            }
-        }
-        if self.queue.is_empty() {
-            self.credit = 0;
-        }
-        self.flying.retain_mut(|(left, datagram)| {
-            *left -= 1;
-            if *left == 0 {
-                to.process_packet(datagram);
-            }
-            *left > 0
-        });
+type Lane = link::Link<Vec<u8>>;
+
+fn carry(lane: &mut Lane, from: &mut RenetClient, to: &mut RenetClient, weather: Weather) {
+    lane.weather = weather.into();
+    from.update(FRAME);
+    for datagram in from.get_packets_to_send() {
+        let bytes = datagram.len() + HEADERS;
+        lane.send(datagram, bytes);
+    }
+    for datagram in lane.pass(FRAME) {
+        to.process_packet(&datagram);
     }
 }
 
@@ -117,7 +96,6 @@ pub struct Link {
     pub weather: Weather,
     pub host: End,
     pub guest: End,
-    rng: Rng,
     up: Lane,
     down: Lane,
 }
@@ -129,12 +107,11 @@ impl Link {
             end.set_connected();
             End(end)
         });
-        let (rng, up, down) = (Rng::with_seed(seed), Lane::default(), Lane::default());
+        let [up, down] = [seed, !seed].map(|seed| Lane::new(weather.into(), seed));
         Self {
             weather,
             host,
             guest,
-            rng,
             up,
             down,
         }
@@ -142,13 +119,13 @@ impl Link {
 
     pub fn frame(&mut self) {
         let (End(host), End(guest)) = (&mut self.host, &mut self.guest);
-        self.up.carry(guest, host, self.weather, &mut self.rng);
-        self.down.carry(host, guest, self.weather, &mut self.rng);
+        carry(&mut self.up, guest, host, self.weather);
+        carry(&mut self.down, host, guest, self.weather);
         assert!(host.is_connected() && guest.is_connected());
     }
 
     /// All that the host's end has put on the link, with headers and repeats.
     pub fn bytes_down(&self) -> usize {
-        self.down.bytes
+        self.down.bytes() as usize
     }
 }

@@ -1,5 +1,6 @@
 //! Hosts and guests that talk through renet, over simulated links.
 
+mod damage;
 mod game;
 mod link;
 mod table;

@@ -44,6 +44,7 @@ pub struct Table {
     pub host: Host<Rules>,
     /// By participant.
     pub players: Vec<Player>,
+    /// All but `Arrived`.
     pub events: Vec<HostEvent>,
     pub journal: Vec<Entry<Say, u64>>,
     /// Every packet that the host has made.
@@ -110,8 +111,10 @@ impl Table {
         let news = self.host.timeline().journal(self.journal.len() as u64);
         self.journal.extend(news.unwrap().cloned());
         for event in self.host.events() {
-            if let HostEvent::Joined(guest) = event {
-                self.host.change(guest).unwrap();
+            match event {
+                HostEvent::Arrived(_) => continue,
+                HostEvent::Joined(guest) => self.host.change(guest).unwrap(),
+                _ => {}
             }
             self.events.push(event);
         }

@@ -1,8 +1,8 @@
 use crate::netplay::arena::{self, Arena, Push, Thud};
-use crate::netplay::link::Link;
+use memory_rewind::link::Link;
 use memory_rewind::*;
 
-use crate::{ROUGH, digest, on_time, play_tick, script, standing};
+use crate::{ROUGH, TICK, digest, on_time, play_tick, script, standing};
 
 const END: u64 = 120;
 
@@ -32,7 +32,7 @@ fn peers_on_a_bad_link_end_as_if_every_input_had_been_on_time() {
         let mut waits = 0;
         for _ in 0..3 * END {
             for (own, peer) in peers.iter_mut().enumerate() {
-                for (from, tick) in links[own].frame() {
+                for (from, tick) in links[own].pass(TICK) {
                     match peer.supply(from as u64, tick, script[tick as usize][from]) {
                         // Nobody advances past a missing input, so this is a repeat.
                         Err(Error::TickGone { .. }) => {}
@@ -49,7 +49,7 @@ fn peers_on_a_bad_link_end_as_if_every_input_had_been_on_time() {
                 }
                 for (_, link) in links.iter_mut().enumerate().filter(|(to, _)| *to != own) {
                     let recent = peer.next_tick().saturating_sub(11)..peer.next_tick();
-                    recent.for_each(|tick| link.send((own, tick)));
+                    recent.for_each(|tick| link.send((own, tick), 0));
                 }
             }
         }
@@ -85,11 +85,11 @@ fn a_client_that_joins_late_and_knows_only_its_own_input_is_put_right() {
         let mut link = Link::new(ROUGH, seed);
         let mut mispredicted = 0;
         for tick in 30..END {
-            link.send((tick, server.hold().unwrap().to_bytes().unwrap()));
+            link.send((tick, server.hold().unwrap().to_bytes().unwrap()), 0);
             play_tick(&mut server, script[tick as usize].clone());
             client.supply(0, tick, script[tick as usize][0]).unwrap();
             client.advance(tick).unwrap();
-            for (tick, bytes) in link.frame() {
+            for (tick, bytes) in link.pass(TICK) {
                 let held = Held::from_bytes(&bytes).unwrap();
                 if client.digest(tick) != Some(held.digest()) {
                     mispredicted += 1;

@@ -10,19 +10,20 @@ mod timeline;
 #[path = "../../../examples/netplay"]
 mod netplay {
     pub mod arena;
-    pub mod link;
     pub mod table;
 }
 
+use memory_rewind::link::Weather;
 use memory_rewind::{Effect, EffectStatus, Memory, Rows, Tick};
 use netplay::arena::{self, Push, Thud};
-use netplay::link::Weather;
+use netplay::table::TICK;
 
 const ROUGH: Weather = Weather {
-    lag: 2,
-    jitter: 3,
+    lag: TICK,
+    jitter: TICK.saturating_mul(4),
     loss: 0.15,
     duplicates: 0.15,
+    kbps: None,
 };
 
 fn digest(world: &Rows) -> u128 {

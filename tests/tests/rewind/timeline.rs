@@ -1,12 +1,12 @@
 use std::collections::BTreeMap;
 
+use memory_rewind::link::{Network, Weather};
 use memory_rewind::session::SessionOptions;
 use memory_rewind::*;
 
 use crate::netplay::arena::{self, Arena, Change, Push};
-use crate::netplay::link::Weather;
 use crate::netplay::table::Table;
-use crate::{ROUGH, digest, standing};
+use crate::{ROUGH, TICK, digest, standing};
 
 /// The tick that is compared. All has been answered by then.
 const END: u64 = 400;
@@ -23,29 +23,30 @@ struct Game {
 
 fn play(seed: u64, weather: impl Fn(u64) -> Weather) -> Game {
     let mut rng = fastrand::Rng::with_seed(seed);
-    let mut table = Table::new(SessionOptions::new("arena")).unwrap();
+    let network = Network::new(ROUGH, seed);
+    let mut table = Table::new(SessionOptions::new("arena"), network).unwrap();
     let (mut sent, mut journal, mut digest) = ([vec![], vec![]], Vec::new(), None);
     let timeline = table.host.timeline_mut();
     timeline.schedule(90, Change::Crate).unwrap();
     for frame in 0..2 * END {
         match frame {
-            0 | 50 => table.add(weather(frame), rng.u64(..)).unwrap(),
+            0 | 50 => table.add().unwrap(),
             120 => table.host.timeline_mut().change(Change::Crate).unwrap(),
             _ => {}
         }
-        for (seat, sent) in table.seats.iter_mut().zip(&mut sent) {
-            (seat.up.weather, seat.down.weather) = (weather(frame), weather(frame));
-            if frame < END - 100 && seat.guest.is_playing() && rng.u8(..4) == 0 {
+        for (id, (guest, sent)) in (0..).zip(table.guests.iter_mut().zip(&mut sent)) {
+            table.network.set_weather(id, weather(frame));
+            if frame < END - 100 && guest.is_playing() && rng.u8(..4) == 0 {
                 let push = arena::random_push(&mut rng);
-                sent.push((seat.guest.timeline().tick(), push));
-                seat.guest.send(push).unwrap();
+                sent.push((guest.timeline().tick(), push));
+                guest.send(push).unwrap();
             }
         }
         table.frame().unwrap();
         let timeline = table.host.timeline();
         journal.extend(timeline.journal(journal.len() as u64).unwrap().cloned());
         digest = timeline.digest(END).or(digest);
-        if (table.seats.iter()).all(|seat| seat.guest.agreed() >= Some(END)) {
+        if (table.guests.iter()).all(|guest| guest.agreed() >= Some(END)) {
             return Game {
                 table,
                 sent,
@@ -92,15 +93,15 @@ impl Game {
             arena::step(&mut world);
         }
         assert_eq!(self.digest, Some(digest(&world)));
-        for seat in &self.table.seats {
-            let figures = seat.guest.figures();
-            assert_eq!(seat.guest.timeline().digest(END), self.digest);
+        for guest in &self.table.guests {
+            let figures = guest.figures();
+            assert_eq!(guest.timeline().digest(END), self.digest);
             assert_eq!((figures.joins, figures.repairs), (1, 0));
             assert!(figures.counts.rewinds > 5);
         }
         thuds.sort();
         assert_eq!(standing(self.table.host.timeline_mut().effects()), thuds);
-        let first = self.table.seats[0].guest.timeline_mut();
+        let first = self.table.guests[0].timeline_mut();
         assert_eq!(standing(first.effects()), thuds);
     }
 
@@ -113,7 +114,10 @@ impl Game {
 fn every_side_ends_as_if_every_message_had_been_on_time() {
     for seed in 0..4 {
         let mut game = play(seed, |frame| match frame {
-            150..200 => Weather { lag: 8, ..ROUGH },
+            150..200 => Weather {
+                lag: 7 * TICK,
+                ..ROUGH
+            },
             _ => ROUGH,
         });
         assert!(game.host().counts().rewinds > 0);
@@ -126,7 +130,10 @@ fn every_side_ends_as_if_every_message_had_been_on_time() {
 fn every_side_agrees_on_messages_that_came_too_late() {
     for seed in 0..3 {
         let mut game = play(seed, |frame| match frame {
-            130..190 => Weather { lag: 25, ..ROUGH },
+            130..190 => Weather {
+                lag: 24 * TICK,
+                ..ROUGH
+            },
             _ => ROUGH,
         });
         assert!(game.host().counts().missed > 5);

@@ -72,7 +72,7 @@ fn a_mispredicted_collision_is_cancelled_under_the_entities_that_it_had() {
     };
     app.load(0).play(|world| _ = world.spawn(ball(9.0, 0.0)));
     assert_eq!(met(&app, gate), []);
-    assert_eq!(heard(&mut app), [(Cancelled, entities)]);
+    assert_eq!(heard(app.wait(2)), [(Cancelled, entities)]);
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn a_paused_step_has_no_collisions_and_cancels_those_of_another_timeline() {
     assert_eq!(heard(app.save().wait(1)), [(Predicted, [gate, ball])]);
     app.insert_resource(Paused);
     assert_eq!(met(app.wait(1), gate), []);
-    assert_eq!(heard(app.load(0).wait(2)), [(Cancelled, [gate, ball])]);
+    assert_eq!(heard(app.load(0).wait(3)), [(Cancelled, [gate, ball])]);
 }
 
 #[test]

@@ -1,43 +1,48 @@
+mod acting;
 mod reading;
+mod running;
 
 use std::fmt;
 use std::ops::Range;
+use std::time::Duration;
 
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::delay::Delay;
 use super::follower::Follower;
+use super::hand::Hand;
 use super::identity::{Identity, level_of};
 use super::options::SessionOptions;
-use super::outbox::Outbox;
-use super::pace::{NEAR, Pace};
+use super::outbox::{Outbox, Unstamped};
 use super::pulse::Pulse;
 use super::report::{Channel, Figures, Packet, Repair, Status, Unanswered};
-use super::stream::record;
 use super::ticket::Ticket;
 use super::unread::Unread;
 use super::watch::{Wait, Watch};
-use super::wire::{self, Hello, Message, Up, VERSION};
+use super::wire::{self, Hello, MAX_PROFILE, Up, VERSION};
+use crate::clock::{NEAR, Pace, Screen};
 use crate::parting::Parting;
-use crate::{Error, Focus, Participant, Stamped, Tick, Timeline, TimelineRules};
+use crate::{Error, Focus, Input, Moment, Participant, Tick, Timeline, TimelineRules};
 
-/// By how many ticks the journal may trail the host's beats, and still count as current.
-const STALE: u64 = 60;
-
-/// The side of a [session](super) that follows the host's world, and predicts its own messages.
+/// The side of a [session](super) that follows the host's world, and predicts its own player.
 ///
-/// Each tick, give it what has arrived with [`receive`](Self::receive), [`send`](Self::send) the
-/// player's messages, call [`advance`](Self::advance), and send its [`packets`](Self::packets).
-pub struct Guest<R: TimelineRules> {
-    follower: Follower<R>,
+/// Each frame, give it what has arrived with [`receive`](Self::receive) and what the player does
+/// with [`set_input`](Self::set_input) and [`send`](Self::send). Then call
+/// [`update`](Self::update), and send its [`packets`](Self::packets).
+pub struct Guest<R: TimelineRules<I>, I: Input = ()> {
+    follower: Follower<R, I>,
     options: SessionOptions,
     identity: Identity,
+    profile: Vec<u8>,
     status: Status,
     /// None until the host has first answered.
     ticket: Option<Ticket>,
     attempts: u64,
     pulse: Pulse,
     pace: Pace,
+    screen: Screen,
+    hand: Hand<I>,
+    unstamped: Vec<Unstamped<R::Message>>,
     delay: Delay,
     figures: Figures,
     watch: Watch,
@@ -47,24 +52,49 @@ pub struct Guest<R: TimelineRules> {
     missed: Unread<Range<Tick>>,
 }
 
-impl<R> Guest<R>
+impl<R, I: Input> Guest<R, I>
 where
-    R: TimelineRules<Message: Serialize + DeserializeOwned, Change: Serialize + DeserializeOwned>,
+    R: TimelineRules<
+            I,
+            Message: Serialize + DeserializeOwned,
+            Change: Serialize + DeserializeOwned,
+        >,
 {
     /// A guest whose first packet asks to join. If `world` is the one that the host started with,
     /// only what has changed since is sent. Otherwise it can be empty.
     pub fn new(world: R::World, rules: R, options: SessionOptions) -> Result<Self, Error> {
+        Self::with_profile(world, rules, options, &())
+    }
+
+    /// As [`new`](Self::new), for a guest that brings a value of the game's own, such as a name or a
+    /// team. The host [reads](super::Host::profile) it before it sends the world. It may have 256
+    /// bytes, the limit `max_profile`.
+    pub fn with_profile(
+        world: R::World,
+        rules: R,
+        options: SessionOptions,
+        profile: &(impl Serialize + DeserializeOwned),
+    ) -> Result<Self, Error> {
         options.check()?;
+        let profile = wire::write_content(profile)?;
+        if profile.len() > MAX_PROFILE {
+            let (name, limit) = ("max_profile", MAX_PROFILE);
+            return Err(Error::Unsent { name, limit });
+        }
         let level = level_of(&world)?;
         let timeline = Timeline::new(world, rules, options.of_guest())?;
         let mut guest = Self {
-            identity: Identity::new(&options.game, &level),
+            identity: Identity::new(&options.game, options.tick_rate, &level),
             follower: Follower::new(timeline, level),
             status: Status::Connecting,
             ticket: None,
             attempts: 0,
             pulse: Pulse::default(),
             pace: Pace::default(),
+            screen: Screen::default(),
+            hand: Hand::default(),
+            unstamped: Vec::new(),
+            profile,
             delay: Delay::default(),
             figures: Figures::default(),
             watch: Watch::default(),
@@ -78,7 +108,7 @@ where
         Ok(guest)
     }
 
-    /// Reads a packet, from either channel. A bad one ends the session, and the next advance says
+    /// Reads a packet, from either channel. A bad one ends the session, and the next update says
     /// why.
     pub fn receive(&mut self, packet: &[u8]) {
         self.figures.bytes_received += packet.len() as u64;
@@ -87,50 +117,47 @@ where
         }
     }
 
-    /// Sends a message, and predicts it on the next tick to run, or after the
-    /// [input delay](SessionOptions::input_delay). The host answers each message once, and in the order in which they were sent, or the message is
-    /// [handed back](Self::unanswered).
-    ///
-    /// It fails with [`Error::NotPlaying`] unless the guest [is playing](Self::is_playing).
-    pub fn send(&mut self, message: R::Message) -> Result<(), Error> {
-        let (tick, game) = (self.stamp(), self.follower.game);
-        let (Status::Playing, Some(ticket)) = (&self.status, &mut self.ticket) else {
-            return Err(self.ended().unwrap_or(Error::NotPlaying));
-        };
-        let content = &self.options.write_message(&message)?;
-        let record = record(&Message {
-            tick,
-            game,
-            content,
-        });
-        let (name, limit) = ("max_unread", self.options.max_unread());
-        if ticket.log.len() + record.len() > limit {
-            return Err(Error::Unsent { name, limit });
-        }
-        let (id, kept) = (ticket.next, message.clone());
-        self.follower
-            .timeline
-            .take_in(Stamped { id, tick, message })?;
-        self.outbox.add(id.number, kept);
-        ticket.log.append(&record);
-        ticket.next.number += 1;
-        self.figures.messages += 1;
-        Ok(())
-    }
-
-    /// Says what the player is near, so that the guest predicts only that from the next advance
+    /// Says what the player is near, so that the guest predicts only that from the next tick
     /// or [`settle`](Timeline::settle) on. With `None`, the default, it predicts everything. See
     /// [Prediction](crate::manual::prediction).
     pub fn set_focus(&mut self, focus: impl Into<Option<Focus>>) {
         self.follower.timeline.set_focus(focus.into());
     }
 
-    /// Follows what has arrived, runs the world on, and makes the packets.
+    /// Lets real time pass. If a tick is due, it follows what has arrived, runs the world on, and
+    /// makes the packets. Its ticks pass a little faster or slower, to stay just ahead of the host.
     ///
-    /// In play it runs one new tick, and now and then two or none to stay just ahead of the host.
     /// Once the session is over it fails with [`Error::Ended`]. After any other error it can be
     /// called again.
+    pub fn update(&mut self, elapsed: Duration) -> Result<(), Error> {
+        self.pass(elapsed, self.options.ticks_in(elapsed))
+    }
+
+    /// As [`update`](Self::update), for the time of exactly one tick. In play it runs one new tick,
+    /// and now and then two or none.
     pub fn advance(&mut self) -> Result<(), Error> {
+        self.pass(self.options.tick_time(), 1.0)
+    }
+
+    /// The times to draw in this frame.
+    pub fn moment(&self) -> Moment {
+        Moment::new(&self.screen, self.follower.timeline.whole_until())
+    }
+
+    fn pass(&mut self, elapsed: Duration, ticks: f64) -> Result<(), Error> {
+        let (was_there, speed) = (self.is_there(), self.pace.steer.speed());
+        let due = self.pace.pass(ticks);
+        let ran = match due {
+            0 => self.ended().map_or(Ok(()), Err),
+            _ => self.run_frame(due),
+        };
+        self.screen.time = self.screen.time.saturating_add(elapsed);
+        self.move_screen((ticks, speed), due, was_there);
+        ran
+    }
+
+    fn run_frame(&mut self, due: u64) -> Result<(), Error> {
+        self.pulse.begin_frame(due);
         self.packets.age();
         self.repairs.age();
         self.missed.age();
@@ -144,11 +171,13 @@ where
             return Err(error);
         }
         if self.status != Status::Connecting {
-            self.run()?;
+            self.run(due)?;
+            // The messages of a guest that has just stopped playing.
+            self.act(self.stamp()..self.stamp());
+            let (is_there, complaint) = (self.is_there(), self.follower.complaint());
             if let Some(ticket) = &mut self.ticket {
-                let (is_playing, complaint) =
-                    (self.status == Status::Playing, self.follower.complaint());
-                let packets = ticket.send(&self.pulse, is_playing, complaint);
+                let packets = ticket.send(&self.pulse, is_there, complaint);
+                self.pace.note_sent(self.pulse.now);
                 self.push(packets);
             }
         }
@@ -157,19 +186,19 @@ where
     }
 
     /// Hands out the packets that have been made since the last call.
-    pub fn packets(&mut self) -> impl Iterator<Item = Packet> + use<R> {
+    pub fn packets(&mut self) -> impl Iterator<Item = Packet> + use<R, I> {
         self.packets.take()
     }
 
     /// Hands out the desyncs that have been repaired since the last call.
-    pub fn repairs(&mut self) -> impl Iterator<Item = Repair> + use<R> {
+    pub fn repairs(&mut self) -> impl Iterator<Item = Repair> + use<R, I> {
         self.repairs.take()
     }
 
     /// Hands out the ticks that the guest has skipped since the last call, as it does when it is
     /// sent the world anew. No effect of these ticks becomes final here, and the local rows have
     /// not had them. Every other tick since its first join runs here.
-    pub fn missed(&mut self) -> impl Iterator<Item = Range<Tick>> + use<R> {
+    pub fn missed(&mut self) -> impl Iterator<Item = Range<Tick>> + use<R, I> {
         self.missed.take()
     }
 
@@ -178,7 +207,7 @@ where
     ///
     /// Once the session has ended, that includes those [in doubt](Unanswered::InDoubt). To have
     /// the host settle the doubt, [`reconnect`](Self::reconnect) before this call.
-    pub fn unanswered(&mut self) -> impl Iterator<Item = Unanswered<R::Message>> + use<R> {
+    pub fn unanswered(&mut self) -> impl Iterator<Item = Unanswered<R::Message>> + use<R, I> {
         if self.ended().is_some() || self.outbox.is_closed {
             self.outbox.hand_back();
         }
@@ -204,22 +233,25 @@ where
                 seat,
                 participant: self.participant(),
                 attempt,
+                is_spectator: self.options.spectator,
+                profile: self.profile.clone(),
             }),
         );
         self.push([wire::packet(
             Channel::Reliable,
             &Up::Hello { version, hello },
         )]);
-        (self.status, self.pace) = (Status::Connecting, Pace::default());
+        self.status = Status::Connecting;
+        self.pace.start_over();
         self.pulse.hear();
     }
 
-    /// Where the guest stands, as of its last advance or packet.
+    /// Where the guest stands, as of its last update or packet.
     pub fn status(&self) -> &Status {
         &self.status
     }
 
-    /// Whether the guest has joined and caught up, and so may [`send`](Self::send).
+    /// Whether the guest has joined and caught up, and so may act. A spectator never does.
     pub fn is_playing(&self) -> bool {
         self.status == Status::Playing
     }
@@ -248,24 +280,23 @@ where
     }
 
     /// The guest's copy of the timeline, which has the world to draw.
-    pub fn timeline(&self) -> &Timeline<R> {
+    pub fn timeline(&self) -> &Timeline<R, I> {
         &self.follower.timeline
     }
 
     /// The timeline, to read its effects or record it. It refuses the calls that are the guest's
     /// to make, such as `advance` and `post`.
-    pub fn timeline_mut(&mut self) -> &mut Timeline<R> {
+    pub fn timeline_mut(&mut self) -> &mut Timeline<R, I> {
         &mut self.follower.timeline
     }
 
-    /// The tick that a message is for.
-    fn stamp(&self) -> Tick {
-        self.follower.timeline.furthest() + self.delay.ticks
+    fn is_there(&self) -> bool {
+        matches!(self.status, Status::Playing | Status::Watching)
     }
 
     /// Fails for a guest that hears its host and still gets nowhere.
     fn expect_progress(&mut self) -> Result<(), Parting> {
-        let is_heard = self.pulse.silence() <= NEAR as u64;
+        let is_heard = self.pulse.silence() <= NEAR;
         let Some(ticket) = self.ticket.as_ref().filter(|_| is_heard) else {
             return Ok(());
         };
@@ -273,66 +304,20 @@ where
             Status::Loading { received, .. } => Some((Wait::World, u64::MAX - received)),
             Status::CatchingUp { behind } => Some((Wait::Present, behind)),
             Status::Playing => (self.outbox.first()).map(|first| (Wait::Answer, u64::MAX - first)),
-            Status::Connecting | Status::Ended(_) => None,
+            Status::Connecting | Status::Watching | Status::Ended(_) => None,
         };
         let figures = self.figures();
         self.watch.expect_depth(&figures, &self.options)?;
         self.watch.expect_nearer(ticket.stream, wait, &self.options)
     }
 
-    fn run(&mut self) -> Result<(), Error> {
-        let Some(ticket) = self.ticket.as_ref().filter(|ticket| ticket.is_greeted) else {
-            return Ok(());
-        };
-        let (stamp, options) = (self.stamp(), &self.options);
-        let (follower, delay) = (&mut self.follower, &mut self.delay);
-        let (depth, budget) = (options.depth.into(), options.budget.into());
-        let target = self.pace.target(self.pulse.now + 1);
-        let is_live = self.pulse.silence() <= NEAR as u64 && follower.heard + STALE >= ticket.clock;
-        // Where the round trip is too long for `depth`, as far as that allows is far enough.
-        let live_goal = target
-            .filter(|_| is_live)
-            .map(|target| target.min(follower.settled + depth));
-        if let Some(target) = target.filter(|_| is_live && self.status == Status::Playing) {
-            let needed = target.saturating_sub(follower.settled);
-            self.watch.note_depth(needed, depth);
-        }
-        let goal = live_goal.or(target).unwrap_or(ticket.clock);
-        let behind = goal as i64 - (stamp as i64 + 1);
-
-        let was_playing = self.status == Status::Playing && behind <= NEAR;
-        let needed = |stamp: Tick| Delay::needed(stamp.saturating_sub(follower.heard), options);
-        if follower.complaint().is_some() {
-            // It waits for the repair.
-        } else if follower.is_outdated {
-            follower.run(budget, follower.settled, depth)?;
-        } else if was_playing {
-            let stamp = stamp + self.pace.steps(behind);
-            // In an outage the stamps wait with the world.
-            let stamp = stamp.min(follower.settled + depth);
-            delay.follow(needed(stamp), budget);
-            follower.run(budget, stamp.saturating_sub(delay.ticks), depth)?;
-        } else {
-            let end = live_goal.unwrap_or(follower.heard);
-            delay.ticks = needed(end);
-            follower.run(budget, end.saturating_sub(delay.ticks), depth)?;
-        }
-        let behind = goal.saturating_sub(follower.timeline.furthest() + delay.ticks);
-        self.status = if follower.awaits_greeting() {
-            Status::Loading {
-                received: 0,
-                total: 0,
-            }
-        } else if was_playing || (behind == 0 && live_goal.is_some()) {
-            Status::Playing
-        } else {
-            Status::CatchingUp { behind }
-        };
-        Ok(())
-    }
-
     fn end(&mut self, parting: Parting) {
         if self.ended().is_none() {
+            self.act(self.stamp()..self.stamp());
+            let ticks = self.hand.presses().max(self.is_playing().into());
+            for tick in (self.stamp()..).take(ticks) {
+                self.act(tick..tick + 1);
+            }
             let seat = self.confirmed_seat();
             let last = self.ticket.as_mut().map(Ticket::flush);
             self.push(last.unwrap_or_default());
@@ -365,7 +350,7 @@ where
     }
 }
 
-impl<R: TimelineRules> fmt::Debug for Guest<R> {
+impl<R: TimelineRules<I>, I: Input> fmt::Debug for Guest<R, I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Guest")
             .field("status", &self.status)

@@ -8,11 +8,15 @@ use crate::session::options::SessionOptions;
 use crate::session::report::Status;
 use crate::session::ticket::Ticket;
 use crate::session::wire::{self, Down};
-use crate::{MessageId, TimelineRules};
+use crate::{Input, MessageId, TimelineRules};
 
-impl<R> Guest<R>
+impl<R, I: Input> Guest<R, I>
 where
-    R: TimelineRules<Message: Serialize + DeserializeOwned, Change: Serialize + DeserializeOwned>,
+    R: TimelineRules<
+            I,
+            Message: Serialize + DeserializeOwned,
+            Change: Serialize + DeserializeOwned,
+        >,
 {
     pub(super) fn read(&mut self, packet: &[u8]) -> Result<(), Parting> {
         let (ours, is_ended) = (self.confirmed_seat(), self.ended().is_some());
@@ -46,7 +50,9 @@ where
                 Some(ticket),
             ) if Some(seat) == ours => {
                 self.pulse.hear();
-                ticket.accept(stream, piece);
+                if ticket.is_of(stream) {
+                    ticket.inbox.accept(piece);
+                }
                 let SessionOptions {
                     max_welcome,
                     max_backlog,
@@ -60,13 +66,33 @@ where
                 {
                     ticket.ack(&beat)?;
                     (ticket.clock, ticket.late) = (standing.clock, standing.late);
-                    self.pace.hear(&beat, standing.clock, self.pulse.now);
+                    if let Some((frame, _)) = beat.echo {
+                        self.pace.note_echo(frame, standing.clock);
+                    }
                 }
             }
             (
-                Down::Bye { .. } | Down::Accept { .. } | Down::Data { .. } | Down::Receipt { .. },
-                _,
-            ) => {}
+                Down::Parcels {
+                    seat,
+                    stream,
+                    piece,
+                },
+                Some(ticket),
+            ) if Some(seat) == ours => {
+                if ticket.is_of(stream) {
+                    let before = ticket.parcels.end;
+                    ticket.parcels.accept(piece);
+                    if ticket.parcels.end > before {
+                        self.watch.note_progress();
+                    }
+                }
+                if ticket.parcels.unread() / 4 > self.options.max_backlog {
+                    return Err(Parting::limit("max_backlog", self.options.max_backlog));
+                }
+            }
+            (Down::Withheld { seat }, _) if Some(seat) == ours => self.watch.note_progress(),
+            // It is of an earlier stay.
+            _ => {}
         }
         Ok(())
     }
@@ -80,7 +106,8 @@ where
                 if let Some(old) = self.ticket.replace(Ticket::new(seat, first, keep)) {
                     self.follower.timeline.forget(old.next.sender);
                 }
-                (self.pulse, self.pace) = Default::default();
+                (self.pulse, self.hand, self.unstamped) = Default::default();
+                self.pace.start_over();
             }
         }
         self.pulse.hear();
@@ -127,11 +154,16 @@ where
         while !self.follower.awaits_greeting()
             && let Some(record) = ticket.inbox.peek(limit.1, limit)?
         {
-            self.follower.read(record, options, |id| {
-                if id.sender == own {
-                    self.outbox.note_answered(id.number);
-                }
-            })?;
+            let is_read = self
+                .follower
+                .read((record, &mut ticket.parcels), options, |id| {
+                    if id.sender == own {
+                        self.outbox.note_answered(id.number);
+                    }
+                })?;
+            if !is_read {
+                break;
+            }
             ticket.inbox.pop();
         }
         if self.follower.awaits_greeting() {

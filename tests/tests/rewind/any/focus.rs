@@ -146,15 +146,21 @@ fn plain(end: Tick, steer: impl Fn(Tick, &mut Game)) -> (Vec<u128>, Vec<(Tick, T
 /// Checks that each effect was predicted once and then settled once, and returns the final ones.
 fn finals(reports: Vec<Effect<Touch>>, ticks: std::ops::Range<Tick>) -> Vec<(Tick, Touch)> {
     let (mut open, mut finals) = (BTreeMap::new(), Vec::new());
-    for report in reports.into_iter().filter(|it| ticks.contains(&it.tick)) {
+    // A replay may move an effect, so its last report says whether it is of these ticks.
+    let last = BTreeMap::from_iter(reports.iter().map(|it| (it.id, it.tick)));
+    for report in reports
+        .into_iter()
+        .filter(|it| ticks.contains(&last[&it.id]))
+    {
         let effect = (report.tick, report.value);
         match report.status {
-            EffectStatus::Predicted => assert!(open.insert(report.id, effect).is_none()),
-            _ => assert_eq!(open.remove(&report.id), Some(effect)),
+            EffectStatus::Predicted => assert!(open.insert(report.id, effect.1).is_none()),
+            _ => assert_eq!(open.remove(&report.id), Some(effect.1)),
         }
         finals.extend((report.status == EffectStatus::Final).then_some(effect));
     }
-    assert!(open.is_empty());
+    // Those may have moved past the end.
+    assert!(open.keys().all(|id| last[id] + 4 >= ticks.end));
     finals
 }
 

@@ -12,6 +12,12 @@ impl AngleOrQuaternion for [f32; 4] {}
 /// does.
 pub(super) type Turn = [f32; 3];
 
+/// What turns `from` into `to`. It is none at all if either is no rotation.
+pub(super) fn turn_between<R: AngleOrQuaternion>(from: R, to: R) -> Turn {
+    let turn = to.quaternion().times(from.quaternion().inverse()).turn();
+    if turn[0].is_nan() { [0.0; 3] } else { turn }
+}
+
 pub trait Sealed {
     #[doc(hidden)]
     fn quaternion(self) -> Quaternion;

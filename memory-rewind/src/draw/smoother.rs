@@ -1,15 +1,10 @@
-mod offsets;
-mod rotation;
-
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::time::Duration;
 
-pub use rotation::AngleOrQuaternion;
-
+use super::offsets::Offsets;
+use super::rotation::{AngleOrQuaternion, Quaternion};
 use crate::{Error, Settings, Tick};
-use offsets::Offsets;
-use rotation::Quaternion;
 
 type Pose<const N: usize> = ([f32; N], Quaternion);
 
@@ -148,6 +143,29 @@ impl<K: Eq + Hash, const N: usize> Smoother<K, N> {
     pub fn drawn_rotation<R: AngleOrQuaternion>(&self, key: &K, simulated: R) -> R {
         let offset = self.turns.get(key);
         offset.map_or(simulated, |offset| simulated.turned(offset))
+    }
+
+    pub(super) fn drawn_pose<R: AngleOrQuaternion>(
+        &self,
+        key: &K,
+        pose: ([f32; N], R),
+    ) -> ([f32; N], R) {
+        (self.drawn(key, pose.0), self.drawn_rotation(key, pose.1))
+    }
+
+    pub(super) fn correct_both<R: AngleOrQuaternion>(
+        &mut self,
+        key: &K,
+        before: ([f32; N], R),
+        after: ([f32; N], R),
+    ) where
+        K: Clone,
+    {
+        self.correct_pose(
+            key,
+            (before.0, before.1.quaternion()),
+            (after.0, after.1.quaternion()),
+        );
     }
 
     fn correct_pose(&mut self, key: &K, before: Pose<N>, after: Pose<N>)

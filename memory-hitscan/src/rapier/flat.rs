@@ -1,0 +1,100 @@
+//! The colliders of a 2D world.
+
+#[path = "colliders.rs"]
+mod colliders;
+
+use std::borrow::{Borrow, Cow};
+
+use memory_rapier2d::rapier;
+use memory_rapier2d::rapier::prelude::{Collider, ColliderHandle, PhysicsWorld};
+
+use crate::{Hitscan, HitscanError, Scenery, Struck, Target, Tick, lift};
+
+/// A part whose shape and pose are those of a 2D collider, for [`Hitscan::record_colliders_2d`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ColliderPart2d {
+    /// As [`Part::name`](crate::Part::name).
+    pub name: Cow<'static, str>,
+    /// The collider, which may be a sensor.
+    pub collider: ColliderHandle,
+}
+
+impl Target<ColliderPart2d> {
+    /// Adds a part that follows a collider of a 2D world.
+    #[must_use]
+    pub fn collider_2d(
+        mut self,
+        name: impl Into<Cow<'static, str>>,
+        collider: ColliderHandle,
+    ) -> Self {
+        let name = name.into();
+        self.parts.push(ColliderPart2d { name, collider });
+        self
+    }
+}
+
+impl Hitscan {
+    /// As [`record`](Self::record), with each part's shape and pose read from a
+    /// [2D world](crate#in-2d), which lies in the plane z = 0. A `&memory_rapier2d::World` will do.
+    ///
+    /// A disabled collider, or one on a disabled body, is left out. One that has been removed is
+    /// an error, and so is a custom shape.
+    pub fn record_colliders_2d(
+        &mut self,
+        tick: Tick,
+        world: &PhysicsWorld,
+        targets: impl IntoIterator<Item = impl Borrow<Target<ColliderPart2d>>>,
+    ) -> Result<(), HitscanError> {
+        let mut lifted = Vec::new();
+        for target in targets {
+            let target = target.borrow();
+            let own = Target::new(target.id)
+                .life(target.life)
+                .groups(target.groups);
+            let mut own = own.teleported(target.teleported);
+            for ColliderPart2d { name, collider } in &target.parts {
+                let found = colliders::find(world, *collider);
+                if let Some((collider, pose)) =
+                    found.map_err(|flaw| target.blame(name, "collider", flaw))?
+                {
+                    let shape = self.lifted.shape(collider.shared_shape());
+                    let shape = shape.map_err(|flaw| target.blame(name, "shape", flaw))?;
+                    own = own.part(name.clone(), &shape, lift::pose(&pose));
+                }
+            }
+            lifted.push(own);
+        }
+        self.record(tick, lifted)
+    }
+
+    /// Replaces all the scenery with the fixed colliders of a 2D `world` that `keep` accepts: those
+    /// that are enabled, are neither sensors nor soft, and have a fixed body or none.
+    ///
+    /// A piece's groups are its collider's memberships, and [`Struck::collider_2d`] gives its
+    /// handle.
+    pub fn set_scenery_from_2d(
+        &mut self,
+        world: &PhysicsWorld,
+        keep: impl FnMut(ColliderHandle, &Collider) -> bool,
+    ) -> Result<(), HitscanError> {
+        let pieces = colliders::fixed(world, keep).map(|(id, collider, pose)| {
+            let (of, name) = (Struck::Scenery(id), "shape");
+            let shape = self.lifted.shape(collider.shared_shape());
+            let shape = shape.map_err(|flaw| HitscanError::Unusable { of, name, flaw })?;
+            Ok(Scenery::new(id, &shape, lift::pose(&pose)).groups(colliders::groups(collider)))
+        });
+        let pieces = pieces.collect::<Result<Vec<_>, HitscanError>>()?;
+        self.set_scenery(pieces)
+    }
+}
+
+impl Struck {
+    /// The collider behind scenery that came from [`Hitscan::set_scenery_from_2d`].
+    pub fn collider_2d(&self) -> Option<ColliderHandle> {
+        match *self {
+            Self::Scenery(id) => Some(colliders::handle(id)),
+            Self::Part { .. } => None,
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The colliders of a 3D world.
+
+#[path = "colliders.rs"]
+mod colliders;
+
+use std::borrow::{Borrow, Cow};
+
+use memory_rapier3d::rapier;
+use memory_rapier3d::rapier::prelude::{Collider, ColliderHandle, PhysicsWorld};
+
+use crate::{Hitscan, HitscanError, Scenery, Struck, Target, Tick};
+
+/// A part whose shape and pose are those of a collider, for [`Hitscan::record_colliders`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ColliderPart {
+    /// As [`Part::name`](crate::Part::name).
+    pub name: Cow<'static, str>,
+    /// The collider, which may be a sensor.
+    pub collider: ColliderHandle,
+}
+
+impl Target<ColliderPart> {
+    /// Adds a part that follows a collider.
+    #[must_use]
+    pub fn collider(
+        mut self,
+        name: impl Into<Cow<'static, str>>,
+        collider: ColliderHandle,
+    ) -> Self {
+        let name = name.into();
+        self.parts.push(ColliderPart { name, collider });
+        self
+    }
+}
+
+impl Hitscan {
+    /// As [`record`](Self::record), with each part's shape and pose read from `world`. A
+    /// `&memory_rapier3d::World` will do.
+    ///
+    /// A collider is recorded where Rapier has it once the edits since the last step are applied.
+    /// A disabled collider, or one on a disabled body, is left out. One that has been removed is
+    /// an error.
+    pub fn record_colliders(
+        &mut self,
+        tick: Tick,
+        world: &PhysicsWorld,
+        targets: impl IntoIterator<Item = impl Borrow<Target<ColliderPart>>>,
+    ) -> Result<(), HitscanError> {
+        let targets: Vec<_> = targets.into_iter().collect();
+        let targets = targets.iter().map(Borrow::borrow).collect();
+        self.record_with(tick, targets, |target, part: &ColliderPart| {
+            let found = colliders::find(world, part.collider);
+            let found = found.map_err(|flaw| target.blame(&part.name, "collider", flaw))?;
+            Ok(found.map(|(collider, pose)| (&part.name, collider.shared_shape(), pose)))
+        })
+    }
+
+    /// Replaces all the scenery with the fixed colliders of `world` that `keep` accepts: those
+    /// that are enabled, are neither sensors nor soft, and have a fixed body or none.
+    ///
+    /// A piece's groups are its collider's memberships, and [`Struck::collider`] gives its handle.
+    pub fn set_scenery_from(
+        &mut self,
+        world: &PhysicsWorld,
+        keep: impl FnMut(ColliderHandle, &Collider) -> bool,
+    ) -> Result<(), HitscanError> {
+        self.set_scenery(colliders::fixed(world, keep).map(|(id, collider, pose)| {
+            Scenery::new(id, collider.shared_shape(), pose).groups(colliders::groups(collider))
+        }))
+    }
+}
+
+impl Struck {
+    /// The collider behind scenery that came from [`Hitscan::set_scenery_from`].
+    pub fn collider(&self) -> Option<ColliderHandle> {
+        match *self {
+            Self::Scenery(id) => Some(colliders::handle(id)),
+            Self::Part { .. } => None,
+        }
+    }
+}

@@ -36,6 +36,7 @@ pub struct Player {
     pub velocity: Vector,
     pub is_grounded: bool,
     pub life: u32,
+    pub respawns_at: Option<Tick>,
     /// How many ticks back this player's shots may be judged.
     pub reach: u64,
 }
@@ -103,6 +104,7 @@ impl Game {
             velocity: Vector::ZERO,
             is_grounded: false,
             life,
+            respawns_at: None,
             reach,
         };
         self.players.insert(id, player);

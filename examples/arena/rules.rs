@@ -42,8 +42,9 @@ pub struct Throw(pub [i16; 3]);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Change {
-    /// A player starts a life.
     Spawn(Participant),
+    /// A player starts a new life in a second. So every guest hears of it in time to predict it.
+    Respawn(Participant),
     Remove(Participant),
     /// How many ticks back a player's shots may be judged.
     Reach(Participant, u64),
@@ -72,9 +73,13 @@ impl TimelineRules<Pad> for Rules {
     type Change = Change;
     type Effect = Cue;
 
-    fn change(&mut self, game: &mut Game, change: &Change, _: &mut Step<Cue>) {
+    fn change(&mut self, game: &mut Game, change: &Change, step: &mut Step<Cue>) {
         match *change {
             Change::Spawn(id) => game.spawn(id),
+            Change::Respawn(id) => {
+                let due = Some(step.tick() + 60);
+                (game.players.entry(id)).and_modify(|player| player.respawns_at = due);
+            }
             Change::Remove(id) => _ = game.remove(id),
             Change::Reach(id, ticks) => {
                 (game.players.entry(id)).and_modify(|player| player.reach = ticks);
@@ -119,6 +124,11 @@ impl TimelineRules<Pad> for Rules {
     fn step(&mut self, game: &mut Game, step: &mut Step<Cue>) {
         for error in game.hud.begin_frame(step.tick()).errors {
             eprintln!("sync: {error}");
+        }
+        for id in Vec::from_iter(game.players.keys().copied()) {
+            if game.players[&id].respawns_at == Some(step.tick()) {
+                game.spawn(id);
+            }
         }
         for centre in moving::step(game, step.tick()) {
             step.emit(Cue::Burst);

@@ -68,10 +68,8 @@ impl Hosting {
         }
         for cue in Vec::from_iter(host.timeline_mut().effects()) {
             if cue.status == EffectStatus::Final {
-                if let Cue::Died(player) = cue.value
-                    && host.guests().any(|(guest, _)| guest == player)
-                {
-                    host.change(Change::Spawn(player))?;
+                if let Cue::Died(player) = cue.value {
+                    host.change(Change::Respawn(player))?;
                 }
                 self.cues.push(cue.value);
             }

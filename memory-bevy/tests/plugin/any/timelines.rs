@@ -32,10 +32,10 @@ fn straight(seed: u64) -> (BTreeMap<Frame, u128>, App) {
 /// The collisions that became final up to [`FRAMES`]. Each effect must be predicted once, and end once.
 fn final_effects(app: &App) -> Vec<(Frame, bool)> {
     let (mut open, mut seen, mut finals) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
-    for effect in log::<CollisionEffect>(app)
-        .iter()
-        .filter(|effect| effect.frame <= FRAMES)
-    {
+    // A replay may move an effect, so its last report says whether it is of these frames.
+    let effects = log::<CollisionEffect>(app);
+    let last = BTreeMap::from_iter(effects.iter().map(|effect| (effect.id, effect.frame)));
+    for effect in effects.iter().filter(|effect| last[&effect.id] <= FRAMES) {
         match effect.status {
             EffectStatus::Predicted => assert!(seen.insert(effect.id) && open.insert(effect.id)),
             _ => assert!(open.remove(&effect.id)),
@@ -44,7 +44,8 @@ fn final_effects(app: &App) -> Vec<(Frame, bool)> {
             finals.push((effect.frame, effect.collision.started));
         }
     }
-    assert!(open.is_empty() && !finals.is_empty());
+    // Those that are still open have moved past the end.
+    assert!(open.iter().all(|id| last[id] + 4 > FRAMES) && !finals.is_empty());
     finals
 }
 

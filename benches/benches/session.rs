@@ -75,13 +75,9 @@ impl Table {
         let (host, start) = (start.elapsed(), Instant::now());
 
         for sender in (0..talkers).filter(talks) {
-            let (id, message) = (
-                MessageId {
-                    sender,
-                    number: tick,
-                },
-                tick,
-            );
+            // With no gaps, as a host numbers them.
+            let number = (tick + sender) / 3;
+            let (id, message) = (MessageId { sender, number }, tick);
             self.baseline.post(Stamped { id, tick, message })?;
         }
         self.baseline.advance()?;

@@ -40,6 +40,7 @@ const PATIENCE: Tick = 20_000;
 struct Flags {
     weather: Weather,
     desync: bool,
+    taken_back: u64,
     seed: u64,
 }
 
@@ -51,6 +52,7 @@ impl Flags {
             arg!(--loss <PERCENT> "Of the datagrams each way").value_parser(number(0..=100)).default_value("2"),
             arg!(--kbps <N> "The width of each guest's link, each way").value_parser(number(1..=10_000_000)).default_value("2000"),
             arg!(--desync "Nudges the car on one guest, and fails unless that is found and repaired"),
+            arg!(--"taken-back" <PERCENT> "Fails if a guest takes back more of the hits that it shows").value_parser(number(0..=100)).default_value("100"),
             arg!(--seed <NUMBER> "Of the players and the losses").value_parser(value_parser!(u32)).default_value("1"),
         ]);
         let flags = flags.get_matches();
@@ -63,6 +65,7 @@ impl Flags {
                 ..Weather::CLEAR
             },
             desync: flags.get_flag("desync"),
+            taken_back: get("taken-back").into(),
             seed: get("seed").into(),
         }
     }
@@ -134,6 +137,8 @@ fn run(flags: Flags) -> Result<()> {
         let (digest, fault) = (timeline.digest(tick), timeline.rules().fault);
         require(digest == Some(hosting.digests[&tick]), "the digests differ")?;
         require(side.guest.figures().joins == 1, "a guest had to join twice")?;
+        let is_sure = 100 * side.cancelled <= flags.taken_back * side.hits;
+        require(is_sure, "a guest took back too many hits")?;
         let mut found = Vec::new();
         for repair in side.guest.repairs() {
             println!("guest {} was put right at tick {}", side.id, repair.tick);

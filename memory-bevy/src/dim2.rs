@@ -2,11 +2,11 @@
 
 #[path = "any/mod.rs"]
 mod any;
-#[path = "convert2.rs"]
-mod convert;
+#[path = "space2.rs"]
+mod space;
 
 pub use any::*;
-pub use convert::{ToBevy, ToRapier};
 pub use memory_rapier2d::{self, rapier};
+pub use space::{ToBevy, ToRapier};
 
 use memory_rapier2d as adapter;

@@ -2,12 +2,12 @@
 
 #[path = "any/mod.rs"]
 mod any;
-#[path = "convert3.rs"]
-mod convert;
+#[path = "space3.rs"]
+mod space;
 
 pub use any::*;
-pub use convert::{ToBevy, ToRapier};
 pub use memory_rapier3d::{self, rapier};
 pub use rapier::dynamics::SphericalJointBuilder;
+pub use space::{ToBevy, ToRapier};
 
 use memory_rapier3d as adapter;

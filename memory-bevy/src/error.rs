@@ -7,7 +7,7 @@ use memory_rewind::MemoryError;
 #[non_exhaustive]
 pub enum PhysicsError {
     /// The world could not be held. End the session: it cannot go back to this frame.
-    #[error("the physics of frame {frame} could not be held: {cause}")]
+    #[error("frame {frame} could not be held: {cause}")]
     #[non_exhaustive]
     Hold {
         /// The frame that was being saved.
@@ -16,7 +16,7 @@ pub enum PhysicsError {
         cause: MemoryError,
     },
     /// The world could not go back, and is as it was. End the session.
-    #[error("the physics could not go back to frame {frame}: {cause}")]
+    #[error("the game could not go back to frame {frame}: {cause}")]
     #[non_exhaustive]
     Take {
         /// The frame that was being loaded.
@@ -73,16 +73,102 @@ pub enum PhysicsError {
         /// The frame whose step found it.
         frame: Frame,
     },
-    /// A session began with a `Rollback` entity that is older than `RollbackOrdered`. It gets no body.
+    /// A body's `Transform` was written outside the rollback schedule, in a match that has others
+    /// in it. It is put back.
     #[error(
-        "entity {entity} has no place in the rollback order: despawn every `Rollback` entity when \
-         you replace `RollbackOrdered`, and spawn the next after that"
+        "the `Transform` of entity {entity} was written outside `GgrsSchedule`, which a replay will \
+         not repeat: write it in that schedule, or move a child that has the entity's looks"
     )]
     #[non_exhaustive]
-    Unordered {
+    MovedOutside {
+        /// The entity.
+        entity: Entity,
+    },
+    /// A body got another parent, or one of its ancestors moved. The body stays where it is.
+    #[error(
+        "the parent of entity {entity} has moved, and a body does not follow its parent: move the \
+         body itself, or tie it with a joint"
+    )]
+    #[non_exhaustive]
+    ParentMoved {
+        /// The entity with the body.
+        entity: Entity,
+    },
+    /// No body can have this `Transform`. A new body does without it, and any other stays as it was.
+    #[error("the body of entity {entity} cannot follow its `Transform`: {cause}")]
+    #[non_exhaustive]
+    UnfitTransform {
+        /// The entity.
+        entity: Entity,
+        /// Why.
+        cause: &'static str,
+    },
+    /// A body that was to get colliders from meshes gets none of them.
+    #[error("entity {entity} gets no colliders from its meshes: {cause}")]
+    #[non_exhaustive]
+    Meshes {
+        /// The entity with the body.
+        entity: Entity,
+        /// Why.
+        cause: String,
+    },
+    /// `body_mut` or `collider_mut` gave nothing for an entity that `Commands` had yet to spawn.
+    #[error(
+        "entity {entity} was to be changed before `Commands` had spawned it, and the change is \
+         lost: call `with_body` on its commands"
+    )]
+    #[non_exhaustive]
+    NotSpawnedYet {
+        /// The entity.
+        entity: Entity,
+    },
+    /// An entity got a clone of a `Body` that came from a host or a replay, and so says nothing.
+    #[error(
+        "entity {entity} got the `Body` of an entity that a host or a replay made, which does not \
+         say how that began: make it with `Body::new`"
+    )]
+    #[non_exhaustive]
+    Undescribed {
+        /// The entity that got it.
+        entity: Entity,
+    },
+    /// A match began in the level of an earlier one, which had despawned a part of it.
+    #[error(
+        "this match begins without entity {entity}, which the last one despawned from its level: \
+         despawn the rest of that level too, and spawn it anew"
+    )]
+    #[non_exhaustive]
+    UsedLevel {
         /// One such entity.
         entity: Entity,
     },
+    /// The game called `take` on the physics world. Before a match, that is undone.
+    #[error(
+        "the physics world has taken a tick, whose bodies belong to no entity: record the match \
+         with a `Recording`, and play it with `Match::replay`"
+    )]
+    #[non_exhaustive]
+    Taken {},
+    /// A host, a guest, a replay or a recording began in an app that has state which only bevy_ggrs
+    /// knows.
+    #[error(
+        "{count} of the game's types roll back only under bevy_ggrs, and reach no guest or replay: \
+         register them with `roll_back` or `roll_back_resource` instead"
+    )]
+    #[non_exhaustive]
+    OnlyWithGgrs {
+        /// How many types.
+        count: usize,
+    },
+    /// A host or a guest could not be made or updated. Each cause is reported once.
+    #[error("the session failed: {0}")]
+    Session(memory_rewind::Error),
+    /// A frame could not be recorded. The `Recording` is removed, and its file opens up to there.
+    #[error("the recording failed: {0}")]
+    Recording(MemoryError),
+    /// A replay could not be played or sought. It is paused.
+    #[error("the replay failed: {0}")]
+    Replay(MemoryError),
     /// The entity has no body.
     #[error(
         "entity {entity} has no body: it has no `Body` or `Scenery`, or got one since the last step"
@@ -109,4 +195,11 @@ pub enum PhysicsError {
         /// The entity.
         entity: Entity,
     },
+}
+
+impl PhysicsError {
+    pub(crate) fn report(self, world: &mut World) {
+        error!("{self}");
+        world.write_message(self);
+    }
 }

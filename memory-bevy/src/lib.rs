@@ -11,8 +11,18 @@
 
 // Each group imports only from those above it.
 mod error;
+mod geometry;
 mod report;
 mod sets;
+mod stages;
+
+mod ledger;
+
+mod state;
+
+mod course;
+
+mod play;
 
 #[cfg(feature = "2d")]
 pub mod dim2;
@@ -21,8 +31,22 @@ pub mod dim3;
 
 pub use error::PhysicsError;
 pub use memory_rewind::{
-    self, EffectId, EffectStatus, Held, History, MemoryError, Settings as SmootherSettings,
-    Smoother,
+    self, EffectId, EffectStatus, Held, History, Input, MemoryError, Participant,
+    Settings as SmootherSettings, Smoother,
+};
+pub use play::{
+    Controls, Game, Guest, Host, Inputs, Match, MatchPlugin, Playback, PlayerInput, Recording,
+    Rules, Transport,
 };
 pub use report::DesyncReport;
 pub use sets::PhysicsSystems;
+pub use state::{ControlledBy, RollBackApp};
+
+#[cfg(all(
+    any(doc, doctest),
+    feature = "2d",
+    feature = "3d",
+    feature = "mesh",
+    feature = "renet"
+))]
+pub mod manual;

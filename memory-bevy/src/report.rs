@@ -3,7 +3,7 @@ use std::fmt;
 use bevy::prelude::*;
 use memory_rewind::Desync;
 
-/// Where two runs of the physics parted: the frame, the entity and the field. It prints for people.
+/// Where two runs of the game parted: the frame, the entity and the field. It prints for people.
 #[derive(Clone, Debug, Message)]
 #[non_exhaustive]
 pub struct DesyncReport {
@@ -12,6 +12,14 @@ pub struct DesyncReport {
     pub desync: Desync,
     /// Those entities, the likeliest cause first.
     pub entities: Vec<Entity>,
+}
+
+impl DesyncReport {
+    /// One that names no entity yet.
+    pub(crate) fn new(desync: Desync) -> Self {
+        let entities = Vec::new();
+        Self { desync, entities }
+    }
 }
 
 impl fmt::Display for DesyncReport {

@@ -1,17 +1,22 @@
 use bevy::prelude::*;
 
-/// Orders a game around the physics. The first three run in this order in `GgrsSchedule`.
+/// Orders a game around the physics. `BeforeStep`, `Step` and `AfterStep` run in this order in
+/// `GgrsSchedule`, once for each run of a frame.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum PhysicsSystems {
+    /// For your systems that set the [`Controls`](crate::Controls). It is in `PreUpdate`, after Bevy
+    /// has read the keys and before this update's frames.
+    Input,
     /// For your systems that push, move, tie, spawn and despawn. This frame's step sees it all.
     BeforeStep,
-    /// The plugin's: it creates and removes bodies and joints, and then steps.
+    /// The plugin's: it creates, moves and removes bodies and joints, steps, and writes the
+    /// `Transform`s.
     Step,
     /// For your systems that read what the step did, such as its collisions. They may change
     /// things too.
     AfterStep,
-    /// The plugin's, once an update, after bevy_ggrs has run its frames: it writes `Transform`s
-    /// and messages.
+    /// The plugin's, once an update, after its frames and before `Update`: it puts the poses to
+    /// draw into the `Transform`s, and writes messages.
     Output,
 }

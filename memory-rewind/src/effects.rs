@@ -146,8 +146,10 @@ impl<E: Clone + PartialEq> Effects<E> {
         self.record_run(tick, emitted, key, true);
     }
 
-    /// A run that is not whole may have left out what made an effect, and so cancels none.
-    pub(crate) fn record_run<K: Ord>(
+    /// As [`record_by_key`](Self::record_by_key), for a core that
+    /// [predicts only what is near](crate::manual::prediction). A run that is not whole may have
+    /// left out what made an effect, and so cancels none.
+    pub fn record_run<K: Ord>(
         &mut self,
         tick: Tick,
         emitted: impl IntoIterator<Item = E>,

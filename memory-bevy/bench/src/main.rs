@@ -13,7 +13,6 @@ use bevy_ggrs::{
     LoadWorld, LoadWorldSystems, LocalInputs, RollbackFrameCount, SaveWorld, SaveWorldSystems,
 };
 use memory_bevy::memory_rewind::{Held, History, Memory};
-use memory_bevy::{Smoother, SmootherSettings};
 use memory_tests::d3::catalogue::WARM_UP;
 
 type Config = GgrsConfig<u8>;
@@ -117,14 +116,14 @@ fn quantiles(samples: impl Iterator<Item = f64>) -> [f64; 3] {
     [1, 2, 3].map(|quarter| samples[samples.len() * quarter / 4])
 }
 
-/// Prints a row. `apps` have the cubes as scenery, the same with smoothing, and the cubes as bodies.
+/// Prints a row. `apps` have the cubes as scenery, and as bodies.
 fn race<W: Memory + 'static>(
     name: &str,
     threads: bool,
     bodies: usize,
     worlds: [W; 3],
     step: fn(&mut W),
-    apps: [App; 3],
+    apps: [App; 2],
     held: fn(&App, i32) -> Option<Held>,
 ) {
     let [mut plain, mut digested, bare] = worlds.map(|world| Direct {
@@ -136,13 +135,12 @@ fn race<W: Memory + 'static>(
     });
     digested.is_digested = true;
     let mut bare = bare_systems(threads, bare);
-    let [mut scenery, mut smoothed, mut all] = apps;
+    let [mut scenery, mut all] = apps;
     let [mut ggrs_few, mut ggrs_all] = [BALLS, bodies].map(|count| ggrs_alone(threads, count));
-    let mut contenders: [&mut dyn FnMut(); 8] = [
+    let mut contenders: [&mut dyn FnMut(); 7] = [
         &mut || plain.update(),
         &mut || digested.update(),
         &mut || scenery.update(),
-        &mut || smoothed.update(),
         &mut || all.update(),
         &mut || ggrs_few.update(),
         &mut || ggrs_all.update(),
@@ -150,7 +148,7 @@ fn race<W: Memory + 'static>(
     ];
     let mut rng = fastrand::Rng::with_seed(0);
     let rounds = (0..(WARM_UP + 2 * DISTANCE) as usize + ROUNDS).map(|_| {
-        let (mut times, mut order) = ([0.0; 8], [0, 1, 2, 3, 4, 5, 6, 7]);
+        let (mut times, mut order) = ([0.0; 7], [0, 1, 2, 3, 4, 5, 6]);
         rng.shuffle(&mut order);
         for who in order {
             let start = Instant::now();
@@ -163,7 +161,7 @@ fn race<W: Memory + 'static>(
     let rounds = &rounds[rounds.len() - ROUNDS..];
 
     let last = plain.frame - 1;
-    let kept = [&scenery, &smoothed, &all].map(|app| {
+    let kept = [&scenery, &all].map(|app| {
         assert_eq!(
             app.world().resource::<RollbackFrameCount>().0 as u64,
             plain.frame
@@ -180,21 +178,20 @@ fn race<W: Memory + 'static>(
     let micros = |who: usize| quantiles(rounds.iter().map(|times| times[who]))[1];
     // What `who` takes beyond the direct calls and bevy_ggrs alone, as a share of those calls.
     let added = |who: usize, ggrs: Option<usize>| {
-        let added = |times: &[f64; 8]| times[who] - ggrs.map_or(0.0, |ggrs| times[ggrs]) - times[0];
+        let added = |times: &[f64; 7]| times[who] - ggrs.map_or(0.0, |ggrs| times[ggrs]) - times[0];
         let [low, median, high] =
             quantiles(rounds.iter().map(|times| 100.0 * added(times) / times[0]));
         format!("{median:.0}% ({low:.0} to {high:.0})")
     };
     println!(
-        "| {name} | {:.0} | {} | {} | {} | {} | {} | {:.0} | {:.0} |",
+        "| {name} | {:.0} | {} | {} | {} | {} | {:.0} | {:.0} |",
         micros(0),
         added(1, None),
-        added(7, Some(5)),
-        added(2, Some(5)),
+        added(6, Some(4)),
+        added(2, Some(4)),
         added(3, Some(5)),
-        added(4, Some(6)),
+        micros(4),
         micros(5),
-        micros(6),
     );
 }
 
@@ -209,9 +206,9 @@ macro_rules! measure {
                 continue;
             }
             let built = scene.build();
-            let with_plugin = |plugin: PhysicsPlugin, scenery: usize| {
+            let with_plugin = |scenery: usize| {
                 let mut app = app($threads);
-                app.add_plugins(plugin);
+                app.add_plugins(PhysicsPlugin::default());
                 for (slot, (_, body)) in built.bodies.iter().enumerate() {
                     let collider = built.colliders[body.colliders()[0]].clone();
                     let body = Body::new(body.clone()).collider(collider);
@@ -222,12 +219,7 @@ macro_rules! measure {
                 }
                 app
             };
-            let smoother = Smoother::new(SmootherSettings::default()).expect("they are valid");
-            let apps = [
-                with_plugin(default(), 1 + cubes),
-                with_plugin(PhysicsPlugin::default().smoothing(smoother), 1 + cubes),
-                with_plugin(default(), 0),
-            ];
+            let apps = [1 + cubes, 0].map(with_plugin);
             let worlds = [(); 3].map(|()| World::from(scene.build()));
             race(
                 &name,
@@ -250,10 +242,10 @@ fn main() {
     ] {
         println!(
             "\n{title}:\n\n| Scene | Direct calls, µs | Digests alone | Bare systems \
-             | Plugin, cubes as scenery | The same, smoothed | Plugin, cubes as bodies \
+             | Plugin, cubes as scenery | Plugin, cubes as bodies \
              | bevy_ggrs, cubes as scenery, µs | bevy_ggrs, cubes as bodies, µs |"
         );
-        println!("|---|{}", "--:|".repeat(8));
+        println!("|---|{}", "--:|".repeat(7));
         measure!(threads, "3d", dim3, d3, memory_rapier3d);
         measure!(threads, "2d", dim2, d2, memory_rapier2d);
     }

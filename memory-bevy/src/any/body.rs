@@ -5,8 +5,10 @@ use std::sync::Arc;
 use bevy::prelude::*;
 use bevy_ggrs::Rollback;
 
-use super::adapter::World;
-use super::rapier::{Collider, Pose, RigidBody, RigidBodyHandle};
+#[cfg(feature = "mesh")]
+use super::mesh_shape::MeshShape;
+use super::rapier::{Collider, RigidBody};
+use crate::ledger::{HasBody, IsScenery};
 
 /// Gives its entity a rigid body with colliders, and makes it a `Rollback` entity.
 ///
@@ -18,57 +20,90 @@ use super::rapier::{Collider, Pose, RigidBody, RigidBodyHandle};
 /// [`Physics::body`]: super::Physics::body
 #[derive(Component, Clone, Debug)]
 #[component(immutable)]
-#[require(Rollback, Transform)]
-pub struct Body(Arc<Parts>);
+#[require(Rollback, Transform, HasBody)]
+pub struct Body(pub(super) Arc<Parts>);
 
-#[derive(Clone, Debug)]
-struct Parts {
-    body: RigidBody,
-    colliders: Vec<Collider>,
+#[derive(Clone, Debug, Default)]
+pub(super) struct Parts {
+    pub body: RigidBody,
+    pub colliders: Vec<Collider>,
+    #[cfg(feature = "mesh")]
+    pub meshes: Option<(MeshShape, Collider)>,
+    /// It only marks an entity whose body came in a tick from elsewhere.
+    pub is_blank: bool,
 }
 
-/// A [`Body`] whose entity is there for the whole of a session. See [`Body::scenery`].
+/// A [`Body`] whose entity is there for the whole of a match. See [`Body::scenery`].
 #[derive(Component, Clone, Debug)]
 #[component(immutable)]
-#[require(Transform)]
+#[require(Transform, HasBody, IsScenery)]
 pub struct Scenery(pub(super) Body);
 
 impl Body {
-    /// A body with no collider yet. It begins at the builder's pose, not at the `Transform`.
+    /// A body with no collider yet. It begins at the entity's `Transform`. If the builder has a
+    /// translation or a rotation, that is written to the `Transform` as the body is inserted.
     pub fn new(body: impl Into<RigidBody>) -> Self {
-        let (body, colliders) = (body.into(), Vec::new());
-        Self(Arc::new(Parts { body, colliders }))
+        let body = body.into();
+        Self(Arc::new(Parts { body, ..default() }))
     }
 
-    /// Adds a collider, placed relative to the body.
+    /// Adds a collider, placed relative to the body. It is scaled with the entity.
     #[must_use]
     pub fn collider(mut self, collider: impl Into<Collider>) -> Self {
         Arc::make_mut(&mut self.0).colliders.push(collider.into());
         self
     }
 
-    /// The same body on an entity without `Rollback`, which bevy_ggrs need not save at each frame.
+    /// Adds a collider for each mesh of the entity and of its descendants, such as those of a scene.
+    /// Each is where its mesh is as the body is made, and is otherwise `like` the one given.
+    ///
+    /// They come after the other colliders. A descendant with a body of its own, or with
+    /// [`NoCollider`](super::NoCollider), is left out. If the body is spawned outside
+    /// `GgrsSchedule`, the frames wait until its scenes and meshes are loaded.
+    #[cfg(feature = "mesh")]
+    #[must_use]
+    pub fn meshes(mut self, shape: MeshShape, like: impl Into<Collider>) -> Self {
+        Arc::make_mut(&mut self.0).meshes = Some((shape, like.into()));
+        self
+    }
+
+    /// The same body on an entity without `Rollback`, which need not be listed at each frame.
     ///
     /// The body may be of any type, and rolls back as any other. But the entity does not, so
-    /// insert this before the session's first frame, in the same order on every peer, and keep it
+    /// insert this before the match's first frame, in the same order on every side, and keep it
     /// to the end.
     pub fn scenery(self) -> Scenery {
         Scenery(self)
     }
 
-    pub(super) fn pose(&self) -> Pose {
-        *self.0.body.position()
+    pub(super) fn blank() -> Self {
+        let is_blank = true;
+        Self(Arc::new(Parts {
+            is_blank,
+            ..default()
+        }))
     }
 
     pub(super) fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
-    pub(super) fn create(&self, world: &mut World) -> RigidBodyHandle {
-        let handle = world.insert_body(self.0.body.clone());
-        for collider in &self.0.colliders {
-            world.insert_collider(collider.clone(), Some(handle));
-        }
-        handle
+    /// Inserts it as the component that it came in.
+    pub(super) fn insert_on(&self, entity: &mut EntityCommands, is_scenery: bool) {
+        match is_scenery {
+            true => entity.try_insert(self.clone().scenery()),
+            false => entity.try_insert(self.clone()),
+        };
     }
+}
+
+/// Either component.
+pub(super) type Description = AnyOf<(&'static Body, &'static Scenery)>;
+
+/// The body, and whether it is scenery.
+pub(super) fn described<'a>(
+    (body, scenery): (Option<&'a Body>, Option<&'a Scenery>),
+) -> (&'a Body, bool) {
+    let either = body.or(scenery.map(|scenery| &scenery.0));
+    (either.expect("`AnyOf` has one"), body.is_none())
 }

@@ -37,7 +37,9 @@ impl Physics {
         wanted: Vector,
         filter: QueryFilter<'_>,
     ) -> Result<CharacterMove, PhysicsError> {
-        let found = self.handle(entity).zip(self.body(entity));
+        let found = self
+            .handle(entity)
+            .and_then(|it| Some((it, self.world.bodies.get(it)?)));
         let (handle, body) = found.ok_or(PhysicsError::NoBody { entity })?;
         let colliders = body.colliders().iter();
         let (collider_handle, collider) = colliders
@@ -78,7 +80,10 @@ impl Physics {
                 hits: pushed,
             });
         }
-        let body = self.body_mut(entity).expect("it was found above");
+        let body = self
+            .world_mut()
+            .body_mut(handle)
+            .expect("it was found above");
         body.set_next_kinematic_translation(target);
         Ok(CharacterMove {
             translation: moved.translation,

@@ -8,10 +8,11 @@ use memory_rewind::{Checksum, Desync, Held, History, MemoryError, Row, Tick};
 use super::adapter::World;
 use super::effects::tick;
 use super::frames::Saved;
-use super::physics::{Fault, Physics};
-use super::rapier::{ColliderHandle, ImpulseJointHandle, RigidBodyHandle};
+use super::physics::Physics;
+use super::rapier::{ColliderHandle, DIM, ImpulseJointHandle, RigidBodyHandle};
 use super::roster::Roster;
 use crate::DesyncReport;
+use crate::play::Repairs;
 
 impl Physics {
     /// Call it at a `GgrsEvent::DesyncDetected`, and send its [bytes](History::to_bytes) to the
@@ -69,7 +70,7 @@ pub fn explain_mismatch(
     let Some(session) = &mut physics.session else {
         return;
     };
-    if !session.told.insert(Fault::Mismatch) {
+    if std::mem::replace(&mut session.has_mismatched, true) {
         return;
     }
     let latest = Vec::from_iter(physics.frames.latest_run().cloned());
@@ -98,20 +99,35 @@ fn compare<'a>(
     roster: &Roster,
     theirs: impl Iterator<Item = (Tick, &'a Held)>,
 ) -> Result<Option<DesyncReport>, MemoryError> {
-    let Some(mut desync) = Desync::find(&World::new(), Checksum::Bytes, ticks(ours), theirs)?
-    else {
+    let Some(desync) = Desync::find(&World::new(), Checksum::Bytes, ticks(ours), theirs)? else {
         return Ok(None);
     };
     // The body may have gone since, and its handle may be another's.
     let saved = ours.iter().find(|saved| tick(saved.frame) == desync.tick);
     let mut roster = roster.clone();
-    roster.undo(saved.expect("the tick is one of ours").roster);
+    roster.undo(saved.expect("the tick is one of ours").roster, |_| None);
     let world = World::build(&desync.left)?;
+    let mut report = DesyncReport::new(desync);
+    name_entities(&mut report, &[], &world, &roster);
+    Ok(Some(report))
+}
 
-    let mut entities = EntityIndexSet::default();
-    let named = desync.diff.into_iter().map(|mut difference| {
-        let members = bodies_in(&difference.subject, &world).filter_map(|body| roster.get(body));
-        let names = Vec::from_iter(members.map(|member| {
+/// A guest keeps no roster of the tick, so it names the entities that still have those bodies.
+pub fn name_repairs(physics: Res<Physics>, mut repairs: ResMut<Repairs>) {
+    for report in &mut repairs.0 {
+        name_entities(report, &[WORLD_ROW], &physics.world, &physics.roster);
+    }
+}
+
+/// The id of the world's row in a tick of the whole game.
+pub const WORLD_ROW: &str = if DIM == 2 { "physics2d" } else { "physics3d" };
+
+fn name_entities(report: &mut DesyncReport, row: &[&str], world: &World, roster: &Roster) {
+    let mut entities = EntityIndexSet::from_iter(report.entities.iter().copied());
+    let differences = report.desync.diff.differences().iter().cloned();
+    let named = differences.map(|mut difference| {
+        let bodies = bodies_in(&difference.subject, world).filter(|_| difference.row == row);
+        let names = Vec::from_iter(bodies.filter_map(|body| roster.get(body)).map(|member| {
             entities.insert(member.entity);
             match &member.name {
                 Some(name) => format!("entity {} {:?}", member.entity, name.as_str()),
@@ -123,9 +139,8 @@ fn compare<'a>(
         }
         difference
     });
-    desync.diff = named.collect();
-    let entities = entities.into_iter().collect();
-    Ok(Some(DesyncReport { desync, entities }))
+    report.desync.diff = named.collect();
+    report.entities = entities.into_iter().collect();
 }
 
 /// The bodies behind one of the adapter's subjects, such as `contact pair of colliders 3v0 and 5v0`.

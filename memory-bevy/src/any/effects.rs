@@ -4,8 +4,8 @@ use bevy::prelude::*;
 use bevy_ggrs::ggrs::Frame;
 use memory_rewind::{EffectId, EffectStatus, Effects, Tick};
 
-use super::events::Collision;
-use super::roster::{Rank, Roster};
+use super::events::{Collision, Touch};
+use crate::ledger::Ledger;
 
 /// A collision for sounds and particles, which do not roll back.
 ///
@@ -24,88 +24,55 @@ pub struct CollisionEffect {
     pub collision: Collision,
 }
 
-/// A collision that a replay can recognise. A replay that spawns a bullet again gives it another
-/// entity and perhaps other handles, but the same rank.
-#[derive(Clone)]
-struct Touch {
-    collision: Collision,
-    ranks: [Option<Rank>; 2],
-}
-
-impl Touch {
-    fn key(&self) -> impl Ord + use<> {
-        let (
-            [a, b],
-            Collision {
-                started, sensor, ..
-            },
-        ) = (self.ranks, self.collision);
-        (a.min(b), a.max(b), started, sensor)
-    }
-}
-
-impl PartialEq for Touch {
-    fn eq(&self, other: &Self) -> bool {
-        self.key() == other.key()
-    }
-}
-
 /// The collisions of the frames that may run again.
 #[derive(Default)]
 pub struct Once {
     effects: Effects<Touch>,
-    /// The tick of this session's frame 0. Sessions follow each other, so that no id comes twice.
+    /// The tick of this match's frame 0. Matches follow each other, so that no id comes twice.
     start: Tick,
+    /// The last frames that are known never to change, and to have run.
+    last_final: Frame,
+    furthest: Frame,
 }
 
 impl Once {
-    /// Notes all the collisions of the latest run of `frame`, each with the ranks of its entities.
-    pub fn record(
-        &mut self,
-        frame: Frame,
-        collisions: impl IntoIterator<Item = (Collision, [Option<Rank>; 2])>,
-    ) {
-        let touches = collisions
-            .into_iter()
-            .map(|(collision, ranks)| Touch { collision, ranks });
-        self.effects
-            .record_by_key(self.start + tick(frame), touches, Touch::key);
+    /// Notes all the collisions of the latest run of `frame`.
+    pub fn record(&mut self, frame: Frame, touches: &[Touch], is_whole: bool) {
+        self.furthest = self.furthest.max(frame);
+        let (tick, touches) = (self.start + tick(frame), touches.iter().cloned());
+        self.effects.record_run(tick, touches, Touch::key, is_whole);
     }
 
     /// What has become of the collisions, now that no step up to `last_final` will differ.
     pub fn drain(
         &mut self,
         last_final: Frame,
-        roster: &Roster,
+        ledger: Option<&Ledger>,
     ) -> impl Iterator<Item = CollisionEffect> {
-        self.effects
-            .finalize_before(self.start + tick(last_final) + 1);
-        self.effects.drain().map(|effect| {
-            let Touch {
-                mut collision,
-                ranks,
-            } = effect.value;
+        self.last_final = self.last_final.max(last_final);
+        self.furthest = self.furthest.max(last_final);
+        (self.effects).finalize_before(self.start + tick(last_final) + 1);
+        let start = self.start;
+        self.effects.drain().map(move |mut effect| {
             // In a timeline that cancels it, the rank may be another thing's.
-            if effect.status != EffectStatus::Cancelled {
-                for (entity, rank) in collision.entities.iter_mut().zip(ranks) {
-                    *entity = rank.and_then(|rank| roster.ranked(rank)).unwrap_or(*entity);
-                }
+            if let Some(ledger) = ledger.filter(|_| effect.status != EffectStatus::Cancelled) {
+                (effect.value.owners.iter_mut()).for_each(|owner| owner.follow(ledger));
             }
             CollisionEffect {
                 id: effect.id,
-                frame: (effect.tick - self.start) as Frame,
+                frame: (effect.tick - start) as Frame,
                 status: effect.status,
-                collision,
+                collision: effect.value.collision(),
             }
         })
     }
 
-    /// Cancels the collisions of the frames after `last_final`, up to `last`, which will never be
-    /// confirmed.
-    pub fn end(&mut self, last_final: Frame, last: Frame, roster: &Roster) -> Vec<CollisionEffect> {
-        (last_final + 1..=last).for_each(|frame| self.record(frame, []));
-        let effects = self.drain(last, roster).collect();
-        self.start += tick(last);
+    /// Cancels the collisions that are not final, and never will be. The game goes on from `frame`.
+    pub fn start_over(&mut self, frame: Frame) -> Vec<CollisionEffect> {
+        (self.last_final + 1..=self.furthest).for_each(|frame| self.record(frame, &[], true));
+        let effects = self.drain(self.furthest, None).collect();
+        self.start += tick(self.furthest);
+        (self.last_final, self.furthest) = (frame, frame);
         effects
     }
 }

@@ -1,15 +1,18 @@
 //! What a step reports.
 
+use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard};
 
 use bevy::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::adapter::World;
 use super::rapier::{
     ColliderHandle, ColliderSet, CollisionEvent, ContactForceEvent, ContactPair, EventHandler,
     PhysicsHooks, RigidBodySet, SoftBodySet, SoftBodyTearEvent, Vector,
 };
-use super::roster::{Mark, Rank, Roster};
+use super::roster::{Member, Roster};
+use crate::ledger::{Ledger, Rank};
 
 /// Two colliders began or ceased to touch. One of them must have
 /// `ActiveEvents::COLLISION_EVENTS`.
@@ -48,72 +51,155 @@ pub struct ContactForce {
     pub detail: ContactForceEvent,
 }
 
-/// The events of one step. They have no entities, which a load could change.
-#[derive(Clone, Default)]
+/// Whose a collider is. Only the rank is the same after going back, and on another side.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Owner {
+    pub rank: Option<Rank>,
+    #[serde(skip, default = "nobody")]
+    pub entity: Entity,
+}
+
+fn nobody() -> Entity {
+    Entity::PLACEHOLDER
+}
+
+impl Owner {
+    fn of(member: Option<&Member>) -> Self {
+        Self {
+            rank: member.map(|member| member.rank),
+            entity: member.map_or(nobody(), |member| member.entity),
+        }
+    }
+
+    /// Finds the entity that has its rank now. One that has gone stays as it was known.
+    pub fn follow(&mut self, ledger: &Ledger) {
+        if let Some(rank) = self.rank {
+            let known = Some(self.entity).filter(|entity| *entity != nobody());
+            self.entity = ledger.entity(rank).or(known).unwrap_or(ledger.gone);
+        }
+    }
+}
+
+/// A [`Collision`] as a tick can hold it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Touch {
+    pub owners: [Owner; 2],
+    colliders: [ColliderHandle; 2],
+    started: bool,
+    sensor: bool,
+    point: Option<Vector>,
+}
+
+impl Touch {
+    pub fn collision(&self) -> Collision {
+        Collision {
+            entities: self.owners.map(|owner| owner.entity),
+            colliders: self.colliders,
+            started: self.started,
+            sensor: self.sensor,
+            point: self.point,
+        }
+    }
+
+    /// What a replay recognises it by. One that spawns a bullet again gives it another entity and
+    /// perhaps other handles, but the same rank.
+    pub fn key(&self) -> impl Ord + use<> {
+        let [a, b] = self.owners.map(|owner| owner.rank);
+        (a.min(b), a.max(b), self.started, self.sensor)
+    }
+}
+
+impl PartialEq for Touch {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+/// The same for a [`ContactForce`].
+#[derive(Clone, Serialize, Deserialize)]
+struct Press {
+    owners: [Owner; 2],
+    #[serde(with = "Forces")]
+    detail: ContactForceEvent,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ContactForceEvent")]
+struct Forces {
+    collider1: ColliderHandle,
+    collider2: ColliderHandle,
+    total_force: Vector,
+    total_force_magnitude: f32,
+    max_force_direction: Vector,
+    max_force_magnitude: f32,
+    started: bool,
+}
+
+/// The events of one step.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Events {
-    collisions: Vec<(CollisionEvent, Option<Vector>)>,
-    forces: Vec<ContactForceEvent>,
-    /// The roster at the step before. They can name any collider that has gone since.
-    pub since: Mark,
-    /// The roster at this step.
-    until: Mark,
+    pub touches: Vec<Touch>,
+    presses: Vec<Press>,
+    /// The colliders that have gone since, by the parts of their handles. The next step names them.
+    departed: BTreeMap<(u32, u32), Owner>,
 }
 
 impl Events {
     /// Steps `world`, and becomes that step's events.
     pub fn step(&mut self, world: &mut World, hooks: &dyn PhysicsHooks, roster: &Roster) {
         self.clear();
-        self.until = roster.mark();
-        world.step_with_events(hooks, &Collector(Mutex::new(self)));
+        let events = Mutex::new(&mut *self);
+        world.step_with_events(hooks, &Collector { events, roster });
+        self.departed.clear();
     }
 
     pub fn clear(&mut self) {
-        self.collisions.clear();
-        self.forces.clear();
-        self.since = self.until;
+        self.touches.clear();
+        self.presses.clear();
     }
 
-    pub fn forces(&self, roster: &Roster, all: &ColliderSet) -> impl Iterator<Item = ContactForce> {
-        self.forces.iter().map(|&detail| {
-            let owners = [detail.collider1, detail.collider2].map(|own| roster.owner(all, own));
-            ContactForce {
-                entities: owners.map(entity),
-                detail,
-            }
+    pub fn note_departure(&mut self, member: &Member, colliders: &[ColliderHandle]) {
+        let owner = Owner::of(Some(member));
+        (self.departed).extend(colliders.iter().map(|it| (it.into_raw_parts(), owner)));
+    }
+
+    pub fn forces(&self) -> impl Iterator<Item = ContactForce> {
+        self.presses.iter().map(|press| ContactForce {
+            entities: press.owners.map(|owner| owner.entity),
+            detail: press.detail,
         })
     }
 
-    /// Each collision, and the ranks of its entities.
-    pub fn collisions(
-        &self,
-        roster: &Roster,
-        all: &ColliderSet,
-    ) -> impl Iterator<Item = (Collision, [Option<Rank>; 2])> {
-        self.collisions.iter().map(|&(event, point)| {
-            let colliders = [event.collider1(), event.collider2()];
-            let owners = colliders.map(|collider| roster.owner(all, collider));
-            let collision = Collision {
-                entities: owners.map(entity),
-                colliders,
-                started: event.started(),
-                sensor: event.sensor(),
-                point,
-            };
-            (collision, owners.map(|owner| owner.map(|owner| owner.1)))
-        })
+    /// Comes after going back, which may have respawned their entities.
+    pub fn follow(&mut self, ledger: &Ledger) {
+        let touches = self.touches.iter_mut().flat_map(|it| &mut it.owners);
+        let presses = self.presses.iter_mut().flat_map(|it| &mut it.owners);
+        let owners = touches.chain(presses).chain(self.departed.values_mut());
+        owners.for_each(|owner| owner.follow(ledger));
     }
-}
-
-fn entity(owner: Option<(Entity, Rank)>) -> Entity {
-    owner.map_or(Entity::PLACEHOLDER, |(entity, _)| entity)
 }
 
 /// Only a handler is shown a contact as it begins. By the end of the step it may have moved on.
-struct Collector<'a>(Mutex<&'a mut Events>);
+struct Collector<'a> {
+    events: Mutex<&'a mut Events>,
+    roster: &'a Roster,
+}
 
 impl<'a> Collector<'a> {
     fn events(&self) -> MutexGuard<'_, &'a mut Events> {
-        self.0.lock().expect("a push does not panic")
+        self.events.lock().expect("a push does not panic")
+    }
+
+    fn owners(&self, all: &ColliderSet, colliders: [ColliderHandle; 2]) -> [Owner; 2] {
+        colliders.map(|collider| {
+            let departed = self
+                .events()
+                .departed
+                .get(&collider.into_raw_parts())
+                .copied();
+            let parent = all.get(collider).and_then(|collider| collider.parent());
+            departed.unwrap_or_else(|| Owner::of(parent.and_then(|it| self.roster.get(it))))
+        })
     }
 }
 
@@ -136,19 +222,28 @@ impl EventHandler for Collector<'_> {
                 None => first.translation(),
             }
         });
-        self.events().collisions.push((event, point));
+        let colliders = [event.collider1(), event.collider2()];
+        let touch = Touch {
+            owners: self.owners(all, colliders),
+            colliders,
+            started: event.started(),
+            sensor: event.sensor(),
+            point,
+        };
+        self.events().touches.push(touch);
     }
 
     fn handle_contact_force_event(
         &self,
         dt: f32,
         _: &RigidBodySet,
-        _: &ColliderSet,
+        all: &ColliderSet,
         pair: &ContactPair,
         total: f32,
     ) {
-        let force = ContactForceEvent::from_contact_pair(dt, pair, total);
-        self.events().forces.push(force);
+        let detail = ContactForceEvent::from_contact_pair(dt, pair, total);
+        let owners = self.owners(all, [detail.collider1, detail.collider2]);
+        self.events().presses.push(Press { owners, detail });
     }
 
     fn handle_soft_body_tear_event(&self, _: &SoftBodySet, _: &SoftBodyTearEvent) {}

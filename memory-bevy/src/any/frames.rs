@@ -37,6 +37,12 @@ impl Frames {
         self.kept.front()
     }
 
+    /// The last one up to `frame`, which a session that saves sparsely would go back to.
+    pub fn last_up_to(&self, frame: Frame) -> Option<Frame> {
+        let at = self.place_of(frame.saturating_add(1)).checked_sub(1)?;
+        Some(self.kept[at].frame)
+    }
+
     pub fn latest_run(&self) -> impl Iterator<Item = &Saved> {
         self.kept.iter()
     }

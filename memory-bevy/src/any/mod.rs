@@ -1,10 +1,21 @@
 //! The plugin, written once for both dimensions. Each group imports only from those above it.
 
+mod stretch;
+mod track;
+
+#[cfg(feature = "mesh")]
+mod mesh_shape;
+
 mod body;
 
+mod tree;
+
+#[cfg(feature = "mesh")]
+mod meshes;
 mod roster;
 
 mod events;
+mod making;
 mod motion;
 mod staged;
 
@@ -14,13 +25,22 @@ mod frames;
 mod physics;
 
 mod desync;
+#[cfg(feature = "gizmos")]
+mod gizmos;
 mod joints;
-mod output;
+mod pending;
 mod queries;
-mod settle;
+mod transforms;
 
 mod character;
+mod parents;
+mod settle;
+
+mod level;
+mod output;
 mod rollback;
+mod stepping;
+mod tick;
 
 mod plugin;
 
@@ -34,14 +54,22 @@ pub use super::adapter::rapier::prelude::{
     Ray, RevoluteJointBuilder, RigidBodyBuilder, RigidBodyHandle, RopeJointBuilder, Rotation,
     SpringJointBuilder, Vector,
 };
-pub use crate::{DesyncReport, EffectStatus, PhysicsError, PhysicsSystems};
+pub use crate::{
+    ControlledBy, Controls, DesyncReport, EffectStatus, Inputs, Match, MatchPlugin, PhysicsError,
+    PhysicsSystems, Recording, RollBackApp,
+};
 pub use body::{Body, Scenery};
 pub use character::CharacterMove;
 pub use effects::CollisionEffect;
 pub use events::{Collision, ContactForce};
+#[cfg(feature = "gizmos")]
+pub use gizmos::{PhysicsGizmos, PhysicsGizmosPlugin};
+#[cfg(feature = "mesh")]
+pub use mesh_shape::{MeshShape, NoCollider};
+pub use pending::BodyCommands;
 pub use physics::Physics;
 pub use plugin::PhysicsPlugin;
 pub use queries::Hit;
 
 use super::adapter::{self, rapier::prelude as rapier};
-use super::convert::ToBevy;
+use super::space::{self, ToBevy, ToRapier};

@@ -1,166 +1,148 @@
-//! Which bodies may be drawn in the wrong place, and where to draw them.
+//! Which bodies have moved of late, and where to draw them.
+//!
+//! `memory-rewind`'s `Interpolator` is shown every thing at every tick. This is told only of the
+//! bodies that move, so that one that sleeps costs nothing.
 
-use bevy::platform::collections::HashMap;
+use std::time::Duration;
+
+use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::Frame;
 use memory_rewind::Smoother;
 
-use super::ToBevy;
 use super::adapter::World;
-use super::rapier::{DIM, RigidBodyHandle};
-use super::roster::Roster;
+use super::rapier::RigidBodyHandle;
+use super::roster::{Member, Roster};
+use super::track::{Glide, Seen, Track};
+use crate::stages::Times;
 
-/// A body's entity, and its simulated pose.
-type Placed = (Entity, Transform);
+/// How a body came to a new pose.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Move {
+    Step,
+    /// In a frame. It is drawn there from that frame on.
+    Teleport,
+    /// Between frames. It is drawn there at once.
+    Outside,
+}
 
-#[derive(Default)]
 pub struct Motion {
-    /// The bodies that have moved, come or gone in any run of a frame, with the latest such frame.
-    /// They stay until that frame is final, so they include all that a load can move.
-    restless: HashMap<RigidBodyHandle, Frame>,
-    smoothing: Option<Smoothing>,
-}
-
-struct Smoothing {
+    /// The bodies with a track. They include all that going back to `horizon` can move.
+    pub restless: HashSet<RigidBodyHandle>,
+    pub horizon: Frame,
+    /// How often the bodies have been drawn, and for which times last.
+    pub draws: u64,
+    times: Times,
     smoother: Smoother<Entity, 3>,
-    /// Where each body was at the last output, or before the load that is being replayed.
-    seen: HashMap<RigidBodyHandle, Placed>,
-    /// The frame at which the world stood before that load.
-    left_at: Option<Frame>,
-}
-
-fn placed(world: &World, roster: &Roster, handle: RigidBodyHandle) -> Option<Placed> {
-    let pose = world.bodies.get(handle)?.position();
-    Some((roster.get(handle)?.entity, pose.to_bevy()))
 }
 
 impl Motion {
-    pub fn new(smoother: Option<Smoother<Entity, 3>>) -> Self {
-        let smoothing = smoother.map(|smoother| Smoothing {
-            smoother,
-            seen: default(),
-            left_at: None,
-        });
+    pub fn new(smoother: Smoother<Entity, 3>) -> Self {
         Self {
-            smoothing,
-            ..default()
-        }
-    }
-
-    /// Forgets the bodies of a world that is gone.
-    pub fn clear(&mut self) {
-        let smoother = self.smoothing.take().map(|mut smoothing| {
-            smoothing.smoother.fade(std::time::Duration::MAX);
-            smoothing.smoother
-        });
-        *self = Self::new(smoother);
-    }
-
-    pub fn stir(&mut self, frame: Frame, bodies: impl IntoIterator<Item = RigidBodyHandle>) {
-        for body in bodies {
-            let last = self.restless.entry(body).or_insert(frame);
-            *last = frame.max(*last);
-        }
-    }
-
-    /// Notes where the bodies are at `frame`, which the world is about to leave for an earlier one.
-    pub fn before_load(&mut self, frame: Frame, world: &World, roster: &Roster) {
-        if let Some(smoothing) = &mut self.smoothing {
-            smoothing.left_at = Some(frame);
-            for handle in self.restless.keys() {
-                smoothing.see(*handle, placed(world, roster, *handle));
-            }
-        }
-    }
-
-    /// Hides the jumps that a replay has made, once that has come back to where it left.
-    pub fn after_frame(&mut self, frame: Frame, world: &World, roster: &Roster) {
-        let Some(Smoothing {
+            restless: default(),
+            horizon: 0,
+            draws: 0,
+            times: default(),
             smoother,
-            seen,
-            left_at,
-        }) = &mut self.smoothing
-        else {
-            return;
-        };
-        if left_at.take_if(|left_at| *left_at == frame).is_none() {
-            return;
-        }
-        for handle in self.restless.keys() {
-            if let Some((was, before)) = seen.get(handle)
-                && let Some((entity, after)) = placed(world, roster, *handle)
-                && entity == *was
-            {
-                smoother.correct(entity, before.translation.into(), after.translation.into());
-                smoother.correct_rotation(
-                    entity,
-                    before.rotation.to_array(),
-                    after.rotation.to_array(),
-                );
-            }
         }
     }
 
-    pub fn fade(&mut self, time: &Time) {
-        if let Some(smoothing) = &mut self.smoothing {
-            smoothing.smoother.fade(time.delta());
+    /// Forgets how the bodies came to where they are.
+    pub fn clear(&mut self, roster: &mut Roster, frame: Frame) {
+        for handle in self.restless.drain() {
+            roster
+                .get_mut(handle)
+                .into_iter()
+                .for_each(|it| it.shown.track = None);
+        }
+        self.smoother.fade(Duration::MAX);
+        self.horizon = frame;
+    }
+
+    pub fn note(&mut self, member: &mut Member, frame: Frame, pose: Transform, how: Move) {
+        let shown = &mut member.shown;
+        let is_led = how == Move::Step && std::mem::take(&mut shown.is_led);
+        if shown.pose == pose {
+            return;
+        }
+        let old = std::mem::replace(&mut shown.pose, pose);
+        let track = shown.track.get_or_insert_with(|| {
+            self.restless.insert(member.handle);
+            // A body that was never drawn has no place to be corrected from.
+            let (pose, is_past) = (old, false);
+            let seen = (shown.since < self.draws).then_some(Seen { pose, is_past });
+            Box::new(Track::new(old, seen))
+        });
+        match how {
+            Move::Step if !is_led => track.push(frame, old, pose),
+            Move::Teleport => track.push(frame, pose, pose),
+            Move::Step | Move::Outside => track.rewrite(&old, &pose),
         }
     }
 
     /// Hands `draw` each body that may have to be drawn elsewhere, and then lets go of those that
-    /// have come to rest by `last_final`.
-    pub fn each_restless(
+    /// are at rest. No frame before `horizon` will be gone back to.
+    pub fn draw(
         &mut self,
-        last_final: Frame,
+        (times, elapsed, horizon): (Times, Duration, Frame),
         world: &World,
-        roster: &Roster,
-        mut draw: impl FnMut(Entity, Transform),
+        roster: &mut Roster,
+        mut draw: impl FnMut(&mut Member, Transform),
     ) {
-        self.restless.retain(|handle, last| {
-            let placed = placed(world, roster, *handle);
-            if let Some(smoothing) = &mut self.smoothing {
-                smoothing.see(*handle, placed);
+        let before = std::mem::replace(&mut self.times, times);
+        self.draws += 1;
+        self.horizon = self.horizon.max(horizon);
+        let forgotten = self.horizon.min(times.past as Frame);
+        let has_past = times.past != times.present;
+        let smoother = &mut self.smoother;
+        smoother.fade(elapsed);
+        self.restless.retain(|handle| {
+            let Some(member) = roster.get_mut(*handle) else {
+                return false;
+            };
+            let (entity, Some(track)) = (member.entity, &mut member.shown.track) else {
+                return false;
+            };
+            let is_past = has_past && world.is_left_out(*handle);
+            let time = |times: Times| if is_past { times.past } else { times.present };
+            if let Some(seen) = track.seen {
+                let again = track.at(time(before));
+                // One that was asleep is the same at both times.
+                if seen.is_past != is_past && (again != seen.pose || track.glide.is_some()) {
+                    // So it seems to move half as fast, or half as fast again.
+                    let frames = (2.0 * (times.present - times.past)).max(1.0) as f32;
+                    track.glide = Some(Glide::new(track.glide, seen.pose, again, frames));
+                } else if again != seen.pose {
+                    hide(smoother, entity, seen.pose, again);
+                }
             }
-            let is_fading = placed.is_some_and(|(entity, simulated)| {
-                let drawn = drawn(&self.smoothing, entity, simulated);
-                draw(entity, drawn);
-                drawn != simulated
-            });
-            is_fading || *last > last_final
+            let mut pose = track.at(time(times));
+            track.seen = Some(Seen { pose, is_past });
+            if let Some(glide) = track.glide {
+                track.glide = glide.after((times.present - before.present).abs() as f32);
+                pose = track.glide.map_or(pose, |glide| glide.shifted(pose));
+            }
+            pose.translation = smoother.drawn(&entity, pose.translation.into()).into();
+            pose.rotation =
+                Quat::from_array(smoother.drawn_rotation(&entity, pose.rotation.into()));
+
+            track.forget_up_to(forgotten);
+            let is_restless = !track.is_empty() || pose != member.shown.pose;
+            member.shown.since = 0;
+            draw(member, pose);
+            if !is_restless {
+                member.shown.track = None;
+            }
+            is_restless
         });
     }
-
-    pub fn drawn(&self, entity: Entity, simulated: Transform) -> Transform {
-        drawn(&self.smoothing, entity, simulated)
-    }
 }
 
-impl Smoothing {
-    fn see(&mut self, handle: RigidBodyHandle, placed: Option<Placed>) {
-        match placed {
-            Some(placed) => self.seen.insert(handle, placed),
-            None => self.seen.remove(&handle),
-        };
-    }
-}
-
-fn drawn(smoothing: &Option<Smoothing>, entity: Entity, mut pose: Transform) -> Transform {
-    if let Some(Smoothing { smoother, .. }) = smoothing {
-        pose.translation = smoother.drawn(&entity, pose.translation.into()).into();
-        pose.rotation =
-            Quat::from_array(smoother.drawn_rotation(&entity, pose.rotation.to_array()));
-    }
-    pose
-}
-
-/// Moves `transform` to `pose`, unless it is there or that is NaN. Its scale is the game's, and in 2D its `z`.
-pub fn place(mut transform: Mut<Transform>, mut pose: Transform) {
-    if !pose.is_finite() {
-        return;
-    }
-    pose.scale = transform.scale;
-    if DIM == 2 {
-        pose.translation.z = transform.translation.z;
-    }
-    transform.set_if_neq(pose);
+fn hide(smoother: &mut Smoother<Entity, 3>, entity: Entity, before: Transform, after: Transform) {
+    smoother.correct(entity, before.translation.into(), after.translation.into());
+    smoother.correct_rotation(
+        entity,
+        before.rotation.to_array(),
+        after.rotation.to_array(),
+    );
 }

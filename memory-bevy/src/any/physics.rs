@@ -1,19 +1,22 @@
 //! The resource, and the way from an entity to its body.
 
 use std::fmt;
+use std::mem::Discriminant;
 use std::sync::Arc;
 
 use bevy::ecs::change_detection::Tick;
-use bevy::platform::collections::HashSet;
+use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
+use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
-use bevy_ggrs::RollbackId;
 use bevy_ggrs::ggrs::Frame;
 use memory_rewind::Held;
 
 use super::adapter::World;
+use super::body::Body;
 use super::effects::{CollisionEffect, Once};
-use super::events::{Collision, ContactForce, Events};
+use super::events::{Collision, ContactForce, Events, Touch};
 use super::frames::{Frames, Saved};
+use super::making::Draft;
 use super::motion::Motion;
 use super::rapier::{
     Collider, ColliderHandle, IntegrationParameters, PhysicsHooks, RigidBody, RigidBodyHandle,
@@ -22,12 +25,13 @@ use super::rapier::{
 use super::roster::Roster;
 use super::staged::Staged;
 use crate::PhysicsError;
+use crate::ledger::Rank;
 
 pub type Hooks = Arc<dyn PhysicsHooks + Send + Sync>;
 
 /// The physics world, reached by entity.
 ///
-/// Read it anywhere. During a session, change it only in `GgrsSchedule`. Its methods stay on
+/// Read it anywhere. In a match with others, change it only in `GgrsSchedule`. Its methods stay on
 /// the fast path. Different entities may be changed in any order, but each call sees the changes
 /// before it.
 #[derive(Resource)]
@@ -35,15 +39,26 @@ pub struct Physics {
     pub(super) world: World,
     pub(super) roster: Roster,
     pub(super) staged: Staged,
+    pub(super) drafts: EntityHashMap<Draft>,
+    /// The entities that the game wanted to change, and that had no body.
+    pub(super) missed: EntityHashSet,
     pub(super) events: Events,
     pub(super) frames: Frames,
     pub(super) motion: Motion,
     pub(super) once: Once,
     pub(super) session: Option<Session>,
+    /// Whether the game has ended the match, until the plugin has noticed.
+    pub(super) is_over: bool,
     /// Whether anything was lent to be changed since the last frame ended.
     pub(super) is_edited: bool,
-    /// The entities that had bodies in the last session, in order.
-    pub(super) survivors: Vec<Entity>,
+    /// How many ticks the plugin itself has had the world take.
+    pub(super) takes: u64,
+    /// When the `Transform`s were last looked through.
+    pub(super) scanned: Tick,
+    /// How each body of the level began, until the next match does.
+    pub(super) starts: HashMap<Rank, Start>,
+    /// The `Transform`s of those that had bodies as the last match ended.
+    pub(super) ends: HashMap<Rank, Transform>,
     /// Messages that wait for the output.
     pub(super) errors: Vec<PhysicsError>,
     pub(super) ended: Vec<CollisionEffect>,
@@ -51,33 +66,33 @@ pub struct Physics {
     pub(super) keep: usize,
 }
 
-/// What is known from a session's first frame to its end.
+/// What is known from a match's first frame to its end.
 pub struct Session {
-    /// The frame at which the world stands, or that is being played.
-    pub frame: Frame,
     /// The last frame that is known never to change.
     pub last_final: Frame,
     /// When the frame that is being played began, and whether it has had its step.
     pub began: Tick,
     pub has_stepped: bool,
-    /// As the session began with them.
+    /// Whether the bodies that it begins with have been made.
+    pub has_level: bool,
+    /// As the match began with them.
     pub settings: (Vector, IntegrationParameters),
-    pub scenery: u64,
-    /// Those that `RollbackOrdered` would panic at.
-    pub unordered: HashSet<RollbackId>,
+    /// How many of the game's jumps the physics has followed.
+    pub jumps: u64,
     /// The final frames as they were at the first desync, and the roster that goes with them.
     pub evidence: Option<(Vec<Saved>, Roster)>,
-    pub told: HashSet<Fault>,
+    pub has_mismatched: bool,
+    /// What has been reported, and of whom. Most faults happen again at every frame.
+    pub told: HashSet<(Discriminant<PhysicsError>, Option<Rank>)>,
 }
 
-/// What is reported only once a session, since it tends to happen at every frame.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Fault {
-    OutsideSchedule,
-    LateScenery,
-    LateRollback,
-    NotFinite,
-    Mismatch,
+pub struct Start {
+    /// None for an entity that got its first in play.
+    pub body: Option<Body>,
+    pub is_scenery: bool,
+    pub is_disabled: bool,
+    pub handle: RigidBodyHandle,
+    pub transform: Transform,
 }
 
 impl Physics {
@@ -86,13 +101,19 @@ impl Physics {
             world: default(),
             roster: default(),
             staged: default(),
+            drafts: default(),
+            missed: default(),
             events: default(),
             frames: default(),
             motion,
             once: default(),
             session: None,
+            is_over: false,
             is_edited: false,
-            survivors: default(),
+            takes: 0,
+            scanned: default(),
+            starts: default(),
+            ends: default(),
             errors: default(),
             ended: default(),
             hooks,
@@ -100,32 +121,59 @@ impl Physics {
         }
     }
 
-    /// The entity's body. A new one is there from the next step, or from the end of the frame.
+    /// The entity's body. A new one is there once `Commands` has spawned it, but lists no colliders
+    /// until the step or the end of the frame.
     pub fn body(&self, entity: Entity) -> Option<&RigidBody> {
-        self.world.bodies.get(self.handle(entity)?)
+        match self.drafts.get(&entity) {
+            Some(draft) => Some(&draft.body),
+            None => self.world.bodies.get(self.handle(entity)?),
+        }
     }
 
-    /// The entity's body, to push or move it.
+    /// The entity's body, to push or move it. In the system that spawns it, call
+    /// [`with_body`](super::BodyCommands::with_body) instead.
     pub fn body_mut(&mut self, entity: Entity) -> Option<&mut RigidBody> {
-        let handle = self.handle(entity)?;
-        self.world_mut().body_mut(handle)
+        let handle = self.handle_to_change(entity);
+        match self.drafts.get_mut(&entity) {
+            Some(draft) => {
+                draft.is_changed = true;
+                Some(&mut draft.body)
+            }
+            None => self.world.body_mut(handle?),
+        }
     }
 
-    /// One of the entity's colliders. `index` counts in the order of the [`Body`](super::Body).
+    /// One of the entity's colliders. `index` counts in the order of the [`Body`].
     pub fn collider(&self, entity: Entity, index: usize) -> Option<&Collider> {
-        self.world
-            .colliders
-            .get(*self.body(entity)?.colliders().get(index)?)
+        match self.drafts.get(&entity) {
+            Some(draft) => draft.collider(index),
+            None => (self.world.colliders).get(*self.body(entity)?.colliders().get(index)?),
+        }
     }
 
     /// The same collider, to change it.
     pub fn collider_mut(&mut self, entity: Entity, index: usize) -> Option<&mut Collider> {
-        let handle = *self.body(entity)?.colliders().get(index)?;
-        self.world_mut().collider_mut(handle)
+        let handle = self.handle_to_change(entity);
+        match self.drafts.get_mut(&entity) {
+            Some(draft) => draft.collider_mut(index),
+            None => {
+                let collider = *self.world.bodies.get(handle?)?.colliders().get(index)?;
+                self.world.collider_mut(collider)
+            }
+        }
+    }
+
+    fn handle_to_change(&mut self, entity: Entity) -> Option<RigidBodyHandle> {
+        let handle = self.handle(entity);
+        self.is_edited |= handle.is_some();
+        if handle.is_none() && !self.drafts.contains_key(&entity) {
+            self.missed.insert(entity);
+        }
+        handle
     }
 
     /// The handle of the entity's body. Unlike the entity, it is the same on every peer and after
-    /// a rollback.
+    /// a rollback. A new body has one from the step, or from the end of the frame.
     pub fn handle(&self, entity: Entity) -> Option<RigidBodyHandle> {
         self.roster.handle(entity)
     }
@@ -143,13 +191,12 @@ impl Physics {
     /// The collisions of the last step, for the game's logic. A replay has them again, in the same
     /// order on every peer. For sounds, read [`CollisionEffect`].
     pub fn collisions(&self) -> impl Iterator<Item = Collision> {
-        let collisions = self.events.collisions(&self.roster, &self.world.colliders);
-        collisions.map(|(collision, _)| collision)
+        self.events.touches.iter().map(Touch::collision)
     }
 
     /// The same for the forces between colliders.
     pub fn contact_forces(&self) -> impl Iterator<Item = ContactForce> {
-        self.events.forces(&self.roster, &self.world.colliders)
+        self.events.forces()
     }
 
     /// The world, with all of Rapier.
@@ -167,55 +214,40 @@ impl Physics {
         &mut self.world
     }
 
-    /// The world as it was last saved at `frame`, while that is [kept](super::PhysicsPlugin::keep_frames).
+    /// The world as bevy_ggrs last saved it at `frame`, while that is
+    /// [kept](super::PhysicsPlugin::keep_frames).
     pub fn held(&self, frame: Frame) -> Option<&Held> {
         Some(&self.frames.get(frame)?.held)
     }
 
-    /// Call it when you remove the `Session`, whether or not that ever ran a frame.
+    /// Ends the match now, and empties the world. It gets back the gravity and the integration
+    /// parameters that the match began with.
     ///
-    /// The world is emptied, and gets back the gravity and integration parameters that the session
-    /// began with. An entity that keeps its `Body` or `Scenery` gets a new body in the next
-    /// session, without joints.
-    ///
-    /// Without this call the plugin empties the world when bevy_ggrs's frame count begins again.
-    /// That is up to a frame's time later, and undoes what you have done to the world meanwhile.
+    /// The plugin does that by itself, once it notices that the match is over. That undoes what you
+    /// have done to the world meanwhile, so call this first if you set up the next match through
+    /// [`world_mut`](Self::world_mut).
     pub fn end_session(&mut self) {
         self.staged.ties.clear();
+        self.is_over |= self.session.is_some();
         self.empty();
     }
 
-    /// New ties stay: they are for the next session.
-    fn empty(&mut self) {
+    /// New bodies and ties stay: they are for the next match.
+    pub(super) fn empty(&mut self) {
         let mut settings = (self.world.gravity, self.world.integration_parameters);
         if let Some(session) = self.session.take() {
             settings = session.settings;
-            let ended = self
-                .once
-                .end(session.last_final, session.frame, &self.roster);
-            self.ended.extend(ended);
-            let mut members: Vec<_> = self.roster.members().collect();
-            members.sort_by_key(|member| member.rank);
-            self.survivors = members.iter().map(|member| member.entity).collect();
+            self.ended.extend(self.once.start_over(0));
+            let members = self.roster.members();
+            self.ends = members.map(|it| (it.rank, it.shown.written)).collect();
         }
-        self.world = default();
+        (self.world, self.takes) = default();
         self.world.set_gravity(settings.0);
         *self.world.integration_parameters_mut() = settings.1;
+        self.motion.clear(&mut self.roster, 0);
         (self.roster, self.events, self.frames) = default();
         self.staged.joints.clear();
         self.staged.shoves.clear();
-        self.motion.clear();
-    }
-
-    /// Ends the session if bevy_ggrs, which stands at `frame`, has begun to count again.
-    pub(super) fn notice_end(&mut self, frame: Frame) {
-        if self
-            .session
-            .as_ref()
-            .is_some_and(|session| frame < session.frame)
-        {
-            self.empty();
-        }
     }
 
     pub(super) fn report(&mut self, error: PhysicsError) {
@@ -223,11 +255,10 @@ impl Physics {
         self.errors.push(error);
     }
 
-    pub(super) fn report_once(&mut self, fault: Fault, error: impl FnOnce(Frame) -> PhysicsError) {
-        if let Some(session) = &mut self.session
-            && session.told.insert(fault)
-        {
-            let error = error(session.frame);
+    /// Reports an error once a match: once for each entity if it is `of` one, and else once in all.
+    pub(super) fn report_once(&mut self, of: Option<Rank>, error: PhysicsError) {
+        let key = (std::mem::discriminant(&error), of);
+        if (self.session.as_mut()).is_some_and(|session| session.told.insert(key)) {
             self.report(error);
         }
     }
@@ -236,7 +267,6 @@ impl Physics {
 impl fmt::Debug for Physics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Physics")
-            .field("frame", &self.session.as_ref().map(|session| session.frame))
             .field("world", &self.world)
             .finish_non_exhaustive()
     }

@@ -3,30 +3,27 @@ use std::sync::Arc;
 
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
-use bevy_ggrs::{
-    AdvanceWorld, AdvanceWorldSystems, GgrsSchedule, LoadWorld, LoadWorldSystems, RollbackOrdered,
-    RunGgrsSystems, SaveWorld, SaveWorldSystems,
-};
-use memory_rewind::Smoother;
+use bevy_ggrs::GgrsSchedule;
+use memory_rewind::{Settings, Smoother};
 
 use super::effects::CollisionEffect;
 use super::motion::Motion;
 use super::physics::{Hooks, Physics};
 use super::rapier::{PhysicsHooks, Vector};
-use super::{desync, output, rollback, settle};
-use crate::PhysicsSystems::{AfterStep, BeforeStep, Output, Step};
-use crate::{DesyncReport, PhysicsError};
+use super::{desync, level, output, parents, pending, rollback, stepping, tick};
+use crate::PhysicsSystems::Step;
+use crate::course;
+use crate::stages::Stage;
 
 /// Simulates [`Body`](super::Body) entities in `GgrsSchedule`, rolls them back, and counts them in
-/// the checksum. Add it beside bevy_ggrs's `GgrsPlugin`, in either order.
+/// the checksum.
 ///
-/// # Panics
-///
-/// As the app starts, if that has no `GgrsPlugin`.
+/// By itself, it runs that schedule from the first update on. Beside bevy_ggrs's `GgrsPlugin` or a
+/// [`MatchPlugin`](crate::MatchPlugin), in any order, it waits for a match.
 #[derive(Clone)]
 pub struct PhysicsPlugin {
     gravity: Option<Vector>,
-    smoother: Option<Smoother<Entity, 3>>,
+    smoother: Smoother<Entity, 3>,
     hooks: Hooks,
     keep: usize,
     output: InternedScheduleLabel,
@@ -36,7 +33,7 @@ impl Default for PhysicsPlugin {
     fn default() -> Self {
         Self {
             gravity: None,
-            smoother: None,
+            smoother: Smoother::new(Settings::default()).expect("the defaults are valid"),
             hooks: Arc::new(()),
             keep: 64,
             output: PreUpdate.intern(),
@@ -52,11 +49,10 @@ impl PhysicsPlugin {
         Self { gravity, ..self }
     }
 
-    /// Hides the jumps that rollbacks make, in `Transform`s alone. Pass
-    /// `Smoother::new(SmootherSettings::default())?`, in 2D too.
+    /// Sets how the jumps that rollbacks make are hidden in what is drawn. The default is
+    /// `Smoother::new(SmootherSettings::default())?`, in 2D too, which suits lengths in metres.
     #[must_use]
     pub fn smoothing(self, smoother: Smoother<Entity, 3>) -> Self {
-        let smoother = Some(smoother);
         Self { smoother, ..self }
     }
 
@@ -78,7 +74,8 @@ impl PhysicsPlugin {
         }
     }
 
-    /// The schedule of [`Output`], if you gave `GgrsPlugin::new` another than `PreUpdate`.
+    /// The schedule that you gave `GgrsPlugin::new`, if that is not `PreUpdate`.
+    /// [`Output`](crate::PhysicsSystems::Output) then comes after it, once an update.
     #[must_use]
     pub fn output_in(self, schedule: impl ScheduleLabel) -> Self {
         let output = schedule.intern();
@@ -93,41 +90,38 @@ impl Plugin for PhysicsPlugin {
         if let Some(gravity) = self.gravity {
             physics.world.set_gravity(gravity);
         }
-        settle::observe(app);
-        let output = (
-            output::take_stock,
-            output::write_transforms,
-            output::write_messages,
-        );
-        // Outside bevy_ggrs's own sets, so that no system of a game's in them is ambiguous with these.
-        let load = (
-            rollback::before_load.before(LoadWorldSystems::EntityResurrect),
-            rollback::load.after(LoadWorldSystems::Mapping),
-        );
-        let advance = (
-            rollback::begin_frame.before(AdvanceWorldSystems::First),
-            rollback::end_frame.after(AdvanceWorldSystems::Last),
-        );
+        course::add(app);
+        course::add_output(app, self.output);
+        pending::observe(app);
+        parents::observe(app);
+        // The other dimension's step writes the `Transform`s of other entities.
+        let step = stepping::step.in_set(Step).ambiguous_with(Step);
         app.insert_resource(physics)
             .add_message::<CollisionEffect>()
-            .add_message::<DesyncReport>()
-            .add_message::<PhysicsError>()
             .add_observer(desync::explain_mismatch)
-            .add_systems(SaveWorld, rollback::save.before(SaveWorldSystems::Checksum))
-            .add_systems(LoadWorld, load)
-            .add_systems(AdvanceWorld, advance)
-            .configure_sets(GgrsSchedule, (BeforeStep, Step, AfterStep).chain())
-            .add_systems(GgrsSchedule, rollback::step.in_set(Step))
-            .configure_sets(self.output, Output.after(RunGgrsSystems))
-            .add_systems(self.output, output.chain().in_set(Output));
-    }
+            .add_systems(GgrsSchedule, step);
 
-    fn finish(&self, app: &mut App) {
-        let has_ggrs = app.world().contains_resource::<RollbackOrdered>();
-        assert!(
-            has_ggrs,
-            "`PhysicsPlugin` needs bevy_ggrs's `GgrsPlugin`: add both to the app"
+        Stage::Check.add(app, level::check);
+        Stage::End.add(app, level::end);
+        Stage::Reset.add(app, level::reset);
+        Stage::Begin.add(app, level::begin);
+        Stage::Enter.add(app, stepping::enter);
+        Stage::EndFrame.add(app, stepping::end_frame);
+        Stage::Save.add(app, rollback::save);
+        Stage::Load.add(app, rollback::load);
+        Stage::Place.add(app, rollback::place);
+        Stage::Lend.add(app, (tick::list, tick::swap).chain());
+        Stage::Return.add(app, tick::swap);
+        Stage::Rejoin.add(app, tick::rejoin);
+        Stage::Focus.add(app, tick::focus);
+        Stage::Name.add(app, desync::name_repairs);
+        let output = (
+            parents::suspect,
+            parents::check,
+            output::draw,
+            output::write_messages,
         );
+        Stage::Output.add(app, output.chain());
     }
 }
 

@@ -101,8 +101,7 @@ impl Physics {
     /// All that touches the entity, or overlaps it where one of the two is a sensor. A collider
     /// comes once for each of the entity's that it meets.
     pub fn touching(&self, entity: Entity) -> impl Iterator<Item = Hit> {
-        let colliders = self
-            .body(entity)
+        let colliders = (self.handle(entity).and_then(|it| self.world.bodies.get(it)))
             .into_iter()
             .flat_map(|body| body.colliders());
         let phase = &self.world.narrow_phase;

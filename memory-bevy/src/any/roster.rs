@@ -1,43 +1,76 @@
 //! Which entity has which body.
 //!
-//! None of it is in a held tick, since entities differ between peers. It goes back by undoing a
-//! journal, so that neither a save nor a load costs anything for a body that stayed.
+//! Under GGRS it goes back by undoing a journal, so that neither a save nor a load costs anything
+//! for a body that stayed.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use bevy::ecs::entity::EntityHashMap;
 use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
-use bevy_ggrs::RollbackId;
+use bevy_ggrs::ggrs::Frame;
 
 use super::body::Body;
-use super::rapier::{ColliderHandle, ColliderSet, RigidBodyHandle};
-
-/// An entity's place in the order on which all peers agree.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Rank {
-    /// In the order in which the entities got their `Scenery`.
-    Scenery(u64),
-    /// In bevy_ggrs's rollback order.
-    Rollback(u64),
-}
+use super::rapier::RigidBodyHandle;
+use super::track::Track;
+use super::tree::Depth;
+use crate::geometry::relative_to;
+use crate::ledger::{Kind, Rank};
 
 /// An entity that has a body.
 #[derive(Clone)]
 pub struct Member {
     pub entity: Entity,
-    /// What stays the same when a load respawns the entity. Scenery has none.
-    pub id: Option<RollbackId>,
     pub rank: Rank,
     pub name: Option<Name>,
     pub body: Body,
+    pub is_scenery: bool,
     pub handle: RigidBodyHandle,
+    pub fit: Fit,
+    pub shown: Shown,
+}
+
+/// What a `Transform` has beside the body's pose.
+#[derive(Clone, PartialEq)]
+pub struct Fit {
+    pub scale: Vec3,
+    /// As it began, or as a frame last wrote it. What other systems write is only for drawing.
+    pub depth: Depth,
+    /// Where its parent is in the world.
+    pub parent: Option<Box<Transform>>,
+}
+
+/// What the entity has been told of its body.
+#[derive(Clone, Default)]
+pub struct Shown {
+    /// The body's pose, when that was last read.
+    pub pose: Transform,
+    /// The `Transform`, as the plugin left it.
+    pub written: Transform,
+    /// The depth that it was last seen to have. None if it is to get that of its [`Fit`].
+    pub depth: Option<Depth>,
+    pub track: Option<Box<Track>>,
+    /// How often the bodies had been drawn when this one came.
+    pub since: u64,
+    /// Whether the next step takes it to where the game has already drawn it.
+    pub is_led: bool,
+}
+
+impl Fit {
+    /// The `Transform` for a pose in the world.
+    pub fn local(&self, pose: &Transform) -> Transform {
+        let local = self
+            .parent
+            .as_ref()
+            .map_or(*pose, |it| relative_to(it, pose));
+        local.with_scale(self.scale)
+    }
 }
 
 #[derive(Clone)]
 enum Change {
     Joined(RigidBodyHandle),
-    Left(Member, Vec<ColliderHandle>),
+    Left(Box<Member>),
 }
 
 /// A moment in the journal: the number of changes before it.
@@ -48,11 +81,11 @@ pub struct Mark(usize);
 pub struct Roster {
     members: HashMap<RigidBodyHandle, Member>,
     by_entity: EntityHashMap<RigidBodyHandle>,
-    by_rank: HashMap<Rank, Entity>,
-    /// The colliders of those who left in the journal. The next step's events still name them.
-    departed: HashMap<ColliderHandle, (Entity, Rank)>,
-    journal: VecDeque<Change>,
+    by_rank: BTreeMap<Rank, RigidBodyHandle>,
+    journal: VecDeque<(Frame, Change)>,
     forgotten: usize,
+    /// For each kind, whether it is as it was last listed for a tick.
+    pub is_listed: [bool; 2],
 }
 
 impl Roster {
@@ -64,39 +97,53 @@ impl Roster {
         self.members.get(&handle)
     }
 
-    pub fn of(&self, entity: Entity) -> Option<&Member> {
-        self.get(self.handle(entity)?)
+    /// Only what is [`Shown`] may be changed so.
+    pub fn get_mut(&mut self, handle: RigidBodyHandle) -> Option<&mut Member> {
+        self.members.get_mut(&handle)
     }
 
-    pub fn ranked(&self, rank: Rank) -> Option<Entity> {
-        self.by_rank.get(&rank).copied()
+    pub fn of(&self, entity: Entity) -> Option<&Member> {
+        self.get(self.handle(entity)?)
     }
 
     pub fn members(&self) -> impl Iterator<Item = &Member> {
         self.members.values()
     }
 
-    /// Who has `collider`, or had it until lately.
-    pub fn owner(&self, all: &ColliderSet, collider: ColliderHandle) -> Option<(Entity, Rank)> {
-        let Some(collider) = all.get(collider) else {
-            return self.departed.get(&collider).copied();
-        };
-        let member = self.get(collider.parent()?)?;
-        Some((member.entity, member.rank))
+    /// In the order of their ranks.
+    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Member> {
+        let handles = self.by_rank.range(Rank(kind, 0)..=Rank(kind, u64::MAX));
+        handles.filter_map(|(_, handle)| self.get(*handle))
     }
 
-    pub fn join(&mut self, member: Member) {
-        self.journal.push_back(Change::Joined(member.handle));
+    /// Those that have left in the journal, the earliest first.
+    pub fn departed(&self) -> impl Iterator<Item = &Member> {
+        self.journal.iter().filter_map(|(_, change)| match change {
+            Change::Left(member) => Some(&**member),
+            Change::Joined(_) => None,
+        })
+    }
+
+    pub fn join(&mut self, frame: Frame, member: Member) {
+        self.journal
+            .push_back((frame, Change::Joined(member.handle)));
         self.insert(member);
     }
 
-    pub fn leave(&mut self, handle: RigidBodyHandle, colliders: &[ColliderHandle]) {
-        if let Some(member) = self.remove(handle) {
-            let owner = (member.entity, member.rank);
-            self.departed
-                .extend(colliders.iter().map(|collider| (*collider, owner)));
-            self.journal
-                .push_back(Change::Left(member, colliders.to_vec()));
+    pub fn leave(&mut self, frame: Frame, handle: RigidBodyHandle) {
+        if let Some(mut member) = self.remove(handle) {
+            // If it comes back, it has been drawn elsewhere since, or not at all.
+            (member.shown.since, member.shown.depth) = (u64::MAX, None);
+            (member.shown.track.iter_mut()).for_each(|track| track.seen = None);
+            self.journal.push_back((frame, Change::Left(member.into())));
+        }
+    }
+
+    pub fn refit(&mut self, frame: Frame, handle: RigidBodyHandle, change: impl FnOnce(&mut Fit)) {
+        if let Some(mut member) = self.get(handle).cloned() {
+            change(&mut member.fit);
+            self.leave(frame, handle);
+            self.join(frame, member);
         }
     }
 
@@ -104,71 +151,42 @@ impl Roster {
         Mark(self.forgotten + self.journal.len())
     }
 
-    /// Goes back to `mark`, and returns the entities whose bodies that changes.
-    pub fn undo(&mut self, mark: Mark) -> Vec<Entity> {
+    /// Goes back to `mark`, and returns the entities whose bodies that changes. `respawned` gives
+    /// the entity that a rank has now.
+    pub fn undo(&mut self, mark: Mark, respawned: impl Fn(Rank) -> Option<Entity>) -> Vec<Entity> {
         let undone = self.journal.split_off(mark.0 - self.forgotten);
         let mut entities = Vec::new();
-        for change in undone.into_iter().rev() {
+        for (_, change) in undone.into_iter().rev() {
             match change {
                 Change::Joined(handle) => {
                     entities.extend(self.remove(handle).map(|member| member.entity));
                 }
-                Change::Left(member, colliders) => {
-                    self.forget_colliders(&colliders);
+                Change::Left(mut member) => {
+                    member.entity = respawned(member.rank).unwrap_or(member.entity);
                     entities.push(member.entity);
-                    self.insert(member);
+                    self.insert(*member);
                 }
             }
         }
         entities
     }
 
-    /// Gives those who left their new entities, if a load has respawned them.
-    ///
-    /// bevy_ggrs's own map will not do. For an entity that an earlier load respawned, it leads from
-    /// the new entity to the old one.
-    pub fn follow(&mut self, spawned: impl Iterator<Item = (RollbackId, Entity)>) {
-        if self.journal.is_empty() {
-            return;
-        }
-        let spawned: HashMap<_, _> = spawned.collect();
-        for change in &mut self.journal {
-            if let Change::Left(member, colliders) = change
-                && let Some(entity) = member.id.and_then(|id| spawned.get(&id))
-            {
-                member.entity = *entity;
-                let owner = (member.entity, member.rank);
-                self.departed
-                    .extend(colliders.iter().map(|collider| (*collider, owner)));
-            }
-        }
-    }
-
-    pub fn forget_before(&mut self, mark: Mark) {
-        while self.forgotten < mark.0
-            && let Some(change) = self.journal.pop_front()
-        {
+    pub fn forget_before(&mut self, frame: Frame) {
+        while self.journal.pop_front_if(|(at, _)| *at < frame).is_some() {
             self.forgotten += 1;
-            if let Change::Left(_, colliders) = change {
-                self.forget_colliders(&colliders);
-            }
-        }
-    }
-
-    fn forget_colliders(&mut self, colliders: &[ColliderHandle]) {
-        for collider in colliders {
-            self.departed.remove(collider);
         }
     }
 
     fn insert(&mut self, member: Member) {
+        self.is_listed[member.rank.0 as usize] = false;
         self.by_entity.insert(member.entity, member.handle);
-        self.by_rank.insert(member.rank, member.entity);
+        self.by_rank.insert(member.rank, member.handle);
         self.members.insert(member.handle, member);
     }
 
     fn remove(&mut self, handle: RigidBodyHandle) -> Option<Member> {
         let member = self.members.remove(&handle)?;
+        self.is_listed[member.rank.0 as usize] = false;
         self.by_entity.remove(&member.entity);
         self.by_rank.remove(&member.rank);
         Some(member)

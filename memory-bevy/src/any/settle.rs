@@ -5,180 +5,207 @@ use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::EntityIndexSet;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::SpawnDetails;
-use bevy::ecs::system::{SystemChangeTick, SystemParam};
-use bevy::platform::collections::HashSet;
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use bevy_ggrs::ggrs::Frame;
-use bevy_ggrs::{RollbackDespawned, RollbackId, RollbackOrdered};
+use bevy_ggrs::RollbackId;
 
 use super::ToBevy;
-use super::body::{Body, Scenery};
-use super::motion::place;
-use super::physics::{Fault, Physics};
-use super::roster::{Member, Rank};
+use super::body::{Description, described};
+use super::making::{Maker, weigh};
+use super::motion::Move;
+use super::pending::Pending;
+use super::physics::{Physics, Start};
+use super::roster::{Member, Shown};
+use super::tree::{Tree, depth};
 use crate::PhysicsError;
-
-/// The entities whose body may have to be made or removed, in the order in which they came.
-///
-/// Observers fill it. Change detection would not do, since a load sets that off. It is apart from
-/// [`Physics`], which a game may have taken out of the world while it spawns.
-#[derive(Resource, Default)]
-pub struct Pending(pub EntityIndexSet);
-
-type Description = AnyOf<(&'static Body, &'static Scenery)>;
-
-pub fn observe(app: &mut App) {
-    app.init_resource::<Pending>()
-        .add_observer(arrive)
-        .add_observer(note::<Remove, (Body, Scenery, RollbackDespawned)>)
-        .add_observer(note::<Add, RollbackDespawned>);
-}
-
-fn note<E: EntityEvent, B: Bundle>(event: On<E, B>, mut pending: ResMut<Pending>) {
-    pending.0.insert(event.event_target());
-}
-
-/// Also places the entity, which may be drawn long before a session gives it a body.
-fn arrive(
-    event: On<Insert, (Body, Scenery)>,
-    mut pending: ResMut<Pending>,
-    mut entities: Query<(Description, &mut Transform), Allow<Disabled>>,
-) {
-    pending.0.insert(event.entity);
-    if let Ok((description, transform)) = entities.get_mut(event.entity) {
-        place(transform, body_of(description).pose().to_bevy());
-    }
-}
-
-fn body_of<'a>((body, scenery): (Option<&'a Body>, Option<&'a Scenery>)) -> &'a Body {
-    body.or(scenery.map(|scenery| &scenery.0))
-        .expect("`AnyOf` has one")
-}
+use crate::ledger::Ledger;
+use crate::stages::{Now, Phase};
 
 /// The entities that should have a body. One that `despawn_rollback` has disabled is not among them.
 #[derive(SystemParam)]
 pub struct Entities<'w, 's> {
     pub pending: ResMut<'w, Pending>,
-    pub ticks: SystemChangeTick,
-    order: Res<'w, RollbackOrdered>,
-    ids: Query<'w, 's, (Entity, Ref<'static, RollbackId>, SpawnDetails), Allow<Disabled>>,
-    described: Query<'w, 's, Described, Allow<Disabled>>,
+    pub maker: Maker<'w, 's>,
+    pub now: Res<'w, Now>,
+    ledger: Res<'w, Ledger>,
+    described: Query<'w, 's, Described>,
 }
 
 type Described = (
     Description,
-    Option<&'static RollbackId>,
     Option<&'static Name>,
+    Has<Disabled>,
+    Option<Ref<'static, RollbackId>>,
+    SpawnDetails,
 );
 
 impl Entities<'_, '_> {
-    /// The `Rollback` entities that the rollback order does not know.
-    pub fn unordered(&self) -> Vec<(RollbackId, Entity)> {
-        let ordered = HashSet::<_>::from_iter(self.order.iter_sorted());
-        let all = self.ids.iter().map(|(entity, id, _)| (*id, entity));
-        all.filter(|(id, _)| !ordered.contains(id)).collect()
+    fn is_spawned_since(&self, entity: Entity, tick: Tick) -> bool {
+        (self.described.get(entity)).is_ok_and(|(.., spawn)| spawn.is_spawned_after(tick))
     }
 
     /// Whether the entity was there at `tick`, and became a `Rollback` entity only after it.
     fn is_adopted_since(&self, entity: Entity, tick: Tick) -> bool {
-        self.ids.get(entity).is_ok_and(|(_, id, spawn)| {
-            id.added().is_newer_than(tick, self.ticks.this_run()) && !spawn.is_spawned_after(tick)
-        })
+        let id = self.described.get(entity).ok().and_then(|(.., id, _)| id);
+        id.is_some_and(|id| {
+            id.added()
+                .is_newer_than(tick, self.maker.tree.ticks.this_run())
+        }) && !self.is_spawned_since(entity, tick)
     }
 }
 
 impl Physics {
-    /// Returns whether a body came or went.
+    /// Returns whether a body came, went or was switched. Between two requests of one update, no
+    /// `Transform` can have been written.
     pub(super) fn settle(&mut self, entities: &mut Entities) -> bool {
-        let Some(frame) = self.session.as_ref().map(|session| session.frame) else {
+        if self.session.is_none() {
             return false;
-        };
-        let pending = std::mem::take(&mut entities.pending.0);
+        }
+        let (now, last_settled) = (*entities.now, self.scanned);
+        if std::mem::replace(&mut self.takes, self.world.takes()) != self.takes {
+            self.report_once(None, PhysicsError::Taken {});
+        }
+        let Pending { bodies, switched } = std::mem::take(&mut *entities.pending);
         self.staged.edit(&mut self.world);
-        let has_removed = self.remove_bodies(frame, &pending);
-        let has_created = self.create_bodies(&pending, entities);
-        let errors = self
-            .staged
-            .tie(&mut self.world, &self.roster, |end| pending.contains(&end));
+        let mut moved = match now.phase == Phase::Frame || now.was_outside {
+            true => self.follow_transforms(&entities.maker.tree, &now, |it| bodies.contains(&it)),
+            false => Vec::new(),
+        };
+        let has_removed = self.remove_bodies(&bodies, &mut entities.maker.tree, &now);
+        let has_switched = self.switch_bodies(&switched, entities);
+        let has_created = self.create_bodies(&bodies, entities, last_settled);
+        self.drafts.clear();
+        self.missed.clear();
+        let errors = (self.staged).tie(&mut self.world, &self.roster, |end| bodies.contains(&end));
         errors.into_iter().for_each(|error| self.report(error));
 
-        let edited = self.world.sort_edits();
-        self.motion.stir(frame, edited.iter().copied());
-        has_removed || has_created
+        moved.extend(self.world.sort_edits());
+        let how = match now.phase {
+            Phase::Frame => Move::Teleport,
+            Phase::Outside | Phase::Restoring => Move::Outside,
+        };
+        self.show(&mut entities.maker.tree, &now, moved, how);
+        has_removed || has_switched || has_created
     }
 
-    fn remove_bodies(&mut self, frame: Frame, pending: &EntityIndexSet) -> bool {
+    fn remove_bodies(&mut self, pending: &EntityIndexSet, tree: &mut Tree, now: &Now) -> bool {
         let members = pending.iter().filter_map(|entity| self.roster.of(*entity));
-        let mut leaving =
-            Vec::from_iter(members.map(|member| (member.rank, member.entity, member.handle)));
-        leaving.sort_by_key(|(rank, ..)| *rank);
-        for &(rank, entity, handle) in &leaving {
-            self.check_scenery(rank, entity);
+        let mut leaving = Vec::from_iter(members.map(|member| (member.rank, member.handle)));
+        leaving.sort_by_key(|(rank, _)| *rank);
+        for &(rank, handle) in &leaving {
+            let member = self.roster.get(handle).expect("it was just found");
             let body = self.world.bodies.get(handle);
-            self.roster
-                .leave(handle, body.map_or(&[], |body| body.colliders()));
+            (self.events).note_departure(member, body.map_or(&[], |body| body.colliders()));
+            // A `Transform` without a body is held as it is, so it must have nothing that was drawn.
+            if now.phase == Phase::Frame
+                && tree.get(member.entity).as_ref().map(depth) == member.shown.depth
+            {
+                tree.set_depth(member.entity, member.fit.depth);
+            }
+            self.check_scenery(member.is_scenery, member.entity, now);
+            self.roster.leave(now.frame, handle);
+            if now.phase == Phase::Outside {
+                self.starts.remove(&rank);
+            }
             // Rapier would wake what it is tied to in the step, where a hold cannot follow it.
             let joints = self.world.impulse_joints.attached_joints(handle);
             for tied in Vec::from_iter(joints.map(|(a, b, ..)| if a == handle { b } else { a })) {
                 self.world.wake_up(tied, true);
             }
             self.world.remove_body(handle);
-            // So that smoothing forgets it.
-            self.motion.stir(frame, [handle]);
         }
         !leaving.is_empty()
     }
 
-    fn create_bodies(&mut self, pending: &EntityIndexSet, entities: &Entities) -> bool {
-        let session = self.session.as_mut().expect("only a session settles");
-        let began = session.began;
+    fn switch_bodies(&mut self, switched: &EntityIndexSet, entities: &Entities) -> bool {
+        let mut has_switched = false;
+        for entity in switched {
+            if let Some(handle) = self.handle(*entity)
+                && let Ok((_, _, is_disabled, ..)) = entities.described.get(*entity)
+                && let Some(body) = self.world.body_mut(handle)
+            {
+                body.set_enabled(!is_disabled);
+                has_switched = true;
+            }
+        }
+        has_switched
+    }
+
+    fn create_bodies(
+        &mut self,
+        pending: &EntityIndexSet,
+        entities: &Entities,
+        since: Tick,
+    ) -> bool {
         let arriving = pending.iter().filter_map(|entity| {
-            let (description, id, name) = entities.described.get(*entity).ok()?;
-            let id = id.filter(|_| description.0.is_some()).copied();
-            let rank = match id {
-                Some(id) if session.unordered.contains(&id) => return None,
-                Some(id) => Rank::Rollback(entities.order.order(id)),
-                None => {
-                    session.scenery += 1;
-                    Rank::Scenery(session.scenery)
-                }
-            };
-            Some((rank, *entity, id, name, body_of(description)))
+            let (description, name, is_disabled, ..) = entities.described.get(*entity).ok()?;
+            let rank = entities.ledger.rank(*entity)?;
+            Some((rank, *entity, described(description), name, is_disabled))
         });
         let mut arriving = Vec::from_iter(arriving);
         arriving.sort_by_key(|(rank, ..)| *rank);
-        for &(rank, entity, id, name, body) in &arriving {
-            self.check_scenery(rank, entity);
-            if entities.is_adopted_since(entity, began) {
-                self.report_once(Fault::LateRollback, |frame| PhysicsError::LateRollback {
-                    entity,
-                    frame,
-                });
+        let (now, mut handles) = (&*entities.now, Vec::new());
+        for (rank, entity, (body, is_scenery), name, is_disabled) in arriving {
+            self.check_scenery(is_scenery, entity, now);
+            self.check_rollback(entity, entities);
+            let (draft, mut errors) = (self.drafts.get(&entity), Vec::new());
+            let (handle, fit) =
+                (entities.maker).make(&mut self.world, entity, body, draft, &mut errors);
+            if self.missed.contains(&entity) && entities.is_spawned_since(entity, since) {
+                self.report_once(None, PhysicsError::NotSpawnedYet { entity });
             }
-            let handle = body.create(&mut self.world);
-            let (name, body) = (name.cloned(), body.clone());
-            self.roster.join(Member {
+            (errors.into_iter()).for_each(|error| self.report_once(Some(rank), error));
+            if is_disabled {
+                (self.world.body_mut(handle).expect("it is new")).set_enabled(false);
+            }
+            let is_level = now.phase == Phase::Outside;
+            if is_level || !(entities.ledger.is_of_play(entity) || self.starts.contains_key(&rank))
+            {
+                let start = Start {
+                    body: is_level.then(|| body.clone()),
+                    is_scenery,
+                    is_disabled,
+                    handle,
+                    transform: entities.maker.tree.get(entity).unwrap_or_default(),
+                };
+                self.starts.insert(rank, start);
+            }
+            let pose = self.world.bodies[handle].position().to_bevy();
+            let shown = Shown {
+                pose: if pose.is_finite() { pose } else { default() },
+                depth: Some(fit.depth),
+                since: self.motion.draws,
+                ..default()
+            };
+            let member = Member {
                 entity,
-                id,
                 rank,
-                name,
-                body,
+                name: name.cloned(),
+                body: body.clone(),
+                is_scenery,
                 handle,
-            });
+                fit,
+                shown,
+            };
+            self.roster.join(now.frame, member);
+            handles.push(handle);
         }
-        !arriving.is_empty()
+        weigh(&mut self.world, handles.iter().copied());
+        !handles.is_empty()
     }
 
-    fn check_scenery(&mut self, rank: Rank, entity: Entity) {
-        let has_begun = self
-            .session
-            .as_ref()
-            .is_some_and(|session| session.frame > 0);
-        if has_begun && matches!(rank, Rank::Scenery(_)) {
-            self.report_once(Fault::LateScenery, |frame| PhysicsError::LateScenery {
-                entity,
-                frame,
-            });
+    fn check_scenery(&mut self, is_scenery: bool, entity: Entity, now: &Now) {
+        if is_scenery && now.frame > 0 && !now.is_alone() {
+            let frame = now.frame;
+            self.report_once(None, PhysicsError::LateScenery { entity, frame });
+        }
+    }
+
+    fn check_rollback(&mut self, entity: Entity, entities: &Entities) {
+        let (now, began) = (&entities.now, self.session.as_ref().map(|it| it.began));
+        if !now.is_alone() && began.is_some_and(|began| entities.is_adopted_since(entity, began)) {
+            let frame = now.frame;
+            self.report_once(None, PhysicsError::LateRollback { entity, frame });
         }
     }
 }

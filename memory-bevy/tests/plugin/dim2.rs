@@ -33,6 +33,34 @@ fn values_convert_both_ways() {
 }
 
 #[test]
+fn a_turn_keeps_its_angle_all_round() {
+    for angle in (-31..=31).map(|tenths| tenths as f32 / 10.0) {
+        let turned = Pose::from_parts(Vector::ZERO, Rotation::new(angle)).to_bevy();
+        assert!(
+            turned
+                .rotation
+                .abs_diff_eq(Quat::from_rotation_z(angle), 1e-6)
+        );
+    }
+}
+
+#[test]
+fn the_depth_of_a_sprite_is_for_any_system_to_write_and_goes_back_if_a_frame_did() {
+    use crate::sessions::*;
+
+    let mut app = by_hand(any::app(PhysicsPlugin::default()));
+    let [sorted, raised] = [0.0, 3.0].map(|x| app.world_mut().spawn(any::ball(x, 5.0)).id());
+    let raise = |entity| {
+        move |world: &mut World| world.get_mut::<Transform>(entity).unwrap().translation.z = 2.0
+    };
+    raise(sorted)(app.save().wait(1).show().world_mut());
+    app.play(raise(raised)).load(1).wait(1).show();
+    let depth = |entity| app.world().get::<Transform>(entity).unwrap().translation.z;
+    assert_eq!([sorted, raised].map(depth), [2.0, 0.0]);
+    assert_untroubled(&app);
+}
+
+#[test]
 fn the_depth_of_a_sprite_stays() {
     let mut app = any::app(PhysicsPlugin::default());
     let sprite = (any::ball(0.0, 5.0), Transform::from_xyz(9.0, 9.0, 3.0));

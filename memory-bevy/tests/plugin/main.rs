@@ -1,7 +1,8 @@
-//! Headless apps with real GGRS sessions. What is in `any/` runs in both dimensions.
+//! Headless apps with real sessions. What is in `any/` runs in both dimensions.
 
 #![allow(clippy::duplicate_mod)]
 
+mod links;
 mod sessions;
 
 #[cfg(feature = "2d")]

@@ -12,9 +12,41 @@ use bevy_ggrs::{
     AdvanceWorld, ConfirmedFrameCount, LoadWorld, LocalInputs, LocalPlayers, RollbackFrameCount,
     SaveWorld,
 };
-use memory_bevy::{DesyncReport, PhysicsError};
+use memory_bevy::{DesyncReport, Input, MatchPlugin, PhysicsError};
+use serde::{Deserialize, Serialize};
 
-pub type Config = GgrsConfig<u8, usize>;
+pub type Config = GgrsConfig<Pad, usize>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pad {
+    pub stick: u8,
+    pub fires: bool,
+}
+
+impl Input for Pad {
+    fn without_presses(&self) -> Self {
+        let fires = false;
+        Self { fires, ..*self }
+    }
+}
+
+/// How many updates an app has in a second, and how many it owes.
+#[derive(Resource)]
+struct Pace(f64, f64);
+
+pub fn set_rate(app: &mut App, rate: f64) -> &mut App {
+    let update = Duration::from_nanos((1e9 / rate).ceil() as u64);
+    app.insert_resource(TimeUpdateStrategy::ManualDuration(update))
+        .insert_resource(Pace(rate, 0.0))
+}
+
+/// Runs the updates of a sixtieth of a second.
+pub fn pass(app: &mut App) {
+    let mut pace = app.world_mut().resource_mut::<Pace>();
+    let due = pace.1 + pace.0 / 60.0;
+    pace.1 = due.fract();
+    (0..due as usize).for_each(|_| app.update());
+}
 
 /// Decides the inputs.
 #[derive(Resource, Default)]
@@ -48,13 +80,25 @@ pub fn bare_app() -> App {
 }
 
 pub fn bare_app_with(ggrs: GgrsPlugin<Config>) -> App {
+    let mut app = app_without_ggrs();
+    app.add_plugins(ggrs).add_systems(ReadInputs, read_inputs);
+    app
+}
+
+/// One that can play every kind of match.
+pub fn app_for_matches() -> App {
+    let mut app = app_without_ggrs();
+    let matches = MatchPlugin::<Pad>::default().with_ggrs::<Config>();
+    app.add_plugins((matches, GgrsPlugin::<Config>::default()));
+    app
+}
+
+pub fn app_without_ggrs() -> App {
     let mut app = App::new();
-    let frame = Duration::from_nanos(16_666_667);
-    app.add_plugins((TimePlugin, ggrs))
-        .insert_resource(TimeUpdateStrategy::ManualDuration(frame))
+    set_rate(&mut app, 60.0)
+        .add_plugins((TaskPoolPlugin::default(), TimePlugin, TransformPlugin))
         .init_resource::<Seed>()
         .init_resource::<Log<SyncTestMismatch>>()
-        .add_systems(ReadInputs, read_inputs)
         .add_observer(
             |event: On<SyncTestMismatch>, mut log: ResMut<Log<SyncTestMismatch>>| {
                 log.0.push(event.clone());
@@ -65,17 +109,22 @@ pub fn bare_app_with(ggrs: GgrsPlugin<Config>) -> App {
     app
 }
 
-/// Each input lasts two frames, so half of the predictions hold.
+impl Seed {
+    /// Each input lasts two frames, so half of the predictions hold.
+    pub fn pad(&self, frame: Frame, player: usize) -> Pad {
+        let seed = self.0 << 32 | (frame as u64 / 2) << 1 | player as u64;
+        let stick = fastrand::Rng::with_seed(seed).u8(..);
+        Pad { stick, ..default() }
+    }
+}
+
 fn read_inputs(
     mut commands: Commands,
     players: Res<LocalPlayers>,
     frame: Res<RollbackFrameCount>,
     seed: Res<Seed>,
 ) {
-    let input = |player: usize| {
-        let seed = seed.0 << 32 | (frame.0 as u64 / 2) << 1 | player as u64;
-        (player, fastrand::Rng::with_seed(seed).u8(..))
-    };
+    let input = |player: usize| (player, seed.pad(frame.0, player));
     let inputs = players.0.iter().copied().map(input).collect();
     commands.insert_resource(LocalInputs::<Config>(inputs));
 }
@@ -149,7 +198,11 @@ pub fn by_hand(mut app: App) -> App {
         )
         // The real driver would find no session, and count from 0 again.
         .configure_sets(PreUpdate, bevy_ggrs::RunGgrsSystems.run_if(|| false))
-        .insert_resource(ConfirmedFrameCount(-1));
+        .insert_resource(ConfirmedFrameCount(-1))
+        // So that what is drawn catches up with the frames.
+        .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(
+            100,
+        )));
     app.world_mut()
         .remove_resource::<bevy_ggrs::MaxPredictionWindow>();
     app.update();
@@ -277,7 +330,7 @@ impl<const N: usize> Peers<N> {
         assert!(wire.round < 2000, "the session is stuck");
         drop(wire);
         self.apps.each_mut().map(|app| {
-            app.update();
+            pass(app);
             assert_untroubled(app);
             let mut session = app.world_mut().resource_mut::<Session<Config>>();
             let Session::P2P(session) = &mut *session else {

@@ -27,6 +27,7 @@ use crate::rapier::prelude::*;
 pub struct World {
     physics: PhysicsWorld,
     cache: Cache,
+    takes: u64,
 }
 
 impl World {
@@ -138,6 +139,12 @@ impl World {
     /// present too, which is not reported.
     pub fn last_hold(&self) -> Option<HoldReport> {
         self.cache.last_hold()
+    }
+
+    /// How many ticks it has taken or staged. A plugin that lends its world learns by this that
+    /// the game has replaced the bodies.
+    pub fn takes(&self) -> u64 {
+        self.takes
     }
 
     /// Whether the world is a [prediction](Memory::narrow) that leaves this body out. It then
@@ -318,7 +325,9 @@ impl Memory for World {
     }
 
     fn stage<'a>(&'a mut self, held: &'a Held) -> Result<Staged<'a>, Error> {
-        self.cache.stage(Sets::from(&mut self.physics), held)
+        let staged = self.cache.stage(Sets::from(&mut self.physics), held)?;
+        self.takes += 1;
+        Ok(staged)
     }
 
     fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
@@ -349,8 +358,11 @@ impl Row for World {
 
 impl From<PhysicsWorld> for World {
     fn from(physics: PhysicsWorld) -> Self {
-        let cache = Cache::default();
-        let mut world = Self { physics, cache };
+        let mut world = Self {
+            physics,
+            cache: Cache::default(),
+            takes: 0,
+        };
         let sets = &mut Sets::from(&mut world.physics);
         world.cache.adopt(sets, Cause::Settled);
         world

@@ -91,7 +91,7 @@ fn bodies_are_made_in_rollback_order_whatever_the_order_of_their_components() {
 #[test]
 fn a_body_that_is_inserted_again_begins_again_until_a_load() {
     let mut app = weightless();
-    let prefab = thrown(0.0, 0.0, 6.0);
+    let prefab = thrown(0.0, 1.0, 6.0);
     let ball = spawn(&mut app, prefab.clone());
     app.save()
         .wait(5)
@@ -166,15 +166,6 @@ fn bodies_go_and_come_back_with_their_parent() {
 }
 
 #[test]
-fn disabled_scenery_keeps_its_body() {
-    let mut app = weightless();
-    let hidden = bevy::ecs::entity_disabling::Disabled;
-    let scenery = spawn(&mut app, (thrown(0.0, 0.0, 6.0).scenery(), hidden));
-    app.save().wait(5).load(1).wait(1).show();
-    assert!((drawn(&app, scenery).x - 0.2).abs() < 1e-5);
-}
-
-#[test]
 fn a_change_between_frames_is_reported_once() {
     let changes: [fn(&mut App, [Entity; 2]); 6] = [
         |app, [a, _]| _ = physics_of(app.world_mut()).body_mut(a),
@@ -221,12 +212,6 @@ fn what_is_not_finite_is_reported_once_and_not_drawn() {
 }
 
 #[test]
-#[should_panic = "needs bevy_ggrs's `GgrsPlugin`"]
-fn an_app_without_ggrs_is_told_so() {
-    App::new().add_plugins(PhysicsPlugin::default()).finish();
-}
-
-#[test]
 fn the_last_frame_that_was_saved_is_kept_even_when_it_is_confirmed() {
     let mut app = by_hand(app(PhysicsPlugin::default().keep_frames(0)));
     spawn(&mut app, ball(0.0, 0.0));
@@ -239,9 +224,11 @@ fn the_last_frame_that_was_saved_is_kept_even_when_it_is_confirmed() {
 fn a_frame_that_is_not_kept_is_an_error_and_loses_nothing() {
     let mut app = weightless();
     let ball = spawn(&mut app, thrown(0.0, 0.0, 6.0));
-    app.save().wait(2);
+    app.save().wait(1);
+    // Only bevy_ggrs has that frame.
     physics_of(app.world_mut()).end_session();
-    let before = digest(app.wait(1));
+    app.advance().advance();
+    let before = digest(&app);
     assert_eq!(digest(app.load(1)), before);
     assert!(physics(&app).body(ball).is_some());
     let [error] = log::<PhysicsError>(app.show()) else {

@@ -35,7 +35,8 @@ fn a_second_session_begins_alike_however_the_first_ended() {
         }
         // The scenery and the walkers stay.
         let world = app.world_mut();
-        let mut tagged = world.query_filtered::<Entity, (With<Tag>, Allow<RollbackDespawned>)>();
+        let mut tagged = world
+            .query_filtered::<Entity, (With<Tag>, Allow<RollbackDespawned>, Allow<Disabled>)>();
         Vec::from_iter(tagged.iter(world))
             .into_iter()
             .for_each(|entity| _ = world.despawn(entity));
@@ -79,8 +80,8 @@ fn end_match(mut commands: Commands, mut physics: ResMut<Physics>, all: Query<En
     commands.insert_resource(ConfirmedFrameCount(-1));
 }
 
-#[test]
-fn a_peer_in_its_second_match_agrees_with_one_in_its_first() {
+/// Plays a match, lets `between` end it, and has that peer play one that is in its first.
+fn second_match(between: impl FnOnce(&mut App)) {
     let mut apps = [(); 2].map(|()| game(4, default()));
     apps.iter_mut().for_each(spawn_level);
     let mut peers = Peers::new(apps, [3, 6], false);
@@ -88,7 +89,7 @@ fn a_peer_in_its_second_match_agrees_with_one_in_its_first() {
         peers.round();
     }
     let [mut veteran, _] = peers.apps;
-    veteran.world_mut().run_system_cached(end_match).unwrap();
+    between(&mut veteran);
     veteran.insert_resource(State::default());
 
     let mut apps = [veteran, game(4, default())];
@@ -102,7 +103,82 @@ fn a_peer_in_its_second_match_agrees_with_one_in_its_first() {
         .each_ref()
         .map(|app| physics(app).held(75).unwrap().digest());
     assert_eq!(digests[0], digests[1]);
-    assert_shown(&mut peers.apps[0]);
+}
+
+fn despawn_all(app: &mut App) {
+    let world = app.world_mut();
+    let mut all = world.query_filtered::<Entity, (OfTheMatch, Allow<Disabled>)>();
+    (Vec::from_iter(all.iter(world)).into_iter()).for_each(|entity| _ = world.despawn(entity));
+}
+
+#[test]
+fn a_peer_in_its_second_match_agrees_with_one_in_its_first() {
+    second_match(|app| {
+        app.world_mut().run_system_cached(end_match).unwrap();
+        despawn_all(app);
+    });
+}
+
+#[test]
+fn it_need_only_remove_the_session_and_despawn_its_level() {
+    second_match(|app| {
+        app.world_mut().remove_resource::<Session<Config>>();
+        app.update();
+        despawn_all(app);
+    });
+}
+
+#[test]
+fn its_next_session_may_take_the_place_of_the_last() {
+    second_match(despawn_all);
+}
+
+/// A level that stays, and a match in which all of it changes. It stops early in the last.
+fn in_one_level(matches: usize, is_destructive: bool) -> (App, Entity) {
+    let mut app = app(default());
+    spawn(&mut app, ground());
+    let place = |x| Transform::from_xyz(x, 3.0, 0.0);
+    let things = [0.0, 2.0, 4.0, 6.0].map(|x| spawn(&mut app, (loose(block(0.5, 0.5)), place(x))));
+    let prop = spawn(&mut app, (Rollback, place(8.0)));
+    at_frame(&mut app, 10, move |world| {
+        world.spawn(ball(-5.0, 1.0));
+        transform_of(world, things[0]).scale *= 2.0;
+        world.entity_mut(things[1]).insert(ball(-9.0, 9.0));
+        world.entity_mut(things[2]).insert(Disabled);
+        world.entity_mut(prop).insert(loose(block(0.5, 0.5)));
+        match is_destructive {
+            true => despawn_rollback(world, things[3]),
+            false => _ = world.entity_mut(things[3]).remove::<Body>(),
+        }
+    });
+    for _ in 1..matches {
+        sync_test(&mut app, 3);
+        run_to(&mut app, 30);
+        app.world_mut().remove_resource::<Session<Config>>();
+        app.update();
+    }
+    sync_test(&mut app, 3);
+    (0..6).for_each(|_| app.update());
+    (app, things[3])
+}
+
+#[test]
+fn a_level_that_stays_begins_each_match_as_it_began_the_first() {
+    let [(mut first, _), (mut third, _)] = [1, 3].map(|count| in_one_level(count, false));
+    for app in [&mut first, &mut third] {
+        run_to(app, 20);
+    }
+    assert_eq!(digest(&third), digest(&first));
+    assert_eq!(
+        third.world().resource::<Checksum>().0,
+        first.world().resource::<Checksum>().0
+    );
+}
+
+#[test]
+fn a_level_that_has_lost_an_entity_says_which() {
+    let (app, lost) = in_one_level(2, true);
+    assert!(matches!(log(&app), [PhysicsError::UsedLevel { entity, .. }] if *entity == lost));
 }
 
 #[test]
@@ -133,15 +209,17 @@ fn a_session_that_never_ran_leaves_nothing_behind() {
 }
 
 #[test]
-fn an_entity_that_is_older_than_the_rollback_order_is_reported() {
-    let mut app = weightless();
-    let old = spawn(&mut app, ball(0.0, 0.0));
-    app.insert_resource(RollbackOrdered::default());
-    let new = spawn(&mut app, ball(3.0, 0.0));
-    app.save().wait(1).show();
-    assert!(matches!(log(&app), [PhysicsError::Unordered { entity, .. }] if *entity == old));
-    assert_eq!(
-        [old, new].map(|entity| physics(&app).body(entity).is_some()),
-        [false, true]
-    );
+fn an_entity_that_is_older_than_the_rollback_order_gets_a_place_in_it() {
+    let first_frames = |replaces| {
+        let mut app = weightless();
+        spawn(&mut app, ball(0.0, 0.0));
+        if replaces {
+            app.insert_resource(RollbackOrdered::default());
+        }
+        spawn(&mut app, ball(3.0, 0.0));
+        assert_shown(app.save().wait(2).load(1).show());
+        assert_untroubled(&app);
+        (digest(&app), app.world().resource::<Checksum>().0)
+    };
+    assert_eq!(first_frames(true), first_frames(false));
 }

@@ -1,19 +1,31 @@
 mod game;
 
 mod access;
+mod cores;
 mod desyncs;
+mod drawing;
 mod events;
+#[cfg(all(feature = "gizmos", feature = "mesh"))]
+mod gizmos;
+#[cfg(feature = "mesh")]
+mod levels;
 mod lives;
 mod matches;
 mod output;
+mod replays;
+mod scales;
 mod timelines;
+mod transforms;
 
+use bevy::ecs::entity_disabling::Disabled;
 pub use bevy::prelude::*;
 pub use bevy_ggrs::prelude::*;
+use memory_bevy::{Smoother, SmootherSettings};
 
 use super::adapter::{self, Memory};
 use super::dim::*;
 use super::{at, block, hinge};
+use crate::links::*;
 use crate::sessions::*;
 
 pub fn app(plugin: PhysicsPlugin) -> App {
@@ -25,7 +37,58 @@ pub fn app(plugin: PhysicsPlugin) -> App {
 
 /// An app that is driven by [`Requests`], with nothing to pull its bodies.
 fn weightless() -> App {
-    by_hand(app(PhysicsPlugin::default().gravity(Vector::ZERO)))
+    by_hand(app(unsmoothed().gravity(Vector::ZERO)))
+}
+
+/// It shows each correction at once.
+fn unsmoothed() -> PhysicsPlugin {
+    let settings = SmootherSettings::default().epsilon(f32::MAX);
+    PhysicsPlugin::default().smoothing(Smoother::new(settings).unwrap())
+}
+
+/// An app with nothing but the physics, whose updates each run one frame.
+fn alone(plugin: PhysicsPlugin) -> App {
+    let mut app = app_without_ggrs();
+    app.add_plugins(plugin);
+    app
+}
+
+/// A body with no pose of its own.
+fn loose(collider: ColliderBuilder) -> Body {
+    Body::new(RigidBodyBuilder::dynamic()).collider(collider)
+}
+
+fn fixed(collider: ColliderBuilder) -> Body {
+    Body::new(RigidBodyBuilder::fixed()).collider(collider)
+}
+
+/// Has each run of `frame` do `act` before its step.
+fn at_frame(app: &mut App, frame: i32, act: impl Fn(&mut World) + Send + Sync + 'static) {
+    let system = move |world: &mut World| {
+        if world.resource::<bevy_ggrs::RollbackFrameCount>().0 == frame {
+            act(world);
+        }
+    };
+    app.add_systems(
+        GgrsSchedule,
+        system
+            .in_set(PhysicsSystems::BeforeStep)
+            .ambiguous_with_all(),
+    );
+}
+
+fn transform_of(world: &mut World, entity: Entity) -> Mut<'_, Transform> {
+    world.get_mut(entity).unwrap()
+}
+
+/// Where the entity's body is.
+fn simulated(app: &App, entity: Entity) -> Vec3 {
+    physics(app)
+        .body(entity)
+        .unwrap()
+        .position()
+        .to_bevy()
+        .translation
 }
 
 pub fn ball(x: f32, y: f32) -> Body {
@@ -76,7 +139,8 @@ fn despawn_rollback(world: &mut World, entity: Entity) {
 fn assert_shown(app: &mut App) {
     let mut all = app
         .world_mut()
-        .query_filtered::<(Entity, &Transform), Or<(With<Body>, With<Scenery>)>>();
+        .query_filtered::<(Entity, &Transform), (Or<(With<Body>, With<Scenery>)>, Allow<Disabled>)>(
+        );
     let (physics, frame) = (physics(app), frame(app));
     assert_eq!(
         all.iter(app.world()).count(),
@@ -85,7 +149,11 @@ fn assert_shown(app: &mut App) {
     );
     for (entity, transform) in all.iter(app.world()) {
         let pose = physics.body(entity).unwrap().position().to_bevy();
-        assert_eq!(*transform, pose, "of {entity} at frame {frame}");
+        assert_eq!(
+            transform.with_scale(Vec3::ONE),
+            pose,
+            "of {entity} at frame {frame}"
+        );
         assert_eq!(
             physics.entity(physics.handle(entity).unwrap()),
             Some(entity)

@@ -1,14 +1,13 @@
 //! Which `Transform`s are written, and with what.
 
 use bevy_ggrs::ConfirmedFrameCount;
-use memory_bevy::{Smoother, SmootherSettings};
 
 use super::*;
 
-/// Returns the entities whose `Transform` the next output changes.
-fn written(app: &mut App) -> Vec<Entity> {
+/// Returns the entities whose `Transform` is changed by `work`, or by the output after it.
+fn written(app: &mut App, work: impl FnOnce(&mut App) -> &mut App) -> Vec<Entity> {
     let before = app.world_mut().increment_change_tick();
-    let world = app.show().world_mut();
+    let world = work(app).show().world_mut();
     let now = world.change_tick();
     let mut all = world.query::<(Entity, Ref<Transform>)>();
     let changed = all
@@ -61,11 +60,19 @@ fn only_what_moved_or_was_corrected_is_written() {
     spawn(&mut app, sleeper(-9.0));
     let [moving, kicked] = [thrown(9.0, 0.0, 1.0), sleeper(0.0)].map(|body| spawn(&mut app, body));
     confirm(app.save().wait(2)).show();
-    assert_eq!(written(app.wait(1)), [moving]);
-    assert_eq!(written(app.load(2).wait(1)), []);
-    assert_eq!(written(app.play(kick(kicked))), [moving, kicked]);
+    assert_eq!(written(&mut app, |app| app), []);
+    assert_eq!(written(&mut app, |app| app.wait(1)), [moving]);
+    assert_eq!(written(&mut app, |app| app.load(2).wait(1)), [moving]);
+    assert_eq!(
+        written(&mut app, |app| app.play(kick(kicked))),
+        [moving, kicked]
+    );
     // It sleeps through the replay, and must still be put back.
-    assert_eq!(written(app.load(3).wait(1)), [kicked]);
+    assert_eq!(
+        written(&mut app, |app| app.load(3).wait(1)),
+        [moving, kicked]
+    );
+    assert_eq!(written(&mut app, |app| app.wait(1)), [moving]);
     assert_shown(&mut app);
 }
 
@@ -135,21 +142,9 @@ fn a_body_is_drawn_from_the_step_that_wakes_it() {
     assert!(drawn(&app, hit).x > 0.1);
 }
 
-#[test]
-fn a_transform_that_another_system_moves_is_put_back() {
-    let mut app = weightless();
-    let ball = spawn(&mut app, sleeper(2.0));
-    confirm(app.save().wait(2)).show();
-    app.world_mut()
-        .get_mut::<Transform>(ball)
-        .unwrap()
-        .translation
-        .x = 50.0;
-    assert_eq!(drawn(app.show(), ball).x, 2.0);
-}
-
+/// Each update halves what is left of a jump.
 fn smoothed() -> App {
-    let smoother = Smoother::new(SmootherSettings::default().halflife(1000.0 / 60.0)).unwrap();
+    let smoother = Smoother::new(SmootherSettings::default().halflife(100.0)).unwrap();
     by_hand(app(PhysicsPlugin::default()
         .gravity(Vector::ZERO)
         .smoothing(smoother)))
@@ -159,21 +154,17 @@ fn smoothed() -> App {
 fn smoothing_fades_the_jump_of_a_replay_and_not_the_motion_after_it() {
     let mut app = smoothed();
     let [steady, kicked] = [thrown(9.0, 0.0, 6.0), sleeper(0.0)].map(|body| spawn(&mut app, body));
-    confirm(app.save().wait(2)).show();
-    // The frames before the load are not shown, and one more follows the replay.
-    app.wait(4).load(2).play(kick(kicked)).wait(4).show();
+    confirm(app.save().wait(2)).wait(4).show();
+    // One more frame follows the replay.
+    app.load(2).play(kick(kicked)).wait(4).show();
     assert!((drawn(&app, steady).x - 9.7).abs() < 1e-4);
-    assert!(
-        (drawn(&app, kicked).x - (0.5 - 0.4 / 2.0)).abs() < 1e-4,
-        "{}",
-        drawn(&app, kicked)
-    );
+    assert!((drawn(&app, kicked).x - 0.1).abs() < 1e-4);
 
     // It goes on fading when nothing runs, and ends at the body.
-    assert!((drawn(confirm(&mut app).show(), kicked).x - (0.5 - 0.4 / 4.0)).abs() < 1e-4);
+    assert!((drawn(confirm(&mut app).show(), kicked).x - (0.5 - 0.4 / 2.0)).abs() < 1e-4);
     (0..10).for_each(|_| app.update());
     assert_shown(&mut app);
-    assert_eq!(written(&mut app), []);
+    assert_eq!(written(&mut app, |app| app), []);
 }
 
 #[test]
@@ -188,6 +179,7 @@ fn smoothing_turns_too() {
             .unwrap()
             .set_position(turn, true)
     })
+    .show()
     .show();
     let drawn = app.world().get::<Transform>(rod).unwrap().rotation;
     assert!(

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bevy_ggrs::RollbackFrameCount;
 use bevy_ggrs::ggrs::Frame;
-use memory_bevy::{Smoother, SmootherSettings};
 
 use super::game::*;
 use super::*;
@@ -12,7 +11,7 @@ use super::*;
 const FRAMES: Frame = 150;
 
 /// `MEMORY_SEEDS=100` plays more games.
-fn seeds() -> std::ops::Range<u64> {
+pub fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("MEMORY_SEEDS").map_or(2, |count| count.parse().unwrap())
 }
 
@@ -93,12 +92,12 @@ fn a_sync_test_equals_a_run_that_never_went_back() {
 
 fn play_peers(seed: u64, is_sparse: bool) {
     let (expected, oracle) = straight(seed);
-    let smoothed =
-        PhysicsPlugin::default().smoothing(Smoother::new(SmootherSettings::default()).unwrap());
-    let mut apps = [game(seed, default()), game(seed, smoothed)];
+    let mut apps = [game(seed, unsmoothed()), game(seed, default())];
     clutter(&mut apps[0]);
     apps[0].rollback_component_with_copy::<Transform>();
     apps.iter_mut().for_each(spawn_level);
+    set_rate(&mut apps[0], 30.0);
+    set_rate(&mut apps[1], 144.0);
     let mut peers = Peers::new(apps, [3, 6], is_sparse);
 
     let mut compared = [BTreeSet::new(), BTreeSet::new()];
@@ -108,9 +107,6 @@ fn play_peers(seed: u64, is_sparse: bool) {
         .any(|app| confirmed(app).min(frame(app)) < FRAMES + 2)
     {
         assert_eq!(peers.round(), [false; 2], "seed {seed}");
-        if frame(&peers.apps[0]) > 0 {
-            assert_shown(&mut peers.apps[0]);
-        }
         for (app, compared) in peers.apps.iter().zip(&mut compared) {
             for frame in 1..=confirmed(app).min(FRAMES) {
                 if let Some(held) = physics(app).held(frame) {

@@ -1,7 +1,9 @@
-//! Bevy's glam and Rapier's are different versions, so their types are too.
+//! What is particular to 2D. Bevy's glam and Rapier's are different versions, so their types are too.
 
 use bevy::prelude::{Quat, Rot2, Transform, Vec2};
 use memory_rapier2d::rapier::math::{Pose, Rotation, Vector};
+use memory_rapier2d::rapier::parry::transformation;
+use memory_rapier2d::rapier::prelude::{Shape, ShapeType, SharedShape};
 
 /// Turns a `Vector`, `Rotation` or `Pose` into a `Vec2`, `Rot2` or `Transform`.
 pub trait ToBevy {
@@ -43,8 +45,16 @@ impl ToBevy for Pose {
     type Bevy = Transform;
 
     fn to_bevy(self) -> Transform {
+        // Game logic reads it, so it has no trigonometry, whose last bits differ between platforms.
+        let (cos, sin) = (self.rotation.cos(), self.rotation.sin());
+        let large = (0.5 + 0.5 * cos.abs()).sqrt();
+        let small = 0.5 * sin / large;
+        let (z, w) = match cos >= 0.0 {
+            true => (small, large),
+            false => (large.copysign(sin), small.abs()),
+        };
         Transform::from_translation(self.translation.to_bevy().extend(0.0))
-            .with_rotation(Quat::from_rotation_z(self.rotation.angle()))
+            .with_rotation(Quat::from_xyzw(0.0, 0.0, z, w))
     }
 }
 
@@ -73,4 +83,16 @@ impl ToRapier for Transform {
         let rotation = Rotation::from_cos_sin_unchecked(w * w - z * z, 2.0 * z * w);
         Pose::from_parts(self.translation.truncate().to_rapier(), rotation)
     }
+}
+
+/// The shapes that Parry scales rightly, by any factors above 0.
+pub const SCALED_BY_PARRY: &[ShapeType] = &[ShapeType::HeightField, ShapeType::Voxels];
+
+pub fn corners(shape: &dyn Shape) -> Option<&[Vector]> {
+    Some(shape.as_convex_polygon()?.points())
+}
+
+/// Parry's own drops each corner that is nearly straight, and with them all of a gentle curve.
+pub fn convex_hull(points: &[Vector]) -> Option<SharedShape> {
+    SharedShape::convex_polyline_unmodified(transformation::convex_hull(points))
 }

@@ -1,7 +1,8 @@
-//! Bevy's glam and Rapier's are different versions, so their types are too.
+//! What is particular to 3D. Bevy's glam and Rapier's are different versions, so their types are too.
 
 use bevy::prelude::{Quat, Transform, Vec3};
 use memory_rapier3d::rapier::math::{Pose, Rotation, Vector};
+use memory_rapier3d::rapier::prelude::{Shape, ShapeType, SharedShape};
 
 /// Turns a `Vector`, `Rotation` or `Pose` into a `Vec3`, `Quat` or `Transform`.
 pub trait ToBevy {
@@ -68,4 +69,20 @@ impl ToRapier for Transform {
     fn to_rapier(self) -> Pose {
         Pose::from_parts(self.translation.to_rapier(), self.rotation.to_rapier())
     }
+}
+
+/// The shapes that Parry scales rightly, by any factors above 0.
+pub const SCALED_BY_PARRY: &[ShapeType] = &[
+    ShapeType::Cone,
+    ShapeType::Cylinder,
+    ShapeType::HeightField,
+    ShapeType::Voxels,
+];
+
+pub fn corners(shape: &dyn Shape) -> Option<&[Vector]> {
+    Some(shape.as_convex_polyhedron()?.points())
+}
+
+pub fn convex_hull(points: &[Vector]) -> Option<SharedShape> {
+    SharedShape::convex_hull(points)
 }

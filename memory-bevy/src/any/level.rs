@@ -1,0 +1,97 @@
+//! The physics at the two ends of a match.
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::system::SystemChangeTick;
+use bevy::prelude::*;
+use bevy_ggrs::RollbackFrameRate;
+
+use super::body::{Body, Description, Scenery, described};
+use super::making::Maker;
+use super::pending::Pending;
+use super::physics::{Physics, Session};
+use super::tree::solid;
+use crate::PhysicsError;
+use crate::geometry::merge;
+use crate::ledger::Ledger;
+use crate::stages::Now;
+
+pub fn check(
+    mut now: ResMut<Now>,
+    physics: Res<Physics>,
+    pending: Res<Pending>,
+    maker: Maker,
+    descriptions: Query<Description, Allow<Disabled>>,
+) {
+    now.is_over |= physics.is_over;
+    now.is_loading |= pending.bodies.iter().any(|entity| {
+        let description = descriptions.get(*entity).map(described);
+        description.is_ok_and(|(body, _)| maker.is_loading(*entity, body))
+    });
+}
+
+pub fn end(mut physics: ResMut<Physics>) {
+    physics.is_over = false;
+    if physics.session.is_some() {
+        physics.empty();
+    }
+}
+
+/// What the game has itself done to an entity since the last match stands.
+pub fn reset(
+    mut commands: Commands,
+    mut physics: ResMut<Physics>,
+    pending: Res<Pending>,
+    ledger: Res<Ledger>,
+    transforms: Query<&Transform, Allow<Disabled>>,
+) {
+    let (starts, ends) = (
+        std::mem::take(&mut physics.starts),
+        std::mem::take(&mut physics.ends),
+    );
+    let untouched = |rank| (ledger.entity(rank)).filter(|it| !pending.bodies.contains(it));
+    for (rank, start) in starts {
+        let Some(entity) = untouched(rank) else {
+            continue;
+        };
+        let transform = match transforms.get(entity).ok().zip(ends.get(&rank)) {
+            Some((present, end)) => merge(present, &solid(*end), &start.transform),
+            None => start.transform,
+        };
+        let is_switched = pending.switched.contains(&entity);
+        let entity = &mut commands.entity(entity);
+        match &start.body {
+            Some(body) => body.insert_on(entity, start.is_scenery),
+            None => _ = entity.try_remove::<(Body, Scenery)>(),
+        }
+        entity.try_insert(transform);
+        match start.is_disabled {
+            _ if is_switched => entity,
+            true => entity.try_insert(Disabled),
+            false => entity.try_remove::<Disabled>(),
+        };
+    }
+}
+
+pub fn begin(
+    mut physics: ResMut<Physics>,
+    now: Res<Now>,
+    rate: Res<RollbackFrameRate>,
+    ticks: SystemChangeTick,
+) {
+    if physics.world.takes() > 0 {
+        physics.report(PhysicsError::Taken {});
+        physics.empty();
+    }
+    physics.world.integration_parameters_mut().dt = 1.0 / rate.0 as f32;
+    physics.session = Some(Session {
+        last_final: 0,
+        began: ticks.this_run(),
+        has_stepped: false,
+        has_level: false,
+        settings: (physics.world.gravity, physics.world.integration_parameters),
+        jumps: now.jumps,
+        evidence: None,
+        has_mismatched: false,
+        told: default(),
+    });
+}

@@ -1,0 +1,79 @@
+//! What the physics does before, in and after a frame.
+
+use bevy::ecs::system::NonSendMarker;
+use bevy::prelude::*;
+
+use super::motion::Move;
+use super::physics::Physics;
+use super::settle::Entities;
+use crate::PhysicsError;
+use crate::stages::Now;
+
+/// Takes in all that was done between frames.
+pub fn enter(mut physics: ResMut<Physics>, mut entities: Entities) {
+    let (physics, now) = (&mut *physics, *entities.now);
+    let is_changed = physics.settle(&mut entities) | std::mem::take(&mut physics.is_edited);
+    if now.was_outside {
+        physics.undraw(&mut entities.maker.tree);
+    }
+    let Some(session) = &mut physics.session else {
+        return;
+    };
+    session.began = entities.maker.tree.ticks.this_run();
+    let is_first = !std::mem::replace(&mut session.has_level, true);
+    let (entity, frame) = (Entity::PLACEHOLDER, now.frame);
+    // After a load, late scenery is made or removed here, wherever it came from.
+    let late = std::mem::discriminant(&PhysicsError::LateScenery { entity, frame });
+    if is_changed && !is_first && !now.is_alone() && !session.told.contains(&(late, None)) {
+        physics.report_once(None, PhysicsError::OutsideSchedule { frame });
+    }
+}
+
+/// It stays on the main thread, since an update is slower in the benchmark on Bevy's workers.
+pub fn step(mut physics: ResMut<Physics>, mut entities: Entities, _main_thread: NonSendMarker) {
+    let (physics, now) = (&mut *physics, *entities.now);
+    physics.settle(&mut entities);
+    let Physics { world, .. } = physics;
+    let mut moved = Vec::new();
+    // A body can move in one substep and fall asleep in the next.
+    if world.integration_parameters.max_ccd_substeps > 1 {
+        moved.extend(world.islands.active_bodies());
+    }
+    physics.events.step(world, &*physics.hooks, &physics.roster);
+    moved.extend(world.islands.active_bodies());
+    physics.show(&mut entities.maker.tree, &now, moved, Move::Step);
+    physics.check_finite(&now);
+    if let Some(session) = &mut physics.session {
+        session.has_stepped = true;
+    }
+}
+
+pub fn end_frame(mut physics: ResMut<Physics>, mut entities: Entities) {
+    let (physics, now) = (&mut *physics, *entities.now);
+    physics.settle(&mut entities);
+    physics.is_edited = false;
+    let Some(session) = &mut physics.session else {
+        return;
+    };
+    session.began = entities.maker.tree.ticks.this_run();
+    // A run condition has paused the step, which may have run in another timeline.
+    if !std::mem::take(&mut session.has_stepped) {
+        physics.events.clear();
+    }
+    if !now.is_seeking {
+        (physics.once).record(now.frame, &physics.events.touches, !now.is_narrow);
+    }
+}
+
+impl Physics {
+    /// Rapier switches off what is no longer finite, and tells only those who ask.
+    fn check_finite(&mut self, now: &Now) {
+        let quarantine = self.world.quarantine();
+        let bodies = quarantine.bodies().iter().map(|body| self.entity(*body));
+        let colliders = quarantine.colliders().iter().map(|it| self.owner(*it));
+        if let Some(entity) = { bodies.chain(colliders).next() } {
+            let (entity, frame) = (entity.unwrap_or(Entity::PLACEHOLDER), now.frame);
+            self.report_once(None, PhysicsError::NotFinite { entity, frame });
+        }
+    }
+}

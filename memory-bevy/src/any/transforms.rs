@@ -1,0 +1,145 @@
+//! Keeps each `Transform` and its body the same, whichever of them has changed.
+
+use bevy::prelude::*;
+
+use super::ToBevy;
+use super::making::{moved, weigh};
+use super::motion::Move;
+use super::physics::Physics;
+use super::rapier::{RigidBodyHandle, RigidBodyType};
+use super::roster::Member;
+use super::stretch::scale_colliders;
+use super::tree::{Depth, Tree, checked, depth, expect_no_skew, solid};
+use crate::PhysicsError;
+use crate::geometry::merge;
+use crate::stages::{Now, Phase};
+
+/// Writes the body's pose, as that was last read.
+pub fn write(tree: &mut Tree, member: &mut Member) {
+    let local = member.fit.local(&member.shown.pose);
+    member.shown.written = solid(local);
+    tree.set(member.entity, member.fit.parent.is_some(), |_| local);
+}
+
+impl Physics {
+    /// Shows bodies that may have moved.
+    pub(super) fn show(
+        &mut self,
+        tree: &mut Tree,
+        now: &Now,
+        bodies: impl IntoIterator<Item = RigidBodyHandle>,
+        how: Move,
+    ) {
+        for handle in bodies {
+            if let Some(member) = self.roster.get_mut(handle)
+                && let Some(body) = self.world.bodies.get(handle)
+            {
+                let pose = body.position().to_bevy();
+                if pose.is_finite() {
+                    self.motion.note(member, now.frame, pose, how);
+                    write(tree, member);
+                }
+            }
+        }
+    }
+
+    /// Puts the bodies' own poses in place of those that were drawn.
+    pub(super) fn undraw(&mut self, tree: &mut Tree) {
+        for handle in &self.motion.restless {
+            if let Some(member) = self.roster.get_mut(*handle) {
+                write(tree, member);
+            }
+        }
+    }
+
+    /// Moves and scales the bodies whose `Transform`s the game has written, and returns them. It
+    /// passes over those that `is_leaving`.
+    pub(super) fn follow_transforms(
+        &mut self,
+        tree: &Tree,
+        now: &Now,
+        is_leaving: impl Fn(Entity) -> bool,
+    ) -> Vec<RigidBodyHandle> {
+        let since = std::mem::replace(&mut self.scanned, tree.ticks.this_run());
+        let mut handles = Vec::new();
+        for entity in tree.written_since(since) {
+            let (Some(member), Some(present)) = (self.roster.of(entity), tree.get(entity)) else {
+                continue;
+            };
+            if is_leaving(entity) {
+                continue;
+            }
+            if member.shown.depth != Some(depth(&present)) {
+                self.follow_depth(member.handle, now, depth(&present));
+            }
+            let (member, present) = (
+                self.roster.of(entity).expect("it was found"),
+                solid(present),
+            );
+            if present == member.shown.written {
+                continue;
+            }
+            let (handle, rank) = (member.handle, Some(member.rank));
+            // Between frames, what the game has left alone is what was drawn.
+            let before = solid(member.fit.local(&member.shown.pose));
+            let after = merge(&present, &member.shown.written, &before);
+            handles.push(handle);
+            if now.phase == Phase::Outside && !now.is_alone() {
+                self.report_once(rank, PhysicsError::MovedOutside { entity });
+            } else if let Err(cause) = self.follow(handle, now, &before, after) {
+                self.report_once(rank, PhysicsError::UnfitTransform { entity, cause });
+            }
+        }
+        handles
+    }
+
+    fn follow_depth(&mut self, handle: RigidBodyHandle, now: &Now, depth: Depth) {
+        if now.phase == Phase::Frame {
+            self.roster
+                .refit(now.frame, handle, |fit| fit.depth = depth);
+        }
+        self.roster
+            .get_mut(handle)
+            .expect("it was found")
+            .shown
+            .depth = Some(depth);
+    }
+
+    fn follow(
+        &mut self,
+        handle: RigidBodyHandle,
+        now: &Now,
+        before: &Transform,
+        after: Transform,
+    ) -> Result<(), &'static str> {
+        let after = checked(after)?;
+        let mut member = self.roster.get(handle).expect("it was found");
+        if let Some(parent) = &member.fit.parent {
+            expect_no_skew(parent, after.rotation != before.rotation)?;
+        }
+        if after.scale != before.scale {
+            scale_colliders(&mut self.world, handle, after.scale / before.scale)?;
+            weigh(&mut self.world, [handle]);
+            (self.roster).refit(now.frame, handle, |fit| fit.scale = after.scale);
+            member = self.roster.get(handle).expect("it is still there");
+        }
+        let Some(body) = self.world.body_mut(handle) else {
+            return Ok(());
+        };
+        let pose = moved(
+            *body.position(),
+            before,
+            &after,
+            member.fit.parent.as_deref(),
+        );
+        if body.body_type() != RigidBodyType::KinematicPositionBased {
+            body.set_position(pose, true);
+        } else if pose != *body.position() {
+            // So it gets there with a velocity, and carries or pushes what it touches.
+            body.set_next_kinematic_position(pose);
+            let member = self.roster.get_mut(handle).expect("it was found");
+            member.shown.is_led = now.phase == Phase::Outside;
+        }
+        Ok(())
+    }
+}

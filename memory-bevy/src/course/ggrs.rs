@@ -1,0 +1,190 @@
+//! The systems that answer bevy_ggrs's three requests: save, load and advance.
+
+use std::collections::BTreeMap;
+
+use bevy::ecs::entity_disabling::{DefaultQueryFilters, Disabled};
+use bevy::ecs::schedule::ScheduleLabel;
+use bevy::prelude::*;
+use bevy_ggrs::ggrs::Frame;
+use bevy_ggrs::{
+    AdvanceWorld, AdvanceWorldSystems, ChecksumFlag, ChecksumPart, ConfirmedFrameCount,
+    GgrsComponentSnapshots, LoadWorld, LoadWorldSystems, LocalPlayers, ReadInputs,
+    RollbackFrameCount, RollbackOrdered, RunGgrsSystems, SaveWorld, SaveWorldSystems,
+};
+use memory_rewind::{Held, Memory, MemoryError};
+
+use super::frames::{self, end, is_loading};
+use crate::PhysicsError;
+use crate::ledger::{Kind, Ledger};
+use crate::stages::{Core, Now, Phase, Stage};
+use crate::state::Tables;
+
+/// What is kept of a session.
+#[derive(Resource, Default)]
+struct Kept {
+    /// The components and resources of each frame that may be loaded.
+    saved: BTreeMap<Frame, Held>,
+    /// The furthest frame, and the highest that was confirmed there.
+    furthest: (Frame, Frame),
+}
+
+/// How many types the game has registered with bevy_ggrs alone.
+#[derive(Resource, Default)]
+struct OwnTypes(usize);
+
+pub fn add(app: &mut App) {
+    // Outside bevy_ggrs's own sets, so that no system of a game's in them is ambiguous with these.
+    let load = (
+        before_load.before(LoadWorldSystems::EntityResurrect),
+        load.after(LoadWorldSystems::Mapping),
+    );
+    let advance = (
+        begin_frame.before(AdvanceWorldSystems::First),
+        frames::end_frame.after(AdvanceWorldSystems::Last),
+    );
+    let note_outside = |mut now: ResMut<Now>| now.was_outside = true;
+    app.init_resource::<Kept>()
+        .init_resource::<OwnTypes>()
+        .add_systems(First, prepare_schedules.ambiguous_with_all())
+        .add_systems(ReadInputs, note_outside.ambiguous_with_all())
+        .add_systems(SaveWorld, save.before(SaveWorldSystems::Checksum))
+        .add_systems(LoadWorld, load)
+        .add_systems(AdvanceWorld, advance);
+}
+
+pub fn wait_for_meshes(app: &mut App, schedule: impl ScheduleLabel) {
+    let check = |world: &mut World| _ = is_loading(world);
+    let is_loaded = |now: Res<Now>| !now.is_loading;
+    let schedule = schedule.intern();
+    app.add_systems(schedule, check.before(RunGgrsSystems).ambiguous_with_all())
+        .configure_sets(schedule, RunGgrsSystems.run_if(is_loaded));
+}
+
+/// Lets bevy_ggrs's snapshots see `Disabled` entities, which they would take for despawned. A query
+/// gets its default filters as its system is initialized.
+fn prepare_schedules(world: &mut World) {
+    let disabled = world.register_component::<Disabled>();
+    let mut filters = DefaultQueryFilters::empty();
+    let usual = world.resource::<DefaultQueryFilters>().disabling_ids();
+    (usual.filter(|id| *id != disabled)).for_each(|id| filters.register_disabling_component(id));
+    std::mem::swap(&mut filters, &mut world.resource_mut());
+    // A schedule that cannot be built says so when it is run.
+    world.schedule_scope(SaveWorld, |world, schedule| _ = schedule.initialize(world));
+    let loaded = world.schedule_scope(LoadWorld, |world, schedule| {
+        _ = schedule.initialize(world);
+        let systems = (schedule.graph()).systems_in_set(LoadWorldSystems::Data.intern());
+        systems.map_or(0, |systems| systems.len())
+    });
+    *world.resource_mut() = filters;
+
+    // bevy_ggrs itself loads the rollback order, the time and `ChildOf`.
+    let known = 3 * usize::from(world.contains_resource::<LocalPlayers>())
+        + usize::from(world.contains_resource::<GgrsComponentSnapshots<Transform>>());
+    world.resource_mut::<OwnTypes>().0 = loaded.saturating_sub(known);
+}
+
+/// Reports the state that only bevy_ggrs can roll back, where something else must.
+pub fn expect_nothing_of_its_own(world: &mut World) {
+    let count = world.resource::<OwnTypes>().0;
+    if count > 0 {
+        PhysicsError::OnlyWithGgrs { count }.report(world);
+    }
+}
+
+/// Every kind of request begins so, and the game is then the same whichever frames a peer saves.
+/// It is to stand at `frame`. Returns the frame at which it does.
+fn enter(world: &mut World, frame: Frame) -> Frame {
+    is_loading(world);
+    let (now, furthest) = (*world.resource::<Now>(), world.resource::<Kept>().furthest);
+    let confirmed = world.resource::<ConfirmedFrameCount>().0;
+    // If a session takes the place of another, bevy_ggrs counts on, and only confirms less.
+    let is_at_front = now.frame >= furthest.0;
+    if now.core == Some(Core::Ggrs) && (frame < now.frame || is_at_front && confirmed < furthest.1)
+    {
+        end(world);
+    }
+    if frames::enter(world, Core::Ggrs) {
+        world.insert_resource(Kept {
+            furthest: (0, -1),
+            ..default()
+        });
+        return 0;
+    }
+    if is_at_front {
+        world.resource_mut::<Kept>().furthest = (now.frame, confirmed);
+    }
+    now.frame
+}
+
+fn save(world: &mut World, part: &mut QueryState<&mut ChecksumPart, With<ChecksumFlag<Kept>>>) {
+    let frame = enter(world, world.resource::<RollbackFrameCount>().0);
+    world.resource_mut::<RollbackFrameCount>().0 = frame;
+    Stage::Save.run(world);
+    let held = match Tables::hold_game(world) {
+        Ok(held) => held,
+        Err(cause) => return PhysicsError::Hold { frame, cause }.report(world),
+    };
+    // bevy_ggrs lets a game draw with the `Transform` of an entity that has no body.
+    let rows = held.rows().filter(|(id, _)| *id != "Transform");
+    let checksum = ChecksumPart(rows.fold(0, |sum, (_, row)| sum.rotate_left(1) ^ row.digest()));
+    match part.single_mut(world) {
+        Ok(mut part) => *part = checksum,
+        Err(_) => _ = world.spawn((checksum, ChecksumFlag::<Kept>::default())),
+    }
+
+    let confirmed = world.resource::<ConfirmedFrameCount>().0;
+    let saved = &mut world.resource_mut::<Kept>().into_inner().saved;
+    saved.split_off(&frame);
+    saved.insert(frame, held);
+    // With sparse saving, the last of the confirmed frames may still be loaded.
+    while saved.keys().nth(1).is_some_and(|next| *next <= confirmed) {
+        saved.pop_first();
+    }
+}
+
+/// Leaves nothing pending but what the load itself does to entities.
+fn before_load(world: &mut World) {
+    let now = *world.resource::<Now>();
+    if now.core == Some(Core::Ggrs) {
+        enter(world, now.frame);
+    }
+    world.resource_mut::<Now>().phase = Phase::Restoring;
+}
+
+/// bevy_ggrs has restored the entities, and what is registered with it.
+fn load(world: &mut World) {
+    let frame = world.resource::<RollbackFrameCount>().0;
+    let next = world.resource::<RollbackOrdered>().len() as u64;
+    world.resource_mut::<Ledger>().next[Kind::Rollback as usize] = next;
+    world.resource_mut::<Now>().frame = frame;
+    let held = world.resource::<Kept>().saved.get(&frame).cloned();
+    let tick = frame.unsigned_abs().into();
+    let held = held.ok_or(MemoryError::TickNotKept { tick });
+    match held.and_then(|held| world.resource_mut::<Tables>().game().take(&held)) {
+        Ok(()) => [Stage::Load, Stage::Scatter]
+            .into_iter()
+            .for_each(|stage| stage.run(world)),
+        Err(cause) => PhysicsError::Take { frame, cause }.report(world),
+    }
+    Stage::Place.run(world);
+    world.resource_mut::<Now>().phase = Phase::Outside;
+}
+
+fn begin_frame(world: &mut World) {
+    let frame = enter(world, world.resource::<RollbackFrameCount>().0 - 1);
+    world.resource_mut::<RollbackFrameCount>().0 = frame + 1;
+    frames::begin_frame(world);
+}
+
+/// Learns what the update's frames have made final, or that the session is over.
+pub fn take_stock(world: &mut World) {
+    let count = world.resource::<RollbackFrameCount>().0;
+    let confirmed = world.resource::<ConfirmedFrameCount>().0;
+    let mut now = world.resource_mut::<Now>();
+    match now.core {
+        Some(Core::Ggrs) if count < now.frame => end(world),
+        // The confirmed frame is that of the inputs, which lead to the state of the next.
+        Some(Core::Ggrs) => now.last_final = confirmed.saturating_add(1).clamp(0, now.frame),
+        _ => {}
+    }
+}

@@ -1,0 +1,20 @@
+//! One game under any core: its inputs, its kinds of match, and its recordings.
+
+mod game;
+mod inputs;
+
+mod playback;
+mod recording;
+mod sides;
+
+mod matches;
+
+mod plugin;
+
+pub use game::Game;
+pub use inputs::{Controls, Inputs, PlayerInput};
+pub use matches::Match;
+pub use playback::Playback;
+pub use plugin::MatchPlugin;
+pub use recording::Recording;
+pub use sides::{Guest, Host, Nearby, Repairs, Rules, Transport};

@@ -1,0 +1,119 @@
+//! Where a match stands, and the private schedules in which each part of the plugin follows it.
+//!
+//! An app can have the physics of both dimensions, which know nothing of each other. So what runs
+//! a match names neither, and only runs these stages.
+
+use bevy::ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
+use bevy::ecs::system::ScheduleSystem;
+use bevy::prelude::*;
+use bevy_ggrs::ggrs::Frame;
+
+#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stage {
+    /// Sets [`Now::is_over`] and [`Now::is_loading`].
+    Check,
+    End,
+    /// Puts what is left of the last match's level back as it began.
+    Reset,
+    Begin,
+    /// Takes in what was done outside the frames.
+    Enter,
+    /// After the first `Enter` of a match.
+    Begun,
+    BeforeFrame,
+    EndFrame,
+    AfterFrame,
+    /// The physics answers a request of bevy_ggrs.
+    Save,
+    Load,
+    /// Copies the game's components and resources into their rows.
+    Gather,
+    Scatter,
+    /// Moves the physics into its rows.
+    Lend,
+    Return,
+    /// Matches the entities with the bodies of a world that has taken a tick.
+    Rejoin,
+    /// Writes the `Transform`s of a world that has gone back.
+    Place,
+    /// Adds the local players' bodies to the focus.
+    Focus,
+    /// Names the entities in a guest's desync reports.
+    Name,
+    Output,
+}
+
+impl Stage {
+    pub fn add<M>(self, app: &mut App, systems: impl IntoScheduleConfigs<ScheduleSystem, M>) {
+        let mut systems = Some(systems.ambiguous_with_all());
+        // The systems are few and short, and Bevy's workers take long to wake.
+        app.edit_schedule(self, move |schedule| {
+            schedule.set_executor(SingleThreadedExecutor::new());
+            schedule.add_systems(systems.take().expect("it is called once"));
+        });
+    }
+
+    pub fn run(self, world: &mut World) {
+        // It fails for a stage without systems.
+        _ = world.try_run_schedule(self);
+    }
+}
+
+/// What runs the frames.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Core {
+    Alone,
+    Ggrs,
+    Host,
+    Guest,
+    Replay,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Phase {
+    #[default]
+    Outside,
+    Frame,
+    /// The entities are being put as an earlier frame had them.
+    Restoring,
+}
+
+#[derive(Resource, Clone, Copy, Default)]
+pub struct Now {
+    /// None between matches.
+    pub core: Option<Core>,
+    /// The frame at which the game stands, or that is being played.
+    pub frame: Frame,
+    /// The last frame that is known never to change.
+    pub last_final: Frame,
+    pub phase: Phase,
+    /// Whether other systems of the app have run since the last frame.
+    pub was_outside: bool,
+    /// Whether the game has called `end_session`.
+    pub is_over: bool,
+    /// Whether a new body waits for its meshes.
+    pub is_loading: bool,
+    /// Whether the frame is a guest's, that will be thrown away.
+    pub is_prediction: bool,
+    /// Whether that prediction leaves out what is far.
+    pub is_narrow: bool,
+    /// Whether the frame only leads to the goal of a seek.
+    pub is_seeking: bool,
+    /// How often the game has been put at a frame that is not of its own past.
+    pub jumps: u64,
+}
+
+impl Now {
+    /// Whether nothing replays the frames, so that the game may change the physics at any time.
+    pub fn is_alone(&self) -> bool {
+        self.core == Some(Core::Alone)
+    }
+}
+
+/// The times to draw in this update, in frames.
+#[derive(Resource, Clone, Copy, Default)]
+pub struct Times {
+    pub present: f64,
+    /// For a body that a prediction leaves out.
+    pub past: f64,
+}

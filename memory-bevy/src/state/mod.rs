@@ -1,0 +1,12 @@
+//! All of a game that rolls back beside its physics, as the rows of one table.
+
+mod listed;
+mod tables;
+
+mod components;
+mod roll;
+
+pub use components::{ControlledBy, RollBackApp, add_own};
+pub use listed::Listed;
+pub use roll::{list, restore};
+pub use tables::Tables;

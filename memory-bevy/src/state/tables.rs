@@ -1,0 +1,49 @@
+use bevy::prelude::*;
+use memory_rewind::{Held, Memory, MemoryError, Row, Rows};
+
+use crate::stages::Stage;
+
+/// The table that a session or a replay holds. Its rows are copies, which are filled before a hold
+/// and read after a take.
+#[derive(Resource, Default)]
+pub struct Tables {
+    pub rows: Rows,
+    /// Why the last `Gather` could not fill a row.
+    pub error: Option<MemoryError>,
+    /// Whether the physics is lent for a take, which needs no list to be up to date.
+    pub is_taking: bool,
+    /// Whether the tick that is being restored is not of this game's own past.
+    pub is_foreign: bool,
+}
+
+impl Tables {
+    /// The row that is a table of the components and resources.
+    pub const GAME: &str = "game";
+
+    /// Makes the row if it is not there.
+    pub fn row<M: Row + Default>(&mut self, id: &str) -> &mut M {
+        if self.rows.get::<M>(id).is_none() {
+            self.rows.insert(id, M::default());
+        }
+        self.rows.get_mut(id).expect("it was just made")
+    }
+
+    pub fn game(&mut self) -> &mut Rows {
+        self.row(Self::GAME)
+    }
+
+    pub fn gather(world: &mut World) -> Result<(), MemoryError> {
+        Stage::Gather.run(world);
+        world
+            .resource_mut::<Self>()
+            .error
+            .take()
+            .map_or(Ok(()), Err)
+    }
+
+    /// Holds the components and resources alone.
+    pub fn hold_game(world: &mut World) -> Result<Held, MemoryError> {
+        Self::gather(world)?;
+        world.resource_mut::<Self>().game().hold()
+    }
+}

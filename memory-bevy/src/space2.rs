@@ -27,6 +27,7 @@ pub trait ToRapier {
 impl ToBevy for Vector {
     type Bevy = Vec2;
 
+    #[inline]
     fn to_bevy(self) -> Vec2 {
         self.to_array().into()
     }
@@ -35,6 +36,7 @@ impl ToBevy for Vector {
 impl ToBevy for Rotation {
     type Bevy = Rot2;
 
+    #[inline]
     fn to_bevy(self) -> Rot2 {
         let (cos, sin) = (self.cos(), self.sin());
         Rot2 { cos, sin }
@@ -44,6 +46,7 @@ impl ToBevy for Rotation {
 impl ToBevy for Pose {
     type Bevy = Transform;
 
+    #[inline]
     fn to_bevy(self) -> Transform {
         // Game logic reads it, so it has no trigonometry, whose last bits differ between platforms.
         let (cos, sin) = (self.rotation.cos(), self.rotation.sin());

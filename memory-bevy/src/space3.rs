@@ -25,6 +25,7 @@ pub trait ToRapier {
 impl ToBevy for Vector {
     type Bevy = Vec3;
 
+    #[inline]
     fn to_bevy(self) -> Vec3 {
         self.to_array().into()
     }
@@ -33,6 +34,7 @@ impl ToBevy for Vector {
 impl ToBevy for Rotation {
     type Bevy = Quat;
 
+    #[inline]
     fn to_bevy(self) -> Quat {
         Quat::from_array(self.to_array())
     }
@@ -41,6 +43,7 @@ impl ToBevy for Rotation {
 impl ToBevy for Pose {
     type Bevy = Transform;
 
+    #[inline]
     fn to_bevy(self) -> Transform {
         Transform::from_translation(self.translation.to_bevy())
             .with_rotation(self.rotation.to_bevy())

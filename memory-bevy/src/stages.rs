@@ -3,6 +3,9 @@
 //! An app can have the physics of both dimensions, which know nothing of each other. So what runs
 //! a match names neither, and only runs these stages.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 use bevy::ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
 use bevy::ecs::system::ScheduleSystem;
 use bevy::prelude::*;
@@ -10,7 +13,7 @@ use bevy_ggrs::ggrs::Frame;
 
 #[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
-    /// Sets [`Now::is_over`] and [`Now::is_loading`].
+    /// Sets [`Now::is_loading`].
     Check,
     End,
     /// Puts what is left of the last match's level back as it began.
@@ -89,8 +92,8 @@ pub struct Now {
     pub phase: Phase,
     /// Whether other systems of the app have run since the last frame.
     pub was_outside: bool,
-    /// Whether the game has called `end_session`.
-    pub is_over: bool,
+    /// Whether a load is about to write the `Transform`s of all that has moved.
+    pub is_going_back: bool,
     /// Whether a new body waits for its meshes.
     pub is_loading: bool,
     /// Whether the frame is a guest's, that will be thrown away.
@@ -109,6 +112,10 @@ impl Now {
         self.core == Some(Core::Alone)
     }
 }
+
+/// Raised by `end_session`, which has only the physics to hand.
+#[derive(Resource, Clone, Default)]
+pub struct Over(pub Arc<AtomicBool>);
 
 /// The times to draw in this update, in frames.
 #[derive(Resource, Clone, Copy, Default)]

@@ -9,7 +9,6 @@ use super::body::{Body, Description, Scenery, described};
 use super::making::Maker;
 use super::pending::Pending;
 use super::physics::{Physics, Session};
-use super::tree::solid;
 use crate::PhysicsError;
 use crate::geometry::merge;
 use crate::ledger::Ledger;
@@ -17,12 +16,10 @@ use crate::stages::Now;
 
 pub fn check(
     mut now: ResMut<Now>,
-    physics: Res<Physics>,
     pending: Res<Pending>,
     maker: Maker,
     descriptions: Query<Description, Allow<Disabled>>,
 ) {
-    now.is_over |= physics.is_over;
     now.is_loading |= pending.bodies.iter().any(|entity| {
         let description = descriptions.get(*entity).map(described);
         description.is_ok_and(|(body, _)| maker.is_loading(*entity, body))
@@ -30,7 +27,6 @@ pub fn check(
 }
 
 pub fn end(mut physics: ResMut<Physics>) {
-    physics.is_over = false;
     if physics.session.is_some() {
         physics.empty();
     }
@@ -54,7 +50,7 @@ pub fn reset(
             continue;
         };
         let transform = match transforms.get(entity).ok().zip(ends.get(&rank)) {
-            Some((present, end)) => merge(present, &solid(*end), &start.transform),
+            Some((present, end)) => merge(present, end, &start.transform),
             None => start.transform,
         };
         let is_switched = pending.switched.contains(&entity);

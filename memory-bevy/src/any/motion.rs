@@ -56,27 +56,54 @@ impl Motion {
                 .for_each(|it| it.shown.track = None);
         }
         self.smoother.fade(Duration::MAX);
-        self.horizon = frame;
+        (self.horizon, self.times) = (frame, default());
     }
 
+    /// The track of a body that has come back may still have frames that were drawn long ago.
+    pub fn go_back(&self, track: &mut Track, frame: Frame) {
+        track.go_back_to(frame);
+        track.forget_up_to(self.times.past as Frame);
+    }
+
+    #[inline]
     pub fn note(&mut self, member: &mut Member, frame: Frame, pose: Transform, how: Move) {
         let shown = &mut member.shown;
         let is_led = how == Move::Step && std::mem::take(&mut shown.is_led);
-        if shown.pose == pose {
+        if shown.pose.translation == pose.translation && shown.pose.rotation == pose.rotation {
             return;
         }
-        let old = std::mem::replace(&mut shown.pose, pose);
+        shown.moved_at = shown.moved_at.max(frame);
+        // Most frames of a replay are too old to be drawn.
+        let is_old = how != Move::Outside && f64::from(frame) <= self.times.past;
+        if !is_old || shown.track.is_none() {
+            let how = if is_led { Move::Outside } else { how };
+            self.add_to_track(member, Some(frame).filter(|_| !is_old), pose, how);
+        }
+        (member.shown.pose.translation, member.shown.pose.rotation) =
+            (pose.translation, pose.rotation);
+    }
+
+    #[inline(never)]
+    fn add_to_track(
+        &mut self,
+        member: &mut Member,
+        frame: Option<Frame>,
+        pose: Transform,
+        how: Move,
+    ) {
+        let (old, shown) = (member.shown.pose, &mut member.shown);
         let track = shown.track.get_or_insert_with(|| {
             self.restless.insert(member.handle);
             // A body that was never drawn has no place to be corrected from.
             let (pose, is_past) = (old, false);
             let seen = (shown.since < self.draws).then_some(Seen { pose, is_past });
-            Box::new(Track::new(old, seen))
+            Box::new(Track::new(seen))
         });
-        match how {
-            Move::Step if !is_led => track.push(frame, old, pose),
-            Move::Teleport => track.push(frame, pose, pose),
-            Move::Step | Move::Outside => track.rewrite(&old, &pose),
+        match (frame, how) {
+            (None, _) => {}
+            (Some(frame), Move::Step) => track.push(frame, old, old, pose),
+            (Some(frame), Move::Teleport) => track.push(frame, old, pose, pose),
+            (Some(_), Move::Outside) => track.rewrite(&old, &pose),
         }
     }
 
@@ -92,7 +119,7 @@ impl Motion {
         let before = std::mem::replace(&mut self.times, times);
         self.draws += 1;
         self.horizon = self.horizon.max(horizon);
-        let forgotten = self.horizon.min(times.past as Frame);
+        let horizon = self.horizon;
         let has_past = times.past != times.present;
         let smoother = &mut self.smoother;
         smoother.fade(elapsed);
@@ -100,13 +127,14 @@ impl Motion {
             let Some(member) = roster.get_mut(*handle) else {
                 return false;
             };
-            let (entity, Some(track)) = (member.entity, &mut member.shown.track) else {
+            let (entity, resting) = (member.entity, member.shown.pose);
+            let Some(track) = &mut member.shown.track else {
                 return false;
             };
             let is_past = has_past && world.is_left_out(*handle);
             let time = |times: Times| if is_past { times.past } else { times.present };
             if let Some(seen) = track.seen {
-                let again = track.at(time(before));
+                let again = track.at(time(before)).unwrap_or(resting);
                 // One that was asleep is the same at both times.
                 if seen.is_past != is_past && (again != seen.pose || track.glide.is_some()) {
                     // So it seems to move half as fast, or half as fast again.
@@ -116,7 +144,7 @@ impl Motion {
                     hide(smoother, entity, seen.pose, again);
                 }
             }
-            let mut pose = track.at(time(times));
+            let mut pose = track.at(time(times)).unwrap_or(resting);
             track.seen = Some(Seen { pose, is_past });
             if let Some(glide) = track.glide {
                 track.glide = glide.after((times.present - before.present).abs() as f32);
@@ -126,12 +154,13 @@ impl Motion {
             pose.rotation =
                 Quat::from_array(smoother.drawn_rotation(&entity, pose.rotation.into()));
 
-            track.forget_up_to(forgotten);
-            let is_restless = !track.is_empty() || pose != member.shown.pose;
+            track.forget_up_to(times.past as Frame);
+            let is_restless =
+                !track.is_empty() || pose != resting || member.shown.moved_at > horizon;
             member.shown.since = 0;
             draw(member, pose);
             if !is_restless {
-                member.shown.track = None;
+                (member.shown.track, member.shown.is_drawn) = (None, false);
             }
             is_restless
         });

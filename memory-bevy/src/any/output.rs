@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::effects::CollisionEffect;
 use super::physics::Physics;
 use super::roster::Member;
-use super::tree::{Tree, solid};
+use super::tree::{Tree, depth, solid};
 use crate::PhysicsError;
 use crate::geometry::merge;
 use crate::ledger::Ledger;
@@ -37,12 +37,20 @@ pub fn draw(
 
     let horizon = physics.frames.last_up_to(now.last_final);
     let when = (*times, time.delta(), horizon.unwrap_or(now.last_final));
+    let scan = &mut physics.scan;
+    scan.drawn_at = tree.ticks.this_run();
     let draw = |member: &mut Member, pose| {
-        let drawn = solid(member.fit.local(&pose));
-        let written = std::mem::replace(&mut member.shown.written, drawn);
-        // What the game has written stays until a frame takes it in.
-        let new = |present: &Transform| merge(present, &written, &drawn);
-        tree.set(member.entity, member.fit.parent.is_some(), new);
+        let (written, drawn) = (member.written(), solid(member.fit.local(&pose)));
+        member.shown.is_drawn = true;
+        (member.shown.track.iter_mut()).for_each(|track| track.drawn = pose);
+        tree.set(member.entity, member.fit.parent.is_some(), |present| {
+            if solid(*present) == written && Some(depth(present)) == member.shown.depth {
+                return drawn;
+            }
+            // What the game has written stays until a frame takes it in.
+            scan.overdrawn.insert(member.entity);
+            merge(present, &written, &drawn)
+        });
     };
     (physics.motion).draw(when, &physics.world, &mut physics.roster, draw);
 }

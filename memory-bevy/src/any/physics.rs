@@ -3,6 +3,7 @@
 use std::fmt;
 use std::mem::Discriminant;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
@@ -24,8 +25,10 @@ use super::rapier::{
 };
 use super::roster::Roster;
 use super::staged::Staged;
+use super::tree::Scan;
 use crate::PhysicsError;
 use crate::ledger::Rank;
+use crate::stages::Over;
 
 pub type Hooks = Arc<dyn PhysicsHooks + Send + Sync>;
 
@@ -47,14 +50,12 @@ pub struct Physics {
     pub(super) motion: Motion,
     pub(super) once: Once,
     pub(super) session: Option<Session>,
-    /// Whether the game has ended the match, until the plugin has noticed.
-    pub(super) is_over: bool,
+    over: Over,
     /// Whether anything was lent to be changed since the last frame ended.
     pub(super) is_edited: bool,
     /// How many ticks the plugin itself has had the world take.
     pub(super) takes: u64,
-    /// When the `Transform`s were last looked through.
-    pub(super) scanned: Tick,
+    pub(super) scan: Scan,
     /// How each body of the level began, until the next match does.
     pub(super) starts: HashMap<Rank, Start>,
     /// The `Transform`s of those that had bodies as the last match ended.
@@ -96,7 +97,7 @@ pub struct Start {
 }
 
 impl Physics {
-    pub(super) fn new(hooks: Hooks, keep: usize, motion: Motion) -> Self {
+    pub(super) fn new(hooks: Hooks, keep: usize, motion: Motion, over: Over) -> Self {
         Self {
             world: default(),
             roster: default(),
@@ -108,10 +109,10 @@ impl Physics {
             motion,
             once: default(),
             session: None,
-            is_over: false,
+            over,
             is_edited: false,
             takes: 0,
-            scanned: default(),
+            scan: default(),
             starts: default(),
             ends: default(),
             errors: default(),
@@ -228,7 +229,9 @@ impl Physics {
     /// [`world_mut`](Self::world_mut).
     pub fn end_session(&mut self) {
         self.staged.ties.clear();
-        self.is_over |= self.session.is_some();
+        self.over
+            .0
+            .fetch_or(self.session.is_some(), Ordering::Relaxed);
         self.empty();
     }
 
@@ -239,7 +242,7 @@ impl Physics {
             settings = session.settings;
             self.ended.extend(self.once.start_over(0));
             let members = self.roster.members();
-            self.ends = members.map(|it| (it.rank, it.shown.written)).collect();
+            self.ends = members.map(|it| (it.rank, it.written())).collect();
         }
         (self.world, self.takes) = default();
         self.world.set_gravity(settings.0);

@@ -13,7 +13,7 @@ use super::rapier::{PhysicsHooks, Vector};
 use super::{desync, level, output, parents, pending, rollback, stepping, tick};
 use crate::PhysicsSystems::Step;
 use crate::course;
-use crate::stages::Stage;
+use crate::stages::{Over, Stage};
 
 /// Simulates [`Body`](super::Body) entities in `GgrsSchedule`, rolls them back, and counts them in
 /// the checksum.
@@ -85,12 +85,15 @@ impl PhysicsPlugin {
 
 impl Plugin for PhysicsPlugin {
     fn build(&self, app: &mut App) {
-        let motion = Motion::new(self.smoother.clone());
-        let mut physics = Physics::new(self.hooks.clone(), self.keep, motion);
+        course::add(app);
+        let (motion, over) = (
+            Motion::new(self.smoother.clone()),
+            app.world().resource::<Over>(),
+        );
+        let mut physics = Physics::new(self.hooks.clone(), self.keep, motion, over.clone());
         if let Some(gravity) = self.gravity {
             physics.world.set_gravity(gravity);
         }
-        course::add(app);
         course::add_output(app, self.output);
         pending::observe(app);
         parents::observe(app);

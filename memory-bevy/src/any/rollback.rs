@@ -111,7 +111,7 @@ pub fn place(
 ) {
     let physics = &mut *physics;
     physics.events.follow(&ledger);
-    let since = std::mem::replace(&mut physics.scanned, tree.ticks.this_run());
+    let written = tree.written(&mut physics.scan).into_iter();
     let is_far = tables.is_foreign || now.frame < physics.motion.horizon;
     if is_far {
         physics.motion.clear(&mut physics.roster, now.frame);
@@ -119,7 +119,6 @@ pub fn place(
     let handles = match is_far {
         true => Vec::from_iter(physics.roster.members().map(|member| member.handle)),
         false => {
-            let written = tree.written_since(since).into_iter();
             let written = written.filter_map(|entity| physics.roster.handle(entity));
             Vec::from_iter(written.chain(physics.motion.restless.iter().copied()))
         }
@@ -130,7 +129,9 @@ pub fn place(
         {
             let (shown, pose) = (&mut member.shown, body.position().to_bevy());
             shown.track.take_if(|_| is_far);
-            (shown.track.iter_mut()).for_each(|track| track.go_back_to(now.frame));
+            if let Some(track) = &mut shown.track {
+                physics.motion.go_back(track, now.frame);
+            }
             if pose.is_finite() {
                 shown.pose = pose;
             }

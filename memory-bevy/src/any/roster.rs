@@ -6,14 +6,13 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use bevy::ecs::entity::EntityHashMap;
-use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::Frame;
 
 use super::body::Body;
 use super::rapier::RigidBodyHandle;
 use super::track::Track;
-use super::tree::Depth;
+use super::tree::{Depth, solid};
 use crate::geometry::relative_to;
 use crate::ledger::{Kind, Rank};
 
@@ -45,8 +44,10 @@ pub struct Fit {
 pub struct Shown {
     /// The body's pose, when that was last read.
     pub pose: Transform,
-    /// The `Transform`, as the plugin left it.
-    pub written: Transform,
+    /// The latest frame in which any run has moved it.
+    pub moved_at: Frame,
+    /// Whether its `Transform` has the pose that its track last drew, in place of `pose`.
+    pub is_drawn: bool,
     /// The depth that it was last seen to have. None if it is to get that of its [`Fit`].
     pub depth: Option<Depth>,
     pub track: Option<Box<Track>>,
@@ -56,8 +57,20 @@ pub struct Shown {
     pub is_led: bool,
 }
 
+impl Member {
+    /// Its `Transform`, as the plugin left it.
+    pub fn written(&self) -> Transform {
+        let track = self.shown.track.as_ref().filter(|_| self.shown.is_drawn);
+        solid(
+            self.fit
+                .local(track.map_or(&self.shown.pose, |track| &track.drawn)),
+        )
+    }
+}
+
 impl Fit {
     /// The `Transform` for a pose in the world.
+    #[inline]
     pub fn local(&self, pose: &Transform) -> Transform {
         let local = self
             .parent
@@ -79,7 +92,8 @@ pub struct Mark(usize);
 
 #[derive(Clone, Default)]
 pub struct Roster {
-    members: HashMap<RigidBodyHandle, Member>,
+    /// By the index of the handle.
+    members: Vec<Option<Member>>,
     by_entity: EntityHashMap<RigidBodyHandle>,
     by_rank: BTreeMap<Rank, RigidBodyHandle>,
     journal: VecDeque<(Frame, Change)>,
@@ -88,18 +102,25 @@ pub struct Roster {
     pub is_listed: [bool; 2],
 }
 
+fn index(handle: RigidBodyHandle) -> usize {
+    handle.into_raw_parts().0 as usize
+}
+
 impl Roster {
     pub fn handle(&self, entity: Entity) -> Option<RigidBodyHandle> {
         self.by_entity.get(&entity).copied()
     }
 
     pub fn get(&self, handle: RigidBodyHandle) -> Option<&Member> {
-        self.members.get(&handle)
+        let member = self.members.get(index(handle))?.as_ref();
+        member.filter(|member| member.handle == handle)
     }
 
     /// Only what is [`Shown`] may be changed so.
+    #[inline]
     pub fn get_mut(&mut self, handle: RigidBodyHandle) -> Option<&mut Member> {
-        self.members.get_mut(&handle)
+        let member = self.members.get_mut(index(handle))?.as_mut();
+        member.filter(|member| member.handle == handle)
     }
 
     pub fn of(&self, entity: Entity) -> Option<&Member> {
@@ -107,7 +128,7 @@ impl Roster {
     }
 
     pub fn members(&self) -> impl Iterator<Item = &Member> {
-        self.members.values()
+        self.members.iter().flatten()
     }
 
     /// In the order of their ranks.
@@ -181,11 +202,14 @@ impl Roster {
         self.is_listed[member.rank.0 as usize] = false;
         self.by_entity.insert(member.entity, member.handle);
         self.by_rank.insert(member.rank, member.handle);
-        self.members.insert(member.handle, member);
+        let at = index(member.handle);
+        self.members
+            .resize_with(self.members.len().max(at + 1), || None);
+        self.members[at] = Some(member);
     }
 
     fn remove(&mut self, handle: RigidBodyHandle) -> Option<Member> {
-        let member = self.members.remove(&handle)?;
+        let member = (self.members.get_mut(index(handle))?).take_if(|it| it.handle == handle)?;
         self.is_listed[member.rank.0 as usize] = false;
         self.by_entity.remove(&member.entity);
         self.by_rank.remove(&member.rank);

@@ -61,7 +61,7 @@ impl Physics {
         if self.session.is_none() {
             return false;
         }
-        let (now, last_settled) = (*entities.now, self.scanned);
+        let (now, last_settled) = (*entities.now, self.scan.since);
         if std::mem::replace(&mut self.takes, self.world.takes()) != self.takes {
             self.report_once(None, PhysicsError::Taken {});
         }

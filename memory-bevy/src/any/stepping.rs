@@ -13,7 +13,7 @@ use crate::stages::Now;
 pub fn enter(mut physics: ResMut<Physics>, mut entities: Entities) {
     let (physics, now) = (&mut *physics, *entities.now);
     let is_changed = physics.settle(&mut entities) | std::mem::take(&mut physics.is_edited);
-    if now.was_outside {
+    if now.was_outside && !now.is_going_back {
         physics.undraw(&mut entities.maker.tree);
     }
     let Some(session) = &mut physics.session else {

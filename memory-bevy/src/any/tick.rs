@@ -132,6 +132,7 @@ impl Physics {
         wanted.sort_by_key(|owned| owned.rank);
         let members = wanted.iter().filter_map(|owned| {
             let entity = ledger.entity(owned.rank)?;
+            self.world.bodies.get(owned.handle)?;
             let known = known.get(&(owned.rank, owned.handle));
             let start = self
                 .starts

@@ -10,11 +10,13 @@ use crate::geometry::merge;
 /// A body that has no span for a frame stood still in it, so a sleeper needs no track.
 #[derive(Clone)]
 pub struct Track {
-    /// Where it was before the spans.
+    /// Where it was before the spans, if there are any.
     base: Transform,
     /// In ascending order.
     spans: VecDeque<Span>,
     pub seen: Option<Seen>,
+    /// That, with a glide and the corrections that are still hidden.
+    pub drawn: Transform,
     pub glide: Option<Glide>,
 }
 
@@ -41,11 +43,12 @@ pub struct Glide {
 }
 
 impl Track {
-    pub fn new(base: Transform, seen: Option<Seen>) -> Self {
+    pub fn new(seen: Option<Seen>) -> Self {
         Self {
-            base,
+            base: default(),
             spans: default(),
             seen,
+            drawn: default(),
             glide: None,
         }
     }
@@ -54,7 +57,11 @@ impl Track {
         self.spans.is_empty() && self.glide.is_none()
     }
 
-    pub fn push(&mut self, frame: Frame, from: Transform, to: Transform) {
+    /// It was at `old`, and moved from `from` in this frame.
+    pub fn push(&mut self, frame: Frame, old: Transform, from: Transform, to: Transform) {
+        if self.spans.is_empty() {
+            self.base = old;
+        }
         self.go_back_to(frame - 1);
         self.spans.push_back(Span { frame, from, to });
     }
@@ -81,24 +88,25 @@ impl Track {
         }
     }
 
-    pub fn at(&self, time: f64) -> Transform {
+    /// None if it has not moved since any time that is still drawn.
+    pub fn at(&self, time: f64) -> Option<Transform> {
         let mut spans = self.spans.iter().rev();
         let Some(span) = spans.find(|span| f64::from(span.frame - 1) < time) else {
-            return self.base;
+            return self.spans.front().map(|_| self.base);
         };
         let part = (time - f64::from(span.frame - 1)) as f32;
         if part >= 1.0 {
-            return span.to;
+            return Some(span.to);
         }
         let (from, to) = (span.from, span.to);
-        Transform {
+        Some(Transform {
             translation: from.translation + (to.translation - from.translation) * part,
             rotation: match from.rotation == to.rotation {
                 true => to.rotation,
                 false => from.rotation.lerp(to.rotation, part),
             },
             scale: to.scale,
-        }
+        })
     }
 }
 

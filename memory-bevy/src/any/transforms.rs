@@ -15,9 +15,10 @@ use crate::geometry::merge;
 use crate::stages::{Now, Phase};
 
 /// Writes the body's pose, as that was last read.
+#[inline(always)]
 pub fn write(tree: &mut Tree, member: &mut Member) {
     let local = member.fit.local(&member.shown.pose);
-    member.shown.written = solid(local);
+    member.shown.is_drawn = false;
     tree.set(member.entity, member.fit.parent.is_some(), |_| local);
 }
 
@@ -60,9 +61,8 @@ impl Physics {
         now: &Now,
         is_leaving: impl Fn(Entity) -> bool,
     ) -> Vec<RigidBodyHandle> {
-        let since = std::mem::replace(&mut self.scanned, tree.ticks.this_run());
         let mut handles = Vec::new();
-        for entity in tree.written_since(since) {
+        for entity in tree.written(&mut self.scan) {
             let (Some(member), Some(present)) = (self.roster.of(entity), tree.get(entity)) else {
                 continue;
             };
@@ -76,13 +76,13 @@ impl Physics {
                 self.roster.of(entity).expect("it was found"),
                 solid(present),
             );
-            if present == member.shown.written {
+            if present == member.written() {
                 continue;
             }
             let (handle, rank) = (member.handle, Some(member.rank));
             // Between frames, what the game has left alone is what was drawn.
             let before = solid(member.fit.local(&member.shown.pose));
-            let after = merge(&present, &member.shown.written, &before);
+            let after = merge(&present, &member.written(), &before);
             handles.push(handle);
             if now.phase == Phase::Outside && !now.is_alone() {
                 self.report_once(rank, PhysicsError::MovedOutside { entity });

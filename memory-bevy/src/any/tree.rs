@@ -1,6 +1,7 @@
 //! The entities' `Transform`s and their hierarchy.
 
 use bevy::ecs::change_detection::Tick;
+use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
@@ -25,6 +26,16 @@ pub struct Tree<'w, 's> {
     pub parents: Query<'w, 's, &'static ChildOf, Allow<Disabled>>,
     pub children: Query<'w, 's, &'static Children, Allow<Disabled>>,
     pub ticks: SystemChangeTick,
+}
+
+/// What is known of who has written the bodies' `Transform`s.
+#[derive(Default)]
+pub struct Scan {
+    /// When they were last looked through.
+    pub since: Tick,
+    /// When they were last drawn, and those that the game had written by then.
+    pub drawn_at: Tick,
+    pub overdrawn: EntityHashSet,
 }
 
 /// The part of a `Transform` that is the body's. In 2D, `z` is the game's.
@@ -103,18 +114,14 @@ impl Tree<'_, '_> {
 
     /// Sets the `Transform` of an entity with a body to what `new` makes of it, but for the `z` of
     /// 2D. The `GlobalTransform`s follow at once, since the last that Bevy worked out were drawn.
+    #[inline(always)]
     pub fn set(
         &mut self,
         entity: Entity,
         is_nested: bool,
         new: impl FnOnce(&Transform) -> Transform,
     ) {
-        let above = is_nested.then(|| {
-            let ancestors = self.ancestors(entity);
-            ancestors.fold(GlobalTransform::IDENTITY, |whole, it| {
-                whole.mul_transform(it)
-            })
-        });
+        let above = is_nested.then(|| self.above(entity));
         let Ok((_, mut transform, mut global, has_children, _)) = self.bodies.get_mut(entity)
         else {
             return;
@@ -124,10 +131,22 @@ impl Tree<'_, '_> {
             (new.translation.z, new.scale.z) = (transform.translation.z, transform.scale.z);
         }
         transform.set_if_neq(new);
-        let whole = above.map_or_else(|| new.into(), |above| above.mul_transform(new));
+        let whole = above.map_or_else(
+            || new.compute_affine().into(),
+            |above| above.mul_transform(new),
+        );
         if global.set_if_neq(whole) && has_children {
             Self::pass_down(&self.children, &mut self.others, entity, &whole);
         }
+    }
+
+    /// The `GlobalTransform` of the entity's parent, to the bit as Bevy works it out.
+    #[inline(never)]
+    fn above(&self, entity: Entity) -> GlobalTransform {
+        let ancestors = self.ancestors(entity);
+        ancestors.fold(GlobalTransform::IDENTITY, |whole, it| {
+            whole.mul_transform(it)
+        })
     }
 
     pub fn set_depth(&mut self, entity: Entity, new: Depth) {
@@ -156,14 +175,14 @@ impl Tree<'_, '_> {
         }
     }
 
-    /// The entities with a body whose `Transform` has been written since `tick`.
+    /// The entities with a body whose `Transform` the game has written since the last call.
     ///
     /// Bevy keeps no list of them. This reads the ticks of a table in one piece, which takes a
     /// fraction of the time that the filter `Changed` does.
-    pub fn written_since(&self, tick: Tick) -> Vec<Entity> {
-        let now = self.ticks.this_run().get();
-        let span = now.wrapping_sub(tick.get());
-        let is_new = |changed: &Tick| now.wrapping_sub(changed.get()) < span;
+    pub fn written(&self, scan: &mut Scan) -> Vec<Entity> {
+        let (now, drawn_at) = (self.ticks.this_run(), scan.drawn_at);
+        let span = (now.get()).wrapping_sub(std::mem::replace(&mut scan.since, now).get());
+        let is_new = |changed: &Tick| now.get().wrapping_sub(changed.get()) < span;
         let mut written = Vec::new();
         let tables = self
             .bodies
@@ -173,11 +192,16 @@ impl Tree<'_, '_> {
             let ticks = transforms.changed_ticks_slice();
             for (entities, ticks) in entities.chunks(256).zip(ticks.chunks(256)) {
                 if ticks.iter().fold(false, |any, tick| any | is_new(tick)) {
-                    let new = entities.iter().zip(ticks).filter(|(_, tick)| is_new(tick));
+                    let new = entities
+                        .iter()
+                        .zip(ticks)
+                        .filter(|(_, tick)| is_new(tick) && **tick != drawn_at);
                     written.extend(new.map(|(entity, _)| *entity));
                 }
             }
         }
+        written.retain(|entity| !scan.overdrawn.contains(entity));
+        written.extend(scan.overdrawn.drain());
         written
     }
 }

@@ -1,5 +1,6 @@
 //! How a match begins and ends, and what each of its frames does.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use bevy::ecs::entity_disabling::Disabled;
@@ -12,18 +13,21 @@ use bevy_ggrs::{
 
 use super::clock::Clock;
 use crate::ledger::{self, Ledger};
-use crate::stages::{Core, Now, Phase, Stage, Times};
+use crate::stages::{Core, Now, Over, Phase, Stage, Times};
 
 /// Whether the frames should wait, since a new body's meshes are on their way. It also ends a match
 /// that the game has called off.
 pub fn is_loading(world: &mut World) -> bool {
+    end_if_over(world);
     world.resource_mut::<Now>().is_loading = false;
     Stage::Check.run(world);
-    let now = *world.resource::<Now>();
-    if now.is_over {
+    world.resource::<Now>().is_loading
+}
+
+pub fn end_if_over(world: &mut World) {
+    if world.resource::<Over>().0.swap(false, Ordering::Relaxed) {
         end(world);
     }
-    now.is_loading
 }
 
 pub fn end(world: &mut World) {

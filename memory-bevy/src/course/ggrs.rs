@@ -94,7 +94,7 @@ pub fn expect_nothing_of_its_own(world: &mut World) {
 /// Every kind of request begins so, and the game is then the same whichever frames a peer saves.
 /// It is to stand at `frame`. Returns the frame at which it does.
 fn enter(world: &mut World, frame: Frame) -> Frame {
-    is_loading(world);
+    frames::end_if_over(world);
     let (now, furthest) = (*world.resource::<Now>(), world.resource::<Kept>().furthest);
     let confirmed = world.resource::<ConfirmedFrameCount>().0;
     // If a session takes the place of another, bevy_ggrs counts on, and only confirms less.
@@ -146,7 +146,9 @@ fn save(world: &mut World, part: &mut QueryState<&mut ChecksumPart, With<Checksu
 fn before_load(world: &mut World) {
     let now = *world.resource::<Now>();
     if now.core == Some(Core::Ggrs) {
+        world.resource_mut::<Now>().is_going_back = true;
         enter(world, now.frame);
+        world.resource_mut::<Now>().is_going_back = false;
     }
     world.resource_mut::<Now>().phase = Phase::Restoring;
 }

@@ -21,7 +21,7 @@ pub use frames::{end, enter, is_loading, play_frame, rest};
 pub use ggrs::expect_nothing_of_its_own;
 
 use crate::PhysicsSystems::{AfterStep, BeforeStep, Input, Output, Step};
-use crate::stages::{Now, Stage, Times};
+use crate::stages::{Now, Over, Stage, Times};
 use crate::state::Tables;
 use crate::{DesyncReport, PhysicsError, ledger, state};
 
@@ -32,6 +32,7 @@ pub fn add(app: &mut App) {
     }
     app.register_disabling_component::<RollbackDespawned>();
     app.init_resource::<Now>()
+        .init_resource::<Over>()
         .init_resource::<Times>()
         .init_resource::<Clock>()
         .init_resource::<Tables>()

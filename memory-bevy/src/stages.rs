@@ -1,4 +1,4 @@
-//! Where a match stands, and the private schedules in which each part of the plugin follows it.
+//! Where a match stands, and the stages in which each part of the plugin follows it.
 //!
 //! An app can have the physics of both dimensions, which know nothing of each other. So what runs
 //! a match names neither, and only runs these stages.
@@ -6,12 +6,11 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use bevy::ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
-use bevy::ecs::system::ScheduleSystem;
+use bevy::ecs::system::BoxedSystem;
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::Frame;
 
-#[derive(ScheduleLabel, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub enum Stage {
     /// Sets [`Now::is_loading`].
     Check,
@@ -43,22 +42,34 @@ pub enum Stage {
     Focus,
     /// Names the entities in a guest's desync reports.
     Name,
+    /// It must be the last of these.
     Output,
 }
 
+/// Each stage's systems, and whether each is initialized. An update runs some fifty stages, for
+/// which Bevy's schedules took longer than the systems did.
+#[derive(Resource, Default)]
+struct Systems([Vec<(BoxedSystem, bool)>; Stage::Output as usize + 1]);
+
 impl Stage {
-    pub fn add<M>(self, app: &mut App, systems: impl IntoScheduleConfigs<ScheduleSystem, M>) {
-        let mut systems = Some(systems.ambiguous_with_all());
-        // The systems are few and short, and Bevy's workers take long to wake.
-        app.edit_schedule(self, move |schedule| {
-            schedule.set_executor(SingleThreadedExecutor::new());
-            schedule.add_systems(systems.take().expect("it is called once"));
-        });
+    /// The systems run in the order in which they were added, on the thread that updates the app.
+    pub fn add<M>(self, app: &mut App, system: impl IntoSystem<(), (), M>) {
+        let mut systems = app.world_mut().get_resource_or_init::<Systems>();
+        systems.0[self as usize].push((Box::new(IntoSystem::into_system(system)), false));
     }
 
     pub fn run(self, world: &mut World) {
-        // It fails for a stage without systems.
-        _ = world.try_run_schedule(self);
+        let mut systems = std::mem::take(&mut world.resource_mut::<Systems>().0[self as usize]);
+        for (system, is_initialized) in &mut systems {
+            // Not before, so that its queries get the default filters of every plugin.
+            if !std::mem::replace(is_initialized, true) {
+                system.initialize(world);
+            }
+            system
+                .run((), world)
+                .expect("the plugin's resources are there");
+        }
+        world.resource_mut::<Systems>().0[self as usize] = systems;
     }
 }
 

@@ -53,6 +53,12 @@ impl Frames {
     }
 
     pub fn save(&mut self, saved: Saved) {
+        // Where the runs agree, one copy will do, and the next hold gets memory that is still warm.
+        let is_same =
+            |old: &&mut Saved| old.frame == saved.frame && old.held.digest() == saved.held.digest();
+        if let Some(old) = self.replaced.iter_mut().find(is_same) {
+            old.held = saved.held.clone();
+        }
         self.kept.truncate(self.place_of(saved.frame));
         self.kept.push_back(saved);
     }

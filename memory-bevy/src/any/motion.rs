@@ -24,6 +24,8 @@ pub enum Move {
     Teleport,
     /// Between frames. It is drawn there at once.
     Outside,
+    /// The world has gone back.
+    Back,
 }
 
 pub struct Motion {
@@ -72,6 +74,9 @@ impl Motion {
         if shown.pose.translation == pose.translation && shown.pose.rotation == pose.rotation {
             return;
         }
+        if how == Move::Back {
+            return shown.pose = pose;
+        }
         shown.moved_at = shown.moved_at.max(frame);
         // Most frames of a replay are too old to be drawn.
         let is_old = how != Move::Outside && f64::from(frame) <= self.times.past;
@@ -103,7 +108,7 @@ impl Motion {
             (None, _) => {}
             (Some(frame), Move::Step) => track.push(frame, old, old, pose),
             (Some(frame), Move::Teleport) => track.push(frame, old, pose, pose),
-            (Some(_), Move::Outside) => track.rewrite(&old, &pose),
+            (Some(_), Move::Outside | Move::Back) => track.rewrite(&old, &pose),
         }
     }
 

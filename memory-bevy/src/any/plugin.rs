@@ -113,18 +113,16 @@ impl Plugin for PhysicsPlugin {
         Stage::Save.add(app, rollback::save);
         Stage::Load.add(app, rollback::load);
         Stage::Place.add(app, rollback::place);
-        Stage::Lend.add(app, (tick::list, tick::swap).chain());
+        Stage::Lend.add(app, tick::list);
+        Stage::Lend.add(app, tick::swap);
         Stage::Return.add(app, tick::swap);
         Stage::Rejoin.add(app, tick::rejoin);
         Stage::Focus.add(app, tick::focus);
         Stage::Name.add(app, desync::name_repairs);
-        let output = (
-            parents::suspect,
-            parents::check,
-            output::draw,
-            output::write_messages,
-        );
-        Stage::Output.add(app, output.chain());
+        Stage::Output.add(app, parents::suspect);
+        Stage::Output.add(app, parents::check);
+        Stage::Output.add(app, output::draw);
+        Stage::Output.add(app, output::write_messages);
     }
 }
 

@@ -6,13 +6,12 @@ use bevy_ggrs::ggrs::Frame;
 use bevy_ggrs::{ChecksumFlag, ChecksumPart, ConfirmedFrameCount};
 use memory_rewind::{Memory, MemoryError};
 
-use super::ToBevy;
 use super::body::{Body, Scenery};
 use super::effects::tick;
 use super::frames::Saved;
+use super::motion::Move;
 use super::pending::Pending;
 use super::physics::Physics;
-use super::transforms::write;
 use super::tree::{Tree, depth};
 use crate::PhysicsError;
 use crate::ledger::Ledger;
@@ -112,34 +111,31 @@ pub fn place(
     let physics = &mut *physics;
     physics.events.follow(&ledger);
     let written = tree.written(&mut physics.scan).into_iter();
-    let is_far = tables.is_foreign || now.frame < physics.motion.horizon;
-    if is_far {
-        physics.motion.clear(&mut physics.roster, now.frame);
+    let mut handles = Vec::from_iter(written.filter_map(|entity| physics.roster.handle(entity)));
+    for handle in &handles {
+        let member = physics.roster.get_mut(*handle).expect("it was just found");
+        let seen = tree.get(member.entity).as_ref().map(depth);
+        member.shown.depth = member.shown.depth.and(seen);
     }
-    let handles = match is_far {
-        true => Vec::from_iter(physics.roster.members().map(|member| member.handle)),
-        false => {
-            let written = written.filter_map(|entity| physics.roster.handle(entity));
-            Vec::from_iter(written.chain(physics.motion.restless.iter().copied()))
-        }
-    };
-    for handle in handles {
-        if let Some(member) = physics.roster.get_mut(handle)
-            && let Some(body) = physics.world.bodies.get(handle)
-        {
-            let (shown, pose) = (&mut member.shown, body.position().to_bevy());
-            shown.track.take_if(|_| is_far);
-            if let Some(track) = &mut shown.track {
+    if tables.is_foreign || now.frame < physics.motion.horizon {
+        physics.motion.clear(&mut physics.roster, now.frame);
+        handles = physics
+            .roster
+            .members()
+            .map(|member| member.handle)
+            .collect();
+    }
+    handles.extend(&physics.motion.restless);
+    for handle in &handles {
+        if let Some(member) = physics.roster.get_mut(*handle) {
+            if let Some(track) = &mut member.shown.track {
                 physics.motion.go_back(track, now.frame);
             }
-            if pose.is_finite() {
-                shown.pose = pose;
-            }
-            if shown.depth.is_none() {
+            if member.shown.depth.is_none() {
+                member.shown.depth = Some(member.fit.depth);
                 tree.set_depth(member.entity, member.fit.depth);
             }
-            shown.depth = tree.get(member.entity).as_ref().map(depth);
-            write(&mut tree, member);
         }
     }
+    physics.show(&mut tree, &now, handles, Move::Back);
 }

@@ -66,8 +66,12 @@ impl Physics {
             self.report_once(None, PhysicsError::Taken {});
         }
         let Pending { bodies, switched } = std::mem::take(&mut *entities.pending);
+        let is_scanned = now.phase == Phase::Frame || now.was_outside;
+        if !is_scanned && !self.is_edited && bodies.is_empty() && switched.is_empty() {
+            return false;
+        }
         self.staged.edit(&mut self.world);
-        let mut moved = match now.phase == Phase::Frame || now.was_outside {
+        let mut moved = match is_scanned {
             true => self.follow_transforms(&entities.maker.tree, &now, |it| bodies.contains(&it)),
             false => Vec::new(),
         };

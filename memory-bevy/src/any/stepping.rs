@@ -34,7 +34,7 @@ pub fn step(mut physics: ResMut<Physics>, mut entities: Entities, _main_thread: 
     let (physics, now) = (&mut *physics, *entities.now);
     physics.settle(&mut entities);
     let Physics { world, .. } = physics;
-    let mut moved = Vec::new();
+    let mut moved = Vec::with_capacity(world.islands.num_active_bodies());
     // A body can move in one substep and fall asleep in the next.
     if world.integration_parameters.max_ccd_substeps > 1 {
         moved.extend(world.islands.active_bodies());

@@ -7,20 +7,11 @@ use super::making::{moved, weigh};
 use super::motion::Move;
 use super::physics::Physics;
 use super::rapier::{RigidBodyHandle, RigidBodyType};
-use super::roster::Member;
 use super::stretch::scale_colliders;
 use super::tree::{Depth, Tree, checked, depth, expect_no_skew, solid};
 use crate::PhysicsError;
 use crate::geometry::merge;
 use crate::stages::{Now, Phase};
-
-/// Writes the body's pose, as that was last read.
-#[inline(always)]
-pub fn write(tree: &mut Tree, member: &mut Member) {
-    let local = member.fit.local(&member.shown.pose);
-    member.shown.is_drawn = false;
-    tree.set(member.entity, member.fit.parent.is_some(), |_| local);
-}
 
 impl Physics {
     /// Shows bodies that may have moved.
@@ -28,27 +19,41 @@ impl Physics {
         &mut self,
         tree: &mut Tree,
         now: &Now,
-        bodies: impl IntoIterator<Item = RigidBodyHandle>,
+        bodies: Vec<RigidBodyHandle>,
         how: Move,
     ) {
-        for handle in bodies {
-            if let Some(member) = self.roster.get_mut(handle)
-                && let Some(body) = self.world.bodies.get(handle)
-            {
-                let pose = body.position().to_bevy();
-                if pose.is_finite() {
-                    self.motion.note(member, now.frame, pose, how);
-                    write(tree, member);
-                }
+        // In short loops, the processor waits for many bodies' memory at once.
+        let poses = bodies
+            .iter()
+            .filter_map(|&handle| Some((handle, *self.world.bodies.get(handle)?.position())));
+        let mut read = Vec::with_capacity(bodies.len());
+        read.extend(poses);
+        let mut places = Vec::with_capacity(read.len());
+        for (handle, pose) in read {
+            let pose = pose.to_bevy();
+            if let Some(member) = self.roster.get_mut(handle).filter(|_| pose.is_finite()) {
+                self.motion.note(member, now.frame, pose, how);
+                member.shown.is_drawn = false;
+                places.push((
+                    member.entity,
+                    member.fit.parent.is_some(),
+                    member.fit.local(&pose),
+                ));
             }
+        }
+        for (entity, is_nested, local) in &places {
+            tree.set(*entity, *is_nested, |_| *local);
         }
     }
 
     /// Puts the bodies' own poses in place of those that were drawn.
     pub(super) fn undraw(&mut self, tree: &mut Tree) {
         for handle in &self.motion.restless {
-            if let Some(member) = self.roster.get_mut(*handle) {
-                write(tree, member);
+            if let Some(member) = self.roster.get_mut(*handle)
+                && std::mem::take(&mut member.shown.is_drawn)
+            {
+                let local = member.fit.local(&member.shown.pose);
+                tree.set(member.entity, member.fit.parent.is_some(), |_| local);
             }
         }
     }

@@ -130,13 +130,16 @@ impl Tree<'_, '_> {
         if DIM == 2 {
             (new.translation.z, new.scale.z) = (transform.translation.z, transform.scale.z);
         }
-        transform.set_if_neq(new);
+        let has_moved = transform.set_if_neq(new);
         let whole = above.map_or_else(
             || new.compute_affine().into(),
             |above| above.mul_transform(new),
         );
-        if global.set_if_neq(whole) && has_children {
-            Self::pass_down(&self.children, &mut self.others, entity, &whole);
+        if has_moved || *global != whole {
+            *global = whole;
+            if has_children {
+                Self::pass_down(&self.children, &mut self.others, entity, &whole);
+            }
         }
     }
 

@@ -62,7 +62,13 @@ pub fn wait_for_meshes(app: &mut App, schedule: impl ScheduleLabel) {
 
 /// Lets bevy_ggrs's snapshots see `Disabled` entities, which they would take for despawned. A query
 /// gets its default filters as its system is initialized.
-fn prepare_schedules(world: &mut World) {
+fn prepare_schedules(world: &mut World, mut prepared: Local<[usize; 2]>) {
+    let schedules = world.resource::<Schedules>();
+    let sizes = [schedules.get(SaveWorld), schedules.get(LoadWorld)];
+    let sizes = sizes.map(|schedule| schedule.map_or(0, |it| it.graph().systems.len()));
+    if std::mem::replace(&mut *prepared, sizes) == sizes {
+        return;
+    }
     let disabled = world.register_component::<Disabled>();
     let mut filters = DefaultQueryFilters::empty();
     let usual = world.resource::<DefaultQueryFilters>().disabling_ids();

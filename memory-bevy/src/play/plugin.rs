@@ -70,7 +70,8 @@ impl<I: PlayerInput> Plugin for MatchPlugin<I> {
         Stage::BeforeFrame.add(app, recording::before_frame::<I>);
         Stage::AfterFrame.add(app, recording::after_frame::<I>);
         Stage::Output.add(app, recording::write_final::<I>);
-        Stage::End.add(app, (recording::finish::<I>, forget_players::<I>));
+        Stage::End.add(app, recording::finish::<I>);
+        Stage::End.add(app, forget_players::<I>);
     }
 }
 

@@ -60,6 +60,7 @@ impl RollBackApp for App {
         };
         let own = id.clone();
         let gather = move |resource: Option<Res<R>>, mut tables: ResMut<Tables>, names: Names| {
+            tables.has_any |= resource.is_some();
             let value = resource.map(|it| stored(&*it, &names)).transpose();
             fill(&mut tables, &own, value);
         };
@@ -129,6 +130,7 @@ fn add_components<C: Component, S, F: QueryFilter + 'static>(
         });
         let mut list: Result<Vec<_>, _> = ranked.collect();
         if let Ok(list) = &mut list {
+            tables.has_any |= !list.is_empty();
             list.sort_unstable_by_key(|(rank, _)| *rank);
         }
         fill(&mut tables, &own, list);

@@ -10,6 +10,9 @@ pub struct Tables {
     pub rows: Rows,
     /// Why the last `Gather` could not fill a row.
     pub error: Option<MemoryError>,
+    /// Whether it found anything, and the tick of rows that are all empty.
+    pub has_any: bool,
+    empty: Option<Held>,
     /// Whether the physics is lent for a take, which needs no list to be up to date.
     pub is_taking: bool,
     /// Whether the tick that is being restored is not of this game's own past.
@@ -33,6 +36,7 @@ impl Tables {
     }
 
     pub fn gather(world: &mut World) -> Result<(), MemoryError> {
+        world.resource_mut::<Self>().has_any = false;
         Stage::Gather.run(world);
         world
             .resource_mut::<Self>()
@@ -44,6 +48,13 @@ impl Tables {
     /// Holds the components and resources alone.
     pub fn hold_game(world: &mut World) -> Result<Held, MemoryError> {
         Self::gather(world)?;
-        world.resource_mut::<Self>().game().hold()
+        let mut tables = world.resource_mut::<Self>();
+        // So it is in a game that registers all its state with bevy_ggrs.
+        if let Some(empty) = tables.empty.as_ref().filter(|_| !tables.has_any) {
+            return Ok(empty.clone());
+        }
+        let held = tables.game().hold()?;
+        tables.empty = Some(held.clone()).filter(|_| !tables.has_any);
+        Ok(held)
     }
 }

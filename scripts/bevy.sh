@@ -7,7 +7,7 @@ bevy() {
     cargo "$1" --manifest-path memory-bevy/Cargo.toml "${@:2}"
 }
 
-bevy test --locked
+bevy test --locked --features gizmos
 bevy fmt --check -p memory-bevy -p memory-bevy-bench
 bevy clippy --locked --workspace --all-targets --features window -- -D warnings
-RUSTDOCFLAGS="-D warnings" bevy doc --locked --no-deps
+RUSTDOCFLAGS="-D warnings" bevy doc --locked --no-deps --features gizmos

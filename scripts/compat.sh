@@ -53,4 +53,4 @@ for page in $pages; do
 done
 
 RELEASED_CRATE=memory_tests cargo test --locked --workspace --doc
-RELEASED_CRATE=memory_bevy cargo test --locked --manifest-path memory-bevy/Cargo.toml --doc
+RELEASED_CRATE=memory_bevy cargo test --locked --manifest-path memory-bevy/Cargo.toml --features gizmos --doc

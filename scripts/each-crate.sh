@@ -32,6 +32,6 @@ for crate in memory-rapier2d memory-rapier3d; do
     done
 done
 
-for features in 2d 3d 2d,3d; do
+for features in 2d 3d 2d,3d 2d,mesh 3d,gizmos 3d,renet; do
     check memory-bevy --manifest-path memory-bevy/Cargo.toml --all-targets --no-default-features --features $features
 done

@@ -112,10 +112,11 @@ pub enum PhysicsError {
         /// Why.
         cause: String,
     },
-    /// `body_mut` or `collider_mut` gave nothing for an entity that `Commands` had yet to spawn.
+    /// `body_mut` or `collider_mut` came before `Commands` had spawned the entity, or before the
+    /// meshes were there that give it its mass.
     #[error(
-        "entity {entity} was to be changed before `Commands` had spawned it, and the change is \
-         lost: call `with_body` on its commands"
+        "entity {entity} was to be changed before it and its meshes were there, and the change is \
+         lost: call `with_body` on its commands, or give its builder a velocity"
     )]
     #[non_exhaustive]
     NotSpawnedYet {

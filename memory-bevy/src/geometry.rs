@@ -59,6 +59,30 @@ pub fn merge(present: &Transform, written: &Transform, new: &Transform) -> Trans
     }
 }
 
+/// As [`merge`], for a thing that moves. A change that is small beside its own motion is a nudge, as
+/// by `+=`, and comes on top of that motion. Any other names a place.
+pub fn carry(present: &Transform, written: &Transform, new: &Transform) -> Transform {
+    let nudge = present.translation - written.translation;
+    let is_nudge = nudge
+        .abs()
+        .cmplt(4.0 * (new.translation - written.translation).abs());
+    let merged = merge(present, written, new);
+    merged.with_translation(Vec3::select(
+        is_nudge,
+        new.translation + nudge,
+        merged.translation,
+    ))
+}
+
+/// Whether two differ only by rounding.
+pub fn are_alike(left: &Transform, right: &Transform) -> bool {
+    let is_near = |a: Vec3, b: Vec3| a.abs_diff_eq(b, 1e-5 * (1.0 + a.abs().max_element()));
+    let is_turned = |rotation: Quat| left.rotation.abs_diff_eq(rotation, 1e-5);
+    is_near(left.translation, right.translation)
+        && is_near(left.scale, right.scale)
+        && (is_turned(right.rotation) || is_turned(-right.rotation))
+}
+
 /// A `Transform` as serde can hold it.
 pub type Numbers = ([f32; 3], [f32; 4], [f32; 3]);
 

@@ -37,7 +37,7 @@ pub struct Rank(pub Kind, pub u64);
 #[derive(Clone, Copy)]
 pub struct Entry {
     pub entity: Entity,
-    /// Whether a frame spawned it. The others are the level.
+    /// Whether it was spawned during a match. The others are the level.
     pub is_of_play: bool,
 }
 
@@ -49,10 +49,12 @@ pub struct Ledger {
     pub next: [u64; 2],
     /// What `next` was as the match began.
     level: [u64; 2],
-    /// The level's entities that a frame has despawned, in any of its runs.
+    /// The level's entities that any run of a frame, or a take, has despawned.
     lost: BTreeMap<Rank, Entity>,
-    /// Whether the game has spawned or despawned anything outside the frames since the match began.
+    /// Whether the game has spawned or despawned anything since the last frame, and the `Rollback`
+    /// entities that it spawned. They are of the next level, unless the match goes on.
     is_set_up: bool,
+    newcomers: Vec<Entity>,
     /// For each kind, whether it has changed since it was last listed for a tick.
     pub is_changed: [bool; 2],
     /// A despawned entity, which stands for any that a tick names and this app lacks.
@@ -70,6 +72,7 @@ impl FromWorld for Ledger {
             level: default(),
             lost: default(),
             is_set_up: false,
+            newcomers: default(),
             is_changed: [true; 2],
             gone,
         }
@@ -95,7 +98,11 @@ impl Ledger {
     }
 
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = (Rank, Entry)> {
-        let entries = self.entries.range(Rank(kind, 0)..=Rank(kind, u64::MAX));
+        self.of_kind_from(Rank(kind, 0))
+    }
+
+    pub fn of_kind_from(&self, first: Rank) -> impl Iterator<Item = (Rank, Entry)> {
+        let entries = self.entries.range(first..=Rank(first.0, u64::MAX));
         entries.map(|(rank, entry)| (*rank, *entry))
     }
 
@@ -105,10 +112,27 @@ impl Ledger {
         self.put(rank, Entry { entity, is_of_play });
     }
 
+    pub fn count_from(&mut self, kind: Kind, next: u64) {
+        self.is_changed[kind as usize] |= self.next[kind as usize] != next;
+        self.next[kind as usize] = next;
+    }
+
+    pub fn go_on(&mut self) {
+        self.is_set_up = false;
+        for entity in self.newcomers.drain(..) {
+            let entry = (self.ranks.get(&entity)).and_then(|rank| self.entries.get_mut(rank));
+            entry.into_iter().for_each(|entry| entry.is_of_play = true);
+        }
+    }
+
     fn push(&mut self, kind: Kind, entity: Entity, is_of_play: bool) {
         let rank = Rank(kind, self.next[kind as usize]);
         self.next[kind as usize] += 1;
-        self.is_set_up |= !is_of_play;
+        if !is_of_play {
+            self.is_set_up = true;
+            self.newcomers
+                .extend(Some(entity).filter(|_| kind == Kind::Rollback));
+        }
         self.put(rank, Entry { entity, is_of_play });
     }
 
@@ -128,7 +152,7 @@ impl Ledger {
 
     fn note_loss(&mut self, entity: Entity, now: &Now) {
         if let Some(rank) = self.rank(entity)
-            && now.phase == Phase::Frame
+            && now.phase != Phase::Outside
             && !self.is_of_play(entity)
         {
             self.lost.insert(rank, entity);
@@ -202,24 +226,37 @@ fn change<E: EntityEvent, B: Bundle>(event: On<E, B>, mut ledger: ResMut<Ledger>
     }
 }
 
-/// Despawns what the frames of the last match spawned or despawned. Returns an error if they
-/// despawned a part of a level that the game has left as it was.
+/// Takes from an entity that is about to go those of its children that roll back by themselves.
+pub fn orphan(world: &mut World, entity: Entity) {
+    let children = world.get::<Children>(entity).into_iter().flatten().copied();
+    let ledger = world.resource::<Ledger>();
+    for child in Vec::from_iter(children.filter(|child| ledger.rank(*child).is_some())) {
+        world.entity_mut(child).remove::<ChildOf>();
+    }
+}
+
+/// Despawns what the last match spawned or despawned. Returns an error if a level that the game has
+/// left as it was has lost an entity.
 pub fn clear_play(world: &mut World) -> Option<PhysicsError> {
-    let is_set_up = world.resource::<Ledger>().is_set_up;
-    let mut disabled = world.query_filtered::<Entity, (With<RollbackDespawned>, Allow<Disabled>)>();
+    let ledger = &mut *world.resource_mut::<Ledger>();
+    let mut lost = std::mem::take(&mut ledger.lost);
+    lost.retain(|_, _| !ledger.is_set_up);
+    for entity in Vec::from_iter(lost.keys().filter_map(|rank| ledger.entity(*rank))) {
+        (world.entity_mut(entity)).remove_recursive::<Children, RollbackDespawned>();
+    }
     let entries = world.resource::<Ledger>().entries.values();
-    let of_play = entries.filter(|entry| entry.is_of_play);
-    let leaving = (of_play.map(|entry| entry.entity)).chain(disabled.iter(world));
-    for entity in Vec::from_iter(leaving) {
+    for entity in Vec::from_iter(entries.filter(|it| it.is_of_play).map(|it| it.entity)) {
+        orphan(world, entity);
         // It may have gone with its parent.
         _ = world.try_despawn(entity);
     }
-    let ledger = &mut *world.resource_mut::<Ledger>();
-    let lost = std::mem::take(&mut ledger.lost);
-    let has_survivor = |kind| ledger.of_kind(kind).next().is_some();
-    let is_missed = |rank: Rank| ledger.entity(rank).is_none() && has_survivor(rank.0);
-    let mut lost = lost.into_iter().filter(|_| !is_set_up);
-    let (_, entity) = lost.find(|(rank, _)| is_missed(*rank))?;
+    let mut disabled = world.query_filtered::<Entity, (With<RollbackDespawned>, Allow<Disabled>)>();
+    for entity in Vec::from_iter(disabled.iter(world)) {
+        _ = world.try_despawn(entity);
+    }
+    let ledger = world.resource::<Ledger>();
+    let is_missed = |rank: Rank| ledger.entity(rank).is_none() && !ledger.is_empty();
+    let (_, entity) = lost.into_iter().find(|(rank, _)| is_missed(*rank))?;
     Some(PhysicsError::UsedLevel { entity })
 }
 
@@ -236,7 +273,8 @@ pub fn renumber(world: &mut World, core: Core) {
     if core == Core::Ggrs {
         reorder(world);
     }
-    world.resource_mut::<Ledger>().is_set_up = false;
+    let ledger = &mut *world.resource_mut::<Ledger>();
+    (ledger.is_set_up, ledger.newcomers) = default();
 }
 
 fn reorder(world: &mut World) {

@@ -18,6 +18,7 @@ mod stages;
 
 mod ledger;
 
+mod order;
 mod state;
 
 mod course;
@@ -34,6 +35,7 @@ pub use memory_rewind::{
     self, EffectId, EffectStatus, Held, History, Input, MemoryError, Participant,
     Settings as SmootherSettings, Smoother,
 };
+pub use order::SpawnOrder;
 pub use play::{
     Controls, Game, Guest, Host, Inputs, Match, MatchPlugin, Playback, PlayerInput, Recording,
     Rules, Transport,

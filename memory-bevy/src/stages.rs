@@ -18,6 +18,8 @@ pub enum Stage {
     /// Puts what is left of the last match's level back as it began.
     Reset,
     Begin,
+    /// Comes before `Enter` if other systems of the app have run.
+    Outside,
     /// Takes in what was done outside the frames.
     Enter,
     /// After the first `Enter` of a match.
@@ -30,7 +32,9 @@ pub enum Stage {
     Load,
     /// Copies the game's components and resources into their rows.
     Gather,
+    /// Inserts them all, and only then removes the others, which an insertion may have required.
     Scatter,
+    Prune,
     /// Moves the physics into its rows.
     Lend,
     Return,
@@ -121,6 +125,11 @@ impl Now {
     /// Whether nothing replays the frames, so that the game may change the physics at any time.
     pub fn is_alone(&self) -> bool {
         self.core == Some(Core::Alone)
+    }
+
+    /// Whether a frame can be taken back, as no scenery can.
+    pub fn goes_back(&self) -> bool {
+        matches!(self.core, Some(Core::Ggrs | Core::Host | Core::Guest))
     }
 }
 

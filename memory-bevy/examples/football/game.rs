@@ -10,7 +10,7 @@ pub const TEAMS: [Color; 2] = [Color::srgb(0.95, 0.45, 0.25), Color::srgb(0.3, 0
 const STONE: Color = Color::srgb(0.3, 0.34, 0.4);
 const WOOD: Color = Color::srgb(0.75, 0.6, 0.38);
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pad {
     pub run: i8,
     pub jumps: bool,

@@ -22,7 +22,7 @@ pub type Config = GgrsConfig<Pad>;
 pub struct Seats(pub usize);
 
 fn arguments() -> ArgMatches {
-    let (address, file) = (value_parser!(SocketAddr), value_parser!(PathBuf));
+    let (address, file) = (|| value_parser!(SocketAddr), || value_parser!(PathBuf));
     clap::Command::new("football")
         .arg(
             arg!(--player <N> "Play as 0 or 1, against --peer")
@@ -36,18 +36,18 @@ fn arguments() -> ArgMatches {
         )
         .arg(
             arg!(--peer <ADDRESS> "That of the other, as IP:PORT")
-                .value_parser(address.clone())
+                .value_parser(address())
                 .requires("player"),
         )
-        .arg(arg!(--host <ADDRESS> "Host a match at IP:PORT").value_parser(address.clone()))
-        .arg(arg!(--join <ADDRESS> "Join that match").value_parser(address))
+        .arg(arg!(--host <ADDRESS> "Host a match at IP:PORT").value_parser(address()))
+        .arg(arg!(--join <ADDRESS> "Join that match").value_parser(address()))
         .arg(
             arg!(--number <N> "The guest's own number, which decides its team")
                 .value_parser(value_parser!(u64).range(1..))
                 .default_value("1"),
         )
-        .arg(arg!(--record <FILE> "Record the match to a new file").value_parser(file.clone()))
-        .arg(arg!(--replay <FILE> "Play such a file").value_parser(file))
+        .arg(arg!(--record <FILE> "Record the match to a new file").value_parser(file()))
+        .arg(arg!(--replay <FILE> "Play such a file").value_parser(file()))
         .group(ArgGroup::new("kind").args(["player", "host", "join", "replay"]))
         .get_matches()
 }

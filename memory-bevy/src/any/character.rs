@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::adapter::rapier::control::{CharacterCollision, KinematicCharacterController};
 use super::physics::Physics;
 use super::queries::Hit;
-use super::rapier::{QueryFilter, RigidBodyType, Vector};
+use super::rapier::{Pose, QueryFilter, RigidBodyType, Vector};
 use super::staged::Shove;
 use crate::PhysicsError;
 
@@ -58,13 +58,15 @@ impl Physics {
             .world
             .query_pipeline_with_filter(own.predicate(&is_obstacle));
 
+        // A `Transform` that was written after the last step has left its place for this one.
+        let start = Pose::from_parts(body.next_position().translation, *body.rotation());
         // The collider's own pose lags a teleport until the next step.
-        let pose = body.position() * collider.position_wrt_parent().copied().unwrap_or_default();
+        let pose = start * collider.position_wrt_parent().copied().unwrap_or_default();
         let (dt, mut hits) = (self.world.integration_parameters.dt, Vec::new());
         let moved = controller.move_shape(dt, &queries, collider.shape(), &pose, wanted, |hit| {
             hits.push(hit)
         });
-        let (target, mass) = (body.translation() + moved.translation, collider.mass());
+        let (target, mass) = (start.translation + moved.translation, collider.mass());
 
         let is_dynamic = |hit: &CharacterCollision| {
             let parent = colliders[hit.handle].parent();
@@ -84,6 +86,9 @@ impl Physics {
             .world_mut()
             .body_mut(handle)
             .expect("it was found above");
+        if body.translation() != start.translation {
+            body.set_translation(start.translation, true);
+        }
         body.set_next_kinematic_translation(target);
         Ok(CharacterMove {
             translation: moved.translation,

@@ -35,6 +35,10 @@ pub struct Draft {
 }
 
 impl Draft {
+    pub fn differs_from(&self, description: &Body) -> bool {
+        self.is_changed || !self.parts.is(description)
+    }
+
     pub fn collider(&self, index: usize) -> Option<&Collider> {
         self.parts.0.colliders.get(index)
     }
@@ -108,7 +112,7 @@ impl Maker<'_, '_> {
     ) -> (RigidBodyHandle, Fit) {
         let mut unfit = |cause| errors.push(PhysicsError::UnfitTransform { entity, cause });
         let own = &description.0.body;
-        let (pose, mut fit) = self.placement(entity, own).unwrap_or_else(|cause| {
+        let (mut pose, mut fit) = self.placement(entity, own).unwrap_or_else(|cause| {
             unfit(cause);
             let fit = Fit {
                 scale: Vec3::ONE,
@@ -119,8 +123,16 @@ impl Maker<'_, '_> {
         });
         let changed = draft.filter(|draft| draft.is_changed);
         let mut body = changed.map_or(own, |draft| &draft.body).clone();
-        let is_placed_by_hand = changed.is_some_and(|draft| *body.position() != draft.pose);
-        if !is_placed_by_hand && *body.position() != pose {
+        if let Some(draft) = changed {
+            let by_hand = *body.position();
+            if by_hand.translation != draft.pose.translation {
+                pose.translation = by_hand.translation;
+            }
+            if by_hand.rotation != draft.pose.rotation {
+                pose.rotation = by_hand.rotation;
+            }
+        }
+        if *body.position() != pose {
             body.set_position(pose, false);
         }
         let handle = world.insert_body(body);
@@ -136,6 +148,14 @@ impl Maker<'_, '_> {
         match (self.meshes).colliders(&self.tree, entity, description, above * fit.scale) {
             Ok(all) => (all.into_iter()).for_each(|it| _ = world.insert_collider(it, Some(handle))),
             Err(cause) => errors.push(PhysicsError::Meshes { entity, cause }),
+        }
+        #[cfg(feature = "mesh")]
+        if let Some(draft) = changed.filter(|_| description.0.meshes.is_some() && own.is_dynamic())
+            && draft.body.mass() == 0.0
+            && !draft.body.is_moving()
+        {
+            // It had no mass, so an impulse has done nothing.
+            errors.push(PhysicsError::NotSpawnedYet { entity });
         }
         if description.0.is_blank {
             errors.push(PhysicsError::Undescribed { entity });

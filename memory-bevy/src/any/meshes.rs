@@ -18,6 +18,7 @@ type Looks = (
     Option<&'static WorldAssetRoot>,
     Option<&'static DynamicWorldRoot>,
     Option<&'static WorldInstance>,
+    Has<Disabled>,
 );
 
 #[derive(SystemParam)]
@@ -77,9 +78,15 @@ impl Meshes<'_, '_> {
     fn find(&self, tree: &Tree, root: Entity) -> Result<Vec<Found<'_>>, Lack> {
         let (mut found, mut waiting) = (Vec::new(), vec![(root, Vec::new())]);
         while let Some((entity, path)) = waiting.pop() {
-            let Ok((solid, flat, scene, dynamic, instance)) = self.looks.get(entity) else {
+            let Ok((solid, flat, scene, dynamic, instance, is_disabled)) = self.looks.get(entity)
+            else {
                 continue;
             };
+            if is_disabled && instance.is_none() && (scene.is_some() || dynamic.is_some()) {
+                return Err(Lack::Failed(
+                    "Bevy spawns no scene on an entity that is `Disabled`".into(),
+                ));
+            }
             let spawner = self.spawner.as_ref().zip(instance);
             if !spawner.is_some_and(|(spawner, instance)| spawner.instance_is_ready(**instance)) {
                 scene.map_or(Ok(()), |it| Err(self.lack_of_scene(&self.scenes, &it.0)))?;

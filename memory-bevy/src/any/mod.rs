@@ -56,7 +56,7 @@ pub use super::adapter::rapier::prelude::{
 };
 pub use crate::{
     ControlledBy, Controls, DesyncReport, EffectStatus, Inputs, Match, MatchPlugin, PhysicsError,
-    PhysicsSystems, Recording, RollBackApp,
+    PhysicsSystems, Recording, RollBackApp, SpawnOrder,
 };
 pub use body::{Body, Scenery};
 pub use character::CharacterMove;

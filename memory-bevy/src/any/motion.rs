@@ -20,8 +20,8 @@ use crate::stages::Times;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Move {
     Step,
-    /// In a frame. It is drawn there from that frame on.
-    Teleport,
+    /// By the game, in a frame.
+    Edit,
     /// Between frames. It is drawn there at once.
     Outside,
     /// The world has gone back.
@@ -78,11 +78,19 @@ impl Motion {
             return shown.pose = pose;
         }
         shown.moved_at = shown.moved_at.max(frame);
+        // A body that the game moves in one frame after another is not teleported.
+        let is_put = how == Move::Edit && shown.pose.translation != pose.translation;
+        let is_jump = is_put && shown.put_at.replace(frame) != Some(frame - 1);
         // Most frames of a replay are too old to be drawn.
         let is_old = how != Move::Outside && f64::from(frame) <= self.times.past;
         if !is_old || shown.track.is_none() {
             let how = if is_led { Move::Outside } else { how };
-            self.add_to_track(member, Some(frame).filter(|_| !is_old), pose, how);
+            self.add_to_track(
+                member,
+                Some(frame).filter(|_| !is_old),
+                pose,
+                (how, is_jump),
+            );
         }
         (member.shown.pose.translation, member.shown.pose.rotation) =
             (pose.translation, pose.rotation);
@@ -94,7 +102,7 @@ impl Motion {
         member: &mut Member,
         frame: Option<Frame>,
         pose: Transform,
-        how: Move,
+        (how, is_jump): (Move, bool),
     ) {
         let (old, shown) = (member.shown.pose, &mut member.shown);
         let track = shown.track.get_or_insert_with(|| {
@@ -106,8 +114,7 @@ impl Motion {
         });
         match (frame, how) {
             (None, _) => {}
-            (Some(frame), Move::Step) => track.push(frame, old, old, pose),
-            (Some(frame), Move::Teleport) => track.push(frame, old, pose, pose),
+            (Some(frame), Move::Step | Move::Edit) => track.push(frame, old, pose, is_jump),
             (Some(_), Move::Outside | Move::Back) => track.rewrite(&old, &pose),
         }
     }

@@ -5,15 +5,16 @@ use bevy::prelude::*;
 use super::effects::CollisionEffect;
 use super::physics::Physics;
 use super::roster::Member;
-use super::tree::{Tree, depth, solid};
+use super::tree::{Tree, with_depth};
 use crate::PhysicsError;
-use crate::geometry::merge;
+use crate::geometry::carry;
 use crate::ledger::Ledger;
 use crate::stages::{Core, Now, Times};
 
 pub fn draw(
     mut physics: ResMut<Physics>,
     mut tree: Tree,
+    ledger: Res<Ledger>,
     (now, times, time): (Res<Now>, Res<Times>, Res<Time<Virtual>>),
 ) {
     let physics = &mut *physics;
@@ -38,18 +39,36 @@ pub fn draw(
     let horizon = physics.frames.last_up_to(now.last_final);
     let when = (*times, time.delta(), horizon.unwrap_or(now.last_final));
     let scan = &mut physics.scan;
+    let has_run = scan
+        .since
+        .is_newer_than(scan.drawn_at, tree.ticks.this_run());
     scan.drawn_at = tree.ticks.this_run();
+    scan.sorted.retain(|entity, sorted| {
+        if let Some(member) = physics.roster.of(*entity).filter(|_| has_run) {
+            let new = |present: &Transform| with_depth(*present, *sorted);
+            if tree.get(*entity) == Some(member.fit.local(&member.shown.pose)) {
+                tree.set(*entity, member.fit.parent.is_some(), new);
+            }
+        }
+        ledger.rank(*entity).is_some()
+    });
     let draw = |member: &mut Member, pose| {
-        let (written, drawn) = (member.written(), solid(member.fit.local(&pose)));
+        let own = scan
+            .sorted
+            .get(&member.entity)
+            .copied()
+            .unwrap_or(member.fit.depth);
+        let [written, drawn] =
+            [member.written(), member.fit.local(&pose)].map(|it| with_depth(it, own));
         member.shown.is_drawn = true;
         (member.shown.track.iter_mut()).for_each(|track| track.drawn = pose);
         tree.set(member.entity, member.fit.parent.is_some(), |present| {
-            if solid(*present) == written && Some(depth(present)) == member.shown.depth {
+            if *present == written {
                 return drawn;
             }
             // What the game has written stays until a frame takes it in.
             scan.overdrawn.insert(member.entity);
-            merge(present, &written, &drawn)
+            carry(present, &written, &drawn)
         });
     };
     (physics.motion).draw(when, &physics.world, &mut physics.roster, draw);

@@ -7,7 +7,8 @@ use bevy::prelude::*;
 use super::physics::Physics;
 use super::tree::{Tree, solid};
 use crate::PhysicsError;
-use crate::ledger::HasBody;
+use crate::geometry::are_alike;
+use crate::ledger::{HasBody, Rank};
 
 /// On each ancestor of a body: its `Transform` and its parent, as they were last seen.
 #[derive(Component, Clone, Copy, PartialEq)]
@@ -72,8 +73,11 @@ pub fn check(
         let Some(member) = physics.roster.of(entity).filter(|_| is_made) else {
             continue;
         };
+        let then = member.fit.parent.as_deref().copied().unwrap_or_default();
         // One that is unfit was reported as it was made.
-        if tree.parent(entity).ok().flatten().as_ref() != member.fit.parent.as_deref()
+        if !tree
+            .parent(entity)
+            .is_ok_and(|now| are_alike(&now.unwrap_or_default(), &then))
             && !physics.has_told_unfit(member.rank)
         {
             let rank = Some(member.rank);
@@ -88,7 +92,7 @@ pub fn check(
 }
 
 impl Physics {
-    fn has_told_unfit(&self, rank: crate::ledger::Rank) -> bool {
+    fn has_told_unfit(&self, rank: Rank) -> bool {
         let (entity, cause) = (Entity::PLACEHOLDER, "");
         let unfit = std::mem::discriminant(&PhysicsError::UnfitTransform { entity, cause });
         (self.session.as_ref()).is_some_and(|session| session.told.contains(&(unfit, Some(rank))))

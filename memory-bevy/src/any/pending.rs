@@ -10,6 +10,7 @@ use super::body::{Body, Description, Scenery, described};
 use super::making::Maker;
 use super::physics::Physics;
 use super::rapier::RigidBody;
+use super::tree::{depth, with_depth};
 use crate::PhysicsError;
 use crate::ledger::{HasBody, IsScenery};
 use crate::stages::{Now, Phase};
@@ -34,6 +35,9 @@ pub trait BodyCommands {
 impl BodyCommands for EntityCommands<'_> {
     fn with_body(&mut self, change: impl FnOnce(&mut RigidBody) + Send + 'static) -> &mut Self {
         self.queue(|mut entity: EntityWorldMut| {
+            let id = entity.id();
+            let redrafted = entity.world_scope(|world| world.run_system_cached_with(redraft, id));
+            redrafted.expect("the app has no `PhysicsPlugin` of this dimension");
             let (entity, mut physics) = (entity.id(), entity.resource_mut::<Physics>());
             match physics.body_mut(entity) {
                 Some(body) => change(body),
@@ -47,14 +51,22 @@ pub fn observe(app: &mut App) {
     app.init_resource::<Pending>()
         .add_observer(arrive)
         .add_observer(depart)
+        .add_observer(follow_place)
         .add_observer(note::<Add>)
         .add_observer(note::<Remove>)
         .add_observer(switch::<Add>)
         .add_observer(switch::<Remove>);
 }
 
-fn note<E: EntityEvent>(event: On<E, RollbackDespawned>, mut pending: ResMut<Pending>) {
-    pending.bodies.insert(event.event_target());
+fn note<E: EntityEvent>(
+    event: On<E, RollbackDespawned>,
+    mut pending: ResMut<Pending>,
+    now: Res<Now>,
+) {
+    // Between matches no entity has a body, and one that comes back is to begin as it did.
+    if now.core.is_some() {
+        pending.bodies.insert(event.event_target());
+    }
 }
 
 fn switch<E: EntityEvent>(
@@ -98,12 +110,37 @@ fn arrive(
             if is_anew || own.rotation != Quat::IDENTITY {
                 new.rotation = own.rotation;
             }
-            new
+            with_depth(new, depth(present))
         });
     }
     if let Some(mut physics) = physics {
         physics.drafts.insert(entity, maker.draft(entity, body));
     }
+}
+
+/// Takes in what a new entity has got since its `Body`, unless the game has changed that body.
+fn redraft(
+    In(entity): In<Entity>,
+    physics: Option<ResMut<Physics>>,
+    maker: Maker,
+    descriptions: Query<Description, Allow<Disabled>>,
+) {
+    if let Some(mut physics) = physics
+        && let Some(draft) = physics.drafts.get_mut(&entity)
+        && let Ok((body, _)) = descriptions.get(entity).map(described)
+        && !draft.differs_from(body)
+    {
+        *draft = maker.draft(entity, body);
+    }
+}
+
+fn follow_place(
+    event: On<Insert, (Transform, ChildOf)>,
+    physics: Option<ResMut<Physics>>,
+    maker: Maker,
+    descriptions: Query<Description, Allow<Disabled>>,
+) {
+    redraft(In(event.entity), physics, maker, descriptions);
 }
 
 fn depart(

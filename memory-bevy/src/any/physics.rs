@@ -20,8 +20,8 @@ use super::frames::{Frames, Saved};
 use super::making::Draft;
 use super::motion::Motion;
 use super::rapier::{
-    Collider, ColliderHandle, IntegrationParameters, PhysicsHooks, RigidBody, RigidBodyHandle,
-    Vector,
+    Collider, ColliderHandle, GenericJoint, IntegrationParameters, PhysicsHooks, RigidBody,
+    RigidBodyHandle, Vector,
 };
 use super::roster::Roster;
 use super::staged::Staged;
@@ -56,8 +56,9 @@ pub struct Physics {
     /// How many ticks the plugin itself has had the world take.
     pub(super) takes: u64,
     pub(super) scan: Scan,
-    /// How each body of the level began, until the next match does.
+    /// How each body and joint of the level began, until the next match does.
     pub(super) starts: HashMap<Rank, Start>,
+    pub(super) first_ties: Vec<([Rank; 2], GenericJoint)>,
     /// The `Transform`s of those that had bodies as the last match ended.
     pub(super) ends: HashMap<Rank, Transform>,
     /// Messages that wait for the output.
@@ -90,6 +91,9 @@ pub struct Session {
 pub struct Start {
     /// None for an entity that got its first in play.
     pub body: Option<Body>,
+    /// What the game did to it before it was made.
+    pub draft: Option<Box<Draft>>,
+    pub parent: Option<ChildOf>,
     pub is_scenery: bool,
     pub is_disabled: bool,
     pub handle: RigidBodyHandle,
@@ -114,6 +118,7 @@ impl Physics {
             takes: 0,
             scan: default(),
             starts: default(),
+            first_ties: default(),
             ends: default(),
             errors: default(),
             ended: default(),

@@ -12,7 +12,7 @@ use super::frames::Saved;
 use super::motion::Move;
 use super::pending::Pending;
 use super::physics::Physics;
-use super::tree::{Tree, depth};
+use super::tree::Tree;
 use crate::PhysicsError;
 use crate::ledger::Ledger;
 use crate::stages::Now;
@@ -110,13 +110,9 @@ pub fn place(
 ) {
     let physics = &mut *physics;
     physics.events.follow(&ledger);
+    let since = physics.scan.since;
     let written = tree.written(&mut physics.scan).into_iter();
     let mut handles = Vec::from_iter(written.filter_map(|entity| physics.roster.handle(entity)));
-    for handle in &handles {
-        let member = physics.roster.get_mut(*handle).expect("it was just found");
-        let seen = tree.get(member.entity).as_ref().map(depth);
-        member.shown.depth = member.shown.depth.and(seen);
-    }
     if tables.is_foreign || now.frame < physics.motion.horizon {
         physics.motion.clear(&mut physics.roster, now.frame);
         handles = physics
@@ -127,15 +123,11 @@ pub fn place(
     }
     handles.extend(&physics.motion.restless);
     for handle in &handles {
-        if let Some(member) = physics.roster.get_mut(*handle) {
-            if let Some(track) = &mut member.shown.track {
-                physics.motion.go_back(track, now.frame);
-            }
-            if member.shown.depth.is_none() {
-                member.shown.depth = Some(member.fit.depth);
-                tree.set_depth(member.entity, member.fit.depth);
-            }
+        let member = physics.roster.get_mut(*handle);
+        if let Some(track) = member.and_then(|member| member.shown.track.as_mut()) {
+            physics.motion.go_back(track, now.frame);
         }
     }
     physics.show(&mut tree, &now, handles, Move::Back);
+    tree.follow_bodiless(since);
 }

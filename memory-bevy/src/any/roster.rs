@@ -12,7 +12,7 @@ use bevy_ggrs::ggrs::Frame;
 use super::body::Body;
 use super::rapier::RigidBodyHandle;
 use super::track::Track;
-use super::tree::{Depth, solid};
+use super::tree::{Depth, solid, with_depth};
 use crate::geometry::relative_to;
 use crate::ledger::{Kind, Rank};
 
@@ -48,8 +48,8 @@ pub struct Shown {
     pub moved_at: Frame,
     /// Whether its `Transform` has the pose that its track last drew, in place of `pose`.
     pub is_drawn: bool,
-    /// The depth that it was last seen to have. None if it is to get that of its [`Fit`].
-    pub depth: Option<Depth>,
+    /// The last frame in which the game gave it another place.
+    pub put_at: Option<Frame>,
     pub track: Option<Box<Track>>,
     /// How often the bodies had been drawn when this one came.
     pub since: u64,
@@ -76,7 +76,7 @@ impl Fit {
             .parent
             .as_ref()
             .map_or(*pose, |it| relative_to(it, pose));
-        local.with_scale(self.scale)
+        with_depth(local.with_scale(self.scale), self.depth)
     }
 }
 
@@ -154,7 +154,7 @@ impl Roster {
     pub fn leave(&mut self, frame: Frame, handle: RigidBodyHandle) {
         if let Some(mut member) = self.remove(handle) {
             // If it comes back, it has been drawn elsewhere since, or not at all.
-            (member.shown.since, member.shown.depth) = (u64::MAX, None);
+            member.shown.since = u64::MAX;
             (member.shown.track.iter_mut()).for_each(|track| track.seen = None);
             self.journal.push_back((frame, Change::Left(member.into())));
         }

@@ -16,7 +16,6 @@ use super::motion::Move;
 use super::pending::Pending;
 use super::physics::{Physics, Start};
 use super::roster::{Member, Shown};
-use super::tree::{Tree, depth};
 use crate::PhysicsError;
 use crate::ledger::Ledger;
 use crate::stages::{Now, Phase};
@@ -75,24 +74,37 @@ impl Physics {
             true => self.follow_transforms(&entities.maker.tree, &now, |it| bodies.contains(&it)),
             false => Vec::new(),
         };
-        let has_removed = self.remove_bodies(&bodies, &mut entities.maker.tree, &now);
+        let has_removed = self.remove_bodies(&bodies, &entities.ledger, &now);
         let has_switched = self.switch_bodies(&switched, entities);
         let has_created = self.create_bodies(&bodies, entities, last_settled);
         self.drafts.clear();
         self.missed.clear();
+        if self.is_making_level() {
+            let rank = |entity| entities.ledger.rank(entity);
+            let ties = self.staged.ties.values().flatten();
+            let ranked = ties.filter_map(|([a, b], joint)| Some(([rank(*a)?, rank(*b)?], *joint)));
+            self.first_ties = ranked.collect();
+        }
         let errors = (self.staged).tie(&mut self.world, &self.roster, |end| bodies.contains(&end));
         errors.into_iter().for_each(|error| self.report(error));
 
         moved.extend(self.world.sort_edits());
         let how = match now.phase {
-            Phase::Frame => Move::Teleport,
+            Phase::Frame => Move::Edit,
             Phase::Outside | Phase::Restoring => Move::Outside,
         };
         self.show(&mut entities.maker.tree, &now, moved, how);
+        entities.maker.tree.follow_bodiless(last_settled);
         has_removed || has_switched || has_created
     }
 
-    fn remove_bodies(&mut self, pending: &EntityIndexSet, tree: &mut Tree, now: &Now) -> bool {
+    fn is_making_level(&self) -> bool {
+        self.session
+            .as_ref()
+            .is_some_and(|session| !session.has_level)
+    }
+
+    fn remove_bodies(&mut self, pending: &EntityIndexSet, ledger: &Ledger, now: &Now) -> bool {
         let members = pending.iter().filter_map(|entity| self.roster.of(*entity));
         let mut leaving = Vec::from_iter(members.map(|member| (member.rank, member.handle)));
         leaving.sort_by_key(|(rank, _)| *rank);
@@ -100,15 +112,9 @@ impl Physics {
             let member = self.roster.get(handle).expect("it was just found");
             let body = self.world.bodies.get(handle);
             (self.events).note_departure(member, body.map_or(&[], |body| body.colliders()));
-            // A `Transform` without a body is held as it is, so it must have nothing that was drawn.
-            if now.phase == Phase::Frame
-                && tree.get(member.entity).as_ref().map(depth) == member.shown.depth
-            {
-                tree.set_depth(member.entity, member.fit.depth);
-            }
             self.check_scenery(member.is_scenery, member.entity, now);
             self.roster.leave(now.frame, handle);
-            if now.phase == Phase::Outside {
+            if now.is_alone() && ledger.entity(rank).is_none() {
                 self.starts.remove(&rank);
             }
             // Rapier would wake what it is tied to in the step, where a hold cannot follow it.
@@ -162,22 +168,22 @@ impl Physics {
             if is_disabled {
                 (self.world.body_mut(handle).expect("it is new")).set_enabled(false);
             }
-            let is_level = now.phase == Phase::Outside;
-            if is_level || !(entities.ledger.is_of_play(entity) || self.starts.contains_key(&rank))
-            {
+            if !entities.ledger.is_of_play(entity) && !self.starts.contains_key(&rank) {
+                let (tree, draft) = (&entities.maker.tree, self.drafts.remove(&entity));
                 let start = Start {
-                    body: is_level.then(|| body.clone()),
+                    body: (is_scenery || self.is_making_level()).then(|| body.clone()),
+                    draft: draft.filter(|draft| draft.differs_from(body)).map(Box::new),
                     is_scenery,
                     is_disabled,
                     handle,
-                    transform: entities.maker.tree.get(entity).unwrap_or_default(),
+                    transform: tree.get(entity).unwrap_or_default(),
+                    parent: tree.parents.get(entity).ok().cloned(),
                 };
                 self.starts.insert(rank, start);
             }
             let pose = self.world.bodies[handle].position().to_bevy();
             let shown = Shown {
                 pose: if pose.is_finite() { pose } else { default() },
-                depth: Some(fit.depth),
                 since: self.motion.draws,
                 ..default()
             };
@@ -199,7 +205,7 @@ impl Physics {
     }
 
     fn check_scenery(&mut self, is_scenery: bool, entity: Entity, now: &Now) {
-        if is_scenery && now.frame > 0 && !now.is_alone() {
+        if is_scenery && now.frame > 0 && now.goes_back() {
             let frame = now.frame;
             self.report_once(None, PhysicsError::LateScenery { entity, frame });
         }
@@ -207,7 +213,7 @@ impl Physics {
 
     fn check_rollback(&mut self, entity: Entity, entities: &Entities) {
         let (now, began) = (&entities.now, self.session.as_ref().map(|it| it.began));
-        if !now.is_alone() && began.is_some_and(|began| entities.is_adopted_since(entity, began)) {
+        if now.goes_back() && began.is_some_and(|began| entities.is_adopted_since(entity, began)) {
             let frame = now.frame;
             self.report_once(None, PhysicsError::LateRollback { entity, frame });
         }

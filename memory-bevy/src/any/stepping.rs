@@ -13,6 +13,9 @@ use crate::stages::Now;
 pub fn enter(mut physics: ResMut<Physics>, mut entities: Entities) {
     let (physics, now) = (&mut *physics, *entities.now);
     let is_changed = physics.settle(&mut entities) | std::mem::take(&mut physics.is_edited);
+    if now.was_outside {
+        physics.unsort(&mut entities.maker.tree);
+    }
     if now.was_outside && !now.is_going_back {
         physics.undraw(&mut entities.maker.tree);
     }

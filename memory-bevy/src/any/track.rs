@@ -5,8 +5,6 @@ use std::collections::VecDeque;
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::Frame;
 
-use crate::geometry::merge;
-
 /// A body that has no span for a frame stood still in it, so a sleeper needs no track.
 #[derive(Clone)]
 pub struct Track {
@@ -57,12 +55,17 @@ impl Track {
         self.spans.is_empty() && self.glide.is_none()
     }
 
-    /// It was at `old`, and moved from `from` in this frame.
-    pub fn push(&mut self, frame: Frame, old: Transform, from: Transform, to: Transform) {
+    /// It has moved from `old` in this frame, perhaps not for the first time. A jump is not drawn on
+    /// its way.
+    pub fn push(&mut self, frame: Frame, old: Transform, to: Transform, is_jump: bool) {
         if self.spans.is_empty() {
             self.base = old;
         }
-        self.go_back_to(frame - 1);
+        let begun = self.spans.pop_back_if(|span| span.frame == frame);
+        let mut from = begun.map_or(old, |span| span.from);
+        if is_jump {
+            from.translation = to.translation;
+        }
         self.spans.push_back(Span { frame, from, to });
     }
 
@@ -76,7 +79,7 @@ impl Track {
         }
     }
 
-    /// Makes it as if the body had always had those parts of `new` that differ from `old`.
+    /// Makes it as if the body had always been as far off as `new` is from `old`, and so turned.
     pub fn rewrite(&mut self, old: &Transform, new: &Transform) {
         let spans = self
             .spans
@@ -84,7 +87,10 @@ impl Track {
             .flat_map(|span| [&mut span.from, &mut span.to]);
         let seen = self.seen.as_mut().map(|seen| &mut seen.pose);
         for pose in spans.chain([&mut self.base]).chain(seen) {
-            *pose = merge(new, old, pose);
+            pose.translation += new.translation - old.translation;
+            if new.rotation != old.rotation {
+                pose.rotation = new.rotation;
+            }
         }
     }
 

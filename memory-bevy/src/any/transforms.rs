@@ -8,9 +8,9 @@ use super::motion::Move;
 use super::physics::Physics;
 use super::rapier::{RigidBodyHandle, RigidBodyType};
 use super::stretch::scale_colliders;
-use super::tree::{Depth, Tree, checked, depth, expect_no_skew, solid};
+use super::tree::{Tree, checked, depth, expect_no_skew, solid, with_depth};
 use crate::PhysicsError;
-use crate::geometry::merge;
+use crate::geometry::carry;
 use crate::stages::{Now, Phase};
 
 impl Physics {
@@ -58,6 +58,14 @@ impl Physics {
         }
     }
 
+    /// Does the same for the depths, which no load would.
+    pub(super) fn unsort(&self, tree: &mut Tree) {
+        for member in self.scan.sorted.keys().filter_map(|it| self.roster.of(*it)) {
+            let own = |present: &Transform| with_depth(*present, member.fit.depth);
+            tree.set(member.entity, member.fit.parent.is_some(), own);
+        }
+    }
+
     /// Moves and scales the bodies whose `Transform`s the game has written, and returns them. It
     /// passes over those that `is_leaving`.
     pub(super) fn follow_transforms(
@@ -74,21 +82,24 @@ impl Physics {
             if is_leaving(entity) {
                 continue;
             }
-            if member.shown.depth != Some(depth(&present)) {
-                self.follow_depth(member.handle, now, depth(&present));
+            let (handle, rank, written) = (member.handle, Some(member.rank), member.written());
+            let before = solid(member.fit.local(&member.shown.pose));
+            handles.push(handle);
+            match (depth(&present), now.phase) {
+                (depth, Phase::Frame) if depth == member.fit.depth => {}
+                (depth, Phase::Frame) => {
+                    self.scan.sorted.remove(&entity);
+                    self.roster
+                        .refit(now.frame, handle, |fit| fit.depth = depth);
+                }
+                (depth, _) if depth == member.fit.depth => _ = self.scan.sorted.remove(&entity),
+                (depth, _) => _ = self.scan.sorted.insert(entity, depth),
             }
-            let (member, present) = (
-                self.roster.of(entity).expect("it was found"),
-                solid(present),
-            );
-            if present == member.written() {
+            if solid(present) == written {
                 continue;
             }
-            let (handle, rank) = (member.handle, Some(member.rank));
             // Between frames, what the game has left alone is what was drawn.
-            let before = solid(member.fit.local(&member.shown.pose));
-            let after = merge(&present, &member.written(), &before);
-            handles.push(handle);
+            let after = carry(&solid(present), &written, &before);
             if now.phase == Phase::Outside && !now.is_alone() {
                 self.report_once(rank, PhysicsError::MovedOutside { entity });
             } else if let Err(cause) = self.follow(handle, now, &before, after) {
@@ -96,18 +107,6 @@ impl Physics {
             }
         }
         handles
-    }
-
-    fn follow_depth(&mut self, handle: RigidBodyHandle, now: &Now, depth: Depth) {
-        if now.phase == Phase::Frame {
-            self.roster
-                .refit(now.frame, handle, |fit| fit.depth = depth);
-        }
-        self.roster
-            .get_mut(handle)
-            .expect("it was found")
-            .shown
-            .depth = Some(depth);
     }
 
     fn follow(
@@ -131,20 +130,16 @@ impl Physics {
         let Some(body) = self.world.body_mut(handle) else {
             return Ok(());
         };
-        let pose = moved(
-            *body.position(),
-            before,
-            &after,
-            member.fit.parent.as_deref(),
-        );
+        let parent = member.fit.parent.as_deref();
         if body.body_type() != RigidBodyType::KinematicPositionBased {
-            body.set_position(pose, true);
-        } else if pose != *body.position() {
-            // So it gets there with a velocity, and carries or pushes what it touches.
-            body.set_next_kinematic_position(pose);
-            let member = self.roster.get_mut(handle).expect("it was found");
-            member.shown.is_led = now.phase == Phase::Outside;
+            body.set_position(moved(*body.position(), before, &after, parent), true);
+            return Ok(());
         }
+        // So it gets there with a velocity, and carries or pushes what it touches. A character that
+        // is only turned still walks.
+        body.set_next_kinematic_position(moved(*body.next_position(), before, &after, parent));
+        let member = self.roster.get_mut(handle).expect("it was found");
+        member.shown.is_led = now.phase == Phase::Outside;
         Ok(())
     }
 }

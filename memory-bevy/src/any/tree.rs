@@ -1,7 +1,7 @@
 //! The entities' `Transform`s and their hierarchy.
 
 use bevy::ecs::change_detection::Tick;
-use bevy::ecs::entity::EntityHashSet;
+use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
@@ -9,6 +9,7 @@ use bevy::prelude::*;
 use super::rapier::DIM;
 use crate::geometry::{normalized, within};
 use crate::ledger::HasBody;
+use crate::state::Bodiless;
 
 /// A query that names `Disabled` sees such entities too.
 type Node = (
@@ -23,6 +24,7 @@ type Node = (
 pub struct Tree<'w, 's> {
     bodies: Query<'w, 's, Node, With<HasBody>>,
     others: Query<'w, 's, Node, Without<HasBody>>,
+    bodiless: Query<'w, 's, Entity, (Bodiless, Allow<Disabled>)>,
     pub parents: Query<'w, 's, &'static ChildOf, Allow<Disabled>>,
     pub children: Query<'w, 's, &'static Children, Allow<Disabled>>,
     pub ticks: SystemChangeTick,
@@ -36,14 +38,13 @@ pub struct Scan {
     /// When they were last drawn, and those that the game had written by then.
     pub drawn_at: Tick,
     pub overdrawn: EntityHashSet,
+    /// The depths that other systems than the frames' have written, which are only drawn.
+    pub sorted: EntityHashMap<Depth>,
 }
 
 /// The part of a `Transform` that is the body's. In 2D, `z` is the game's.
-pub fn solid(mut transform: Transform) -> Transform {
-    if DIM == 2 {
-        (transform.translation.z, transform.scale.z) = (0.0, 1.0);
-    }
-    transform
+pub fn solid(transform: Transform) -> Transform {
+    with_depth(transform, [0.0, 1.0])
 }
 
 /// In 2D, the `z` of a translation and of a scale.
@@ -54,6 +55,13 @@ pub fn depth(transform: &Transform) -> Depth {
         2 => [transform.translation.z, transform.scale.z],
         _ => [0.0, 1.0],
     }
+}
+
+pub fn with_depth(mut transform: Transform, depth: Depth) -> Transform {
+    if DIM == 2 {
+        [transform.translation.z, transform.scale.z] = depth;
+    }
+    transform
 }
 
 /// The `Transform` as a body can have it, or why none can.
@@ -112,8 +120,8 @@ impl Tree<'_, '_> {
         Ok(Some(whole).filter(|whole| *whole != Transform::IDENTITY))
     }
 
-    /// Sets the `Transform` of an entity with a body to what `new` makes of it, but for the `z` of
-    /// 2D. The `GlobalTransform`s follow at once, since the last that Bevy worked out were drawn.
+    /// Sets the `Transform` of an entity with a body to what `new` makes of it. The
+    /// `GlobalTransform`s follow at once, since the last that Bevy worked out were drawn.
     #[inline(always)]
     pub fn set(
         &mut self,
@@ -126,10 +134,7 @@ impl Tree<'_, '_> {
         else {
             return;
         };
-        let mut new = new(&transform);
-        if DIM == 2 {
-            (new.translation.z, new.scale.z) = (transform.translation.z, transform.scale.z);
-        }
+        let new = new(&transform);
         let has_moved = transform.set_if_neq(new);
         let whole = above.map_or_else(
             || new.compute_affine().into(),
@@ -137,9 +142,9 @@ impl Tree<'_, '_> {
         );
         if has_moved || *global != whole {
             *global = whole;
-            if has_children {
-                Self::pass_down(&self.children, &mut self.others, entity, &whole);
-            }
+        }
+        if has_children {
+            Self::pass_down(&self.children, &mut self.others, entity, &whole);
         }
     }
 
@@ -152,12 +157,24 @@ impl Tree<'_, '_> {
         })
     }
 
-    pub fn set_depth(&mut self, entity: Entity, new: Depth) {
-        let node = (self.bodies.get_mut(entity)).or_else(|_| self.others.get_mut(entity));
-        if let Ok((_, mut transform, ..)) = node
-            && depth(&transform) != new
-        {
-            [transform.translation.z, transform.scale.z] = new;
+    /// Does the same for the `Rollback` entities without a body whose `Transform`s have been written
+    /// since `tick`, such as a turret on a tank that sleeps.
+    pub fn follow_bodiless(&mut self, tick: Tick) {
+        for entity in &self.bodiless {
+            let is_new =
+                |it: Ref<Transform>| it.last_changed().is_newer_than(tick, self.ticks.this_run());
+            if self
+                .others
+                .get(entity)
+                .is_ok_and(|(_, transform, ..)| is_new(transform))
+            {
+                let above = self.above(entity);
+                let (_, transform, mut global, ..) =
+                    self.others.get_mut(entity).expect("it was found");
+                let whole = above.mul_transform(*transform);
+                global.set_if_neq(whole);
+                Self::pass_down(&self.children, &mut self.others, entity, &whole);
+            }
         }
     }
 

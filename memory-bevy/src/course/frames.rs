@@ -55,6 +55,12 @@ pub fn enter(world: &mut World, core: Core) -> bool {
         world.insert_resource(Times::default());
         Stage::Begin.run(world);
     }
+    if world.resource::<Now>().was_outside {
+        Stage::Outside.run(world);
+    }
+    if !is_first {
+        world.resource_mut::<Ledger>().go_on();
+    }
     Stage::Enter.run(world);
     world.resource_mut::<Now>().was_outside = false;
     if is_first {

@@ -15,15 +15,16 @@ use memory_rewind::{Held, Memory, MemoryError};
 
 use super::frames::{self, end, is_loading};
 use crate::PhysicsError;
-use crate::ledger::{Kind, Ledger};
+use crate::ledger::{self, Kind, Ledger, Rank};
 use crate::stages::{Core, Now, Phase, Stage};
 use crate::state::Tables;
 
 /// What is kept of a session.
 #[derive(Resource, Default)]
 struct Kept {
-    /// The components and resources of each frame that may be loaded.
-    saved: BTreeMap<Frame, Held>,
+    /// For each frame that may be loaded, its components and resources, and how many `Rollback`
+    /// entities had been spawned.
+    saved: BTreeMap<Frame, (Held, u64)>,
     /// The furthest frame, and the highest that was confirmed there.
     furthest: (Frame, Frame),
 }
@@ -60,7 +61,7 @@ pub fn wait_for_meshes(app: &mut App, schedule: impl ScheduleLabel) {
         .configure_sets(schedule, RunGgrsSystems.run_if(is_loaded));
 }
 
-/// Lets bevy_ggrs's snapshots see `Disabled` entities, which they would take for despawned. A query
+/// Lets bevy_ggrs see `Disabled` entities, which its snapshots would take for despawned. A query
 /// gets its default filters as its system is initialized.
 fn prepare_schedules(world: &mut World, mut prepared: Local<[usize; 2]>) {
     let schedules = world.resource::<Schedules>();
@@ -75,7 +76,9 @@ fn prepare_schedules(world: &mut World, mut prepared: Local<[usize; 2]>) {
     (usual.filter(|id| *id != disabled)).for_each(|id| filters.register_disabling_component(id));
     std::mem::swap(&mut filters, &mut world.resource_mut());
     // A schedule that cannot be built says so when it is run.
-    world.schedule_scope(SaveWorld, |world, schedule| _ = schedule.initialize(world));
+    for label in [SaveWorld.intern(), AdvanceWorld.intern()] {
+        world.schedule_scope(label, |world, schedule| _ = schedule.initialize(world));
+    }
     let loaded = world.schedule_scope(LoadWorld, |world, schedule| {
         _ = schedule.initialize(world);
         let systems = (schedule.graph()).systems_in_set(LoadWorldSystems::Data.intern());
@@ -110,6 +113,10 @@ fn enter(world: &mut World, frame: Frame) -> Frame {
         end(world);
     }
     if frames::enter(world, Core::Ggrs) {
+        if frame != 0 {
+            // A SyncTest session works it out from the count, and keeps it for its first frames.
+            world.insert_resource(ConfirmedFrameCount(-1));
+        }
         world.insert_resource(Kept {
             furthest: (0, -1),
             ..default()
@@ -130,7 +137,7 @@ fn save(world: &mut World, part: &mut QueryState<&mut ChecksumPart, With<Checksu
         Ok(held) => held,
         Err(cause) => return PhysicsError::Hold { frame, cause }.report(world),
     };
-    // bevy_ggrs lets a game draw with the `Transform` of an entity that has no body.
+    // A game may have drawn with it before the match, longer on one peer than on another.
     let rows = held.rows().filter(|(id, _)| *id != "Transform");
     let checksum = ChecksumPart(rows.fold(0, |sum, (_, row)| sum.rotate_left(1) ^ row.digest()));
     match part.single_mut(world) {
@@ -139,9 +146,10 @@ fn save(world: &mut World, part: &mut QueryState<&mut ChecksumPart, With<Checksu
     }
 
     let confirmed = world.resource::<ConfirmedFrameCount>().0;
+    let spawned = world.resource::<Ledger>().next[Kind::Rollback as usize];
     let saved = &mut world.resource_mut::<Kept>().into_inner().saved;
     saved.split_off(&frame);
-    saved.insert(frame, held);
+    saved.insert(frame, (held, spawned));
     // With sparse saving, the last of the confirmed frames may still be loaded.
     while saved.keys().nth(1).is_some_and(|next| *next <= confirmed) {
         saved.pop_first();
@@ -157,19 +165,35 @@ fn before_load(world: &mut World) {
         world.resource_mut::<Now>().is_going_back = false;
     }
     world.resource_mut::<Now>().phase = Phase::Restoring;
+    // bevy_ggrs would despawn an older child with a parent that is yet to be spawned, and lose it.
+    let frame = world.resource::<RollbackFrameCount>().0;
+    if let Some((_, spawned)) = world.resource::<Kept>().saved.get(&frame) {
+        let unborn = world
+            .resource::<Ledger>()
+            .of_kind_from(Rank(Kind::Rollback, *spawned));
+        for entity in Vec::from_iter(unborn.map(|(_, entry)| entry.entity)) {
+            ledger::orphan(world, entity);
+        }
+    }
 }
 
 /// bevy_ggrs has restored the entities, and what is registered with it.
 fn load(world: &mut World) {
     let frame = world.resource::<RollbackFrameCount>().0;
     let next = world.resource::<RollbackOrdered>().len() as u64;
-    world.resource_mut::<Ledger>().next[Kind::Rollback as usize] = next;
+    world
+        .resource_mut::<Ledger>()
+        .count_from(Kind::Rollback, next);
     world.resource_mut::<Now>().frame = frame;
-    let held = world.resource::<Kept>().saved.get(&frame).cloned();
+    let held = world
+        .resource::<Kept>()
+        .saved
+        .get(&frame)
+        .map(|it| it.0.clone());
     let tick = frame.unsigned_abs().into();
     let held = held.ok_or(MemoryError::TickNotKept { tick });
     match held.and_then(|held| world.resource_mut::<Tables>().game().take(&held)) {
-        Ok(()) => [Stage::Load, Stage::Scatter]
+        Ok(()) => [Stage::Load, Stage::Scatter, Stage::Prune]
             .into_iter()
             .for_each(|stage| stage.run(world)),
         Err(cause) => PhysicsError::Take { frame, cause }.report(world),

@@ -155,7 +155,7 @@ fn take(world: &mut World, held: &Held) -> Result<(), MemoryError> {
     now.last_final = now.last_final.min(head.frame);
 
     state::restore(world);
-    for stage in [Stage::Rejoin, Stage::Scatter, Stage::Place] {
+    for stage in [Stage::Rejoin, Stage::Scatter, Stage::Prune, Stage::Place] {
         stage.run(world);
     }
     world.resource_mut::<Tables>().is_foreign = false;

@@ -69,6 +69,11 @@ impl<I: PlayerInput> Controls<I> {
         }
     }
 
+    /// Ends a seat's inputs, alone or at a host, so that its player leaves the match.
+    pub fn remove(&mut self, seat: usize) {
+        self.seats.remove(&seat);
+    }
+
     /// The numbers of the players at this machine, by seat. Use them to aim the camera, and never
     /// in the game's logic.
     pub fn players(&self) -> &[Participant] {
@@ -89,6 +94,13 @@ impl<I: PlayerInput> Controls<I> {
     pub(super) fn drain(&mut self, seat: usize) -> Vec<I> {
         let all = |seat: &mut Seat<I>| seat.presses.drain(..).chain([seat.held.clone()]).collect();
         self.seats.get_mut(&seat).map(all).unwrap_or_default()
+    }
+
+    /// No frame is to have them, since the game stands still.
+    pub(super) fn drop_presses(&mut self) {
+        self.seats
+            .values_mut()
+            .for_each(|seat| seat.presses.clear());
     }
 
     /// No match is on.

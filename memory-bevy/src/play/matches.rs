@@ -34,6 +34,8 @@ enum Kind<I: PlayerInput> {
     Host(Box<Side<Host<I>>>),
     Guest(Box<Side<Guest<I>>>),
     Replay(Box<Playback>),
+    /// It stands in for another while the frames run, so that they can remove or replace that.
+    Running(Core),
 }
 
 type Make<S> = Box<dyn FnOnce(Game, SessionOptions) -> Result<S, Error> + Send + Sync>;
@@ -103,7 +105,7 @@ impl<I: PlayerInput> Match<I> {
         Self::new(Kind::Host(Side::new(options, transport, Box::new(make))))
     }
 
-    /// A guest of such a host. It must have spawned the same level, or none.
+    /// A guest of such a host. Spawn the same level as that has.
     pub fn guest(options: SessionOptions, transport: impl Transport<Guest<I>>) -> Self {
         Self::guest_with_profile(options, transport, ())
     }
@@ -153,6 +155,7 @@ impl<I: PlayerInput> Match<I> {
             Kind::Host(_) => Core::Host,
             Kind::Guest(_) => Core::Guest,
             Kind::Replay(_) => Core::Replay,
+            Kind::Running(core) => core,
         }
     }
 
@@ -166,6 +169,7 @@ impl<I: PlayerInput> Match<I> {
                 .update(world, update_guest)
                 .map_err(PhysicsError::Session)?,
             Kind::Replay(playback) => playback.update::<I>(world).map_err(PhysicsError::Replay)?,
+            Kind::Running(_) => {}
         }
         Ok(())
     }
@@ -189,7 +193,7 @@ impl<I: PlayerInput> Drop for Match<I> {
                 guests.into_iter().for_each(|guest| host.dismiss(guest));
             }),
             Kind::Guest(guest) => guest.close(Guest::leave),
-            Kind::Alone(_) | Kind::Replay(_) => {}
+            Kind::Alone(_) | Kind::Replay(_) | Kind::Running(_) => {}
         }
     }
 }
@@ -211,27 +215,34 @@ pub fn run<I: PlayerInput>(world: &mut World) {
         Some((_, true)) => return drop(world.remove_resource::<Match<I>>()),
         None if running == Some(Core::Ggrs) => return,
         None if running.is_none() => return world.resource_mut::<Controls<I>>().clear(),
-        _ if running.is_some() => course::end(world),
+        // The next one begins in the next update, once the game has set its controls.
+        _ if running.is_some() => return course::end(world),
         _ => {}
+    }
+    let core = world.resource::<Match<I>>().core();
+    if is_loading || core == Core::Alone && world.resource::<Time<Virtual>>().is_paused() {
+        world.resource_mut::<Controls<I>>().drop_presses();
     }
     if is_loading {
         return;
     }
-    let mut errors = Vec::new();
-    // The game's frames cannot read it meanwhile, and should not: it differs between the sides.
-    world.try_resource_scope(|world, mut own: Mut<Match<I>>| {
-        let is_first = !std::mem::replace(&mut own.has_begun, true);
-        if is_first || own.core() != Core::Alone {
-            course::enter(world, own.core());
-        }
-        if is_first && own.core() != Core::Alone {
-            course::expect_nothing_of_its_own(world);
-        }
-        let error = own.update(world).err();
-        let text = error.as_ref().map(ToString::to_string);
-        if std::mem::replace(&mut own.told, text) != own.told {
-            errors.extend(error);
-        }
-    });
-    errors.into_iter().for_each(|error| error.report(world));
+    let running = Match::new(Kind::Running(core));
+    let mut own = std::mem::replace(&mut *world.resource_mut::<Match<I>>(), running);
+    let is_first = !std::mem::replace(&mut own.has_begun, true);
+    if is_first || core != Core::Alone {
+        course::enter(world, core);
+    }
+    if is_first && core != Core::Alone {
+        course::expect_nothing_of_its_own(world);
+    }
+    let error = own.update(world).err();
+    let text = error.as_ref().map(ToString::to_string);
+    if std::mem::replace(&mut own.told, text) != own.told {
+        error.into_iter().for_each(|error| error.report(world));
+    }
+    if let Some(mut present) = world.get_resource_mut::<Match<I>>()
+        && matches!(present.kind, Kind::Running(_))
+    {
+        *present = own;
+    }
 }

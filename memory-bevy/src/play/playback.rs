@@ -43,10 +43,16 @@ impl Playback {
 
     /// The frames at which the recording begins and ends.
     pub fn frames(&self) -> std::ops::RangeInclusive<Tick> {
-        self.replay.ticks().next().unwrap_or(0)..=self.replay.end().unwrap_or(0)
+        // A file that was cut off does not say how its last tick ended.
+        let last = self
+            .replay
+            .end()
+            .or_else(|| self.replay.ticks().next_back());
+        self.replay.ticks().next().unwrap_or(0)..=last.unwrap_or(0)
     }
 
-    /// Has the next update go to `frame`, or to the nearest that was recorded. It plays from the
+    /// Has the next update go to `frame`, or else to the next that was recorded, or to the last.
+    /// It plays from the
     /// keyframe before, with no [`CollisionEffect`](crate::manual::bodies#collisions).
     pub fn seek(&mut self, frame: Tick) {
         self.goal = Some(frame);
@@ -110,7 +116,7 @@ impl Playback {
 
     /// A guest's recording lacks the frames that it missed.
     fn recorded_from(&self, tick: Tick) -> Option<Tick> {
-        if Some(tick) < self.replay.end() && self.replay.digest(tick).is_ok() {
+        if tick < *self.frames().end() && self.replay.digest(tick).is_ok() {
             return Some(tick);
         }
         let mut keyframes = self.replay.keyframes().map(|keyframe| keyframe.tick);

@@ -67,7 +67,11 @@ impl<I: PlayerInput> Recording<I> {
         }
         match (self.recorder.take(), &self.written) {
             (Some(recorder), Some((_, ended))) => recorder.finish_with(ended).map(drop),
-            (Some(recorder), None) => recorder.finish().map(drop),
+            (Some(_), None) => Err(MemoryError::Other(
+                "it has no frame, since no match of a `MatchPlugin` with its type of input has made \
+                 one final"
+                    .into(),
+            )),
             (None, _) => Ok(()),
         }
     }

@@ -45,7 +45,7 @@ impl<I: PlayerInput> TimelineRules<I> for Rules<I> {
 }
 
 /// Carries the packets of a [`Host`] or a [`Guest`]. With the feature `renet`, its `Server` and its
-/// `Client` are one each.
+/// `Client` are one each. To send packets of your own too, wrap them in a transport of your own.
 pub trait Transport<Side>: Send + Sync + 'static {
     /// Gives `side` the packets that have arrived, calls its `update`, and sends its packets. The
     /// plugin calls it once an update.
@@ -95,7 +95,10 @@ pub fn update_host<I: PlayerInput>(
 ) -> Result<(), Error> {
     let mut controls = world.resource_mut::<Controls<I>>();
     let seats = controls.seats();
-    controls.players = seats.iter().map(|seat| *seat as Participant).collect();
+    let players = seats.iter().map(|seat| *seat as Participant).collect();
+    let mut gone = std::mem::replace(&mut controls.players, players);
+    gone.retain(|player| !controls.players.contains(player));
+    gone.into_iter().for_each(|player| host.dismiss(player));
     let given = seats.into_iter().try_for_each(|seat| {
         let mut inputs = controls.drain(seat).into_iter();
         inputs.try_for_each(|input| host.set_input(seat as Participant, input))

@@ -8,13 +8,13 @@ use bevy::ecs::query::QueryFilter;
 use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
-use bevy_ggrs::Rollback;
 use memory_rewind::{MemoryError, Participant, Value};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
+use super::bodiless::{self, Bodiless};
 use super::tables::Tables;
 use crate::geometry::{Numbers, from_numbers, to_numbers};
-use crate::ledger::{HasBody, Kind, Ledger, Rank};
+use crate::ledger::{Kind, Ledger, Rank};
 use crate::stages::Stage;
 
 /// Says which player's input moves an entity. It rolls back by itself.
@@ -38,7 +38,7 @@ pub trait RollBackApp {
     /// every side. That must be such an entity too.
     fn roll_back<C: Component + Clone + Serialize + DeserializeOwned>(&mut self) -> &mut Self;
 
-    /// Registers a resource, in the same way.
+    /// Registers a resource, in the same way. One that has `#[entities]` must derive `MapEntities`.
     fn roll_back_resource<R: Resource + Clone + Serialize + DeserializeOwned>(
         &mut self,
     ) -> &mut Self;
@@ -82,7 +82,7 @@ pub fn add_own(app: &mut App) {
     let id = new_row::<Disabled, Vec<(Rank, ())>>(app).expect("it has no serde");
     add_components::<Disabled, (), ()>(app, id, |_, _| Ok(()), |(), _| Disabled);
     // An entity may get a body later, which begins there.
-    type Bodiless = (With<Rollback>, Without<HasBody>);
+    bodiless::add(app);
     if let Some(id) = new_row::<Transform, Vec<(Rank, Numbers)>>(app) {
         let (store, load) = (|it: &_, _: &Names| Ok(to_numbers(it)), from_numbers);
         add_components::<Transform, _, Bodiless>(app, id, store, move |it, _| load(it));
@@ -135,7 +135,14 @@ fn add_components<C: Component, S, F: QueryFilter + 'static>(
         }
         fill(&mut tables, &own, list);
     };
-    let scatter =
+    let own = id.clone();
+    let scatter = move |mut commands: Commands, mut tables: ResMut<Tables>, names: Names| {
+        let list = content::<Vec<(Rank, S)>>(&mut tables, &own).iter();
+        let placed = list
+            .filter_map(|(rank, stored)| Some((names.ledger.entity(*rank)?, load(stored, &names))));
+        commands.try_insert_batch(Vec::from_iter(placed));
+    };
+    let prune =
         move |mut commands: Commands, all: All<C, F>, mut tables: ResMut<Tables>, names: Names| {
             let list = content::<Vec<(Rank, S)>>(&mut tables, &id);
             for (entity, _) in &all {
@@ -145,13 +152,10 @@ fn add_components<C: Component, S, F: QueryFilter + 'static>(
                     commands.entity(entity).try_remove::<C>();
                 }
             }
-            let placed = list.iter().filter_map(|(rank, stored)| {
-                Some((names.ledger.entity(*rank)?, load(stored, &names)))
-            });
-            commands.try_insert_batch(Vec::from_iter(placed));
         };
     Stage::Gather.add(app, gather);
     Stage::Scatter.add(app, scatter);
+    Stage::Prune.add(app, prune);
 }
 
 fn content<'a, V>(tables: &'a mut Tables, id: &str) -> &'a mut V

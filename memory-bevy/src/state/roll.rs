@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::listed::Listed;
 use super::tables::Tables;
-use crate::ledger::{IsScenery, Kind, Ledger, Rank};
+use crate::ledger::{self, IsScenery, Kind, Ledger, Rank};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Roll {
@@ -93,13 +93,10 @@ fn despawn(world: &mut World, kind: Kind, roll: &Roll, is_foreign: bool) {
             past.push(entry.entity);
         }
     }
-    // A child that stays must not go with a parent that it had only in a later frame.
+    for entity in unborn.iter().chain(&past) {
+        ledger::orphan(world, *entity);
+    }
     for entity in unborn {
-        let ledger = world.resource::<Ledger>();
-        let children = world.get::<Children>(entity).into_iter().flatten().copied();
-        for child in Vec::from_iter(children.filter(|child| ledger.rank(*child).is_some())) {
-            world.entity_mut(child).remove::<ChildOf>();
-        }
         _ = world.try_despawn(entity);
     }
     // A seek may bring it back, with its looks.
@@ -122,7 +119,7 @@ fn spawn(world: &mut World, kind: Kind, roll: &Roll) {
             };
         }
     }
-    world.resource_mut::<Ledger>().next[kind as usize] = roll.next;
+    world.resource_mut::<Ledger>().count_from(kind, roll.next);
 }
 
 fn adopt(world: &mut World, kind: Kind, roll: &Roll) {

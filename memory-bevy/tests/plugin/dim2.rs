@@ -54,7 +54,12 @@ fn the_depth_of_a_sprite_is_for_any_system_to_write_and_goes_back_if_a_frame_did
         move |world: &mut World| world.get_mut::<Transform>(entity).unwrap().translation.z = 2.0
     };
     raise(sorted)(app.save().wait(1).show().world_mut());
-    app.play(raise(raised)).load(1).wait(1).show();
+    app.play(raise(raised)).play(move |world| {
+        let mut transform = world.get_mut::<Transform>(sorted).unwrap();
+        assert_eq!(transform.translation.z, 0.0);
+        transform.scale.x = -1.0;
+    });
+    app.load(1).wait(1).show();
     let depth = |entity| app.world().get::<Transform>(entity).unwrap().translation.z;
     assert_eq!([sorted, raised].map(depth), [2.0, 0.0]);
     assert_untroubled(&app);

@@ -1,5 +1,6 @@
 //! One game alone, between peers, and as host and guests.
 
+use bevy::ecs::system::RunSystemOnce;
 use bevy_ggrs::RollbackFrameCount;
 use memory_bevy::memory_rewind::session::{HostEvent, Status};
 use serde::{Deserialize, Serialize};
@@ -313,4 +314,99 @@ fn a_guest_joins_over_udp() {
         20 * 7
     );
     assert_untroubled(&guest);
+}
+
+#[test]
+fn a_frame_may_begin_the_next_match_which_has_its_players_and_its_level_alone() {
+    let mut app = range(60.0);
+    spawn(&mut app, ground());
+    at_frame(&mut app, 1, |world| {
+        assert!(world.resource::<Inputs<Pad>>().get(0).is_some())
+    });
+    at_frame(&mut app, 10, |world| {
+        world.insert_resource(Match::<Pad>::alone())
+    });
+    run_to(app.insert_resource(Match::<Pad>::alone()), 5);
+    let [bullet, wall] = [spawn(&mut app, ball(0.0, 1.0)), spawn(&mut app, ground())];
+    run_to(&mut app, 10);
+    (0..4).for_each(|_| app.update());
+    assert_eq!(frame(&app), 3);
+    assert!(app.world().get_entity(bullet).is_err() && physics(&app).body(wall).is_some());
+}
+
+#[test]
+fn a_seat_can_leave_and_a_press_in_a_pause_is_dropped() {
+    let mut table = Table::new(range(60.0));
+    let players =
+        |app: &App| Vec::from_iter(app.world().resource::<Inputs<Pad>>().iter().map(|it| it.0));
+    table
+        .host
+        .world_mut()
+        .resource_mut::<Controls<Pad>>()
+        .set(5, default());
+    assert_eq!(players(&table.play(5).host), [0, 5]);
+    table
+        .host
+        .world_mut()
+        .resource_mut::<Controls<Pad>>()
+        .remove(5);
+    assert_eq!(players(&table.play(5).host), [0]);
+
+    let mut app = range(60.0);
+    run_to(app.insert_resource(Match::<Pad>::alone()), 9);
+    app.world_mut().resource_mut::<Time<Virtual>>().pause();
+    (0..450).for_each(|_| app.update());
+    app.world_mut().resource_mut::<Time<Virtual>>().unpause();
+    run_to(&mut app, 40);
+    assert!(app.world().resource::<Shots>().0.is_empty());
+}
+
+#[test]
+fn a_late_guest_gets_a_child_that_left_its_parent_and_no_component_that_was_removed() {
+    #[derive(Component, Clone, Default, Serialize, Deserialize)]
+    struct Shield;
+
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    #[require(Shield)]
+    struct Knight;
+
+    let [(host, _), (guest, things)] = [(); 2].map(|()| {
+        let mut app = range(60.0);
+        let parent = spawn(app.roll_back::<Shield>().roll_back::<Knight>(), Rollback);
+        let child = spawn(&mut app, (Rollback, Knight, ChildOf(parent)));
+        at_frame(&mut app, 5, move |world| {
+            world.entity_mut(child).remove::<(ChildOf, Shield)>();
+            world.despawn(parent);
+        });
+        (app, [parent, child])
+    });
+    let mut table = Table::new(host);
+    assert!(table.play(30).join(guest, 30).play(90).guest(0).agreed() > Some(80));
+    assert_eq!(table.guest(0).figures().repairs, 0);
+    let guest = &mut table.guests[0];
+    assert!(!guest.world().entity(things[1]).contains::<Shield>());
+
+    guest.insert_resource(Match::<Pad>::alone());
+    (0..2).for_each(|_| guest.update());
+    assert!(matches!(log(guest), [PhysicsError::UsedLevel { entity, .. }] if *entity == things[0]));
+}
+
+#[test]
+fn entities_sort_by_their_spawning() {
+    let mut app = alone(default());
+    let [first, level, second] = [
+        spawn(&mut app, Rollback),
+        spawn(&mut app, ground()),
+        spawn(&mut app, Rollback),
+    ];
+    run_to(&mut app, 3);
+    let sort = move |order: SpawnOrder| {
+        let mut all = [second, first, level];
+        all.sort_by_key(|entity| order.of(*entity));
+        all
+    };
+    assert_eq!(
+        app.world_mut().run_system_once(sort).unwrap(),
+        [level, first, second]
+    );
 }

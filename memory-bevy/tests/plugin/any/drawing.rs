@@ -68,13 +68,22 @@ fn a_steady_body_moves_alike_in_every_update() {
 }
 
 #[test]
-fn it_never_stands_still_between_peers() {
+fn it_keeps_moving_between_peers() {
     let (app, ()) = super::transforms::between_peers(200, |app| {
         let ball = spawn(app, thrown(0.0, 0.0, 6.0));
         watch(app, ball);
     });
-    let [least, most] = speeds(&app, 144.0, 144);
-    assert!(least > 4.0 && most < 6.2, "{least} to {most}");
+    // bevy_ggrs slows a peer that is ahead, by the wall clock and without a word.
+    let steps = app.world().resource::<Drawn>().0.windows(2).rev().take(144);
+    let speeds = Vec::from_iter(steps.map(|pair| (pair[1] - pair[0]) * 144.0));
+    assert!(
+        speeds.iter().all(|speed| (0.0..6.4).contains(speed)),
+        "{speeds:?}"
+    );
+    assert!(
+        speeds.iter().filter(|speed| **speed < 1.0).count() < 8,
+        "{speeds:?}"
+    );
 }
 
 #[test]
@@ -158,4 +167,23 @@ fn a_guest_draws_evenly_what_it_leaves_out_what_it_predicts_and_what_crosses() {
     let [least, most] = speeds(&table.guests[0], 144.0, 720);
     assert!(least > 2.0 && most < 10.0, "{least} to {most}");
     assert_untroubled(&table.guests[0]);
+}
+
+#[test]
+fn a_body_that_each_frame_turns_or_moves_is_drawn_evenly_too() {
+    let writes: [(f32, fn(&mut Transform)); 2] = [
+        (6.0, |it| it.rotate_z(0.1)),
+        (0.0, |it| it.translation.x += 0.1),
+    ];
+    for (speed, write) in writes {
+        for set in [PhysicsSystems::BeforeStep, PhysicsSystems::AfterStep] {
+            let mut app = alone(in_space());
+            let ball = spawn(&mut app, thrown(0.0, 0.0, speed));
+            watch(set_rate(&mut app, 144.0), ball);
+            let system = move |mut ball: Single<&mut Transform>| write(&mut ball);
+            run_to(app.add_systems(GgrsSchedule, system.in_set(set)), 60);
+            let [least, most] = speeds(&app, 144.0, 100);
+            assert!(least > 5.9 && most < 6.1, "{set:?}: {least} to {most}");
+        }
+    }
 }

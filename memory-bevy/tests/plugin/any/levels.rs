@@ -116,7 +116,11 @@ fn a_mesh_becomes_a_collider_or_says_why_not() {
 
 #[test]
 fn a_level_that_will_never_load_is_reported_and_not_waited_for() {
-    let looks: [(fn(&mut EntityWorldMut), &str); 3] = [
+    let looks: [(fn(&mut EntityWorldMut), &str); 4] = [
+        (
+            |it| _ = it.insert((WorldAssetRoot::default(), Disabled)),
+            "`Disabled`",
+        ),
         (|_| {}, "neither it nor a descendant"),
         (|it| _ = it.insert(WorldAssetRoot::default()), "no asset"),
         (
@@ -143,4 +147,25 @@ fn a_level_that_will_never_load_is_reported_and_not_waited_for() {
             "{error}"
         );
     }
+}
+
+#[test]
+fn an_impulse_counts_the_meshes_of_children_and_says_if_they_were_not_there() {
+    let mut app = alone(PhysicsPlugin::default().gravity(Vector::ZERO));
+    let cube = Mesh3d(with_assets(&mut app));
+    let body =
+        Body::new(RigidBodyBuilder::dynamic()).meshes(MeshShape::Hull, ColliderBuilder::default());
+    let kick = |body: &mut rapier::dynamics::RigidBody| body.apply_impulse(at(2.0, 0.0), true);
+    let mut commands = app.world_mut().commands();
+    let early = commands
+        .spawn(body.clone())
+        .with_body(kick)
+        .with_child(cube.clone())
+        .id();
+    let thing = (body, Transform::from_xyz(0.0, 5.0, 0.0), children![cube]);
+    let thing = commands.spawn(thing).with_body(kick).id();
+    app.world_mut().flush();
+    (0..3).for_each(|_| app.update());
+    assert!((physics(&app).body(thing).unwrap().linvel().x - 2.0).abs() < 1e-4);
+    assert!(matches!(log(&app), [PhysicsError::NotSpawnedYet { entity, .. }] if *entity == early));
 }

@@ -140,8 +140,20 @@ fn in_one_level(matches: usize, is_destructive: bool) -> (App, Entity) {
     let place = |x| Transform::from_xyz(x, 3.0, 0.0);
     let things = [0.0, 2.0, 4.0, 6.0].map(|x| spawn(&mut app, (loose(block(0.5, 0.5)), place(x))));
     let prop = spawn(&mut app, (Rollback, place(8.0)));
+    let [post, plank, item] = [-20.0, -22.0, -30.0].map(|x| spawn(&mut app, ball(x, 3.0)));
+    let physics = &mut *physics_of(app.world_mut());
+    physics.tie(post, plank, hinge().local_anchor1(at(-2.0, 0.0)));
+    physics
+        .body_mut(post)
+        .unwrap()
+        .set_linvel(at(0.0, 5.0), true);
+    physics.collider_mut(plank, 0).unwrap().set_restitution(0.9);
     at_frame(&mut app, 10, move |world| {
-        world.spawn(ball(-5.0, 1.0));
+        let carrier = world.spawn(ball(-5.0, 1.0)).id();
+        world
+            .entity_mut(item)
+            .remove::<Body>()
+            .insert(ChildOf(carrier));
         transform_of(world, things[0]).scale *= 2.0;
         world.entity_mut(things[1]).insert(ball(-9.0, 9.0));
         world.entity_mut(things[2]).insert(Disabled);
@@ -222,4 +234,18 @@ fn an_entity_that_is_older_than_the_rollback_order_gets_a_place_in_it() {
         (digest(&app), app.world().resource::<Checksum>().0)
     };
     assert_eq!(first_frames(true), first_frames(false));
+}
+
+#[test]
+fn a_sync_test_may_follow_another_at_once_if_the_game_ends_that() {
+    let mut app = app(default());
+    spawn(&mut app, ball(0.0, 0.0));
+    let digests = [(); 2].map(|()| {
+        physics_of(app.world_mut()).end_session();
+        sync_test(&mut app, 3);
+        (0..2).for_each(|_| app.update());
+        run_to(&mut app, 40);
+        digest(&app)
+    });
+    assert_eq!(digests[0], digests[1]);
 }

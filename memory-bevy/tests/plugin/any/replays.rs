@@ -236,3 +236,56 @@ fn a_body_that_came_from_a_replay_cannot_be_cloned() {
     (0..4).for_each(|_| viewer.update());
     assert!(matches!(log(&viewer), [PhysicsError::Undescribed { .. }]));
 }
+
+#[test]
+fn a_file_that_was_cut_off_plays_as_far_as_it_goes() {
+    let bytes = recorded_yard(|_| {}).0.lock().unwrap().clone();
+    let replay = Replay::read(&bytes[..bytes.len() - 200], &default()).unwrap();
+    assert!(replay.is_cut_off());
+    let (mut viewer, _) = yard();
+    viewer.insert_resource(Match::<Pad>::replay(replay));
+    (0..100).for_each(|_| viewer.update());
+    assert_eq!(
+        (frame(&viewer), playback(&mut viewer).frames()),
+        (80, 0..=80)
+    );
+    assert_untroubled(&viewer);
+}
+
+#[test]
+fn what_lives_for_one_frame_under_ggrs_is_recorded_rightly() {
+    let game = || {
+        let (mut app, _) = yard();
+        at_frame(&mut app, 12, |world| {
+            _ = world.spawn((Rollback, ControlledBy(9)))
+        });
+        at_frame(&mut app, 13, |world| {
+            let hitbox = world
+                .query_filtered::<Entity, With<ControlledBy>>()
+                .single(world);
+            world.despawn(hitbox.unwrap());
+        });
+        app
+    };
+    let (mut app, mut viewer) = (game(), game());
+    let file = File::of(&mut app);
+    sync_test(&mut app, 5);
+    run_to(&mut app, 40);
+    drop(app);
+    run_to(
+        viewer.insert_resource(Match::<Pad>::replay(file.replay())),
+        30,
+    );
+}
+
+#[test]
+fn a_recording_that_no_match_has_fed_says_so() {
+    let recording = Recording::<()>::new(File::default(), default()).unwrap();
+    assert!(
+        recording
+            .finish()
+            .unwrap_err()
+            .to_string()
+            .contains("no frame")
+    );
+}

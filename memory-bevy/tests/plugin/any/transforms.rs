@@ -409,3 +409,153 @@ fn a_mispredicted_disabling_leaves_no_trace() {
     assert!(drawn(&app, on).y < 0.0 && drawn(&app, off).y == 0.0);
     assert_untroubled(&app);
 }
+
+#[test]
+fn a_character_walks_while_it_is_turned_and_is_put_where_its_transform_says() {
+    let mut app = alone(PhysicsPlugin::default());
+    let body = Body::new(RigidBodyBuilder::kinematic_position_based());
+    let hero = spawn(&mut app, body.collider(ColliderBuilder::ball(0.5)));
+    let walk = move |mut physics: ResMut<Physics>, mut transform: Single<&mut Transform>| {
+        physics
+            .move_character(hero, &default(), at(0.1, 0.0), default())
+            .unwrap();
+        transform.rotate_z(0.01);
+    };
+    let respawn = |mut transform: Single<&mut Transform>| {
+        if transform.translation.x > 0.95 {
+            transform.translation.x = -5.0;
+        }
+    };
+    app.add_systems(GgrsSchedule, walk.in_set(PhysicsSystems::BeforeStep))
+        .add_systems(GgrsSchedule, respawn.in_set(PhysicsSystems::AfterStep));
+    run_to(&mut app, 11);
+    let body = physics(&app).body(hero).unwrap();
+    assert!((body.translation().x + 4.9).abs() < 1e-4 && body.linvel().length() < 6.1);
+    assert!(
+        body.position()
+            .to_bevy()
+            .rotation
+            .abs_diff_eq(Quat::from_rotation_z(0.11), 1e-4)
+    );
+}
+
+#[test]
+fn alone_a_nudge_comes_on_top_of_a_bodys_own_motion() {
+    for rate in [60.0, 144.0] {
+        let mut app = alone(PhysicsPlugin::default().gravity(Vector::ZERO));
+        let ball = spawn(set_rate(&mut app, rate), thrown(0.0, 0.0, 6.0));
+        let wind = |mut ball: Single<&mut Transform>, time: Res<Time>| {
+            ball.translation.x += time.delta_secs()
+        };
+        run_to(app.add_systems(Update, wind), 120);
+        assert!(
+            (simulated(&app, ball).x - 14.0).abs() < 0.2,
+            "{}",
+            simulated(&app, ball)
+        );
+        transform_of(app.world_mut(), ball).translation.x = -50.0;
+        run_to(&mut app, 121);
+        assert!((simulated(&app, ball).x + 49.9).abs() < 0.03);
+    }
+}
+
+#[test]
+fn a_new_body_has_the_place_and_the_mass_of_what_is_inserted_after_it() {
+    let mut app = weightless();
+    let place = Transform::from_xyz(3.0, 0.0, 0.0).with_scale(Vec3::splat(2.0));
+    let thing = app
+        .world_mut()
+        .spawn(loose(block(0.5, 0.5)))
+        .insert(place)
+        .id();
+    let turn = Transform::from_rotation(Quat::from_rotation_z(0.5))
+        .to_rapier()
+        .rotation;
+    let body = physics_of(app.world_mut())
+        .into_inner()
+        .body_mut(thing)
+        .unwrap();
+    body.apply_impulse(at(0.0, 2f32.powi(DIM as i32)), true);
+    body.set_rotation(turn, true);
+    let body = physics(app.save()).body(thing).unwrap();
+    assert_eq!(
+        (body.translation(), body.linvel(), *body.rotation()),
+        (at(3.0, 0.0), at(0.0, 1.0), turn)
+    );
+}
+
+#[test]
+fn a_body_may_be_the_child_of_a_fixed_one() {
+    for degrees in (7..360).step_by(13) {
+        let mut app = alone(default());
+        let tilted = Transform::from_rotation(Quat::from_rotation_z((degrees as f32).to_radians()));
+        spawn(
+            &mut app,
+            (
+                fixed(block(1.0, 1.0)),
+                tilted,
+                children![fixed(block(1.0, 1.0))],
+            ),
+        );
+        run_to(&mut app, 3);
+    }
+}
+
+#[test]
+fn a_turret_on_a_body_that_stands_still_is_where_the_frame_has_turned_it() {
+    _ = between_peers(40, |app| {
+        let muzzle = spawn(app, Transform::from_xyz(1.0, 0.0, 0.0));
+        let turret = app
+            .world_mut()
+            .spawn((Rollback, Transform::default()))
+            .add_child(muzzle)
+            .id();
+        let tank = Body::new(RigidBodyBuilder::fixed().translation(at(5.0, 0.0)));
+        app.world_mut().spawn(tank).add_child(turret);
+        let aim = move |mut all: Query<&mut Transform>| all.get_mut(turret).unwrap().rotate_z(0.1);
+        let fire = move |all: Query<&GlobalTransform>, frame: Res<RollbackFrameCount>| {
+            let expected = Vec2::from_angle(0.1 * frame.0 as f32) + Vec2::X * 5.0;
+            assert!(
+                all.get(muzzle)
+                    .unwrap()
+                    .translation()
+                    .xy()
+                    .abs_diff_eq(expected, 1e-3)
+            );
+        };
+        app.add_systems(GgrsSchedule, aim.in_set(PhysicsSystems::BeforeStep))
+            .add_systems(GgrsSchedule, fire.in_set(PhysicsSystems::AfterStep));
+    });
+}
+
+#[test]
+fn a_coin_that_spins_in_update_does_so_for_the_eye_alone() {
+    let mut app = app(default());
+    let coin = spawn(&mut app, (Rollback, Transform::default()));
+    let spin = |mut coin: Single<&mut Transform>| coin.rotate_z(0.01);
+    let rise = |mut coin: Single<&mut Transform>, frame: Res<RollbackFrameCount>| {
+        assert_eq!(
+            (coin.rotation, coin.translation.y),
+            (Quat::IDENTITY, frame.0 as f32 - 1.0)
+        );
+        coin.translation.y += 1.0;
+    };
+    sync_test(&mut app, 4);
+    app.add_systems(GgrsSchedule, rise.in_set(PhysicsSystems::BeforeStep));
+    run_to(&mut app, 1);
+    run_to(app.add_systems(Update, spin), 31);
+    let seen = app.world().get::<Transform>(coin).unwrap();
+    assert!(
+        seen.rotation.abs_diff_eq(Quat::from_rotation_z(0.3), 1e-4) && seen.translation.y == 31.0
+    );
+}
+
+#[test]
+fn a_disabled_entity_that_is_despawned_goes_for_good() {
+    let mut app = app(default());
+    let ball = spawn(&mut app, (ball(0.0, 0.0), Disabled));
+    at_frame(&mut app, 5, move |world| despawn_rollback(world, ball));
+    sync_test(&mut app, 3);
+    run_to(&mut app, 20);
+    assert!(app.world().get_entity(ball).is_err());
+}

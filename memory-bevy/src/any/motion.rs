@@ -3,9 +3,9 @@
 //! `memory-rewind`'s `Interpolator` is shown every thing at every tick. This is told only of the
 //! bodies that move, so that one that sleeps costs nothing.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
-use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::Frame;
 use memory_rewind::Smoother;
@@ -30,7 +30,8 @@ pub enum Move {
 
 pub struct Motion {
     /// The bodies with a track. They include all that going back to `horizon` can move.
-    pub restless: HashSet<RigidBodyHandle>,
+    /// By the parts of their handles, so that they are visited in the order of their memory.
+    restless: BTreeSet<(u32, u32)>,
     pub horizon: Frame,
     /// How often the bodies have been drawn, and for which times last.
     pub draws: u64,
@@ -49,9 +50,18 @@ impl Motion {
         }
     }
 
+    pub fn restless(&self) -> impl Iterator<Item = RigidBodyHandle> {
+        self.restless.iter().map(handle_of)
+    }
+
+    /// For a body that has come back, which may have a track.
+    pub fn stir(&mut self, body: RigidBodyHandle) {
+        self.restless.insert(body.into_raw_parts());
+    }
+
     /// Forgets how the bodies came to where they are.
     pub fn clear(&mut self, roster: &mut Roster, frame: Frame) {
-        for handle in self.restless.drain() {
+        for handle in std::mem::take(&mut self.restless).iter().map(handle_of) {
             roster
                 .get_mut(handle)
                 .into_iter()
@@ -106,7 +116,7 @@ impl Motion {
     ) {
         let (old, shown) = (member.shown.pose, &mut member.shown);
         let track = shown.track.get_or_insert_with(|| {
-            self.restless.insert(member.handle);
+            self.restless.insert(member.handle.into_raw_parts());
             // A body that was never drawn has no place to be corrected from.
             let (pose, is_past) = (old, false);
             let seen = (shown.since < self.draws).then_some(Seen { pose, is_past });
@@ -135,15 +145,16 @@ impl Motion {
         let has_past = times.past != times.present;
         let smoother = &mut self.smoother;
         smoother.fade(elapsed);
-        self.restless.retain(|handle| {
-            let Some(member) = roster.get_mut(*handle) else {
+        self.restless.retain(|parts| {
+            let handle = handle_of(parts);
+            let Some(member) = roster.get_mut(handle) else {
                 return false;
             };
             let (entity, resting) = (member.entity, member.shown.pose);
             let Some(track) = &mut member.shown.track else {
                 return false;
             };
-            let is_past = has_past && world.is_left_out(*handle);
+            let is_past = has_past && world.is_left_out(handle);
             let time = |times: Times| if is_past { times.past } else { times.present };
             if let Some(seen) = track.seen {
                 let again = track.at(time(before)).unwrap_or(resting);
@@ -177,6 +188,10 @@ impl Motion {
             is_restless
         });
     }
+}
+
+fn handle_of(&(index, generation): &(u32, u32)) -> RigidBodyHandle {
+    RigidBodyHandle::from_raw_parts(index, generation)
 }
 
 fn hide(smoother: &mut Smoother<Entity, 3>, entity: Entity, before: Transform, after: Transform) {

@@ -81,10 +81,7 @@ pub fn load(
         let member = physics.roster.of(entity);
         let (body, scenery) = described.get(entity).unwrap_or_default();
         let is = |has: Option<&Body>| member.zip(has).is_some_and(|(it, has)| it.body.is(has));
-        physics
-            .motion
-            .restless
-            .extend(member.map(|member| member.handle));
+        (member.iter()).for_each(|member| physics.motion.stir(member.handle));
         match member {
             Some(member) if member.is_scenery => return !is(scenery.map(|scenery| &scenery.0)),
             Some(member) if !is(body) => member.body.insert_on(&mut commands.entity(entity), false),
@@ -121,7 +118,7 @@ pub fn place(
             .map(|member| member.handle)
             .collect();
     }
-    handles.extend(&physics.motion.restless);
+    handles.extend(physics.motion.restless());
     for handle in &handles {
         let member = physics.roster.get_mut(*handle);
         if let Some(track) = member.and_then(|member| member.shown.track.as_mut()) {

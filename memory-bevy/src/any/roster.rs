@@ -21,7 +21,7 @@ use crate::ledger::{Kind, Rank};
 pub struct Member {
     pub entity: Entity,
     pub rank: Rank,
-    pub name: Option<Name>,
+    pub name: Option<Box<Name>>,
     pub body: Body,
     pub is_scenery: bool,
     pub handle: RigidBodyHandle,

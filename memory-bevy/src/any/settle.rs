@@ -190,7 +190,7 @@ impl Physics {
             let member = Member {
                 entity,
                 rank,
-                name: name.cloned(),
+                name: name.cloned().map(Box::new),
                 body: body.clone(),
                 is_scenery,
                 handle,

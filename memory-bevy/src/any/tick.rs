@@ -145,7 +145,7 @@ impl Physics {
             Some(Member {
                 entity,
                 rank: owned.rank,
-                name: alive.get(entity).ok().flatten().cloned(),
+                name: alive.get(entity).ok().flatten().cloned().map(Box::new),
                 body: body.map_or_else(Body::blank, Body::clone),
                 is_scenery: owned.is_scenery,
                 handle: owned.handle,
@@ -157,7 +157,7 @@ impl Physics {
         drop(known);
         for member in members {
             (member.body).insert_on(&mut commands.entity(member.entity), member.is_scenery);
-            self.motion.restless.insert(member.handle);
+            self.motion.stir(member.handle);
             self.roster.join(now.frame, member);
         }
     }

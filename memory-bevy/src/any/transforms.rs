@@ -23,33 +23,39 @@ impl Physics {
         how: Move,
     ) {
         // In short loops, the processor waits for many bodies' memory at once.
-        let poses = bodies
-            .iter()
-            .filter_map(|&handle| Some((handle, *self.world.bodies.get(handle)?.position())));
-        let mut read = Vec::with_capacity(bodies.len());
-        read.extend(poses);
-        let mut places = Vec::with_capacity(read.len());
-        for (handle, pose) in read {
-            let pose = pose.to_bevy();
-            if let Some(member) = self.roster.get_mut(handle).filter(|_| pose.is_finite()) {
-                self.motion.note(member, now.frame, pose, how);
-                member.shown.is_drawn = false;
-                places.push((
-                    member.entity,
-                    member.fit.parent.is_some(),
-                    member.fit.local(&pose),
-                ));
+        const BATCH: usize = 32;
+        let mut poses = [None; BATCH];
+        let mut places = [None; BATCH];
+        for batch in bodies.chunks(BATCH) {
+            for (handle, pose) in batch.iter().zip(&mut poses) {
+                *pose = self.world.bodies.get(*handle).map(|body| *body.position());
             }
-        }
-        for (entity, is_nested, local) in &places {
-            tree.set(*entity, *is_nested, |_| *local);
+            for ((handle, pose), place) in batch.iter().zip(&poses).zip(&mut places) {
+                let pose = pose.map(ToBevy::to_bevy).filter(Transform::is_finite);
+                *place = self
+                    .roster
+                    .get_mut(*handle)
+                    .zip(pose)
+                    .map(|(member, pose)| {
+                        self.motion.note(member, now.frame, pose, how);
+                        member.shown.is_drawn = false;
+                        (
+                            member.entity,
+                            member.fit.parent.is_some(),
+                            member.fit.local(&pose),
+                        )
+                    });
+            }
+            for (entity, is_nested, local) in places[..batch.len()].iter().flatten() {
+                tree.set(*entity, *is_nested, |_| *local);
+            }
         }
     }
 
     /// Puts the bodies' own poses in place of those that were drawn.
     pub(super) fn undraw(&mut self, tree: &mut Tree) {
-        for handle in &self.motion.restless {
-            if let Some(member) = self.roster.get_mut(*handle)
+        for handle in self.motion.restless() {
+            if let Some(member) = self.roster.get_mut(handle)
                 && std::mem::take(&mut member.shown.is_drawn)
             {
                 let local = member.fit.local(&member.shown.pose);

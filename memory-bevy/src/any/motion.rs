@@ -77,15 +77,17 @@ impl Motion {
         track.forget_up_to(self.times.past as Frame);
     }
 
-    #[inline]
-    pub fn note(&mut self, member: &mut Member, frame: Frame, pose: Transform, how: Move) {
+    /// Returns whether it has moved.
+    #[inline(always)]
+    pub fn note(&mut self, member: &mut Member, frame: Frame, pose: &Transform, how: Move) -> bool {
         let shown = &mut member.shown;
         let is_led = how == Move::Step && std::mem::take(&mut shown.is_led);
         if shown.pose.translation == pose.translation && shown.pose.rotation == pose.rotation {
-            return;
+            return false;
         }
         if how == Move::Back {
-            return shown.pose = pose;
+            shown.pose = *pose;
+            return true;
         }
         shown.moved_at = shown.moved_at.max(frame);
         // A body that the game moves in one frame after another is not teleported.
@@ -98,12 +100,13 @@ impl Motion {
             self.add_to_track(
                 member,
                 Some(frame).filter(|_| !is_old),
-                pose,
+                *pose,
                 (how, is_jump),
             );
         }
         (member.shown.pose.translation, member.shown.pose.rotation) =
             (pose.translation, pose.rotation);
+        true
     }
 
     #[inline(never)]

@@ -65,12 +65,8 @@ impl Physics {
             self.report_once(None, PhysicsError::Taken {});
         }
         let Pending { bodies, switched } = std::mem::take(&mut *entities.pending);
-        let is_scanned = now.phase == Phase::Frame || now.was_outside;
-        if !is_scanned && !self.is_edited && bodies.is_empty() && switched.is_empty() {
-            return false;
-        }
         self.staged.edit(&mut self.world);
-        let mut moved = match is_scanned {
+        let mut moved = match now.phase == Phase::Frame || now.was_outside {
             true => self.follow_transforms(&entities.maker.tree, &now, |it| bodies.contains(&it)),
             false => Vec::new(),
         };
@@ -98,7 +94,7 @@ impl Physics {
         has_removed || has_switched || has_created
     }
 
-    fn is_making_level(&self) -> bool {
+    pub(super) fn is_making_level(&self) -> bool {
         self.session
             .as_ref()
             .is_some_and(|session| !session.has_level)

@@ -4,13 +4,25 @@ use bevy::ecs::system::NonSendMarker;
 use bevy::prelude::*;
 
 use super::motion::Move;
+use super::pending::Pending;
 use super::physics::Physics;
 use super::settle::Entities;
 use crate::PhysicsError;
 use crate::stages::Now;
 
 /// Takes in all that was done between frames.
-pub fn enter(mut physics: ResMut<Physics>, mut entities: Entities) {
+pub fn enter(world: &mut World) {
+    let (physics, pending) = (world.resource::<Physics>(), world.resource::<Pending>());
+    // Between two requests of one update there is nothing, as a rule.
+    let is_idle = !world.resource::<Now>().was_outside
+        && !(physics.is_edited || physics.is_making_level())
+        && (pending.bodies.is_empty() && pending.switched.is_empty());
+    if !is_idle {
+        (world.run_system_cached(take_in)).expect("the plugin's resources are there");
+    }
+}
+
+fn take_in(mut physics: ResMut<Physics>, mut entities: Entities) {
     let (physics, now) = (&mut *physics, *entities.now);
     let is_changed = physics.settle(&mut entities) | std::mem::take(&mut physics.is_edited);
     if now.was_outside {

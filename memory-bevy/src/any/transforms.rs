@@ -22,32 +22,23 @@ impl Physics {
         bodies: Vec<RigidBodyHandle>,
         how: Move,
     ) {
-        // In short loops, the processor waits for many bodies' memory at once.
-        const BATCH: usize = 32;
-        let mut poses = [None; BATCH];
-        let mut places = [None; BATCH];
-        for batch in bodies.chunks(BATCH) {
-            for (handle, pose) in batch.iter().zip(&mut poses) {
-                *pose = self.world.bodies.get(*handle).map(|body| *body.position());
+        for handle in bodies {
+            let (Some(member), Some(body)) =
+                (self.roster.get_mut(handle), self.world.bodies.get(handle))
+            else {
+                continue;
+            };
+            let pose = body.position().to_bevy();
+            if !pose.is_finite() {
+                continue;
             }
-            for ((handle, pose), place) in batch.iter().zip(&poses).zip(&mut places) {
-                let pose = pose.map(ToBevy::to_bevy).filter(Transform::is_finite);
-                *place = self
-                    .roster
-                    .get_mut(*handle)
-                    .zip(pose)
-                    .map(|(member, pose)| {
-                        self.motion.note(member, now.frame, pose, how);
-                        member.shown.is_drawn = false;
-                        (
-                            member.entity,
-                            member.fit.parent.is_some(),
-                            member.fit.local(&pose),
-                        )
-                    });
-            }
-            for (entity, is_nested, local) in places[..batch.len()].iter().flatten() {
-                tree.set(*entity, *is_nested, |_| *local);
+            let has_moved = self.motion.note(member, now.frame, &pose, how);
+            member.shown.is_drawn = false;
+            let (entity, fit) = (member.entity, &member.fit);
+            if how != Move::Step || fit.parent.is_some() {
+                tree.set(entity, fit.parent.is_some(), |_| fit.local(&pose));
+            } else if has_moved {
+                tree.put(entity, with_depth(pose.with_scale(fit.scale), fit.depth));
             }
         }
     }

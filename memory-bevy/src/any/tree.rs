@@ -148,6 +148,18 @@ impl Tree<'_, '_> {
         }
     }
 
+    /// The same for one that has moved and has no parent. It need not wait to read what was there.
+    #[inline(always)]
+    pub fn put(&mut self, entity: Entity, new: Transform) {
+        if let Ok((_, mut transform, mut global, has_children, _)) = self.bodies.get_mut(entity) {
+            let whole = new.compute_affine().into();
+            (*transform, *global) = (new, whole);
+            if has_children {
+                Self::pass_down(&self.children, &mut self.others, entity, &whole);
+            }
+        }
+    }
+
     /// The `GlobalTransform` of the entity's parent, to the bit as Bevy works it out.
     #[inline(never)]
     fn above(&self, entity: Entity) -> GlobalTransform {

@@ -30,10 +30,12 @@ pub fn run_alone(world: &mut World, spare: &mut f64, mut prepare: impl FnMut(&mu
 }
 
 /// An app with neither bevy_ggrs nor a `MatchPlugin` has nothing to wait for.
-pub fn run_unless_chosen(world: &mut World, mut spare: Local<f64>) {
-    let is_chosen =
-        world.contains_resource::<LocalPlayers>() || world.contains_resource::<Chosen>();
-    if !is_chosen && !is_loading(world) {
+pub fn is_unchosen(ggrs: Option<Res<LocalPlayers>>, chosen: Option<Res<Chosen>>) -> bool {
+    ggrs.is_none() && chosen.is_none()
+}
+
+pub fn run_at_once(world: &mut World, mut spare: Local<f64>) {
+    if !is_loading(world) {
         if !world.resource::<Now>().is_alone() {
             enter(world, Core::Alone);
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use bevy::ecs::entity_disabling::{DefaultQueryFilters, Disabled};
 use bevy::ecs::schedule::ScheduleLabel;
+use bevy::ecs::system::NonSendMarker;
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::Frame;
 use bevy_ggrs::{
@@ -43,18 +44,21 @@ pub fn add(app: &mut App) {
         begin_frame.before(AdvanceWorldSystems::First),
         frames::end_frame.after(AdvanceWorldSystems::Last),
     );
-    let note_outside = |mut now: ResMut<Now>| now.was_outside = true;
+    let note_outside = |mut now: ResMut<Now>, _: NonSendMarker| now.was_outside = true;
     app.init_resource::<Kept>()
         .init_resource::<OwnTypes>()
-        .add_systems(First, prepare_schedules.ambiguous_with_all())
         .add_systems(ReadInputs, note_outside.ambiguous_with_all())
         .add_systems(SaveWorld, save.before(SaveWorldSystems::Checksum))
         .add_systems(LoadWorld, load)
         .add_systems(AdvanceWorld, advance);
 }
 
-pub fn wait_for_meshes(app: &mut App, schedule: impl ScheduleLabel) {
-    let check = |world: &mut World| _ = is_loading(world);
+/// `schedule` is the one in which bevy_ggrs runs.
+pub fn prepare(app: &mut App, schedule: impl ScheduleLabel) {
+    let check = |world: &mut World, mut prepared: Local<[usize; 2]>| {
+        prepare_schedules(world, &mut prepared);
+        is_loading(world);
+    };
     let is_loaded = |now: Res<Now>| !now.is_loading;
     let schedule = schedule.intern();
     app.add_systems(schedule, check.before(RunGgrsSystems).ambiguous_with_all())
@@ -63,11 +67,11 @@ pub fn wait_for_meshes(app: &mut App, schedule: impl ScheduleLabel) {
 
 /// Lets bevy_ggrs see `Disabled` entities, which its snapshots would take for despawned. A query
 /// gets its default filters as its system is initialized.
-fn prepare_schedules(world: &mut World, mut prepared: Local<[usize; 2]>) {
+fn prepare_schedules(world: &mut World, prepared: &mut [usize; 2]) {
     let schedules = world.resource::<Schedules>();
     let sizes = [schedules.get(SaveWorld), schedules.get(LoadWorld)];
     let sizes = sizes.map(|schedule| schedule.map_or(0, |it| it.graph().systems.len()));
-    if std::mem::replace(&mut *prepared, sizes) == sizes {
+    if std::mem::replace(prepared, sizes) == sizes {
         return;
     }
     let disabled = world.register_component::<Disabled>();
@@ -94,6 +98,10 @@ fn prepare_schedules(world: &mut World, mut prepared: Local<[usize; 2]>) {
 
 /// Reports the state that only bevy_ggrs can roll back, where something else must.
 pub fn expect_nothing_of_its_own(world: &mut World) {
+    // bevy_ggrs may run later in the update. While it runs, it has taken its schedules away.
+    if world.resource::<Schedules>().contains(LoadWorld) {
+        prepare_schedules(world, &mut default());
+    }
     let count = world.resource::<OwnTypes>().0;
     if count > 0 {
         PhysicsError::OnlyWithGgrs { count }.report(world);
@@ -192,11 +200,17 @@ fn load(world: &mut World) {
         .map(|it| it.0.clone());
     let tick = frame.unsigned_abs().into();
     let held = held.ok_or(MemoryError::TickNotKept { tick });
-    match held.and_then(|held| world.resource_mut::<Tables>().game().take(&held)) {
-        Ok(()) => [Stage::Load, Stage::Scatter, Stage::Prune]
-            .into_iter()
-            .for_each(|stage| stage.run(world)),
-        Err(cause) => PhysicsError::Take { frame, cause }.report(world),
+    let restored = held.and_then(|held| {
+        Stage::Load.run(world);
+        if !world.resource::<Tables>().is_empty_as(&held) {
+            world.resource_mut::<Tables>().game().take(&held)?;
+            Stage::Scatter.run(world);
+            Stage::Prune.run(world);
+        }
+        Ok(())
+    });
+    if let Err(cause) = restored {
+        PhysicsError::Take { frame, cause }.report(world);
     }
     Stage::Place.run(world);
     world.resource_mut::<Now>().phase = Phase::Outside;

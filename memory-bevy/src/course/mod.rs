@@ -49,7 +49,8 @@ pub fn add(app: &mut App) {
         )
         .add_systems(
             PreUpdate,
-            alone::run_unless_chosen
+            alone::run_at_once
+                .run_if(alone::is_unchosen)
                 .in_set(RunFrames)
                 .ambiguous_with_all(),
         );
@@ -68,7 +69,7 @@ pub fn add_output(app: &mut App, schedule: InternedScheduleLabel) {
         return;
     }
     app.insert_resource(OutputIn);
-    ggrs::wait_for_meshes(app, schedule);
+    ggrs::prepare(app, schedule);
     let earlier = [
         First.intern(),
         PreUpdate.intern(),

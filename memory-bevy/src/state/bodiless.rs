@@ -8,6 +8,7 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_ggrs::Rollback;
 
+use super::tables::Tables;
 use crate::geometry::merge;
 use crate::ledger::HasBody;
 use crate::stages::{Now, Stage};
@@ -24,7 +25,9 @@ struct Aside {
 }
 
 pub fn add(app: &mut App) {
-    app.init_resource::<Aside>();
+    app.init_resource::<Aside>()
+        .add_observer(Tables::stir::<Add, Rollback>)
+        .add_observer(Tables::stir::<Remove, HasBody>);
     Stage::End.add(app, |mut aside: ResMut<Aside>| *aside = default());
     Stage::Outside.add(app, set_aside);
     Stage::Output.add(app, put_back);

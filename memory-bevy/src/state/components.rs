@@ -70,6 +70,7 @@ impl RollBackApp for App {
                 None => commands.remove_resource::<R>(),
             }
         };
+        self.add_observer(Tables::stir::<Add, R>);
         Stage::Gather.add(self, gather);
         Stage::Scatter.add(self, scatter);
         self
@@ -108,6 +109,7 @@ where
     while tables.game().contains(&id) {
         id.push('\'');
     }
+    tables.has_any = true;
     tables.game().insert(id.clone(), Value::new(V::default()));
     Some(id)
 }
@@ -153,6 +155,7 @@ fn add_components<C: Component, S, F: QueryFilter + 'static>(
                 }
             }
         };
+    app.add_observer(Tables::stir::<Add, C>);
     Stage::Gather.add(app, gather);
     Stage::Scatter.add(app, scatter);
     Stage::Prune.add(app, prune);

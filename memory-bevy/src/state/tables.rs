@@ -10,7 +10,8 @@ pub struct Tables {
     pub rows: Rows,
     /// Why the last `Gather` could not fill a row.
     pub error: Option<MemoryError>,
-    /// Whether it found anything, and the tick of rows that are all empty.
+    /// Whether it found anything or anything has been added since, and the tick of rows that are
+    /// all empty. They stay so in a game that registers all its state with bevy_ggrs.
     pub has_any: bool,
     empty: Option<Held>,
     /// Whether the physics is lent for a take, which needs no list to be up to date.
@@ -47,14 +48,24 @@ impl Tables {
 
     /// Holds the components and resources alone.
     pub fn hold_game(world: &mut World) -> Result<Held, MemoryError> {
-        Self::gather(world)?;
-        let mut tables = world.resource_mut::<Self>();
-        // So it is in a game that registers all its state with bevy_ggrs.
+        let tables = world.resource::<Self>();
         if let Some(empty) = tables.empty.as_ref().filter(|_| !tables.has_any) {
             return Ok(empty.clone());
         }
+        Self::gather(world)?;
+        let mut tables = world.resource_mut::<Self>();
         let held = tables.game().hold()?;
         tables.empty = Some(held.clone()).filter(|_| !tables.has_any);
         Ok(held)
+    }
+
+    /// Whether both the game and `held` have no components and resources.
+    pub fn is_empty_as(&self, held: &Held) -> bool {
+        !self.has_any && self.empty.as_ref().map(Held::digest) == Some(held.digest())
+    }
+
+    /// An observer of what may have given the rows something to hold.
+    pub fn stir<E: Event, B: Bundle>(_: On<E, B>, mut tables: ResMut<Self>) {
+        tables.has_any = true;
     }
 }

@@ -1,10 +1,10 @@
 #![cfg_attr(
-    all(feature = "2d", feature = "3d"),
+    all(feature = "2d", feature = "3d", feature = "mesh", feature = "renet"),
     doc = concat!(include_str!("../docs/links.md"), include_str!("../README.md"))
 )]
 #![cfg_attr(
-    not(all(feature = "2d", feature = "3d")),
-    doc = "Exact Rapier rollback in Bevy. The manual is built with the features `2d` and `3d`."
+    not(all(feature = "2d", feature = "3d", feature = "mesh", feature = "renet")),
+    doc = "Exact Rapier rollback in Bevy. The manual is built with the default features."
 )]
 // One source, in `any/`, serves both dimensions.
 #![allow(clippy::duplicate_mod)]

@@ -14,10 +14,12 @@ use crate::stages::Now;
 pub fn enter(world: &mut World) {
     let (physics, pending) = (world.resource::<Physics>(), world.resource::<Pending>());
     // Between two requests of one update there is nothing, as a rule.
-    let is_idle = !world.resource::<Now>().was_outside
-        && !(physics.is_edited || physics.is_making_level())
-        && (pending.bodies.is_empty() && pending.switched.is_empty());
-    if !is_idle {
+    let has_work = world.resource::<Now>().was_outside
+        || physics.is_edited
+        || physics.is_making_level()
+        || !pending.bodies.is_empty()
+        || !pending.switched.is_empty();
+    if has_work {
         (world.run_system_cached(take_in)).expect("the plugin's resources are there");
     }
 }

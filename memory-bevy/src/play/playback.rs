@@ -53,7 +53,7 @@ impl Playback {
 
     /// Has the next update go to `frame`, or else to the next that was recorded, or to the last.
     /// It plays from the
-    /// keyframe before, with no [`CollisionEffect`](crate::manual::bodies#collisions).
+    /// keyframe before, and those frames have no `CollisionEffect`.
     pub fn seek(&mut self, frame: Tick) {
         self.goal = Some(frame);
     }

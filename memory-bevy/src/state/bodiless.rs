@@ -26,7 +26,6 @@ struct Aside {
 
 pub fn add(app: &mut App) {
     app.init_resource::<Aside>()
-        .add_observer(Tables::stir::<Add, Rollback>)
         .add_observer(Tables::stir::<Remove, HasBody>);
     Stage::End.add(app, |mut aside: ResMut<Aside>| *aside = default());
     Stage::Outside.add(app, set_aside);

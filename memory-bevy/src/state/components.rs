@@ -8,13 +8,14 @@ use bevy::ecs::query::QueryFilter;
 use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
+use bevy_ggrs::{Rollback, RollbackDespawned};
 use memory_rewind::{MemoryError, Participant, Value};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::bodiless::{self, Bodiless};
 use super::tables::Tables;
 use crate::geometry::{Numbers, from_numbers, to_numbers};
-use crate::ledger::{Kind, Ledger, Rank};
+use crate::ledger::{IsScenery, Kind, Ledger, Rank};
 use crate::stages::Stage;
 
 /// Says which player's input moves an entity. It rolls back by itself.
@@ -79,7 +80,9 @@ impl RollBackApp for App {
 
 /// Registers what the plugin rolls back for every game.
 pub fn add_own(app: &mut App) {
-    app.roll_back::<ControlledBy>();
+    app.roll_back::<ControlledBy>()
+        .add_observer(Tables::stir::<Add, (Rollback, IsScenery)>)
+        .add_observer(Tables::stir::<Remove, RollbackDespawned>);
     let id = new_row::<Disabled, Vec<(Rank, ())>>(app).expect("it has no serde");
     add_components::<Disabled, (), ()>(app, id, |_, _| Ok(()), |(), _| Disabled);
     // An entity may get a body later, which begins there.

@@ -1,6 +1,6 @@
 //! Headless apps with real sessions. What is in `any/` runs in both dimensions.
 
-#![allow(clippy::duplicate_mod)]
+#![allow(clippy::duplicate_mod, clippy::type_complexity)]
 
 mod links;
 mod sessions;

@@ -54,7 +54,7 @@ fn the_depth_of_a_sprite_is_for_any_system_to_write_and_goes_back_if_a_frame_did
         move |world: &mut World| world.get_mut::<Transform>(entity).unwrap().translation.z = 2.0
     };
     raise(sorted)(app.save().wait(1).show().world_mut());
-    app.play(raise(raised)).play(move |world| {
+    app.play(raise(raised)).show().play(move |world| {
         let mut transform = world.get_mut::<Transform>(sorted).unwrap();
         assert_eq!(transform.translation.z, 0.0);
         transform.scale.x = -1.0;

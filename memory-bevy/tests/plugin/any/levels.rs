@@ -27,7 +27,7 @@ fn with_assets(app: &mut App) -> Handle<Mesh> {
         .register_type::<Mesh3d>()
         .register_type::<ChildOf>()
         .register_type::<Children>()
-        .insert_resource(Spawns(9))
+        .insert_resource(Spawns(50))
         .add_systems(First, wait)
         .add_systems(
             SpawnScene,

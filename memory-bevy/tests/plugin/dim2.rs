@@ -49,7 +49,8 @@ fn the_depth_of_a_sprite_is_for_any_system_to_write_and_goes_back_if_a_frame_did
     use crate::sessions::*;
 
     let mut app = by_hand(any::app(PhysicsPlugin::default()));
-    let [sorted, raised] = [0.0, 3.0].map(|x| app.world_mut().spawn(any::ball(x, 5.0)).id());
+    let bodies = [Body::new(RigidBodyBuilder::fixed()), any::ball(3.0, 5.0)];
+    let [sorted, raised] = bodies.map(|body| app.world_mut().spawn(body).id());
     let raise = |entity| {
         move |world: &mut World| world.get_mut::<Transform>(entity).unwrap().translation.z = 2.0
     };

@@ -9,6 +9,7 @@ use std::sync::atomic::AtomicBool;
 use bevy::ecs::system::BoxedSystem;
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::Frame;
+use memory_rewind::Tick;
 
 #[derive(Clone, Copy)]
 pub enum Stage {
@@ -35,6 +36,8 @@ pub enum Stage {
     /// Inserts them all, and only then removes the others, which an insertion may have required.
     Scatter,
     Prune,
+    /// Lists which entity has which body, for a hold.
+    List,
     /// Moves the physics into its rows.
     Lend,
     Return,
@@ -143,4 +146,8 @@ pub struct Times {
     pub present: f64,
     /// For a body that a prediction leaves out.
     pub past: f64,
+}
+
+pub fn tick(frame: Frame) -> Tick {
+    frame.unsigned_abs().into()
 }

@@ -6,13 +6,13 @@ use bevy_ggrs::SyncTestMismatch;
 use memory_rewind::{Checksum, Desync, Held, History, MemoryError, Row, Tick};
 
 use super::adapter::World;
-use super::effects::tick;
 use super::frames::Saved;
 use super::physics::Physics;
 use super::rapier::{ColliderHandle, DIM, ImpulseJointHandle, RigidBodyHandle};
 use super::roster::Roster;
 use crate::DesyncReport;
 use crate::play::Repairs;
+use crate::stages::tick;
 
 impl Physics {
     /// Call it at a `GgrsEvent::DesyncDetected`, and send its [bytes](History::to_bytes) to the

@@ -6,6 +6,7 @@ use memory_rewind::{EffectId, EffectStatus, Effects, Tick};
 
 use super::events::{Collision, Touch};
 use crate::ledger::Ledger;
+use crate::stages::tick;
 
 /// A collision for sounds and particles, which do not roll back.
 ///
@@ -75,8 +76,4 @@ impl Once {
         (self.last_final, self.furthest) = (frame, frame);
         effects
     }
-}
-
-pub fn tick(frame: Frame) -> Tick {
-    frame.unsigned_abs().into()
 }

@@ -8,7 +8,7 @@ use super::physics::Physics;
 use super::tree::{Tree, solid};
 use crate::PhysicsError;
 use crate::geometry::are_alike;
-use crate::ledger::{HasBody, Rank};
+use crate::ledger::HasBody;
 
 /// On each ancestor of a body: its `Transform` and its parent, as they were last seen.
 #[derive(Component, Clone, Copy, PartialEq)]
@@ -75,12 +75,12 @@ pub fn check(
         };
         let then = member.fit.parent.as_deref().copied().unwrap_or_default();
         // One that is unfit was reported as it was made.
+        let (rank, cause) = (Some(member.rank), "");
         if !tree
             .parent(entity)
             .is_ok_and(|now| are_alike(&now.unwrap_or_default(), &then))
-            && !physics.has_told_unfit(member.rank)
+            && !physics.has_told(rank, &PhysicsError::UnfitTransform { entity, cause })
         {
-            let rank = Some(member.rank);
             physics.report_once(rank, PhysicsError::ParentMoved { entity });
         }
         for ancestor in tree.parents.iter_ancestors(entity) {
@@ -88,13 +88,5 @@ pub fn check(
                 commands.entity(ancestor).try_insert(seen(ancestor));
             }
         }
-    }
-}
-
-impl Physics {
-    fn has_told_unfit(&self, rank: Rank) -> bool {
-        let (entity, cause) = (Entity::PLACEHOLDER, "");
-        let unfit = std::mem::discriminant(&PhysicsError::UnfitTransform { entity, cause });
-        (self.session.as_ref()).is_some_and(|session| session.told.contains(&(unfit, Some(rank))))
     }
 }

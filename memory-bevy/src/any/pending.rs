@@ -1,5 +1,6 @@
 //! Notes the entities whose bodies must follow them at the next step, or at the end of the frame.
 
+use bevy::ecs::component::ComponentIdFor;
 use bevy::ecs::entity::EntityIndexSet;
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
@@ -139,8 +140,13 @@ fn follow_place(
     physics: Option<ResMut<Physics>>,
     maker: Maker,
     descriptions: Query<Description, Allow<Disabled>>,
+    (body, scenery): (ComponentIdFor<Body>, ComponentIdFor<Scenery>),
 ) {
-    redraft(In(event.entity), physics, maker, descriptions);
+    // `arrive` sees all that comes in one bundle with the body.
+    let inserted = event.trigger().components;
+    if !inserted.contains(&body) && !inserted.contains(&scenery) {
+        redraft(In(event.entity), physics, maker, descriptions);
+    }
 }
 
 fn depart(

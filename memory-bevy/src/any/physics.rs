@@ -263,6 +263,12 @@ impl Physics {
         self.errors.push(error);
     }
 
+    /// Whether [`report_once`](Self::report_once) has had an error of the same kind.
+    pub(super) fn has_told(&self, of: Option<Rank>, like: &PhysicsError) -> bool {
+        let key = (std::mem::discriminant(like), of);
+        (self.session.as_ref()).is_some_and(|session| session.told.contains(&key))
+    }
+
     /// Reports an error once a match: once for each entity if it is `of` one, and else once in all.
     pub(super) fn report_once(&mut self, of: Option<Rank>, error: PhysicsError) {
         let key = (std::mem::discriminant(&error), of);

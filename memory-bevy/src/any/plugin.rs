@@ -113,7 +113,7 @@ impl Plugin for PhysicsPlugin {
         Stage::Save.add(app, rollback::save);
         Stage::Load.add(app, rollback::load);
         Stage::Place.add(app, rollback::place);
-        Stage::Lend.add(app, tick::list);
+        Stage::List.add(app, tick::list);
         Stage::Lend.add(app, tick::swap);
         Stage::Return.add(app, tick::swap);
         Stage::Rejoin.add(app, tick::rejoin);

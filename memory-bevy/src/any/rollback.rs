@@ -7,7 +7,6 @@ use bevy_ggrs::{ChecksumFlag, ChecksumPart, ConfirmedFrameCount};
 use memory_rewind::{Memory, MemoryError};
 
 use super::body::{Body, Scenery};
-use super::effects::tick;
 use super::frames::Saved;
 use super::motion::Move;
 use super::pending::Pending;
@@ -15,7 +14,7 @@ use super::physics::Physics;
 use super::tree::Tree;
 use crate::PhysicsError;
 use crate::ledger::Ledger;
-use crate::stages::Now;
+use crate::stages::{Now, tick};
 use crate::state::Tables;
 
 pub fn save(

@@ -40,8 +40,8 @@ fn take_in(mut physics: ResMut<Physics>, mut entities: Entities) {
     let is_first = !std::mem::replace(&mut session.has_level, true);
     let (entity, frame) = (Entity::PLACEHOLDER, now.frame);
     // After a load, late scenery is made or removed here, wherever it came from.
-    let late = std::mem::discriminant(&PhysicsError::LateScenery { entity, frame });
-    if is_changed && !is_first && !now.is_alone() && !session.told.contains(&(late, None)) {
+    let late = PhysicsError::LateScenery { entity, frame };
+    if is_changed && !is_first && !now.is_alone() && !physics.has_told(None, &late) {
         physics.report_once(None, PhysicsError::OutsideSchedule { frame });
     }
 }

@@ -60,9 +60,7 @@ fn listed(tables: &mut Tables, kind: Kind) -> &mut Listed<Vec<Owned>> {
 
 pub fn list(mut physics: ResMut<Physics>, mut tables: ResMut<Tables>) {
     for kind in Kind::BOTH {
-        if !tables.is_taking
-            && !std::mem::replace(&mut physics.roster.is_listed[kind as usize], true)
-        {
+        if !std::mem::replace(&mut physics.roster.is_listed[kind as usize], true) {
             listed(&mut tables, kind).set(physics.roster.of_kind(kind).map(Owned::of).collect());
         }
     }

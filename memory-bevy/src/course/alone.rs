@@ -1,8 +1,9 @@
 //! A game on one machine, which never goes back.
 
 use bevy::prelude::*;
-use bevy_ggrs::{LocalPlayers, RollbackFrameRate};
+use bevy_ggrs::LocalPlayers;
 
+use super::clock::frames_elapsed;
 use super::frames::{enter, is_loading, play_frame, rest};
 use crate::stages::{Core, Now};
 
@@ -16,8 +17,7 @@ pub struct Chosen;
 
 /// Runs the frames that are due. `spare` is the time that is left over, in frames.
 pub fn run_alone(world: &mut World, spare: &mut f64, mut prepare: impl FnMut(&mut World)) {
-    let rate = world.resource::<RollbackFrameRate>().0 as f64;
-    *spare += world.resource::<Time<Virtual>>().delta_secs_f64() * rate;
+    *spare += frames_elapsed(world);
     while *spare >= 1.0 && !is_loading(world) && world.resource::<Now>().is_alone() {
         *spare -= 1.0;
         // Not in every update, so that a `Transform` that is moved bit by bit adds the bits up.

@@ -52,12 +52,17 @@ impl Clock {
     }
 }
 
+/// The time of this update, in frames.
+pub fn frames_elapsed(world: &World) -> f64 {
+    let rate = world.resource::<RollbackFrameRate>().0 as f64;
+    world.resource::<Time<Virtual>>().delta_secs_f64() * rate
+}
+
 /// A session has a clock of its own.
 pub fn tell_times(world: &mut World) {
     let now = *world.resource::<Now>();
     if let Some(Core::Alone | Core::Ggrs | Core::Replay) = now.core {
-        let rate = world.resource::<RollbackFrameRate>().0 as f64;
-        let frames = world.resource::<Time<Virtual>>().delta_secs_f64() * rate;
+        let frames = frames_elapsed(world);
         let present = world.resource_mut::<Clock>().pass(frames, now.frame.into());
         *world.resource_mut::<Times>() = Times {
             present,

@@ -13,7 +13,7 @@ use bevy_ggrs::{
 
 use super::clock::Clock;
 use crate::ledger::{self, Ledger};
-use crate::stages::{Core, Now, Over, Phase, Stage, Times};
+use crate::stages::{Core, Now, Over, Phase, Stage, Times, tick};
 
 /// Whether the frames should wait, since a new body's meshes are on their way. It also ends a match
 /// that the game has called off.
@@ -88,7 +88,7 @@ pub fn play_frame(world: &mut World) {
     world.insert_resource(RollbackFrameCount(now.frame));
     world.insert_resource(ConfirmedFrameCount(now.last_final.min(now.frame - 1)));
     let rate = world.resource::<RollbackFrameRate>().0 as u64;
-    let at = |frame: Frame| u64::from(frame.unsigned_abs()) * 1_000_000_000 / rate;
+    let at = |frame: Frame| tick(frame) * 1_000_000_000 / rate;
     let mut time = Time::new_with(GgrsTime);
     for frame in [now.frame - 1, now.frame] {
         time.advance_to(Duration::from_nanos(at(frame)));

@@ -17,8 +17,8 @@ use memory_rewind::{Held, Memory, MemoryError};
 use super::frames::{self, end, is_loading};
 use crate::PhysicsError;
 use crate::ledger::{self, Kind, Ledger, Rank};
-use crate::stages::{Core, Now, Phase, Stage};
-use crate::state::Tables;
+use crate::stages::{Core, Now, Phase, Stage, tick};
+use crate::state::{Tables, digest_of_rows};
 
 /// What is kept of a session.
 #[derive(Resource, Default)]
@@ -146,8 +146,7 @@ fn save(world: &mut World, part: &mut QueryState<&mut ChecksumPart, With<Checksu
         Err(cause) => return PhysicsError::Hold { frame, cause }.report(world),
     };
     // A game may have drawn with it before the match, longer on one peer than on another.
-    let rows = held.rows().filter(|(id, _)| *id != "Transform");
-    let checksum = ChecksumPart(rows.fold(0, |sum, (_, row)| sum.rotate_left(1) ^ row.digest()));
+    let checksum = ChecksumPart(digest_of_rows(&held, |id| id != "Transform"));
     match part.single_mut(world) {
         Ok(mut part) => *part = checksum,
         Err(_) => _ = world.spawn((checksum, ChecksumFlag::<Kept>::default())),
@@ -198,8 +197,7 @@ fn load(world: &mut World) {
         .saved
         .get(&frame)
         .map(|it| it.0.clone());
-    let tick = frame.unsigned_abs().into();
-    let held = held.ok_or(MemoryError::TickNotKept { tick });
+    let held = held.ok_or(MemoryError::TickNotKept { tick: tick(frame) });
     let restored = held.and_then(|held| {
         Stage::Load.run(world);
         if !world.resource::<Tables>().is_empty_as(&held) {

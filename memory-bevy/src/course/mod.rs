@@ -16,7 +16,7 @@ use bevy_ggrs::{
 };
 
 pub use alone::{Chosen, RunFrames, run_alone};
-pub use clock::Clock;
+pub use clock::{Clock, frames_elapsed};
 pub use frames::{end, enter, is_loading, play_frame, rest};
 pub use ggrs::expect_nothing_of_its_own;
 

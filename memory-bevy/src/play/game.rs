@@ -8,9 +8,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bevy::prelude::*;
 use bevy_ggrs::RollbackFrameRate;
 use bevy_ggrs::ggrs::Frame;
-use memory_rewind::{Diff, Focus, Held, Memory, MemoryError, Rows, Tick, Value};
+use memory_rewind::{Diff, Focus, Held, Memory, MemoryError, Participant, Rows, Tick, Value};
 use serde::{Deserialize, Serialize};
 
+use super::inputs::{Inputs, PlayerInput};
+use crate::course;
 use crate::ledger::Ledger;
 use crate::stages::{Now, Phase, Stage};
 use crate::state::{self, Tables};
@@ -56,7 +58,15 @@ impl Game {
         work()
     }
 
-    pub(super) fn lock(&self) -> MutexGuard<'_, World> {
+    /// Plays the next frame.
+    pub(super) fn play<I: PlayerInput>(&self, inputs: Vec<(Participant, I)>, is_prediction: bool) {
+        let world = &mut *self.lock();
+        world.resource_mut::<Inputs<I>>().0 = inputs;
+        world.resource_mut::<Now>().is_prediction = is_prediction;
+        course::play_frame(world);
+    }
+
+    fn lock(&self) -> MutexGuard<'_, World> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -114,9 +124,7 @@ pub fn note_level(world: &mut World) {
     {
         // The rows beside a world's have a sprite's depth, which a side may have sorted by now.
         let is_level = |id: &str| ![HEAD, Tables::GAME].contains(&id) && !id.contains(' ');
-        let rows = held.rows().filter(|(id, _)| is_level(id));
-        let level = rows.fold(0, |sum: u128, (_, row)| sum.rotate_left(1) ^ row.digest());
-        world.resource_mut::<Origin>().level = Some(level);
+        world.resource_mut::<Origin>().level = Some(state::digest_of_rows(&held, is_level));
     }
 }
 
@@ -128,6 +136,7 @@ pub fn hold(world: &mut World) -> Result<Held, MemoryError> {
     };
     **world.resource_mut::<Tables>().row::<Value<Head>>(HEAD) = head;
     state::list(world);
+    Stage::List.run(world);
     Tables::gather(world)?;
     with_physics(world, |rows| rows.hold())
 }
@@ -138,10 +147,7 @@ fn take(world: &mut World, held: &Held) -> Result<(), MemoryError> {
     if is_foreign {
         expect_same_game(world, held)?;
     }
-    world.resource_mut::<Tables>().is_taking = true;
-    let taken = with_physics(world, |rows| rows.take(held));
-    world.resource_mut::<Tables>().is_taking = false;
-    taken?;
+    with_physics(world, |rows| rows.take(held))?;
 
     let mut tables = world.resource_mut::<Tables>();
     tables.is_foreign = is_foreign;

@@ -1,7 +1,8 @@
 //! One game under any core: its inputs, its kinds of match, and its recordings.
 
-mod game;
 mod inputs;
+
+mod game;
 
 mod playback;
 mod recording;

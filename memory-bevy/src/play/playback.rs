@@ -3,15 +3,14 @@
 use std::fmt;
 
 use bevy::prelude::*;
-use bevy_ggrs::RollbackFrameRate;
 use bevy_ggrs::ggrs::Frame;
 use memory_rewind::replay::Replay;
 use memory_rewind::{MemoryError, Participant, Tick};
 
 use super::game::Game;
-use super::inputs::{Inputs, PlayerInput};
+use super::inputs::PlayerInput;
 use crate::course::{self, Clock};
-use crate::stages::Now;
+use crate::stages::{Now, tick};
 
 /// Where a [replay](crate::Match::replay) stands, and how fast it plays.
 pub struct Playback {
@@ -52,8 +51,7 @@ impl Playback {
     }
 
     /// Has the next update go to `frame`, or else to the next that was recorded, or to the last.
-    /// It plays from the
-    /// keyframe before, and those frames have no `CollisionEffect`.
+    /// It plays from the keyframe before, and those frames have no `CollisionEffect`.
     pub fn seek(&mut self, frame: Tick) {
         self.goal = Some(frame);
     }
@@ -76,7 +74,7 @@ impl Playback {
         if played.is_err() {
             self.speed = 0.0;
         }
-        self.frame = world.resource::<Now>().frame.unsigned_abs().into();
+        self.frame = tick(world.resource::<Now>().frame);
         course::rest(world, Frame::MAX);
         played
     }
@@ -96,12 +94,9 @@ impl Playback {
     }
 
     fn play_on<I: PlayerInput>(&mut self, world: &mut World) -> Result<(), MemoryError> {
-        let (speed, rate) = (
-            f64::from(self.speed),
-            world.resource::<RollbackFrameRate>().0,
-        );
+        let speed = f64::from(self.speed);
         world.resource_mut::<Clock>().speed = speed;
-        self.spare += world.resource::<Time<Virtual>>().delta_secs_f64() * speed * rate as f64;
+        self.spare += course::frames_elapsed(world) * speed;
         let (due, mut game) = (self.spare as u64, self.game.clone());
         self.spare = self.spare.fract();
         for _ in 0..due {
@@ -125,9 +120,7 @@ impl Playback {
 }
 
 fn step<I: PlayerInput>(game: &mut Game, _: Tick, inputs: Vec<(Participant, I)>) {
-    let world = &mut *game.lock();
-    world.resource_mut::<Inputs<I>>().0 = inputs;
-    course::play_frame(world);
+    game.play(inputs, false);
 }
 
 impl fmt::Debug for Playback {

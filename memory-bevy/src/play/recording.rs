@@ -11,7 +11,7 @@ use memory_rewind::{Held, MemoryError, Participant};
 
 use super::game::hold;
 use super::inputs::{Inputs, PlayerInput};
-use crate::stages::{Core, Now};
+use crate::stages::{Core, Now, tick};
 use crate::{PhysicsError, course};
 
 type File = Box<dyn Write + Send + Sync>;
@@ -86,8 +86,7 @@ impl<I: PlayerInput> Recording<I> {
                 Some((_, ended)) if ended.digest() != run.began.digest() => recorder.jump(ended),
                 _ => {}
             }
-            let tick = (frame - 1).unsigned_abs().into();
-            if let Err(error) = recorder.record(tick, &run.began, &run.inputs) {
+            if let Err(error) = recorder.record(tick(frame - 1), &run.began, &run.inputs) {
                 self.open.clear();
                 return Err(error);
             }

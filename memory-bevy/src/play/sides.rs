@@ -7,10 +7,10 @@ use bevy_ggrs::ggrs::Frame;
 use memory_rewind::{Error, Focus, Moment, Participant, Step, TimelineRules, session};
 
 use super::game::Game;
-use super::inputs::{Controls, Inputs, PlayerInput};
+use super::inputs::{Controls, PlayerInput};
 use crate::DesyncReport;
 use crate::course;
-use crate::stages::{Now, Stage, Times};
+use crate::stages::{Stage, Times};
 
 /// The host of a [`Match`](crate::Match).
 pub type Host<I> = session::Host<Rules<I>, I>;
@@ -37,10 +37,7 @@ impl<I: PlayerInput> TimelineRules<I> for Rules<I> {
     fn answer(&mut self, _: &mut Game, _: Participant, (): &(), _: &mut Step<()>) {}
 
     fn step(&mut self, game: &mut Game, step: &mut Step<()>) {
-        let world = &mut *game.lock();
-        world.resource_mut::<Inputs<I>>().0 = std::mem::take(&mut self.0);
-        world.resource_mut::<Now>().is_prediction = step.is_prediction();
-        course::play_frame(world);
+        game.play(std::mem::take(&mut self.0), step.is_prediction());
     }
 }
 

@@ -11,4 +11,4 @@ pub use bodiless::Bodiless;
 pub use components::{ControlledBy, RollBackApp, add_own};
 pub use listed::Listed;
 pub use roll::{list, restore};
-pub use tables::Tables;
+pub use tables::{Tables, digest_of_rows};

@@ -14,8 +14,6 @@ pub struct Tables {
     /// all empty. They stay so in a game that registers all its state with bevy_ggrs.
     pub has_any: bool,
     empty: Option<Held>,
-    /// Whether the physics is lent for a take, which needs no list to be up to date.
-    pub is_taking: bool,
     /// Whether the tick that is being restored is not of this game's own past.
     pub is_foreign: bool,
 }
@@ -68,4 +66,10 @@ impl Tables {
     pub fn stir<E: Event, B: Bundle>(_: On<E, B>, mut tables: ResMut<Self>) {
         tables.has_any = true;
     }
+}
+
+/// One number for those rows of a table whose ids count.
+pub fn digest_of_rows(held: &Held, counts: impl Fn(&str) -> bool) -> u128 {
+    let rows = held.rows().filter(|(id, _)| counts(id));
+    rows.fold(0, |sum, (_, row)| sum.rotate_left(1) ^ row.digest())
 }

@@ -1,4 +1,4 @@
-//! Names for entities on which all peers agree.
+//! Which entity has which rank, as observers keep it.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,6 @@ use bevy::prelude::*;
 use bevy_ggrs::{Rollback, RollbackDespawned, RollbackId, RollbackOrdered};
 use serde::{Deserialize, Serialize};
 
-use crate::PhysicsError;
 use crate::stages::{Core, Now, Phase};
 
 /// On an entity with a `Body` or `Scenery` of either dimension.
@@ -43,18 +42,18 @@ pub struct Entry {
 
 #[derive(Resource)]
 pub struct Ledger {
-    entries: BTreeMap<Rank, Entry>,
-    ranks: EntityHashMap<Rank>,
+    pub(super) entries: BTreeMap<Rank, Entry>,
+    pub(super) ranks: EntityHashMap<Rank>,
     /// The next number of each kind.
     pub next: [u64; 2],
     /// What `next` was as the match began.
-    level: [u64; 2],
+    pub(super) level: [u64; 2],
     /// The level's entities that any run of a frame, or a take, has despawned.
-    lost: BTreeMap<Rank, Entity>,
+    pub(super) lost: BTreeMap<Rank, Entity>,
     /// Whether the game has spawned or despawned anything since the last frame, and the `Rollback`
     /// entities that it spawned. They are of the next level, unless the match goes on.
-    is_set_up: bool,
-    newcomers: Vec<Entity>,
+    pub(super) is_set_up: bool,
+    pub(super) newcomers: Vec<Entity>,
     /// For each kind, whether it has changed since it was last listed for a tick.
     pub is_changed: [bool; 2],
     /// A despawned entity, which stands for any that a tick names and this app lacks.
@@ -125,7 +124,7 @@ impl Ledger {
         }
     }
 
-    fn push(&mut self, kind: Kind, entity: Entity, is_of_play: bool) {
+    pub(super) fn push(&mut self, kind: Kind, entity: Entity, is_of_play: bool) {
         let rank = Rank(kind, self.next[kind as usize]);
         self.next[kind as usize] += 1;
         if !is_of_play {
@@ -167,6 +166,7 @@ pub fn observe(app: &mut App) {
         .add_observer(leave::<RollbackId, { Kind::Rollback as u8 }>)
         .add_observer(leave::<IsScenery, { Kind::Scenery as u8 }>)
         .add_observer(disable)
+        .add_observer(change::<Add, RollbackDespawned>)
         .add_observer(change::<Remove, (RollbackDespawned, ChildOf)>)
         .add_observer(change::<Insert, ChildOf>);
 }
@@ -215,9 +215,6 @@ fn leave<C: Component, const KIND: u8>(
 
 fn disable(event: On<Add, RollbackDespawned>, mut ledger: ResMut<Ledger>, now: Res<Now>) {
     ledger.note_loss(event.entity, &now);
-    if let Some(rank) = ledger.rank(event.entity) {
-        ledger.is_changed[rank.0 as usize] = true;
-    }
 }
 
 fn change<E: EntityEvent, B: Bundle>(event: On<E, B>, mut ledger: ResMut<Ledger>) {
@@ -232,65 +229,5 @@ pub fn orphan(world: &mut World, entity: Entity) {
     let ledger = world.resource::<Ledger>();
     for child in Vec::from_iter(children.filter(|child| ledger.rank(*child).is_some())) {
         world.entity_mut(child).remove::<ChildOf>();
-    }
-}
-
-/// Despawns what the last match spawned or despawned. Returns an error if a level that the game has
-/// left as it was has lost an entity.
-pub fn clear_play(world: &mut World) -> Option<PhysicsError> {
-    let ledger = &mut *world.resource_mut::<Ledger>();
-    let mut lost = std::mem::take(&mut ledger.lost);
-    lost.retain(|_, _| !ledger.is_set_up);
-    for entity in Vec::from_iter(lost.keys().filter_map(|rank| ledger.entity(*rank))) {
-        (world.entity_mut(entity)).remove_recursive::<Children, RollbackDespawned>();
-    }
-    let entries = world.resource::<Ledger>().entries.values();
-    for entity in Vec::from_iter(entries.filter(|it| it.is_of_play).map(|it| it.entity)) {
-        orphan(world, entity);
-        // It may have gone with its parent.
-        _ = world.try_despawn(entity);
-    }
-    let mut disabled = world.query_filtered::<Entity, (With<RollbackDespawned>, Allow<Disabled>)>();
-    for entity in Vec::from_iter(disabled.iter(world)) {
-        _ = world.try_despawn(entity);
-    }
-    let ledger = world.resource::<Ledger>();
-    let is_missed = |rank: Rank| ledger.entity(rank).is_none() && !ledger.is_empty();
-    let (_, entity) = lost.into_iter().find(|(rank, _)| is_missed(*rank))?;
-    Some(PhysicsError::UsedLevel { entity })
-}
-
-/// Numbers the entities from 0, as an app in its first match has them. So does bevy_ggrs, whose
-/// checksum counts all that it ever had.
-pub fn renumber(world: &mut World, core: Core) {
-    let ledger = &mut *world.resource_mut::<Ledger>();
-    let entries = std::mem::take(&mut ledger.entries);
-    (ledger.ranks, ledger.next, ledger.is_changed) = (default(), [0; 2], [true; 2]);
-    for (Rank(kind, _), entry) in entries {
-        ledger.push(kind, entry.entity, false);
-    }
-    ledger.level = ledger.next;
-    if core == Core::Ggrs {
-        reorder(world);
-    }
-    let ledger = &mut *world.resource_mut::<Ledger>();
-    (ledger.is_set_up, ledger.newcomers) = default();
-}
-
-fn reorder(world: &mut World) {
-    let ledger = world.resource::<Ledger>();
-    let entities = Vec::from_iter(ledger.of_kind(Kind::Rollback).map(|(_, it)| it.entity));
-    let ids = entities
-        .iter()
-        .filter_map(|it| world.get::<RollbackId>(*it));
-    let order = world.resource::<RollbackOrdered>();
-    if ids.copied().eq(order.iter_sorted()) {
-        return;
-    }
-    world.insert_resource(RollbackOrdered::default());
-    world.resource_mut::<Ledger>().next[Kind::Rollback as usize] = 0;
-    for entity in entities {
-        let mut entity = world.entity_mut(entity);
-        entity.remove::<(Rollback, RollbackId)>().insert(Rollback);
     }
 }

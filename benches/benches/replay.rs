@@ -129,7 +129,7 @@ fn measure<R: InputRules<Input = Stick>>(
     }
     let size = recording.finish_recording(recorder)?.metadata()?.len();
 
-    let replay = Replay::read(File::open(&path)?, &ReadOptions::default())?;
+    let replay = Replay::open(File::open(&path)?, &ReadOptions::default())?;
     assert!(replay.ticks().eq(0..TICKS));
     let (mut world, mut rules) = new();
     replay.verify(&mut world, playback::of_inputs(&mut rules, 1.0 / 60.0))?;

@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if let Some(other) = records.get(usize::from(*copy)) {
         records.insert(at, other.clone());
     }
-    if *tag < 8 {
+    if *tag < 10 {
         records[at].0 = *tag;
     }
     edit(&mut records[at].1, edits);

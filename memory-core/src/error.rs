@@ -51,7 +51,7 @@ pub enum Error {
     Decode(String),
     /// Portable bytes are damaged, or are not ours.
     Corrupt(String),
-    /// Portable bytes are in a format version that this release does not read.
+    /// Portable bytes or a replay are in a format version that this release does not read.
     Version {
         /// The version in the header.
         found: u16,
@@ -136,7 +136,7 @@ impl fmt::Display for Error {
             Self::Corrupt(what) => write!(f, "the bytes are not a valid held tick: {what}"),
             Self::Version { found } => write!(
                 f,
-                "the bytes are in format version {found}; this release reads version 1"
+                "the bytes are in format version {found}, which only a later release reads"
             ),
             Self::WrongBase(what) => write!(f, "wrong base: {what}"),
             Self::Key(what) => write!(f, "the keyed check failed: {what}"),

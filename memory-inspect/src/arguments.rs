@@ -81,7 +81,10 @@ pub fn command() -> Command {
                 "allow-other-build",
                 "Opens worlds of another Rapier build with the same layout",
             ),
-            limit("max-bytes", "The longest file [default: 512 MiB]"),
+            limit(
+                "max-bytes",
+                "The longest file, or record of a replay [default: 512 MiB]",
+            ),
             limit(
                 "max-decompressed",
                 "The most bytes a tick may take once read [default: 1 GiB]",

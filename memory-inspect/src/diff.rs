@@ -69,7 +69,7 @@ fn replays(judge: &Judge, left: &Replay, right: &Replay) -> Result<Report, Error
             [left.digest(tick)?, right.digest(tick)?].map(hex),
         )
     } else {
-        let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+        let hex = |bytes: Vec<u8>| bytes.iter().map(|byte| format!("{byte:02x}")).collect();
         let inputs = [left.input_bytes(tick)?, right.input_bytes(tick)?];
         ("inputs", inputs.map(hex))
     };
@@ -83,7 +83,7 @@ fn replays(judge: &Judge, left: &Replay, right: &Replay) -> Result<Report, Error
     let theirs: Vec<_> = right.keyframes().map(|keyframe| keyframe.tick).collect();
     if let Some(tick) = later.find(|at| theirs.binary_search(at).is_ok() && digests_differ(*at)) {
         let diff = judge.diff(&left.keyframe_for(tick)?.1, &right.keyframe_for(tick)?.1)?;
-        text.push(format!("at tick {tick}, which both have whole:"));
+        text.push(format!("at tick {tick}, which both have as a keyframe:"));
         text.extend(lines(&diff));
         (json["keyframe"], json["differences"]) = (tick.into(), json!(diff));
     }

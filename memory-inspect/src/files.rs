@@ -1,7 +1,7 @@
 //! Reads files, with the key, bases and limits of the command line.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
@@ -28,7 +28,7 @@ pub struct Files {
 pub struct Opened {
     /// A replay has none.
     pub header: Option<Header>,
-    pub length: usize,
+    pub length: u64,
     /// What is in the file, or what the command line lacks to read it.
     pub stored: Result<Stored, String>,
 }
@@ -107,15 +107,28 @@ impl Files {
 
     pub fn open(&self, path: &Path) -> Result<Opened, Failure> {
         let refuse = |error| refusal(path, error);
-        let bytes = read(path, self.max_bytes)?;
-        if bytes.len() > self.max_bytes {
-            let (name, limit) = ("max_bytes", self.max_bytes);
-            return Err(refuse(Error::Limit { name, limit }));
-        }
-        let header = (!bytes.starts_with(replay::MAGIC)).then(|| Header::read(&bytes));
-        let header = header.transpose().map_err(refuse)?;
+        let mut file = File::open(path).map_err(trouble(path))?;
+        let mut bytes = read(&file, replay::MAGIC.len()).map_err(trouble(path))?;
+        let metadata = file.metadata().map_err(trouble(path))?;
+        let (header, length, stored) = if bytes == replay::MAGIC && metadata.is_file() {
+            file.rewind().map_err(trouble(path))?;
+            let replay = Replay::open(file, &self.with_level());
+            (None, metadata.len(), replay.map(Stored::Replay))
+        } else {
+            // One byte more than the limit, so that an endless file ends.
+            let rest = self.max_bytes.saturating_add(1).saturating_sub(bytes.len());
+            bytes.extend(read(&file, rest).map_err(trouble(path))?);
+            if bytes.len() > self.max_bytes {
+                let (name, limit) = ("max_bytes", self.max_bytes);
+                return Err(refuse(Error::Limit { name, limit }));
+            }
+            let header = (!bytes.starts_with(replay::MAGIC)).then(|| Header::read(&bytes));
+            let header = header.transpose().map_err(refuse)?;
+            let stored = self.parse(header.as_ref(), &bytes);
+            (header, bytes.len() as u64, stored)
+        };
         let base = header.as_ref().and_then(|header| header.base);
-        let stored = match (self.parse(header.as_ref(), &bytes), base) {
+        let stored = match (stored, base) {
             (Err(Error::Key(_)), _) if !self.has_key => {
                 Err("it is keyed, so nothing was checked: give --key-file".into())
             }
@@ -128,15 +141,19 @@ impl Files {
         };
         Ok(Opened {
             header,
-            length: bytes.len(),
+            length,
             stored,
         })
+    }
+
+    pub fn with_level(&self) -> ReadOptions {
+        (self.level.iter()).fold(self.options.clone(), ReadOptions::level)
     }
 
     fn parse(&self, header: Option<&Header>, bytes: &[u8]) -> Result<Stored, Error> {
         // A single tick is read without the level, so that `info` can say what it leaves out.
         let options = &self.options;
-        let leveled = &self.level.iter().fold(options.clone(), ReadOptions::level);
+        let leveled = &self.with_level();
         let Some(header) = header else {
             return Replay::read(bytes, leveled).map(Stored::Replay);
         };
@@ -157,20 +174,25 @@ pub fn refusal(path: &Path, error: Error) -> Failure {
             let option = name.replace('_', "-");
             Failure::new(Status::Trouble, path, format!("{error} (--{option})"))
         }
+        Error::Io { .. } => Failure::new(Status::Trouble, path, error),
         _ => Failure::new(Status::No, path, explain(&error)),
     }
 }
 
-/// Reads at most one byte more than `limit`, so that an endless file ends.
-fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Failure> {
-    let (mut bytes, most) = (Vec::new(), (limit as u64).saturating_add(1));
-    let read = File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
-    read.map_err(|error| Failure::new(Status::Trouble, path, error))?;
+/// For a file that cannot be read or written.
+pub fn trouble(path: &Path) -> impl Fn(io::Error) -> Failure {
+    move |error| Failure::new(Status::Trouble, path, error)
+}
+
+pub fn read(file: &File, most: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.take(most as u64).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
 fn key(path: &Path) -> Result<[u8; 32], Failure> {
-    let bytes = read(path, 1024)?;
+    let bytes = File::open(path).and_then(|file| read(&file, 1024));
+    let bytes = bytes.map_err(trouble(path))?;
     let from_hex = || {
         let digit = |digit: &u8| char::from(*digit).to_digit(16);
         let byte = |pair: &[u8]| Some((digit(&pair[0])? * 16 + digit(pair.get(1)?)?) as u8);

@@ -37,6 +37,11 @@ pub fn run(files: &Files, path: &Path) -> Result<Report, Failure> {
             Vec::from_iter(history.iter().next().map(|(_, held)| (None, held.clone())))
         }
         Ok(Stored::Replay(replay)) => {
+            let header = replay.header::<Value>();
+            if let Some(header) = header.map_err(|error| refusal(path, error))? {
+                text.field("header", &header);
+                json["header"] = header;
+            }
             json["ticks"] = text.ticks(replay.ticks());
             json["cut_off"] = text.ending(&replay);
             json["keyframes"] = text.keyframes(&replay);
@@ -90,7 +95,7 @@ impl Text {
         })
     }
 
-    fn replay_header(&mut self, length: usize, keyed: bool) -> Value {
+    fn replay_header(&mut self, length: u64, keyed: bool) -> Value {
         self.0.push("replay".into());
         self.field("length", format_args!("{length} bytes"));
         self.field("check", if keyed { "keyed" } else { "hash" });

@@ -79,7 +79,7 @@ pub fn choose_match(app: &mut App) -> Result {
         ));
     } else if let Some(path) = path("replay") {
         let file = File::open(path).map_err(|error| in_file(path, error))?;
-        app.insert_resource(Match::<Pad>::replay(Replay::read(file, &default())?));
+        app.insert_resource(Match::<Pad>::replay(Replay::open(file, &default())?));
     } else {
         app.insert_resource(Match::<Pad>::alone());
     }

@@ -46,7 +46,7 @@ impl Header {
             return Err(corrupt("they are empty"));
         }
         if input.0.starts_with(REPLAY_MAGIC) {
-            return Err(corrupt("they are a replay, which `Replay::read` opens"));
+            return Err(corrupt("they are a replay, which needs `Replay::open`"));
         }
         if !MAGIC.starts_with(&input.0[..input.0.len().min(MAGIC.len())]) {
             return Err(corrupt("they do not start with `REWINDMM`"));

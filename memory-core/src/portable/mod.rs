@@ -21,6 +21,7 @@ mod budget;
 pub(crate) mod envelope;
 mod options;
 mod patch;
+mod plan;
 mod read;
 pub(crate) mod wire;
 mod write;
@@ -28,8 +29,9 @@ mod write;
 pub(crate) use budget::Budget;
 pub use envelope::Header;
 pub use options::{ReadOptions, WriteOptions};
-pub(crate) use read::read_within;
-pub(crate) use write::write;
+pub(crate) use plan::Plan;
+pub(crate) use read::{read_within, unpack};
+pub(crate) use write::{plan_without_shapes, write};
 
 use crate::{Error, Held};
 

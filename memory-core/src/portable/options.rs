@@ -100,7 +100,7 @@ impl ReadOptions {
         self
     }
 
-    /// The longest input. The default is 512 MiB.
+    /// The longest input, or record of a replay that is read on demand. The default is 512 MiB.
     #[must_use]
     pub fn max_bytes(mut self, limit: usize) -> Self {
         self.max_bytes = limit;

@@ -26,7 +26,7 @@ pub(crate) fn read_within(
     options: &ReadOptions,
     budget: &mut Budget,
 ) -> Result<Held, Error> {
-    let (header, [structure, data]) = envelope::open(bytes, options)?;
+    let (header, streams) = envelope::open(bytes, options)?;
     let wrong = |reason: String| Err(Error::WrongBase(reason));
     match (header.base, base.map(Held::digest)) {
         (Some(_), None) => {
@@ -42,20 +42,32 @@ pub(crate) fn read_within(
         }
         _ => {}
     }
+    let said = (header.digest, (header.kind, header.engine));
+    unpack(said, &streams, base, options, budget)
+}
+
+/// Builds the tick of two streams, which must have the digest that is said of it.
+pub(crate) fn unpack(
+    (said, identity): (u128, (String, Option<Engine>)),
+    [structure, data]: &[Vec<u8>; 2],
+    base: Option<&Held>,
+    options: &ReadOptions,
+    budget: &mut Budget,
+) -> Result<Held, Error> {
     let mut reader = Unpacker {
-        structure: In(&structure),
-        data: In(&data),
+        structure: In(structure),
+        data: In(data),
         budget,
         shared: Vec::new(),
         in_base: None,
         base,
         options,
     };
-    let held = reader.held((header.kind, header.engine), base, 0)?;
+    let held = reader.held(identity, base, 0)?;
     reader.structure.finish()?;
     reader.data.finish()?;
-    if held.digest() != header.digest {
-        let (said, found) = (header.digest, held.digest());
+    let found = held.digest();
+    if found != said {
         return Err(corrupt(&format!(
             "the header says digest {said:032x}, and they give {found:032x}"
         )));

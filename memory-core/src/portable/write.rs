@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::wire::{Out, origin, tag};
-use super::{WriteOptions, envelope, patch};
+use super::plan::Plan;
+use super::wire::{origin, tag};
+use super::{WriteOptions, envelope};
 use crate::held::Beside;
 use crate::store::{Page, Section, Shared};
 use crate::{Error, Held};
@@ -13,62 +14,80 @@ pub(crate) fn write(
     base: Option<&Held>,
     options: &WriteOptions,
 ) -> Result<Vec<u8>, Error> {
-    let mut writer = Packer {
-        structure: Out::default(),
-        data: Out::default(),
-        lined_up: Vec::new(),
-        written: HashMap::new(),
-        in_base: None,
-        base,
-        options,
-    };
-    writer.held(held, base)?;
-    let streams = [&*writer.structure.0, &*writer.data.0];
+    let mut packer = Packer::new(base, Some(&options.known));
+    packer.held(held, base)?;
+    let [structure, data] = packer.plan.write(usize::MAX);
+    let streams = [&*structure.0, &*data.0];
     Ok(envelope::seal(held, base, streams, options.key.as_ref()))
 }
 
+/// The streams of a tick that leaves out all its shared parts, and those that it names.
+pub(crate) fn plan_without_shapes(
+    held: &Held,
+    base: Option<&Held>,
+) -> Result<(Plan, Vec<Shared>), Error> {
+    let mut packer = Packer::new(base, None);
+    packer.held(held, base)?;
+    Ok((packer.plan, packer.left_out))
+}
+
 struct Packer<'a> {
-    structure: Out,
-    data: Out,
-    lined_up: Vec<u8>,
+    plan: Plan,
     /// The number of each shared part met so far, by id.
     written: HashMap<u128, usize>,
     /// The ids of the base's shared parts, gathered on first need.
     in_base: Option<HashSet<u128>>,
     base: Option<&'a Held>,
-    options: &'a WriteOptions,
+    /// The shared parts that the reader has. `None` stands for all.
+    known: Option<&'a HashSet<u128>>,
+    left_out: Vec<Shared>,
 }
 
 /// Whether the reader can copy `old` from its base. The hash of a part without bytes proves
 /// nothing, so such a page is written, which reports the part.
 fn is_same(page: &Page, old: Option<&Page>) -> bool {
-    !is_opaque(page) && old.is_some_and(|old| page.is_like(old))
+    // The next delta of a chain is lined up by the ends of the page that the reader has.
+    let is_like = |old: &Page| page.is(old) || (page.is_like(old) && page.ends() == old.ends());
+    !is_opaque(page) && old.is_some_and(is_like)
 }
 
 fn is_opaque(page: &Page) -> bool {
     page.shared_hash().is_some_and(|hash| hash.opaque)
 }
 
-impl Packer<'_> {
+impl<'a> Packer<'a> {
+    fn new(base: Option<&'a Held>, known: Option<&'a HashSet<u128>>) -> Self {
+        Self {
+            plan: Plan::default(),
+            written: HashMap::new(),
+            in_base: None,
+            base,
+            known,
+            left_out: Vec::new(),
+        }
+    }
+
     fn held(&mut self, held: &Held, base: Option<&Held>) -> Result<(), Error> {
         match &held.0.beside {
-            Beside::Nothing => self.structure.blob(&[]),
-            Beside::Live(live) => self.structure.blob(&live.pack()?),
-            Beside::Received(received) => self.structure.blob(&received.bytes),
+            Beside::Nothing => self.plan.structure.blob(&[]),
+            Beside::Live(live) => self.plan.structure.blob(&live.pack()?),
+            Beside::Received(received) => self.plan.structure.blob(&received.bytes),
         }
-        self.structure.number(held.0.notes.len());
+        self.plan.structure.number(held.0.notes.len());
         for (name, json) in held.notes() {
-            self.structure.blob(name.as_bytes());
-            self.structure.blob(json.as_bytes());
+            self.plan.structure.blob(name.as_bytes());
+            self.plan.structure.blob(json.as_bytes());
         }
-        self.structure.number(held.sections().len());
+        self.plan.structure.number(held.sections().len());
         for (index, section) in held.sections().iter().enumerate() {
             self.section(section, base.and_then(|base| base.sections().get(index)))?;
         }
-        self.structure.number(held.0.rows.len());
+        self.plan.structure.number(held.0.rows.len());
         for (id, row) in held.rows() {
-            self.structure.blob(id.as_bytes());
-            self.structure.identity(row.kind(), row.engine().as_ref());
+            self.plan.structure.blob(id.as_bytes());
+            self.plan
+                .structure
+                .identity(row.kind(), row.engine().as_ref());
             let base = base.and_then(|base| base.row(id));
             self.held(row, base).map_err(|error| error.in_row(id))?;
         }
@@ -77,12 +96,12 @@ impl Packer<'_> {
 
     fn section(&mut self, section: &Section, base: Option<&Section>) -> Result<(), Error> {
         let named_alike = base.is_some_and(|base| base.name() == section.name());
-        self.structure.number(named_alike.into());
+        self.plan.structure.number(named_alike.into());
         if !named_alike {
-            self.structure.blob(section.name().as_bytes());
+            self.plan.structure.blob(section.name().as_bytes());
         }
         let old = |at| base?.page(at);
-        self.structure.number(section.page_count());
+        self.plan.structure.number(section.page_count());
         let mut at = 0;
         while let Some(page) = section.page(at) {
             let same = (at..)
@@ -93,8 +112,8 @@ impl Packer<'_> {
                 })
                 .count();
             if same > 0 {
-                self.structure.number(tag::SAME);
-                self.structure.number(same);
+                self.plan.structure.number(tag::SAME);
+                self.plan.structure.number(same);
             } else {
                 self.page(page, old(at))?;
             }
@@ -113,32 +132,23 @@ impl Packer<'_> {
         } else {
             tag::WHOLE
         };
-        self.structure
+        self.plan
+            .structure
             .number(how + if same_shared { tag::SAME_SHARED } else { 0 });
-        self.structure.number(bytes.len());
+        self.plan.structure.number(bytes.len());
         let count = ends.iter().take_while(|end| **end != 0).count();
-        self.structure.number(count);
+        self.plan.structure.number(count);
         let mut start = 0;
         for end in &ends[..count] {
-            self.structure.number((end - start) as usize);
+            self.plan.structure.number((end - start) as usize);
             start = *end;
         }
-        match old {
-            None => self.data.raw(bytes),
-            Some(old) if old.ends() == *ends && old.bytes().len() == bytes.len() => {
-                patch::write(bytes, old.bytes(), &mut self.structure, &mut self.data);
-            }
-            Some(old) => {
-                self.lined_up.clear();
-                patch::line_up(old, ends, bytes.len(), &mut self.lined_up);
-                patch::write(bytes, &self.lined_up, &mut self.structure, &mut self.data);
-            }
-        }
+        self.plan.leave_gap(page, old);
         if !same_shared {
-            self.structure.number(page.splices().len());
+            self.plan.structure.number(page.splices().len());
             let mut start = 0;
             for splice in page.splices() {
-                self.structure.number(splice.at - start);
+                self.plan.structure.number(splice.at - start);
                 start = splice.at;
                 self.shared(&splice.shared)?;
             }
@@ -149,29 +159,30 @@ impl Packer<'_> {
     fn shared(&mut self, shared: &Shared) -> Result<(), Error> {
         let (id, next) = (shared.id(), self.written.len());
         let number = *self.written.entry(id).or_insert(next);
-        self.structure.number(number);
+        self.plan.structure.number(number);
         if number < next {
             return Ok(());
         }
-        let in_base = self.in_base.get_or_insert_with(|| {
-            let known = self
-                .base
-                .map(|base| WriteOptions::default().without_shapes_of(base).known);
-            known.unwrap_or_default()
-        });
-        if shared.is_encodable() && in_base.contains(&id) {
-            self.structure.number(origin::BASE);
-            self.structure.hash(id);
-        } else if shared.is_encodable() && self.options.known.contains(&id) {
-            self.structure.number(origin::LEFT_OUT);
-            self.structure.hash(id);
-            self.structure.number(shared.size());
+        if shared.is_encodable() && self.known.is_some() && self.is_in_base(id) {
+            self.plan.structure.number(origin::BASE);
+            self.plan.structure.hash(id);
+        } else if shared.is_encodable() && self.known.is_none_or(|known| known.contains(&id)) {
+            self.left_out.push(shared.clone());
+            self.plan.structure.number(origin::LEFT_OUT);
+            self.plan.structure.hash(id);
+            self.plan.structure.number(shared.size());
         } else {
             let bytes = shared.bytes()?;
-            self.structure.number(origin::INLINE);
-            self.structure.number(bytes.len());
-            self.data.raw(&bytes);
+            self.plan.structure.number(origin::INLINE);
+            self.plan.structure.number(bytes.len());
+            self.plan.data.raw(&bytes);
         }
         Ok(())
+    }
+
+    fn is_in_base(&mut self, id: u128) -> bool {
+        let of = |base| WriteOptions::default().without_shapes_of(base).known;
+        let gather = || self.base.map(of).unwrap_or_default();
+        self.in_base.get_or_insert_with(gather).contains(&id)
     }
 }

@@ -1,30 +1,46 @@
 //! A replay that has been read, and what it says of each tick.
 
+use std::any::type_name;
 use std::fmt;
-use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use serde::de::DeserializeOwned;
 
+use super::bodies::Batch;
+use super::nearby::Nearby;
 use super::sharing::SharedRows;
-use crate::portable::ReadOptions;
+use super::source::{Source, Span};
 use crate::{Error, Held, Tick, codec};
 
-/// A recorded match, [read](Self::read) into memory. Its keyframes stay compressed until they
-/// are needed.
+/// A recorded match. It keeps an index, and decodes ticks and keyframes as they are needed.
+///
+/// Clones share the file, and the ticks that are kept for a [seek](Self::seek).
 #[derive(Clone)]
-pub struct Replay {
-    /// In ascending order of tick.
-    pub(super) stretches: Vec<Stretch>,
-    /// Each tick's digest, and where its inputs are.
-    pub(super) ticks: Vec<(u128, Range<usize>)>,
-    pub(super) inputs: Vec<u8>,
-    /// For the keyframes: without a key, and with the file's shapes.
-    pub(super) options: ReadOptions,
-    pub(super) is_cut_off: bool,
+pub struct Replay(pub(super) Arc<Index>);
+
+pub(super) struct Index {
+    pub contents: Contents,
+    pub source: Mutex<Source>,
+    pub nearby: Mutex<Nearby>,
 }
 
-/// A tick that a replay stores whole.
+/// What a pass over the file has found.
+#[derive(Default)]
+pub(super) struct Contents {
+    /// The game's own, as JSON.
+    pub header: Option<String>,
+    /// Both are in ascending order of tick.
+    pub stretches: Vec<Stretch>,
+    pub batches: Vec<(Tick, Span)>,
+    pub is_finished: bool,
+}
+
+/// What they guard is sound between any two statements.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A tick whose state a replay stores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Keyframe {
@@ -32,35 +48,46 @@ pub struct Keyframe {
     pub tick: Tick,
     /// Whether it is the first tick or a [jump](super::Recorder::jump).
     pub is_jump: bool,
-    /// Its length in bytes, without its shapes.
+    /// The bytes that it takes in the file, without its shapes.
     pub size: usize,
 }
 
 /// A keyframe, and the ticks up to the next.
-#[derive(Clone)]
 pub(super) struct Stretch {
     pub keyframe: Keyframe,
-    pub bytes: Vec<u8>,
+    pub digest: u128,
+    pub inputs: Box<[u8]>,
+    pub span: Span,
+    /// The place of the keyframe from which this one is a delta.
+    pub base: Option<usize>,
+    /// The length of the chain from a whole keyframe to this one.
+    pub deltas: usize,
+    /// Whether it is the base of another than the next.
+    pub is_far_base: bool,
     /// The tick after its last.
     pub end: Tick,
     /// The digest of the state in which its last step ended, if a jump or the file's end follows.
     pub outcome: Option<u128>,
-    /// The place of its first in [`Replay::ticks`].
-    pub place: usize,
     /// The keyframe's rows, once a comparison has needed them.
     pub shared: OnceLock<SharedRows>,
 }
 
 impl Replay {
+    /// The game's own [header](super::RecordOptions::header), if the file has one.
+    /// [`read_header`](Self::read_header) gets it without the rest of the file.
+    pub fn header<T: DeserializeOwned>(&self) -> Result<Option<T>, Error> {
+        parse_header(self.0.contents.header.as_deref())
+    }
+
     /// Whether the file ended before the recorder had [finished](super::Recorder::finish) it. All
     /// of its whole records were read, which may be none.
     pub fn is_cut_off(&self) -> bool {
-        self.is_cut_off
+        !self.0.contents.is_finished
     }
 
     /// The recorded ticks, in order. They follow one another, unless a jump skips ahead.
     pub fn ticks(&self) -> impl DoubleEndedIterator<Item = Tick> {
-        (self.stretches.iter()).flat_map(|stretch| stretch.keyframe.tick..stretch.end)
+        (self.stretches().iter()).flat_map(|stretch| stretch.keyframe.tick..stretch.end)
     }
 
     /// The tick after the last, if the file says which state the match ended in. It has a
@@ -71,35 +98,47 @@ impl Replay {
         self.ending().map(|(last, _)| last.end)
     }
 
-    /// The ticks that are stored whole, in order.
+    /// The ticks whose state is stored, in order.
     pub fn keyframes(&self) -> impl DoubleEndedIterator<Item = Keyframe> + ExactSizeIterator {
-        self.stretches.iter().map(|stretch| stretch.keyframe)
+        self.stretches().iter().map(|stretch| stretch.keyframe)
     }
 
     /// The last keyframe at or before `tick`, with its number and its shapes.
     pub fn keyframe_for(&self, tick: Tick) -> Result<(Tick, Held), Error> {
-        let stretch = match self.ending() {
-            Some((last, _)) if tick == last.end => last,
-            _ => self.stretch(tick)?,
-        };
-        let held = Held::from_bytes_with(&stretch.bytes, &self.options)?;
-        Ok((stretch.keyframe.tick, held))
+        let (all, place) = (self.stretches(), self.place_reaching(tick)?);
+        let mut source = lock(&self.0.source);
+        let (mut held, mut chain) = (None, Vec::new());
+        for at in std::iter::successors(Some(place), |at| all[*at].base) {
+            held = source.decoded(at);
+            if held.is_some() {
+                break;
+            }
+            chain.push(at);
+        }
+        for at in chain.into_iter().rev() {
+            // The second keyframe is on every chain, and so is its memory shared by all.
+            let is_lasting = all[at].is_far_base || at == 1;
+            held = Some(source.keyframe(&all[at].span, held.as_ref(), (at, is_lasting))?);
+        }
+        let held = held.expect("it was decoded before, or just now");
+        Ok((all[place].keyframe.tick, held))
     }
 
     /// The digest of the state as `tick` began.
     pub fn digest(&self, tick: Tick) -> Result<u128, Error> {
         match self.ending() {
             Some((last, outcome)) if tick == last.end => Ok(outcome),
-            _ => Ok(self.entry(tick)?.0),
+            _ => self.entry(tick, |digest, _| digest),
         }
     }
 
     /// What the step of `tick` was given.
     pub fn inputs<I: DeserializeOwned>(&self, tick: Tick) -> Result<I, Error> {
-        let inputs = codec::decode_within(self.input_bytes(tick)?, self.options.max_depth);
+        let max_depth = lock(&self.0.source).options.max_depth;
+        let inputs = codec::decode_within(&self.input_bytes(tick)?, max_depth);
         inputs.map_err(|error| match error {
             Error::Decode(cause) => {
-                let name = std::any::type_name::<I>();
+                let name = type_name::<I>();
                 Error::Decode(format!("the inputs of tick {tick} as a `{name}`: {cause}"))
             }
             error => error,
@@ -107,25 +146,52 @@ impl Replay {
     }
 
     /// The same in bincode's format, for a reader that does not know their type.
-    pub fn input_bytes(&self, tick: Tick) -> Result<&[u8], Error> {
-        Ok(&self.inputs[self.entry(tick)?.1.clone()])
+    pub fn input_bytes(&self, tick: Tick) -> Result<Vec<u8>, Error> {
+        self.entry(tick, |_, inputs| inputs.to_vec())
     }
 
-    pub(super) fn stretch(&self, tick: Tick) -> Result<&Stretch, Error> {
-        let at = (self.stretches).partition_point(|stretch| stretch.end <= tick);
-        let stretch = self.stretches.get(at);
-        (stretch.filter(|stretch| stretch.keyframe.tick <= tick)).ok_or(Error::NotRecorded { tick })
+    pub(super) fn stretches(&self) -> &[Stretch] {
+        &self.0.contents.stretches
+    }
+
+    /// The place of the stretch that has the step of `tick`.
+    pub(super) fn place(&self, tick: Tick) -> Result<usize, Error> {
+        let at = (self.stretches()).partition_point(|stretch| stretch.end <= tick);
+        match self.stretches().get(at) {
+            Some(stretch) if stretch.keyframe.tick <= tick => Ok(at),
+            _ => Err(Error::NotRecorded { tick }),
+        }
+    }
+
+    /// The same, where the [end](Self::end) counts as part of the last.
+    pub(super) fn place_reaching(&self, tick: Tick) -> Result<usize, Error> {
+        self.place(tick - Tick::from(Some(tick) == self.end()))
     }
 
     fn ending(&self) -> Option<(&Stretch, u128)> {
-        let last = self.stretches.last()?;
+        let last = self.stretches().last()?;
         Some((last, last.outcome?))
     }
 
-    fn entry(&self, tick: Tick) -> Result<&(u128, Range<usize>), Error> {
-        let stretch = self.stretch(tick)?;
-        Ok(&self.ticks[stretch.place + (tick - stretch.keyframe.tick) as usize])
+    /// What `read` makes of the digest and the inputs of `tick`.
+    fn entry<T>(&self, tick: Tick, read: impl FnOnce(u128, &[u8]) -> T) -> Result<T, Error> {
+        let stretch = &self.stretches()[self.place(tick)?];
+        if stretch.keyframe.tick == tick {
+            return Ok(read(stretch.digest, &stretch.inputs));
+        }
+        let batches = &self.0.contents.batches;
+        let (first, span) = &batches[batches.partition_point(|(first, _)| *first <= tick) - 1];
+        let mut source = lock(&self.0.source);
+        let Batch { ticks, stream } = source.batch(span)?;
+        let (digest, inputs) = &ticks[(tick - first) as usize];
+        Ok(read(*digest, &stream[inputs.clone()]))
     }
+}
+
+pub(super) fn parse_header<T: DeserializeOwned>(json: Option<&str>) -> Result<Option<T>, Error> {
+    let name = type_name::<T>();
+    let refuse = |cause| Error::Decode(format!("the replay's header as a `{name}`: {cause}"));
+    json.map(serde_json::from_str).transpose().map_err(refuse)
 }
 
 impl fmt::Debug for Replay {
@@ -133,7 +199,7 @@ impl fmt::Debug for Replay {
         f.debug_struct("Replay")
             .field("first", &self.ticks().next())
             .field("last", &self.ticks().next_back())
-            .field("is_cut_off", &self.is_cut_off)
+            .field("is_cut_off", &self.is_cut_off())
             .finish_non_exhaustive()
     }
 }

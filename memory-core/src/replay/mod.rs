@@ -1,4 +1,4 @@
-//! A match as one file: the inputs and the digest of each tick, and a whole tick now and then.
+//! A match as one file: the inputs and the digest of each tick, and now and then a keyframe.
 //!
 //! [Replay files](crate::manual::replays) is the guide, and specifies the bytes.
 //!
@@ -27,8 +27,14 @@
 //! ```
 
 mod claim;
+mod nearby;
+mod options;
 mod records;
 mod sharing;
+
+mod bodies;
+mod keyframes;
+mod source;
 
 mod index;
 mod recorder;
@@ -39,5 +45,6 @@ mod play;
 #[doc(hidden)]
 pub use claim::Claim;
 pub use index::{Keyframe, Replay};
-pub use recorder::{RecordOptions, Recorder};
+pub use options::RecordOptions;
+pub use recorder::Recorder;
 pub use records::MAGIC;

@@ -2,9 +2,13 @@
 
 use serde::de::DeserializeOwned;
 
-use super::index::{Replay, Stretch};
+use super::index::{Replay, Stretch, lock};
+use super::nearby;
 use super::sharing::{SharedRows, has_local_type, shared_like};
 use crate::{Error, Held, Memory, Tick};
+
+/// A seek steps across a keyframe, and does not take it, if that needs fewer steps than this.
+const CROSSING: Tick = 100;
 
 /// `step` is the game's own: it is given the memory, the tick and its inputs. Keyframes have no
 /// local rows, so those are left alone.
@@ -21,23 +25,18 @@ impl Replay {
         memory: &mut M,
         step: impl FnOnce(&mut M, Tick, I) -> T,
     ) -> Result<T, Error> {
-        let (stretch, inputs) = (self.stretch(tick)?, self.inputs(tick)?);
-        if stretch.keyframe.is_jump && stretch.keyframe.tick == tick {
-            memory.take(&self.keyframe_for(tick)?.1)?;
-        } else {
-            self.expect_recorded(tick, memory)?;
-        }
-        let stepped = step(memory, tick, inputs);
-        if let Some(outcome) = stretch.outcome.filter(|_| tick + 1 == stretch.end)
-            && !self.has_digest(stretch, &memory.hold()?, outcome)?
-        {
-            return Err(Error::ReplayDiffers { tick: stretch.end });
+        let (stepped, began) = self.run(tick, memory, step)?;
+        if let Some(began) = began.filter(|_| nearby::is_regular(tick)) {
+            lock(&self.0.nearby).keep(tick, &began, tick);
         }
         Ok(stepped)
     }
 
-    /// Puts `memory`, whatever state it is in, at the beginning of `tick`: it takes the keyframe
-    /// before, and steps from there. `tick` may be the [end](Self::end).
+    /// Puts `memory`, whatever state it is in, at the beginning of `tick`, which may be the
+    /// [end](Self::end).
+    ///
+    /// It takes the keyframe before, and steps from there. The replay keeps some of the ticks that
+    /// seeking and playing pass, in about 64 MiB, so a seek to a place near those needs few steps.
     ///
     /// If it arrives at another state than was recorded, `memory` stays there, and the error is
     /// [`Error::ReplayDiffers`]. If the file is at fault, `memory` is as it was.
@@ -47,13 +46,41 @@ impl Replay {
         memory: &mut M,
         mut step: impl FnMut(&mut M, Tick, I) -> T,
     ) -> Result<(), Error> {
-        let (from, held) = self.keyframe_for(tick)?;
+        let (kept, earliest) = (self.kept_before(tick)?, || self.keyframe_for(tick));
+        let is_kept = kept.is_some();
+        let (from, held) = kept.map_or_else(earliest, Ok)?;
         (from..tick).try_for_each(|at| self.inputs::<I>(at).map(drop))?;
         memory.take(&held)?;
         for at in from..tick {
+            let is_wanted = match at == from {
+                true => !is_kept,
+                false => nearby::is_on_the_way(at, tick),
+            };
+            // Only where it arrives does a seek say that the game differs.
+            if is_wanted && let Ok(held) = self.as_recorded(at, memory) {
+                lock(&self.0.nearby).keep(at, &held, tick);
+            }
             step(memory, at, self.inputs(at)?);
         }
-        self.expect_recorded(tick, memory)
+        let held = self.as_recorded(tick, memory)?;
+        lock(&self.0.nearby).keep(tick, &held, tick);
+        Ok(())
+    }
+
+    /// As [`seek`](Self::seek), but stops short after that many `steps`, and returns the tick at
+    /// which `memory` stands. While a slider is dragged, call it once a frame and draw: it goes on
+    /// where it stopped.
+    pub fn seek_towards<M: Memory + ?Sized, I: DeserializeOwned, T>(
+        &self,
+        tick: Tick,
+        steps: u64,
+        memory: &mut M,
+        step: impl FnMut(&mut M, Tick, I) -> T,
+    ) -> Result<Tick, Error> {
+        let keyframe = self.stretches()[self.place_reaching(tick)?].keyframe.tick;
+        let from = self.kept_before(tick)?.map_or(keyframe, |(at, _)| at);
+        let stop = tick.min(from.saturating_add(steps));
+        self.seek(stop, memory, step).map(|()| stop)
     }
 
     /// Plays every tick, and takes every keyframe on the way. [`Error::ReplayDiffers`] names the
@@ -65,41 +92,81 @@ impl Replay {
         memory: &mut M,
         mut step: impl FnMut(&mut M, Tick, I) -> T,
     ) -> Result<(), Error> {
-        if self.stretches.is_empty() {
+        if self.stretches().is_empty() {
             return Err(Error::NotRecorded { tick: 0 });
         }
-        for stretch in &self.stretches {
+        for stretch in self.stretches() {
             let first = stretch.keyframe.tick;
             if !stretch.keyframe.is_jump {
-                self.expect_recorded(first, memory)?;
+                self.as_recorded(first, memory)?;
                 memory.take(&self.keyframe_for(first)?.1)?;
             }
             for tick in first..stretch.end {
-                self.play(tick, memory, &mut step)?;
+                self.run(tick, memory, &mut step)?;
             }
         }
         Ok(())
     }
 
-    fn expect_recorded<M: Memory + ?Sized>(&self, tick: Tick, memory: &M) -> Result<(), Error> {
-        let stretch = self.stretch(tick - Tick::from(Some(tick) == self.end()))?;
-        if !self.has_digest(stretch, &memory.hold()?, self.digest(tick)?)? {
-            return Err(Error::ReplayDiffers { tick });
+    /// Plays `tick`. Unless that took a keyframe, it also gives the state that it began in.
+    fn run<M: Memory + ?Sized, I: DeserializeOwned, T>(
+        &self,
+        tick: Tick,
+        memory: &mut M,
+        step: impl FnOnce(&mut M, Tick, I) -> T,
+    ) -> Result<(T, Option<Held>), Error> {
+        let (stretch, inputs) = (&self.stretches()[self.place(tick)?], self.inputs(tick)?);
+        let began = if stretch.keyframe.is_jump && stretch.keyframe.tick == tick {
+            memory.take(&self.keyframe_for(tick)?.1)?;
+            None
+        } else {
+            Some(self.as_recorded(tick, memory)?)
+        };
+        let stepped = step(memory, tick, inputs);
+        if let Some(outcome) = stretch.outcome.filter(|_| tick + 1 == stretch.end) {
+            self.with_digest(stretch, memory.hold()?, (stretch.end, outcome))?;
         }
-        Ok(())
+        Ok((stepped, began))
     }
 
-    /// Whether `held` has that digest, with its rows shared as the file has them.
-    fn has_digest(&self, stretch: &Stretch, held: &Held, digest: u128) -> Result<bool, Error> {
-        if held.digest() == digest || !has_local_type(held) {
-            return Ok(held.digest() == digest);
+    /// A kept tick from which `tick` is reached sooner than from its keyframe.
+    fn kept_before(&self, tick: Tick) -> Result<Option<(Tick, Held)>, Error> {
+        let place = self.place_reaching(tick)?;
+        let mut earliest = self.stretches()[place].keyframe.tick;
+        if !self.stretches()[place].keyframe.is_jump {
+            let before = self.stretches()[place - 1].keyframe.tick;
+            let reach = CROSSING.min(earliest - before) - 1;
+            earliest = earliest.min(tick - reach);
+        }
+        let kept = lock(&self.0.nearby).last_up_to(tick);
+        Ok(kept.filter(|(at, _)| *at >= earliest))
+    }
+
+    /// The state of `memory`, which must be the one in which `tick` began.
+    fn as_recorded<M: Memory + ?Sized>(&self, tick: Tick, memory: &M) -> Result<Held, Error> {
+        let stretch = &self.stretches()[self.place_reaching(tick)?];
+        self.with_digest(stretch, memory.hold()?, (tick, self.digest(tick)?))
+    }
+
+    /// `held` with its rows shared as the file has them, which must give that digest.
+    fn with_digest(
+        &self,
+        stretch: &Stretch,
+        held: Held,
+        (tick, digest): (Tick, u128),
+    ) -> Result<Held, Error> {
+        if held.digest() == digest {
+            return Ok(held);
+        } else if !has_local_type(&held) {
+            return Err(Error::ReplayDiffers { tick });
         }
         if stretch.shared.get().is_none() {
             let (_, keyframe) = self.keyframe_for(stretch.keyframe.tick)?;
             stretch.shared.get_or_init(|| SharedRows::of(&keyframe));
         }
         // A row that a step has added since is not in the keyframe.
-        let mut ways = [stretch.shared.get(), None].into_iter();
-        Ok(ways.any(|like| shared_like(held, like).digest() == digest))
+        let ways = [stretch.shared.get(), None].into_iter();
+        let mut ways = ways.map(|like| shared_like(&held, like));
+        (ways.find(|held| held.digest() == digest)).ok_or(Error::ReplayDiffers { tick })
     }
 }

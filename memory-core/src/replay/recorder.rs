@@ -7,9 +7,10 @@ use std::marker::PhantomData;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::claim::Claim;
-use super::records::{OUTCOME, RecordWriter, tag};
+use super::keyframes::{Keyframes, Packed};
+use super::options::RecordOptions;
+use super::records::{RecordWriter, tag};
 use super::sharing::{has_local_type, shares_nothing};
-use crate::portable::WriteOptions;
 use crate::portable::wire::Out;
 use crate::{Error, Held, Tick, codec};
 
@@ -17,60 +18,19 @@ use crate::{Error, Held, Tick, codec};
 const BATCH_TICKS: usize = 60;
 const BATCH_BYTES: usize = 64 << 10;
 
-/// How a replay is written.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct RecordOptions {
-    interval: u64,
-    write: WriteOptions,
-}
-
-impl Default for RecordOptions {
-    fn default() -> Self {
-        Self {
-            interval: 3600,
-            write: WriteOptions::default(),
-        }
-    }
-}
-
-impl RecordOptions {
-    /// How many ticks lie between two keyframes. Fewer make a quicker seek and a larger file. The
-    /// default is 3,600, or a minute at 60 Hz.
-    #[must_use]
-    pub fn interval(self, interval: u64) -> Self {
-        Self { interval, ..self }
-    }
-
-    /// Checks each record with a key, as [`WriteOptions::key`] does for a tick.
-    #[must_use]
-    pub fn key(self, key: [u8; 32]) -> Self {
-        let write = self.write.key(key);
-        Self { write, ..self }
-    }
-
-    /// Leaves out the shapes that are in `level`. The reader is then
-    /// [given the level](crate::portable::ReadOptions::level).
-    #[must_use]
-    pub fn without_shapes_of(self, level: &Held) -> Self {
-        let write = self.write.without_shapes_of(level);
-        Self { write, ..self }
-    }
-}
-
 /// Writes a match to `W`, tick by tick. `I` is all that one step is given.
 ///
-/// It writes and flushes every 60 ticks, so a crash loses fewer than that. Beside those it keeps
-/// only the id of each shape that it has written.
+/// It writes and flushes every 60 ticks, so a crash loses fewer than that. It keeps a few
+/// keyframes, from which later ones are deltas, and spreads a large one over several calls.
 ///
 /// After an [`Error::Io`] every call fails, and the file opens up to its last whole record. After
 /// any other error the tick is not recorded, and the recorder is as it was.
 pub struct Recorder<I, W: Write> {
     /// Present until `finish` takes it.
     file: Option<RecordWriter<W>>,
-    interval: u64,
-    /// It has no key, since the records are keyed. It knows the shapes that were written.
-    keyframes: WriteOptions,
+    keyframes: Keyframes,
+    /// The keyframe that is being written. The ticks after it wait behind it.
+    unwritten: Option<Packed>,
     next: Tick,
     /// The last keyframe, unless the next tick is a jump.
     keyframe: Option<Tick>,
@@ -95,11 +55,13 @@ enum Outcome {
 impl<I, W: Write> Recorder<I, W> {
     /// Starts a file.
     pub fn new(out: W, options: RecordOptions) -> Result<Self, Error> {
-        let mut keyframes = options.write;
+        let header = options.header?;
+        let mut file = RecordWriter::new(out, options.write.key)?;
+        file.write(tag::HEADER, header.as_bytes())?;
         Ok(Self {
-            file: Some(RecordWriter::new(out, keyframes.key.take())?),
-            interval: options.interval,
-            keyframes,
+            file: Some(file),
+            keyframes: Keyframes::new(options.interval, options.write.known),
+            unwritten: None,
             next: 0,
             keyframe: None,
             digests: Vec::new(),
@@ -141,30 +103,31 @@ impl<I, W: Write> Recorder<I, W> {
                         .into(),
                 });
             }
-            None => Some(self.pack(held)?),
-            Some(last) if tick - last >= self.interval => self.pack(held).ok(),
+            None => Some(self.keyframes.pack(tick, true, held, &inputs)?),
+            Some(last) if self.keyframes.is_due(last, tick) && !held.hash().opaque => {
+                self.keyframes.pack(tick, false, held, &inputs).ok()
+            }
             Some(_) => None,
         };
         if last.is_none() {
-            self.keyframe = None;
             self.write_outcome()?;
         }
         (self.next, self.outcome) = (tick + 1, Outcome::Unknown);
-        match packed {
-            Some(packed) => self.write_keyframe(tick, &inputs, packed),
-            None => {
-                self.digests.push(held.digest());
-                self.inputs.blob(&inputs);
-                if self.digests.len() >= BATCH_TICKS || self.inputs.0.len() >= BATCH_BYTES {
-                    self.flush()?;
-                }
-                Ok(())
-            }
+        if let Some(packed) = packed {
+            self.flush()?;
+            (self.keyframe, self.unwritten) = (Some(tick), Some(packed));
+        } else {
+            self.digests.push(held.digest());
+            self.inputs.blob(&inputs);
         }
+        if self.digests.len() >= BATCH_TICKS || self.inputs.0.len() >= BATCH_BYTES {
+            return self.flush();
+        }
+        self.write_some()
     }
 
     /// Says that the next tick does not follow from the step before it, as after a correction or
-    /// a loaded game. It is stored whole and taken on playback, and its number may skip ahead.
+    /// a loaded game. It is a keyframe that playing takes, and its number may skip ahead.
     ///
     /// `ended` is the state in which that step ended, so that playing can check the step.
     pub fn jump(&mut self, ended: &Held) {
@@ -172,8 +135,11 @@ impl<I, W: Write> Recorder<I, W> {
         self.break_off();
     }
 
-    /// Writes the ticks that wait for their record.
+    /// Writes all that waits to be written.
     pub fn flush(&mut self) -> Result<(), Error> {
+        while self.unwritten.is_some() {
+            self.write_some()?;
+        }
         if self.digests.is_empty() {
             return self.file().expect_sound();
         }
@@ -223,55 +189,22 @@ impl<I, W: Write> Recorder<I, W> {
         let Outcome::Known(digest) = std::mem::replace(&mut self.outcome, Outcome::Closed) else {
             return Ok(());
         };
-        let [mut blob, mut stream, mut body] = [(); 3].map(|()| Out::default());
-        blob.raw(OUTCOME);
-        blob.hash(digest);
-        stream.blob(&blob.0);
-        body.compressed(&stream.0);
-        self.file().write(tag::SHAPES, &body.0)
+        self.file().write(tag::OUTCOME, &digest.to_le_bytes())
+    }
+
+    /// Writes the next part of the keyframe that waits.
+    fn write_some(&mut self) -> Result<(), Error> {
+        if let (Some(packed), Some(file)) = (&mut self.unwritten, &mut self.file)
+            && let Some(size) = packed.write_some(file)?
+        {
+            self.keyframes.written(size);
+            self.unwritten = None;
+        }
+        Ok(())
     }
 
     fn file(&mut self) -> &mut RecordWriter<W> {
         self.file.as_mut().expect("`finish` has not run")
-    }
-
-    /// If it succeeds, the shapes count as written.
-    fn pack(&mut self, held: &Held) -> Result<Packed, Error> {
-        let mut new = Vec::new();
-        held.for_each_shared(&mut |shared| {
-            if shared.is_encodable() && self.keyframes.known.insert(shared.id()) {
-                new.push(shared.clone());
-            }
-        });
-        let packed = held.to_bytes_with(&self.keyframes).and_then(|tick| {
-            let mut shapes = Out::default();
-            for shared in &new {
-                shapes.blob(&shared.bytes()?);
-            }
-            Ok(Packed { tick, shapes })
-        });
-        if packed.is_err() {
-            for shared in &new {
-                self.keyframes.known.remove(&shared.id());
-            }
-        }
-        packed
-    }
-
-    fn write_keyframe(&mut self, tick: Tick, inputs: &[u8], packed: Packed) -> Result<(), Error> {
-        self.flush()?;
-        if !packed.shapes.0.is_empty() {
-            let mut body = Out::default();
-            body.compressed(&packed.shapes.0);
-            self.file().write(tag::SHAPES, &body.0)?;
-        }
-        let mut body = Out::default();
-        body.raw(&tick.to_le_bytes());
-        body.blob(inputs);
-        body.raw(&packed.tick);
-        let last = self.keyframe.replace(tick);
-        let tag = last.map_or(tag::JUMP, |_| tag::KEYFRAME);
-        self.file().write(tag, &body.0)
     }
 }
 
@@ -318,12 +251,6 @@ impl<I, W: Write> Recorder<I, W> {
 fn refuse(why: &str) -> Error {
     let (kind, message) = (ErrorKind::InvalidInput, why.to_owned());
     Error::Io { kind, message }
-}
-
-/// A keyframe without its shapes, and those of them that the file lacks.
-struct Packed {
-    tick: Vec<u8>,
-    shapes: Out,
 }
 
 impl<I, W: Write> Drop for Recorder<I, W> {

@@ -10,7 +10,7 @@ use crate::portable::envelope::{self, KEYED, check_len, expect_keyed};
 
 /// The bytes with which a replay file starts.
 pub const MAGIC: &[u8; 8] = envelope::REPLAY_MAGIC;
-const VERSION: u16 = 1;
+const VERSION: u16 = 2;
 /// The magic, the version and the flags.
 const START: usize = 12;
 /// A record's tag and length, without their guard.
@@ -24,13 +24,13 @@ pub(super) mod tag {
     pub const KEYFRAME: u8 = 3;
     pub const TICKS: u8 = 4;
     pub const END: u8 = 5;
+    /// Version 1 has none of the rest.
+    pub const HEADER: u8 = 6;
+    pub const PART: u8 = 7;
+    pub const OUTCOME: u8 = 8;
 }
 
-/// How the one blob of a record of shapes starts if it is an outcome. A reader that knows no
-/// outcomes takes it for a shape that nothing uses, so the format's version stays.
-pub(super) const OUTCOME: &[u8] = b"rewind-memory/outcome";
-
-fn io_error(error: io::Error) -> Error {
+pub(super) fn io_error(error: io::Error) -> Error {
     let (kind, message) = (error.kind(), error.to_string());
     Error::Io { kind, message }
 }
@@ -90,10 +90,20 @@ impl<W: Write> RecordWriter<W> {
     }
 }
 
+/// Where a record begins or ends: its offset, and the check that lies before that.
+#[derive(Clone, PartialEq)]
+pub(super) struct Mark {
+    pub offset: u64,
+    check: Box<[u8]>,
+}
+
 pub(super) struct RecordReader<R> {
     input: R,
+    pub version: u16,
     key: Option<[u8; 32]>,
+    /// It bounds each record, and all together if the caller keeps them.
     max_bytes: usize,
+    is_kept: bool,
     link: Link,
     /// Where the last record began, and how many bytes have been read.
     record_at: u64,
@@ -101,16 +111,31 @@ pub(super) struct RecordReader<R> {
 }
 
 impl<R: Read> RecordReader<R> {
-    /// `None` if the file ends before its first record begins.
-    pub fn open(input: R, options: &ReadOptions) -> Result<Option<Self>, Error> {
-        let mut reader = Self {
+    /// Goes on in a file of that version. `input` stands at the mark.
+    pub fn at(input: R, mark: &Mark, version: u16, options: &ReadOptions) -> Self {
+        Self {
             input,
+            version,
             key: options.key,
             max_bytes: options.max_bytes,
-            link: Link(Vec::new()),
-            record_at: 0,
-            read: 0,
-        };
+            is_kept: false,
+            link: Link(mark.check.to_vec()),
+            record_at: mark.offset,
+            read: mark.offset,
+        }
+    }
+
+    /// Where the next record begins.
+    pub fn mark(&self) -> Mark {
+        let (offset, check) = (self.read, self.link.0[..].into());
+        Mark { offset, check }
+    }
+
+    /// `None` if the file ends before its first record begins.
+    pub fn open(input: R, is_kept: bool, options: &ReadOptions) -> Result<Option<Self>, Error> {
+        let (offset, check) = (0, Box::default());
+        let mut reader = Self::at(input, &Mark { offset, check }, VERSION, options);
+        reader.is_kept = is_kept;
         let is_whole = reader.fill(START as u64)?;
         let start = &reader.link.0;
         if start.starts_with(envelope::MAGIC) {
@@ -121,12 +146,13 @@ impl<R: Read> RecordReader<R> {
             return Ok(None);
         }
         let [version, flags] = [8, 10].map(|at| u16::from_le_bytes([start[at], start[at + 1]]));
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             return Err(Error::Version { found: version });
         } else if flags & !KEYED != 0 {
             return Err(reader.damage("the header has unknown flags"));
         }
         expect_keyed(flags == KEYED, options)?;
+        reader.version = version;
         Ok(Some(reader))
     }
 
@@ -174,6 +200,14 @@ impl<R: Read> RecordReader<R> {
         }
     }
 
+    /// Makes an error in the body of the last record one of the file.
+    pub fn blame(&self, error: Error) -> Error {
+        match error {
+            Error::Corrupt(cause) => self.damage(&format!("the bytes of a record: {cause}")),
+            error => error,
+        }
+    }
+
     /// Blames the last record.
     pub fn damage(&self, cause: &str) -> Error {
         let (offset, cause) = (self.record_at, cause.to_owned());
@@ -182,7 +216,7 @@ impl<R: Read> RecordReader<R> {
 
     /// Whether there were `len` more bytes. Memory follows those that there are.
     fn fill(&mut self, len: u64) -> Result<bool, Error> {
-        if len > self.max_bytes as u64 - self.read {
+        if len > self.max_bytes as u64 - if self.is_kept { self.read } else { 0 } {
             let (name, limit) = ("max_bytes", self.max_bytes);
             return Err(Error::Limit { name, limit });
         }

@@ -197,6 +197,25 @@ impl Sections {
             }
         }
     }
+
+    /// About how many bytes they keep alive that `other` does not. It makes no page for that.
+    pub fn bytes_beside(&self, other: &Self) -> usize {
+        let (slabs, sections) = self.as_stored();
+        let mut theirs = other.as_stored().1.iter();
+        let none = Section::new("", Vec::new());
+        let pages = (sections.iter()).flat_map(|own| own.unshared(theirs.next().unwrap_or(&none)));
+        let pages = pages.map(|(_, page)| page.bytes().len());
+        pages
+            .chain(slabs.iter().map(|slab| slab.bytes.capacity()))
+            .sum()
+    }
+
+    fn as_stored(&self) -> (&[Slab], &[Section]) {
+        match self {
+            Self::Plain(sections) => (&[], sections),
+            Self::Paged(paged) => (&paged.0.slabs, &paged.0.bases),
+        }
+    }
 }
 
 impl Default for Sections {

@@ -22,6 +22,7 @@ mod order;
 mod portable;
 mod replay;
 mod replay_damage;
+mod replay_scale;
 mod rows;
 mod same;
 mod samples;

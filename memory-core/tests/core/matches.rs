@@ -33,7 +33,8 @@ pub fn step(game: &mut Rows, tick: Tick, (age, text): (u8, String)) {
 /// The file of a match from tick 3, and the digest of each of its ticks.
 pub fn record(options: RecordOptions) -> (Vec<u8>, Vec<(Tick, u128)>) {
     let (mut game, mut digests) = (game(), Vec::new());
-    let mut recorder = Recorder::new(Vec::new(), options.interval(5)).unwrap();
+    let options = options.interval(5).header(&("yard".to_owned(), 2u8));
+    let mut recorder = Recorder::new(Vec::new(), options).unwrap();
     for tick in (3..JUMP.0).chain(JUMP.1..END) {
         if tick == JUMP.1 {
             recorder.jump(&game.hold().unwrap());
@@ -62,7 +63,11 @@ pub fn records(file: &[u8]) -> Vec<(u8, Vec<u8>)> {
 }
 
 pub fn seal(records: &[(u8, Vec<u8>)]) -> Vec<u8> {
-    let mut file = b"REWINDRP\x01\0\0\0".to_vec();
+    seal_as(2, records)
+}
+
+pub fn seal_as(version: u8, records: &[(u8, Vec<u8>)]) -> Vec<u8> {
+    let mut file = [&b"REWINDRP"[..], &[version, 0, 0, 0]].concat();
     let mut link = 0;
     for (tag, body) in records {
         file.push(*tag);

@@ -21,9 +21,15 @@ fn digest(game: &Rows) -> u128 {
 }
 
 #[test]
-fn the_stored_file_of_version_1_has_its_match() {
+fn the_stored_files_of_each_version_have_their_match() {
     let (file, digests) = record(RecordOptions::default());
-    for replay in [&file[..], include_bytes!("version-1.replay")].map(read) {
+    let first = include_bytes!("version-1.replay");
+    let open = |file: &[u8]| Replay::open(io::Cursor::new(file.to_vec()), &ReadOptions::default());
+    let files = [&file[..], first, include_bytes!("version-2.replay")];
+    for replay in files
+        .iter()
+        .flat_map(|file| [read(file), open(file).unwrap()])
+    {
         assert!(!replay.is_cut_off());
         let keyframes = replay.keyframes().map(|one| (one.tick, one.is_jump));
         let wanted = [(3, true), (8, false), (20, true), (25, false)];
@@ -58,7 +64,7 @@ fn a_seek_goes_anywhere_in_less_than_an_interval() {
         assert_eq!(replay.seek(tick, &mut game, step), absent);
         assert_eq!(replay.play(tick, &mut game, step), absent);
     }
-    let other_inputs = replay.seek(6, &mut game, |_, _, _: u8| ());
+    let other_inputs = read(&file).seek(6, &mut game, |_, _, _: u8| ());
     let message = other_inputs.unwrap_err().to_string();
     assert!(message.contains("inputs of tick 3 as a `u8`"), "{message}");
     assert_eq!(digest(&game), before);
@@ -93,7 +99,6 @@ fn verifying_names_the_tick_after_the_step_that_differs() {
 /// How many shapes the file has. Each of the samples' takes 21 bytes.
 fn shapes_in(file: &[u8]) -> usize {
     let shapes = records(file).into_iter().filter(|(tag, _)| *tag == 1);
-    let shapes = shapes.filter(|(_, body)| !body.windows(7).any(|text| text == b"outcome"));
     shapes.map(|(_, body)| usize::from(body[0]) / 21).sum()
 }
 
@@ -250,16 +255,6 @@ fn a_file_is_not_finished_without_the_end_of_its_last_step() {
     let message = recorder.finish().unwrap_err().to_string();
     assert!(message.contains("`finish_with`"), "{message}");
     assert!(read(&file).is_cut_off() && read(&file).ticks().eq(0..3));
-}
-
-#[test]
-fn outcomes_are_only_unused_shapes_in_a_file_of_release_0_1() {
-    let is_outcome = |body: &[u8]| body.windows(7).any(|text| text == b"outcome");
-    let all = records(&record(RecordOptions::default()).0);
-    let (outcomes, rest): (Vec<_>, Vec<_>) = all.into_iter().partition(|(_, b)| is_outcome(b));
-    assert!(outcomes.iter().map(|(tag, _)| *tag).eq([1, 1]));
-    let stored = records(include_bytes!("version-1.replay"));
-    assert!((rest.iter().map(|(tag, _)| tag)).eq(stored.iter().map(|(tag, _)| tag)));
 }
 
 /// With `IS_LOCAL`, the next release of the same memory.

@@ -1,11 +1,13 @@
 //! Replay files that were cut off, damaged or forged, and the limits of their reader.
 
+use std::io::Cursor;
+
 use memory_core::Error;
 use memory_core::portable::ReadOptions;
 use memory_core::replay::{RecordOptions, Recorder, Replay};
 
 use crate::forge::number;
-use crate::matches::{assert_playable, game, record, records, seal, step};
+use crate::matches::{assert_playable, game, record, records, seal, seal_as, step};
 use crate::samples::paged;
 use crate::{mutate, seeds};
 
@@ -68,26 +70,55 @@ fn each_accident_is_named() {
     let (file, records) = (file(), records(&file()));
     let end_of = |count| seal(&records[..count]).len();
     let without_a_record = [&file[..end_of(2)], &file[end_of(3)..]].concat();
-    let reordered = |order: &[usize]| {
-        let picked: Vec<_> = order.iter().map(|at| records[*at].clone()).collect();
-        seal(&picked)
+    let [header, first, later, ticks, outcome] =
+        [6, 2, 3, 4, 8].map(|tag| (records.iter().find(|record| record.0 == tag)).unwrap());
+    let after_header = |rest: &[&(u8, Vec<u8>)]| {
+        seal(&Vec::from_iter(
+            [&header].into_iter().chain(rest).map(|one| (*one).clone()),
+        ))
     };
-    let outcome = records.len() - 2;
+    // A jump with no inputs, whose base lies that far back.
+    let jump = |tick: u64, distance| {
+        let body = [&tick.to_le_bytes()[..], &[0, distance], &[0; 18]].concat();
+        (2, body)
+    };
+    let chain = Vec::from_iter((0..257).map(|tick| jump(tick, u8::from(tick > 0))));
+    let chain = Vec::from_iter(&chain);
+    assert!(read(&after_header(&chain[..256])).is_ok());
     let cases = [
         (b"a text file".to_vec(), "REWINDRP"),
         (paged(0).to_bytes().unwrap(), "portable bytes, not a replay"),
-        (b"REWINDRP\x02\0\0\0".to_vec(), "version 2"),
+        (b"REWINDRP\x03\0\0\0".to_vec(), "version 3"),
         (b"REWINDRP\x01\0\x01\0".to_vec(), "unknown flags"),
         ([&file[..], &[0]].concat(), "after its end"),
         (without_a_record, "out of its place"),
-        (seal(&[(9, vec![])]), "no known form"),
-        (reordered(&[2]), "before any keyframe"),
-        (reordered(&[outcome]), "before any keyframe"),
-        (reordered(&[1, outcome, 2]), "no jump lies between"),
-        (reordered(&[1, 2, outcome, 4]), "no jump lies between"),
-        (reordered(&[1, outcome, outcome]), "no jump lies between"),
-        (reordered(&[1, 1]), "tick 3 is out of order"),
-        (reordered(&[1, 4]), "tick 8 is out of order"),
+        (after_header(&[&(9, vec![])]), "no known form"),
+        (seal_as(1, &records[..1]), "no known form"),
+        (seal(&records[1..]), "not the first record"),
+        (after_header(&[header]), "not the first record"),
+        (seal(&[(6, vec![255])]), "not UTF-8"),
+        (after_header(&[ticks]), "before any keyframe"),
+        (after_header(&[outcome]), "before any keyframe"),
+        (
+            after_header(&[first, outcome, ticks]),
+            "no jump lies between",
+        ),
+        (
+            after_header(&[first, ticks, outcome, later]),
+            "no jump lies between",
+        ),
+        (
+            after_header(&[first, outcome, outcome]),
+            "no jump lies between",
+        ),
+        (after_header(&[first, first]), "tick 3 is out of order"),
+        (after_header(&[first, later]), "tick 8 is out of order"),
+        (
+            after_header(&[first, &(7, vec![]), ticks]),
+            "to no keyframe",
+        ),
+        (after_header(&[&jump(0, 1)]), "before the first keyframe"),
+        (after_header(&chain), "chain of deltas is too long"),
     ];
     for (bytes, words) in cases {
         let message = read(&bytes).unwrap_err().to_string();
@@ -121,35 +152,40 @@ fn the_limits_of_portable_bytes_hold() {
     let hit = limit_hit(&file, new().max_bytes(file.len() - 1));
     assert_eq!(hit, Some("max_bytes"));
 
-    // Each record is small, and so is the file.
+    let open = |limit| Replay::open(Cursor::new(file.clone()), &new().max_bytes(limit));
+    assert!(open(file.len() / 2).is_ok() && matches!(open(40), Err(Error::Limit { .. })));
+
+    // Records of ticks are not kept, so each is bounded by itself.
     let mut recorder = Recorder::new(Vec::new(), RecordOptions::default()).unwrap();
     (0..20).for_each(|tick| {
-        recorder
-            .record(tick, &paged(0), &vec![0u8; 70_000])
-            .unwrap()
+        let inputs = vec![0u8; if tick == 0 { 0 } else { 70_000 }];
+        recorder.record(tick, &paged(0), &inputs).unwrap()
     });
     let zeros = recorder.finish_with(&paged(0)).unwrap();
-    assert_eq!(limit_hit(&zeros, new().max_decompressed(1_500_000)), None);
-    let hit = limit_hit(&zeros, new().max_decompressed(1_300_000));
+    assert_eq!(limit_hit(&zeros, new().max_decompressed(100_000)), None);
+    let hit = limit_hit(&zeros, new().max_decompressed(69_000));
     assert_eq!(hit, Some("max_decompressed"));
 
-    let claim = seal(&[(1, [number(1 << 40), number(1), vec![0]].concat())]);
+    let claim = seal_as(1, &[(1, [number(1 << 40), number(1), vec![0]].concat())]);
     assert_eq!(limit_hit(&claim, new()), Some("max_decompressed"));
 }
 
 #[test]
 fn forged_records_are_refused_or_safe_to_use() {
-    let (original, mut accepted) = (records(&file()), 0);
-    for seed in seeds(3000) {
-        let (mut rng, mut records) = (fastrand::Rng::with_seed(seed), original.clone());
+    let originals = [&file()[..], include_bytes!("version-1.replay")].map(records);
+    let mut accepted = 0;
+    for seed in seeds(4000) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let version = rng.u8(1..=2);
+        let mut records = originals[usize::from(2 - version)].clone();
         let [at, other] = [(); 2].map(|()| rng.usize(..records.len()));
         match rng.u8(..8) {
             0 => records.swap(at, other),
-            1 => records[at].0 = rng.u8(..7),
+            1 => records[at].0 = rng.u8(..10),
             2 => drop(records.remove(at)),
             _ => mutate(&mut rng, &mut records[at].1),
         }
-        if let Ok(replay) = read(&seal(&records)) {
+        if let Ok(replay) = read(&seal_as(version, &records)) {
             assert_playable(&replay);
             accepted += 1;
         }

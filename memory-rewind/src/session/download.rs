@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::feed::{Feed, Opening};
 use super::pulse::Pulse;
-use super::stream::{Cursor, Log, Thrift};
+use super::stream::{Carriage, Cursor, Log};
 use super::trickle::Trickle;
 use super::wire::MAX_PIECE;
 use crate::parting::Parting;
@@ -118,13 +118,15 @@ impl Download {
         feed: &Feed,
         pulse: &mut Pulse,
         ticks: u64,
-        thrift: Option<Thrift>,
+        carriage: Carriage,
     ) -> Pieces {
         let end = self.greeting_len + feed.log.end() - self.from;
         let spread = 2 * self.window / (pulse.round_trip as u64).max(2);
         let most = (ticks * spread.max(MAX_PIECE)).min(BURST);
         let free = self.window.saturating_sub(self.cursor.in_flight());
-        let (reliable, beat) = self.cursor.frame((pulse.now, end), free.min(most), thrift);
+        let (reliable, beat) = self
+            .cursor
+            .frame((pulse.now, end), free.min(most), carriage);
 
         let used: u64 = reliable.iter().map(|piece| piece.end - piece.start).sum();
         let free = free.saturating_sub(self.parcels.in_flight()).min(most);

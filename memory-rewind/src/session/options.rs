@@ -15,6 +15,7 @@ pub struct SessionOptions {
     pub(super) first_tick: Tick,
     pub(super) tick_rate: u32,
     pub(super) spectator: bool,
+    pub(super) reliable_only: bool,
     pub(super) max_reach: u32,
     pub(super) budget: u32,
     pub(super) depth: u32,
@@ -49,6 +50,7 @@ impl SessionOptions {
             first_tick: 0,
             tick_rate: 60,
             spectator: false,
+            reliable_only: false,
             max_reach: 0,
             budget: 8,
             depth: 96,
@@ -74,6 +76,10 @@ impl SessionOptions {
         tick_rate: u32,
         /// Whether a guest only [watches](super#spectators). False by default.
         spectator: bool,
+        /// Whether a guest's transport has only a reliable channel, as a WebSocket has. Both sides
+        /// then send each byte once, and all their packets are `Reliable`. The host learns it from
+        /// each guest. False by default.
+        reliable_only: bool,
         /// The most ticks that a [`Reach`](super::HostEvent::Reach) may have. With 0, the default,
         /// the host reports none.
         max_reach: u32,

@@ -8,7 +8,7 @@ use super::options::SessionOptions;
 use super::pulse::Pulse;
 use super::repeats::Repeats;
 use super::report::{Channel, Figures, HostEvent, Packet};
-use super::stream::{BATCH, Thrift};
+use super::stream::{BATCH, Carriage};
 use super::unread::Unread;
 use super::upload::Upload;
 use super::wire::{self, Beat, Complaint, Down, Hello, Piece, Progress, Standing};
@@ -47,6 +47,7 @@ pub struct Seat {
     first_number: u64,
     has_level: bool,
     pub is_spectator: bool,
+    is_reliable_only: bool,
     pub profile: Vec<u8>,
     stage: Stage,
     /// The deferred changes before this number come before its first message.
@@ -86,6 +87,7 @@ impl Seat {
             first_number: first.number,
             has_level,
             is_spectator: hello.is_spectator,
+            is_reliable_only: hello.is_reliable_only,
             profile: hello.profile.clone(),
             stage: Stage::Arriving,
             awaited: None,
@@ -338,11 +340,15 @@ impl Seat {
 
         let beats = self.repeats.count();
         let wait = (self.pulse.round_trip as u64 + beats as u64 + JITTER).min(PATIENCE);
-        // A stream that is about to end is not there to be sent again.
-        let thrift = Some(Thrift { beats, ticks: wait }).filter(|_| !self.is_outdated);
+        let carriage = match (self.is_reliable_only, self.is_outdated) {
+            (true, _) => Carriage::Once,
+            // A stream that is about to end is not there to be sent again.
+            (false, true) => Carriage::Both,
+            (false, false) => Carriage::Thrifty { beats, ticks: wait },
+        };
         let (pieces, is_starved) = match &mut self.download {
             Some(download) => (
-                download.frame(feed, &mut self.pulse, ticks, thrift),
+                download.frame(feed, &mut self.pulse, ticks, carriage),
                 download.is_starved(),
             ),
             None => (Pieces::default(), false),
@@ -379,7 +385,7 @@ impl Seat {
         if is_beat_due {
             let (at, bytes) = &pieces.beat;
             send(
-                Channel::Unreliable,
+                carriage.channel_of_beats(),
                 data(Piece { at: *at, bytes }, Some(beat)),
             );
         }

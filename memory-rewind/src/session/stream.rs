@@ -6,6 +6,7 @@ use std::ops::Range;
 use memory_core::family::{BadNumber, read_number, write_number};
 use serde::Serialize;
 
+use super::report::Channel;
 use super::wire::{self, MAX_PIECE, Piece};
 use crate::parting::Parting;
 
@@ -30,12 +31,24 @@ pub fn framed(body: &[u8]) -> Vec<u8> {
     record
 }
 
-/// How to spare the reliable channel: each byte is in so many `beats`, and goes there only if it
-/// is still not acknowledged after so many `ticks`.
+/// Which packets carry a byte of a stream.
 #[derive(Clone, Copy, Debug)]
-pub struct Thrift {
-    pub beats: usize,
-    pub ticks: u64,
+pub enum Carriage {
+    /// Some beats, and the reliable channel.
+    Both,
+    /// So many `beats`, and the reliable channel only if it is not acknowledged after so many `ticks`.
+    Thrifty { beats: usize, ticks: u64 },
+    /// One packet, since the beats are reliable too.
+    Once,
+}
+
+impl Carriage {
+    pub fn channel_of_beats(self) -> Channel {
+        match self {
+            Self::Once => Channel::Reliable,
+            _ => Channel::Unreliable,
+        }
+    }
 }
 
 /// The part of a stream that may still have to be sent.
@@ -120,22 +133,23 @@ impl Cursor {
         &mut self,
         (now, end): (u64, u64),
         room: u64,
-        thrift: Option<Thrift>,
+        carriage: Carriage,
     ) -> (Vec<Range<u64>>, Range<u64>) {
         let (ends, fresh) = (self.ends, end - self.ends[0]);
         self.ends.rotate_right(1);
         self.ends[0] = end;
 
-        let fits = |thrift: &Thrift| end - ends[thrift.beats - 1] <= MAX_PIECE;
-        let (oldest, most) = match thrift.filter(|thrift| fits(thrift) && !self.is_starved()) {
-            Some(Thrift { beats, ticks }) => {
+        let fits = |beats: usize| end - ends[beats - 1] <= MAX_PIECE;
+        let (oldest, most) = match carriage {
+            Carriage::Once => return self.once(end, room),
+            Carriage::Thrifty { beats, ticks } if fits(beats) && !self.is_starved() => {
                 self.beaten.push_back((now, end));
                 while let Some((_, end)) = self.beaten.pop_front_if(|(at, _)| *at + ticks <= now) {
                     self.due = end;
                 }
                 (ends[beats - 1], MAX_PIECE)
             }
-            None => {
+            _ => {
                 self.beaten.clear();
                 self.due = end;
                 (ends[BEATS - 1], (2 * fresh).clamp(TAIL, MAX_PIECE))
@@ -150,6 +164,18 @@ impl Cursor {
         let is_of_use = !self.is_starved() && fresh <= MAX_PIECE;
         let start = end.saturating_sub(most * u64::from(is_of_use));
         (pieces, start.max(oldest).max(self.acked)..end)
+    }
+
+    /// The beat has the last piece, for which it needs no room, as any other beat does not.
+    fn once(&mut self, end: u64, room: u64) -> (Vec<Range<u64>>, Range<u64>) {
+        let before_last = (end - self.sent).saturating_sub(1) / MAX_PIECE * MAX_PIECE;
+        let pieces = self.pieces(self.sent + before_last, room);
+        let start = self.sent;
+        if end - start <= MAX_PIECE {
+            self.sent = end;
+        }
+        self.due = end;
+        (pieces, start..self.sent)
     }
 
     /// As many pieces for the reliable channel as fit in `room`.

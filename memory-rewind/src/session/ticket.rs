@@ -2,7 +2,7 @@
 
 use super::pulse::Pulse;
 use super::report::{Channel, Packet};
-use super::stream::{Cursor, Inbox, Log};
+use super::stream::{Carriage, Cursor, Inbox, Log};
 use super::wire::{self, Beat, Complaint, Piece, Progress, Up};
 use crate::parting::Parting;
 use crate::{MessageId, Tick};
@@ -67,13 +67,13 @@ impl Ticket {
     /// Makes this frame's packets.
     pub fn send(
         &mut self,
-        pulse: &Pulse,
+        (pulse, carriage): (&Pulse, Carriage),
         is_playing: bool,
         complaint: Option<Complaint>,
     ) -> Vec<Packet> {
         let (pieces, tail) = self
             .cursor
-            .frame((pulse.now, self.log.end()), u64::MAX, None);
+            .frame((pulse.now, self.log.end()), u64::MAX, carriage);
         // A complaint about an earlier stream is answered by the one that is arriving.
         let (stream, complaint) = (self.stream, complaint.filter(|_| self.is_greeted));
         let progress = Progress {
@@ -85,7 +85,11 @@ impl Ticket {
         };
         let beat = Some((pulse.beat(self.inbox.end), progress));
         let pieces = pieces.into_iter().map(|piece| self.packet(piece, None));
-        pieces.chain([self.packet(tail, beat)]).collect()
+        let beat = Packet {
+            channel: carriage.channel_of_beats(),
+            ..self.packet(tail, beat)
+        };
+        pieces.chain([beat]).collect()
     }
 
     /// Gives the reliable channel all that it does not have yet.
@@ -97,8 +101,7 @@ impl Ticket {
     fn packet(&self, range: std::ops::Range<u64>, beat: Option<(Beat, Progress)>) -> Packet {
         let (seat, at, mut bytes) = (self.seat, range.start, Vec::new());
         self.log.copy(range, &mut bytes);
-        let channel = beat.map_or(Channel::Reliable, |_| Channel::Unreliable);
         let piece = Piece { at, bytes: &bytes };
-        wire::packet(channel, &Up::Data { seat, piece, beat })
+        wire::packet(Channel::Reliable, &Up::Data { seat, piece, beat })
     }
 }

@@ -5,7 +5,8 @@
 //! host has a stream of parcels.
 //!
 //! In each tick a side sends a *beat* on the unreliable channel, with its stream's newest bytes.
-//! The reliable channel has what the beats could not carry, or did not deliver.
+//! The reliable channel has what the beats could not carry, or did not deliver. A transport that has
+//! no other channel carries the beats reliably, and each byte once.
 
 use std::fmt::Display;
 use std::ops::Range;
@@ -20,7 +21,7 @@ use crate::{MemoryError, Participant, Tick};
 
 /// Raise it for any change to this file or to `frame.rs`. The first variant of `Up` and of `Down` must stay, so
 /// that another version is refused by name.
-pub const VERSION: u16 = 3;
+pub const VERSION: u16 = 4;
 
 /// It leaves a transport room for its headers in a datagram of 1,200 bytes.
 pub const MAX_PACKET: usize = 1150;
@@ -120,6 +121,7 @@ pub struct Hello {
     /// How many hellos the guest has sent. Only the answer to the last one holds.
     pub attempt: u64,
     pub is_spectator: bool,
+    pub is_reliable_only: bool,
     pub profile: Vec<u8>,
 }
 

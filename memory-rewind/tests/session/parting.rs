@@ -239,6 +239,6 @@ fn a_guest_of_another_game_build_or_protocol_is_refused_by_name() {
     assert!(build.contains("behaviour 00000001") && build.contains("behaviour 00000002"));
     assert_eq!(
         refusal("toy 1", Built("toy", 1), |hello| hello[1] = 1).unwrap(),
-        "the host speaks version 3 of the protocol, and the guest version 1"
+        "the host speaks version 4 of the protocol, and the guest version 1"
     );
 }

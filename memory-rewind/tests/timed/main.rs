@@ -11,5 +11,6 @@ mod inputs;
 mod large;
 mod lobby;
 mod rates;
+mod reliable;
 #[cfg(feature = "renet")]
 mod udp;

@@ -16,6 +16,7 @@ use super::options::SessionOptions;
 use super::outbox::{Outbox, Unstamped};
 use super::pulse::Pulse;
 use super::report::{Channel, Figures, Packet, Repair, Status, Unanswered};
+use super::stream::Carriage;
 use super::ticket::Ticket;
 use super::unread::Unread;
 use super::watch::{Wait, Watch};
@@ -176,7 +177,11 @@ where
             self.act(self.stamp()..self.stamp());
             let (is_there, complaint) = (self.is_there(), self.follower.complaint());
             if let Some(ticket) = &mut self.ticket {
-                let packets = ticket.send(&self.pulse, is_there, complaint);
+                let carriage = match self.options.reliable_only {
+                    true => Carriage::Once,
+                    false => Carriage::Both,
+                };
+                let packets = ticket.send((&self.pulse, carriage), is_there, complaint);
                 self.pace.note_sent(self.pulse.now);
                 self.push(packets);
             }
@@ -234,6 +239,7 @@ where
                 participant: self.participant(),
                 attempt,
                 is_spectator: self.options.spectator,
+                is_reliable_only: self.options.reliable_only,
                 profile: self.profile.clone(),
             }),
         );

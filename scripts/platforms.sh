@@ -6,32 +6,18 @@
 #   PLATFORMS_TOOLCHAIN   the folder of the Rust toolchain (default: target/platforms/toolchain)
 #   PLATFORMS_OPT_LEVEL   how hard to optimize (default: 1)
 set -euo pipefail
-toolchain=${PLATFORMS_TOOLCHAIN:+$(realpath -m "$PLATFORMS_TOOLCHAIN")}
+PLATFORMS_TOOLCHAIN=${PLATFORMS_TOOLCHAIN:+$(realpath -m "$PLATFORMS_TOOLCHAIN")}
 cd "$(dirname "$0")/.."
+. scripts/toolchain.sh
 
 work=$PWD/target/platforms
-toolchain=${toolchain:-$work/toolchain}
 stored=tests/golden/stored
-platforms=(x86_64-unknown-linux-gnu aarch64-unknown-linux-gnu wasm32-unknown-unknown)
 
 stop() {
     echo "platforms.sh: $*" >&2
     exit 2
 }
 has() { command -v "$1" >/dev/null; }
-
-install_toolchain() {
-    local platform complete=yes
-    for platform in "${platforms[@]}"; do
-        [[ -d $toolchain/lib/rustlib/$platform ]] || complete=no
-    done
-    [[ $complete == no ]] || return 0
-    has micromamba || stop "micromamba is missing; it installs Rust for the other platforms"
-    local verb=create
-    [[ ! -d $toolchain/conda-meta ]] || verb=install
-    micromamba "$verb" --yes --prefix "$toolchain" --override-channels --channel conda-forge \
-        rust=1.94 rust-std-aarch64-unknown-linux-gnu=1.94 rust-std-wasm32-unknown-unknown=1.94
-}
 
 install_packages() {
     local missing=() sudo=()

@@ -3,6 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+scripts/pages.sh --game
 scripts/compat.sh
 scripts/each-crate.sh
 scripts/json-features.sh

@@ -58,6 +58,15 @@ pub fn command() -> Command {
             )
             .args([tick("A"), tick("B")]),
             subcommand(
+                "view",
+                "Writes a page that draws a file, or two over each other",
+            )
+            .args([
+                tick("FILE"),
+                file("OTHER").help("Another tick, history or replay, to compare it with"),
+                path("out", "Where to write the page [default: FILE.html]").global(false),
+            ]),
+            subcommand(
                 "extract",
                 "Writes a keyframe of a replay, or a tick of a history, as a tick",
             )

@@ -23,6 +23,8 @@ pub struct Files {
     /// The ticks that a delta may have been made from.
     pub bases: Vec<Held>,
     pub level: Option<Held>,
+    /// Whether a single tick gets the shapes of the level too. `info` says what it leaves out.
+    pub lends_shapes: bool,
 }
 
 pub struct Opened {
@@ -83,6 +85,7 @@ impl Files {
             max_bytes,
             bases: Vec::new(),
             level: None,
+            lends_shapes: false,
         };
         for path in arguments.get_many::<PathBuf>("base").unwrap_or_default() {
             let base = files.held(path).map_err(Failure::into_trouble)?;
@@ -146,14 +149,17 @@ impl Files {
         })
     }
 
-    pub fn with_level(&self) -> ReadOptions {
+    fn with_level(&self) -> ReadOptions {
         (self.level.iter()).fold(self.options.clone(), ReadOptions::level)
     }
 
     fn parse(&self, header: Option<&Header>, bytes: &[u8]) -> Result<Stored, Error> {
-        // A single tick is read without the level, so that `info` can say what it leaves out.
-        let options = &self.options;
         let leveled = &self.with_level();
+        let options = if self.lends_shapes {
+            leveled
+        } else {
+            &self.options
+        };
         let Some(header) = header else {
             return Replay::read(bytes, leveled).map(Stored::Replay);
         };

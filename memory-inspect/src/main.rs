@@ -9,6 +9,7 @@ mod info;
 mod judge;
 mod report;
 mod verify;
+mod view;
 mod worlds;
 
 use std::io::{self, Write};
@@ -29,6 +30,10 @@ fn run(command: &str, arguments: &ArgMatches) -> Result<Report, Failure> {
         "extract" => {
             let tick = *arguments.get_one("TICK").expect("it is required");
             extract::run(&files, path("FILE"), tick, path("OUT")).map_err(Failure::into_trouble)
+        }
+        "view" => {
+            let given = |name| arguments.get_one::<PathBuf>(name).map(PathBuf::as_path);
+            view::run(&mut files, (path("FILE"), given("OTHER")), given("out"))
         }
         _ => diff::run(&mut files, path("A"), path("B")).map_err(Failure::into_trouble),
     }

@@ -128,6 +128,7 @@ pub fn explain(error: &Error) -> String {
             "shape {} was left out: give a tick that has it with --level",
             hex(*id)
         ),
+        Error::Row { id, cause } => format!("row `{id}`: {}", explain(cause)),
         _ => (error.to_string()).replace("`ReadOptions::allow_other_build`", "--allow-other-build"),
     }
 }

@@ -412,3 +412,45 @@ fn histories_that_differ_only_in_bookkeeping_are_told_apart_from_those_that_move
         "the motion or the game's own state differs",
     );
 }
+
+#[test]
+fn view_writes_a_page_and_overwrites_nothing_else() {
+    let folder = Folder::new("view");
+    let read = |name: &str| std::fs::read_to_string(folder.0.join(name)).unwrap();
+    folder.store("a", &table(1.0));
+    folder.write("delta", table(2.0).delta_from(&table(1.0)).unwrap());
+    folder.write("notes", "my notes");
+    folder.write("a.html", "");
+    folder.expect("view a", 0, "wrote a.html");
+    let alone = read("a.html");
+    folder.expect("view a delta", 0, "wrote a.html");
+    assert!(read("a.html").contains("vels.linvel") && !alone.contains("vels.linvel"));
+    assert_eq!(
+        folder.json("view a --out b.html"),
+        json!({ "page": "b.html" })
+    );
+
+    folder.expect("view a --out notes", 2, "it exists, and is no page");
+    assert_eq!(read("notes"), "my notes");
+    folder.expect("view a --out missing/a.html", 2, "missing/a.html");
+    folder.expect("view notes", 1, "do not start with");
+    folder.expect("view delta", 2, "--base");
+    folder.write("history", History::new(1).to_bytes().unwrap());
+    folder.expect("view a history", 2, "it is a history, not a tick");
+    assert!(!folder.0.join("notes.html").exists());
+
+    let lean = WriteOptions::default().without_shapes_of(&table(1.0));
+    folder.write("lean", table(2.0).to_bytes_with(&lean).unwrap());
+    folder.expect("view lean", 1, "--level");
+    folder.expect("view lean --level a", 0, "wrote lean.html");
+}
+
+#[test]
+fn info_shows_the_header_of_a_replay() {
+    let folder = Folder::new("header");
+    let options = RecordOptions::default().header(&json!({ "map": "harbour" }));
+    let recorder = Recorder::<(), _>::new(Vec::new(), options).unwrap();
+    folder.write("replay", recorder.finish().unwrap());
+    folder.expect("info replay", 0, r#"{"map":"harbour"}"#);
+    assert_eq!(folder.json("info replay")["header"]["map"], "harbour");
+}

@@ -11,3 +11,6 @@ pub mod prediction {}
 
 #[doc = concat!(include_str!("../docs/links.md"), include_str!("../docs/recording.md"))]
 pub mod recording {}
+
+#[doc = concat!(include_str!("../docs/links.md"), include_str!("../docs/web.md"))]
+pub mod web {}

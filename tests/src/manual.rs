@@ -62,3 +62,9 @@ mod sync {}
 
 #[doc = include_str!("../../memory-inspect/README.md")]
 mod inspect {}
+
+#[doc = include_str!("../../memory-view/README.md")]
+mod view {}
+
+#[doc = include_str!("../../memory-rewind/docs/web.md")]
+mod web {}

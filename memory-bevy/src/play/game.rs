@@ -142,7 +142,9 @@ pub fn hold(world: &mut World) -> Result<Held, MemoryError> {
 }
 
 fn take(world: &mut World, held: &Held) -> Result<(), MemoryError> {
-    let digest = held.received().map(|_| held.digest());
+    // A tick that a replay has kept may lie beyond a jump, or come from another app's seek.
+    let is_from_elsewhere = held.received().is_some() || world.resource::<Now>().is_seeking;
+    let digest = is_from_elsewhere.then(|| held.digest());
     let is_foreign = digest.is_some() && digest != world.resource::<Origin>().adopted;
     if is_foreign {
         expect_same_game(world, held)?;

@@ -51,7 +51,7 @@ impl Playback {
     }
 
     /// Has the next update go to `frame`, or else to the next that was recorded, or to the last.
-    /// It plays from the keyframe before, and those frames have no `CollisionEffect`.
+    /// It plays from an earlier frame that is at hand, and those frames have no `CollisionEffect`.
     pub fn seek(&mut self, frame: Tick) {
         self.goal = Some(frame);
     }

@@ -31,7 +31,7 @@ fn each_message_crosses_once_in_each_direction_and_never_unreliably() {
                 down[then].iter().for_each(|it| guest.receive(&it.bytes));
             }
             if guest.is_playing() {
-                unsent.next().inspect(|mark| _ = guest.send(*mark).unwrap());
+                unsent.next().inspect(|mark| guest.send(*mark).unwrap());
             }
             host.advance().unwrap();
             guest.advance().unwrap();

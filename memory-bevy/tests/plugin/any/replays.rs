@@ -164,6 +164,22 @@ fn a_keyframe_leaves_eleven_bodies_eleven_on_their_own_entities() {
 }
 
 #[test]
+fn a_tick_that_another_app_has_sought_is_checked_as_a_keyframe_is() {
+    let replay = recorded_yard(|_| {}).replay();
+    let [(mut viewer, _), (mut stranger, _)] = [yard(), yard()];
+    spawn(&mut stranger, ball(-9.0, 0.5));
+    for app in [&mut viewer, &mut stranger] {
+        seek(
+            app.insert_resource(Match::<Pad>::replay(replay.clone())),
+            30,
+        );
+    }
+    assert_untroubled(&viewer);
+    let errors = format!("{:?}", log::<PhysicsError>(&stranger));
+    assert!(errors.contains("another level"), "{errors}");
+}
+
+#[test]
 fn what_is_done_between_the_frames_of_a_match_alone_is_recorded_too() {
     let file = recorded_yard(|app| {
         if frame(app) == 30 {

@@ -339,6 +339,17 @@ impl Held {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
+    /// About how many bytes it keeps alive that `other` does not, without its shared parts.
+    pub(crate) fn bytes_beside(&self, other: Option<&Self>) -> usize {
+        if other.is_some_and(|other| self.is(other)) {
+            return 0;
+        }
+        let none = Sections::default();
+        let own = (self.0.sections).bytes_beside(other.map_or(&none, |other| &other.0.sections));
+        let row = |(id, row): (_, &Self)| row.bytes_beside(other.and_then(|other| other.row(id)));
+        size_of::<HeldData>() + own + self.rows().map(row).sum::<usize>()
+    }
+
     /// Calls `visit` for each use of a shared part, in rows too.
     pub(crate) fn for_each_shared(&self, visit: &mut impl FnMut(&Shared)) {
         let pages = self.sections().iter().flat_map(Section::each_page);

@@ -50,16 +50,21 @@ fn histories(judge: &Judge, left: &History, right: &History) -> Result<Report, E
     Ok(Report::new(false, lines(&desync), json))
 }
 
-fn replays(judge: &Judge, left: &Replay, right: &Replay) -> Result<Report, Error> {
-    let both = || left.ticks().filter(|tick| right.input_bytes(*tick).is_ok());
+/// The first tick of both whose digests or inputs differ.
+pub fn first_difference(left: &Replay, right: &Replay) -> Option<Tick> {
     // Where one file ends there are no inputs to compare, but there is a state.
     let mut states = (left.ticks().chain(left.end())).filter(|tick| right.digest(*tick).is_ok());
-    let digests_differ = |tick| left.digest(tick) != right.digest(tick);
     let inputs_differ = |tick| match (left.input_bytes(tick), right.input_bytes(tick)) {
         (Ok(left), Ok(right)) => left != right,
         _ => false,
     };
-    let Some(tick) = states.find(|tick| digests_differ(*tick) || inputs_differ(*tick)) else {
+    states.find(|tick| left.digest(*tick) != right.digest(*tick) || inputs_differ(*tick))
+}
+
+fn replays(judge: &Judge, left: &Replay, right: &Replay) -> Result<Report, Error> {
+    let both = || left.ticks().filter(|tick| right.input_bytes(*tick).is_ok());
+    let digests_differ = |tick| left.digest(tick) != right.digest(tick);
+    let Some(tick) = first_difference(left, right) else {
         return agreement(both());
     };
     // A tick's digest is of its beginning, which comes before its inputs.

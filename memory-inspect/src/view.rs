@@ -5,10 +5,11 @@ use std::io::{BufWriter, ErrorKind, Write};
 use std::path::Path;
 
 use memory_core::replay::Replay;
-use memory_core::{Error, Held, History, Tick};
+use memory_core::{Error, History, Tick};
 use memory_view::Page;
 use serde_json::json;
 
+use crate::diff::first_difference;
 use crate::files::{Files, Stored, read, refusal, trouble};
 use crate::judge::Judge;
 use crate::report::{Failure, Report, Status};
@@ -38,9 +39,7 @@ pub fn run(
             let ticks = spread(replay.keyframes().map(|keyframe| keyframe.tick).collect());
             keyframes(replay, &ticks).and_then(|history| Page::history(&history))
         }
-        (Stored::Tick(left), Some(Stored::Tick(right))) => {
-            Page::histories(&judge, &alone(left), &alone(right))
-        }
+        (Stored::Tick(left), Some(Stored::Tick(right))) => Page::ticks(&judge, left, right),
         (Stored::History(left), Some(Stored::History(right))) => {
             Page::histories(&judge, left, right)
         }
@@ -80,12 +79,6 @@ fn expect_free(out: &Path) -> Result<(), Failure> {
     Ok(())
 }
 
-fn alone(held: &Held) -> History {
-    let mut history = History::new(1);
-    history.insert(0, held.clone());
-    history
-}
-
 /// Some of `ticks`, evenly spread from the first to the last.
 fn spread(ticks: Vec<Tick>) -> Vec<Tick> {
     if ticks.len() <= KEYFRAMES {
@@ -108,10 +101,22 @@ fn replays(judge: &Judge, left: &Replay, right: &Replay) -> Result<Page, Error> 
     let theirs = Vec::from_iter(right.keyframes().map(|keyframe| keyframe.tick));
     let own = left.keyframes().map(|keyframe| keyframe.tick);
     let both = Vec::from_iter(own.filter(|tick| theirs.binary_search(tick).is_ok()));
+    if both.is_empty() {
+        let cause = "the two have no keyframe in common: `diff` compares their digests";
+        return Err(Error::Other(cause.into()));
+    }
     let parted = (both.iter()).position(|tick| left.digest(*tick) != right.digest(*tick));
     let around = parted.map_or(&[][..], |at| &both[at.saturating_sub(1)..=at]);
     let mut ticks = [&spread(both.clone()), around].concat();
     ticks.sort_unstable();
     ticks.dedup();
-    Page::histories(judge, &keyframes(left, &ticks)?, &keyframes(right, &ticks)?)
+    let page = Page::histories(judge, &keyframes(left, &ticks)?, &keyframes(right, &ticks)?)?;
+    let Some(tick) = first_difference(left, right) else {
+        return Ok(page);
+    };
+    let shown = match parted {
+        Some(at) => format!("Here is keyframe {}, the first of both that does", both[at]),
+        None => "No keyframe of both shows it".into(),
+    };
+    Ok(page.with_verdict(format!("Tick {tick} is the first that differs. {shown}")))
 }

@@ -1,25 +1,9 @@
-//! What differs in a 2D world.
+//! The stage for 2D worlds.
 
-use memory_rapier2d as adapter;
-
-use self::adapter::rapier::prelude::*;
+mod space;
 
 #[path = "stage.rs"]
 #[allow(clippy::duplicate_mod, reason = "one source serves both dimensions")]
 mod stage;
 
 pub use self::stage::Stage;
-
-fn point(point: Vector) -> [f32; 3] {
-    [point.x, point.y, 0.0]
-}
-
-fn quaternion(rotation: &Rotation) -> [f32; 4] {
-    let (sin, cos) = (rotation.angle() / 2.0).sin_cos();
-    [0.0, 0.0, sin, cos]
-}
-
-/// The rotation and the angular velocity, as a body's fields show them.
-fn turning(body: &RigidBody) -> ([f32; 1], [f32; 1]) {
-    ([body.rotation().angle()], [body.angvel()])
-}

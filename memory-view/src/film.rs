@@ -67,6 +67,10 @@ impl Film {
         self.offered == self.ticks || used as f64 <= self.budget as f64 * (1.0 + share) / 2.0
     }
 
+    pub fn end_early(&mut self) {
+        self.ticks = self.offered;
+    }
+
     pub fn add(&mut self, tick: Option<Tick>, sides: &[Option<&Held>]) -> Result<(), Error> {
         let mut frame = Frame {
             tick: tick.map(|tick| tick.to_string()),

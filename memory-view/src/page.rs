@@ -28,7 +28,9 @@ const SCRIPTS: [&str; 6] = [
 /// One HTML file that shows ticks, and needs no network. `to_string` gives its text.
 pub struct Page {
     title: String,
-    /// All but the title and the words, as JSON.
+    /// The first line of the panel, if any.
+    verdict: String,
+    /// All else but the words, as JSON.
     contents: String,
     words: String,
 }
@@ -41,7 +43,22 @@ impl Page {
     pub fn tick(held: &Held) -> Result<Self, Error> {
         let mut film = Film::new(1);
         film.add(None, &[Some(held)])?;
-        Ok(Self::new("A tick", film, Value::Null))
+        Ok(Self::new("A tick", film, None))
+    }
+
+    /// Two ticks over each other, as the sides of a [report](Self::desync) are. `memory` only lends
+    /// its knowledge of the kind.
+    pub fn ticks<M: Memory + ?Sized>(memory: &M, left: &Held, right: &Held) -> Result<Self, Error> {
+        let desync = Desync::find(memory, Checksum::Bytes, [(0, left)], [(0, right)])?;
+        let mut film = Film::new(1);
+        film.add(None, &[Some(left), Some(right)])?;
+        let verdict = if desync.is_some() {
+            "differ"
+        } else {
+            "are equal"
+        };
+        let page = Self::new("Two ticks", film, desync.as_ref());
+        Ok(page.with_verdict(format!("The two ticks {verdict}")))
     }
 
     /// A page with a slider through the ticks of `history`.
@@ -52,7 +69,7 @@ impl Page {
                 film.add(Some(tick), &[Some(held)])?;
             }
         }
-        Ok(Self::new("A history", film, Value::Null))
+        Ok(Self::new("A history", film, None))
     }
 
     /// Two histories over each other. The page opens at the first tick that differs, as the page of
@@ -70,8 +87,11 @@ impl Page {
                 film.add(Some(tick), &[left.get(tick), right.get(tick)])?;
             }
         }
-        let findings = desync.as_ref().map_or(Value::Null, findings);
-        Ok(Self::new("Two histories", film, findings))
+        let page = Self::new("Two histories", film, desync.as_ref());
+        Ok(match desync {
+            None => page.with_verdict("The two sides agree in every tick that both have"),
+            Some(_) => page,
+        })
     }
 
     /// Both sides of a report over each other, with the camera on the first body that differs.
@@ -81,13 +101,14 @@ impl Page {
             Some(desync.tick),
             &[Some(&desync.left), Some(&desync.right)],
         )?;
-        Ok(Self::new("A desync", film, findings(desync)))
+        Ok(Self::new("A desync", film, Some(desync)))
     }
 
     /// Plays those `ticks` of a replay, and gives a page with a slider through them. `memory` and
     /// `step` are as for [`Replay::seek`].
     ///
-    /// It fails with [`Error::NotRecorded`] if the replay has none of the ticks.
+    /// If the game plays otherwise than was recorded, the page ends with the state that it reached,
+    /// and says so. It fails with [`Error::NotRecorded`] if the replay has none of the ticks.
     pub fn replay<M: Memory + ?Sized, I: DeserializeOwned, T>(
         replay: &Replay,
         ticks: impl RangeBounds<Tick>,
@@ -104,12 +125,23 @@ impl Page {
             return Err(Error::NotRecorded { tick });
         }
         for tick in wanted() {
-            if film.has_room() {
-                replay.seek(tick, memory, &mut step)?;
-                film.add(Some(tick), &[Some(&memory.hold()?)])?;
+            if !film.has_room() {
+                continue;
+            }
+            let differs = match replay.seek(tick, memory, &mut step) {
+                Err(Error::ReplayDiffers { .. }) => true,
+                sought => sought.map(|()| false)?,
+            };
+            film.add(Some(tick), &[Some(&memory.hold()?)])?;
+            if differs {
+                film.end_early();
+                let verdict = format!(
+                    "This build differs from the recording at tick {tick}, where the page ends"
+                );
+                return Ok(Self::new("A replay", film, None).with_verdict(verdict));
             }
         }
-        Ok(Self::new("A replay", film, Value::Null))
+        Ok(Self::new("A replay", film, None))
     }
 
     /// The same page under another heading.
@@ -119,7 +151,26 @@ impl Page {
         Self { title, ..self }
     }
 
-    fn new(title: &str, film: Film, findings: Value) -> Self {
+    /// The same page with this sentence above its panel, in place of its own.
+    #[must_use]
+    pub fn with_verdict(self, verdict: impl Into<String>) -> Self {
+        let verdict = verdict.into();
+        Self { verdict, ..self }
+    }
+
+    fn new(title: &str, film: Film, desync: Option<&Desync>) -> Self {
+        let summary = desync.map_or(String::new(), Desync::to_string);
+        let mut summary = summary.lines().map(str::to_owned);
+        let (verdict, motion) = (summary.next(), summary.next());
+        let findings = desync.map(|desync| {
+            let differences = desync.diff.differences();
+            json!({
+                "tick": desync.tick.to_string(),
+                "motion": motion,
+                "count": differences.len(),
+                "differences": differences[..differences.len().min(DIFFERENCES)],
+            })
+        });
         let contents = json!({
             "scenes": film.scenes,
             "things": film.things.all,
@@ -131,21 +182,11 @@ impl Page {
         let words = film.things.words.iter().flat_map(|word| word.to_le_bytes());
         Self {
             title: title.to_owned(),
+            verdict: verdict.unwrap_or_default(),
             contents: as_text(&contents),
             words: STANDARD.encode(Vec::from_iter(words)),
         }
     }
-}
-
-fn findings(desync: &Desync) -> Value {
-    let differences = desync.diff.differences();
-    let summary = desync.to_string();
-    json!({
-        "tick": desync.tick.to_string(),
-        "summary": Vec::from_iter(summary.lines().take(2)),
-        "count": differences.len(),
-        "differences": differences[..differences.len().min(DIFFERENCES)],
-    })
 }
 
 /// JSON in which no name can end the element that it stands in.
@@ -159,7 +200,10 @@ impl fmt::Display for Page {
             |id, text: &str| format!("<script type=\"text/plain\" id=\"{id}\">{text}</script>\n");
         write!(f, "{}{}", Self::START, include_str!("page/page.html"))?;
         writeln!(f, "<style>\n{}</style>", include_str!("page/page.css"))?;
-        f.write_str(&data("title", &as_text(&self.title.as_str().into())))?;
+        f.write_str(&data(
+            "headings",
+            &as_text(&json!([self.title, self.verdict])),
+        ))?;
         f.write_str(&data("contents", &self.contents))?;
         f.write_str(&data("words", &self.words))?;
         writeln!(

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use memory_core::{Error, Held, Memory};
 
-use super::adapter::World;
-use super::adapter::rapier::prelude::*;
-use super::{point, quaternion, turning};
+use super::space::adapter::World;
+use super::space::adapter::rapier::prelude::*;
+use super::space::{point, quaternion, turning};
 use crate::things::{Class, Head, Id, Kind, Things};
 
 /// The number of these fields in `$things`.

@@ -91,6 +91,32 @@ fn named() -> Outcome<Desync> {
     Ok(found.ok_or("the sides agree")?)
 }
 
+/// Forty ticks of the row, with a keyframe in each eighth. Tick `fault` steps twice.
+fn replay(fault: Tick) -> Outcome<Vec<u8>> {
+    let mut world = row();
+    let mut recorder = Recorder::new(Vec::new(), RecordOptions::default().interval(8))?;
+    for tick in 0..40 {
+        recorder.record(tick, &world.hold()?, &())?;
+        (0..=u8::from(tick == fault)).for_each(|_| world.step());
+    }
+    Ok(recorder.finish_with(&world.hold()?)?)
+}
+
+/// A world that is empty at first. Then it has a ball far away, and one whose place is no number.
+fn odd() -> Outcome<History> {
+    use memory_rapier3d::rapier::prelude::*;
+    let (mut world, mut history) = (memory_rapier3d::World::new(), History::new(2));
+    history.hold(0, &world)?;
+    for x in [5000.0, f32::NAN] {
+        world.insert(
+            d3::scenes::dynamic(Vector::X * x),
+            ColliderBuilder::ball(0.5),
+        );
+    }
+    history.hold(1, &world)?;
+    Ok(history)
+}
+
 fn main() -> Outcome {
     let folder = PathBuf::from(std::env::args().nth(1).ok_or("give it a folder")?);
     let write = |name: &str, bytes: Vec<u8>| fs::write(folder.join(name), bytes);
@@ -100,23 +126,29 @@ fn main() -> Outcome {
     write("right.history", history(true)?.to_bytes()?)?;
     write("yard.desync", desync()?.to_bytes()?)?;
     write("named.desync", named()?.to_bytes()?)?;
+    write("odd.history", odd()?.to_bytes()?)?;
     write("value.tick", Value::new(1u8).hold()?.to_bytes()?)?;
 
     let mut large = memory_rapier3d::World::from(d3::scenes::stacks(20_000));
     large.step();
     write("large.tick", large.hold()?.to_bytes()?)?;
 
-    let (mut world, step) = (row(), |world: &mut memory_rapier2d::World, _: Tick, ()| {
-        world.step()
-    });
-    let mut recorder = Recorder::new(Vec::new(), RecordOptions::default().interval(8))?;
-    for tick in 0..40 {
-        recorder.record(tick, &world.hold()?, &())?;
-        step(&mut world, tick, ());
-    }
-    let file = recorder.finish_with(&world.hold()?)?;
+    let step = |world: &mut memory_rapier2d::World, _: Tick, ()| world.step();
+    let (file, mut world) = (replay(Tick::MAX)?, row());
+    write("row.replay", file.clone())?;
+    write("early.replay", replay(10)?)?;
+    write("late.replay", replay(34)?)?;
     let replay = Replay::read(&file[..], &ReadOptions::default())?;
     let page = Page::replay(&replay, 4..=12, &mut world, step)?;
     write("stretch.html", page.to_string().into())?;
-    Ok(write("row.replay", file)?)
+    let faulty = |world: &mut memory_rapier2d::World, tick, ()| {
+        (0..=u8::from(tick == 34)).for_each(|_| world.step());
+    };
+    write(
+        "faulty.html",
+        Page::replay(&replay, 30.., &mut world, faulty)?
+            .to_string()
+            .into(),
+    )?;
+    Ok(())
 }

@@ -81,6 +81,9 @@ test("it joins a native host, and their digests agree at every final tick", asyn
   for (const key of ["ArrowRight", "KeyW", "ArrowLeft", "Space"]) await page.keyboard.press(key, { delay: 500 });
   await play(page, 600);
   await shoot(page, "joined");
+  // A hidden tab has no animation frames, for longer than the session's time-out.
+  await page.evaluate(() => (window.requestAnimationFrame = () => 0));
+  await play(page, 700);
   const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Save the replay" }).click()]);
   await download.saveAs(path.join(folder, "guest.replay"));
   await play(page, 120);

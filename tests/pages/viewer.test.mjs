@@ -142,6 +142,27 @@ test("a replay shows its keyframes, and a game writes any stretch of it", async 
   assert.deepEqual([await heading(page, "state"), await page.locator("#slider").getAttribute("max")], ["Tick 11", "8"]);
 });
 
+test("a page says where replays part, also between their keyframes, and whether ticks differ", async (t) => {
+  for (const [files, verdict] of [
+    [["early.replay", "row.replay"], /^Tick 11 is the first that differs\. Here is keyframe 16/],
+    [["late.replay", "row.replay"], /^Tick 35 is the first that differs\. No keyframe/],
+    [["row.replay", "row.replay"], /^The two sides agree/],
+    [["row.tick", "yard.tick"], /^The two ticks differ$/],
+  ]) {
+    assert.match(await heading(await view(t, files), "findings"), verdict);
+  }
+  const page = await open(t, pathToFileURL(path.join(folder, "faulty.html")).href);
+  assert.match(await heading(page, "findings"), /differs from the recording at tick 35/);
+  assert.equal(await page.locator("#slider").getAttribute("max"), "5");
+});
+
+test("the camera finds a world that begins empty, beside a body that is nowhere", async (t) => {
+  const page = await view(t, ["odd.history"]);
+  await slide(page, 1);
+  await click(page, await middle(page));
+  assert.deepEqual(await field(page, "position"), ["5000, 0, 0"]);
+});
+
 test("a file without a world says so", async (t) => {
   const page = await view(t, ["value.tick"]);
   assert.match(await page.locator("body").innerText(), /no Rapier world.*value<u8>/s);

@@ -60,7 +60,10 @@ class Show {
       this.begin(new wasm_bindgen.Client(), ["Guest of a native host (you)"]);
     });
     socket.addEventListener("message", ({ data }) => {
-      if (this.socket === socket && this.game instanceof wasm_bindgen.Client) this.game.receive(new Uint8Array(data));
+      if (this.socket !== socket || !(this.game instanceof wasm_bindgen.Client)) return;
+      this.game.receive(new Uint8Array(data));
+      // A hidden tab gets no animation frames and few timers, and a silent guest would be dropped.
+      if (performance.now() - this.time > 200) this.update();
     });
     socket.addEventListener("close", () => this.socket === socket && this.playAlone(notice));
   }
@@ -69,6 +72,7 @@ class Show {
     const [lag, loss] = [input("lag").valueAsNumber, input("loss").valueAsNumber];
     [part("lag-text").textContent, part("loss-text").textContent] = [`${lag} ms`, `${loss}%`];
     if (this.game instanceof wasm_bindgen.Demo) this.game.set_link(lag, loss / 100);
+    part("focus-text").hidden = !input("focus").checked;
     this.game?.set_focus(input("focus").checked);
   }
 
@@ -146,8 +150,6 @@ class Show {
       requestAnimationFrame(frame);
     };
     requestAnimationFrame(frame);
-    // A hidden tab gets no animation frames, and a guest that is silent would be dropped.
-    setInterval(() => this.socket && performance.now() - this.time > 200 && this.update(), 250);
   }
 }
 

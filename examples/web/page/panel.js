@@ -3,7 +3,7 @@
 /** The width of what is drawn, in metres. */
 const WIDTH = 19;
 /** How many milliseconds of rollbacks are shown, and how many ticks the highest bar stands for. */
-const [SPAN, HIGHEST] = [5000, 40];
+const [SPAN, HIGHEST] = [5000, 50];
 
 /**
  * @template {Element} T

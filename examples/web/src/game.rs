@@ -74,6 +74,10 @@ impl Default for Game {
                 let middle = [sign * (PITCH.x + 0.5), side * (GOAL + post)];
                 add(wall(), middle, [0.5, post]);
             }
+            for side in [-1.0, 1.0] {
+                let corner = wall().rotation(std::f32::consts::FRAC_PI_4);
+                add(corner, [sign * PITCH.x, side * PITCH.y], [1.4, 1.4]);
+            }
             let paddle = RigidBodyBuilder::kinematic_velocity_based().angvel(sign * 1.5);
             add(paddle, [0.0, sign * 3.4], [1.4, 0.12]);
             for nth in 0..14u8 {
@@ -146,15 +150,16 @@ impl TimelineRules<Pad> for Rules {
     fn answer(&mut self, _: &mut Game, _: Participant, (): &(), _: &mut Step<()>) {}
 
     fn step(&mut self, game: &mut Game, step: &mut Step<()>) {
-        let x = game.world.bodies[game.ball].translation().x;
-        if x.abs() > PITCH.x + 0.2 {
-            game.score[usize::from(x < 0.0)] += 1;
-            let ball = game.world.body_mut(game.ball).expect("it is never removed");
+        let ball = game.world.body_mut(game.ball).expect("it is never removed");
+        let place = ball.translation();
+        // The pitch is a shallow dish, so that the ball never stays in a corner.
+        ball.set_linvel(ball.linvel() - place * 0.006, true);
+        if place.x.abs() > PITCH.x + 0.2 {
+            game.score[usize::from(place.x < 0.0)] += 1;
             ball.set_translation(Vector::ZERO, true);
             ball.set_linvel(Vector::ZERO, true);
         }
         if self.fault == Some(step.tick()) {
-            let ball = game.world.body_mut(game.ball).expect("it is never removed");
             ball.apply_impulse(Vector::Y, true);
         }
         game.world.step();

@@ -151,6 +151,10 @@ impl Loader {
 
     fn shapes(&mut self, mut body: In<'_>) -> Result<(), Error> {
         let stream = bodies::stream(&mut body, &mut self.budget)?;
+        if let Some(digest) = outcome_in(&stream).filter(|_| self.version == 1) {
+            self.open_stretch()?.outcome = Some(digest);
+            return body.finish();
+        }
         let (mut shapes, options) = (In(&stream), &mut self.options);
         while !shapes.0.is_empty() {
             self.budget.charge(Budget::OVERHEAD)?;
@@ -220,4 +224,10 @@ impl Loader {
             Some(last) => Ok(last),
         }
     }
+}
+
+/// Version 1 spells an outcome as a record of one shape.
+fn outcome_in(shapes: &[u8]) -> Option<u128> {
+    let digest = shapes.strip_prefix(b"\x25rewind-memory/outcome")?;
+    digest.try_into().ok().map(u128::from_le_bytes)
 }

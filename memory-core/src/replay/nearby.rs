@@ -9,8 +9,6 @@ const STRIDE: Tick = 32;
 const BYTES: usize = 64 << 20;
 const FEWEST: usize = 16;
 const MOST: usize = 512;
-/// What a row costs beside its pages.
-const ROW: usize = 256;
 
 pub(super) fn is_regular(tick: Tick) -> bool {
     tick.is_multiple_of(STRIDE)
@@ -71,20 +69,10 @@ impl Nearby {
 
     fn weigh(&mut self, at: usize) {
         if at < self.0.len() {
-            let beside = |before: usize| bytes_beside(&self.0[at].held, Some(&self.0[before].held));
+            let beside = |before: usize| self.0[at].held.bytes_beside(Some(&self.0[before].held));
             self.0[at].bytes = at.checked_sub(1).map_or(0, beside);
         }
     }
-}
-
-fn bytes_beside(held: &Held, other: Option<&Held>) -> usize {
-    if other.is_some_and(|other| held.is(other)) {
-        return 0;
-    }
-    let none = Default::default();
-    let own = (held.0.sections).bytes_beside(other.map_or(&none, |other| &other.0.sections));
-    let row = |(id, row)| bytes_beside(row, other.and_then(|other| other.row(id)));
-    ROW + own + held.rows().map(row).sum::<usize>()
 }
 
 #[cfg(test)]
@@ -99,7 +87,7 @@ mod tests {
             assert!(nearby.0.len() <= 32);
         }
         for back in (1..3200).step_by(50) {
-            let (found, _) = nearby.last_up_to(3200 - back).unwrap();
+            let found = nearby.last_up_to(3200 - back).map_or(0, |(tick, _)| tick);
             assert!(3200 - back - found <= STRIDE + back / 2, "{back}: {found}");
         }
     }

@@ -44,27 +44,9 @@ impl Replay {
         &self,
         tick: Tick,
         memory: &mut M,
-        mut step: impl FnMut(&mut M, Tick, I) -> T,
+        step: impl FnMut(&mut M, Tick, I) -> T,
     ) -> Result<(), Error> {
-        let (kept, earliest) = (self.kept_before(tick)?, || self.keyframe_for(tick));
-        let is_kept = kept.is_some();
-        let (from, held) = kept.map_or_else(earliest, Ok)?;
-        (from..tick).try_for_each(|at| self.inputs::<I>(at).map(drop))?;
-        memory.take(&held)?;
-        for at in from..tick {
-            let is_wanted = match at == from {
-                true => !is_kept,
-                false => nearby::is_on_the_way(at, tick),
-            };
-            // Only where it arrives does a seek say that the game differs.
-            if is_wanted && let Ok(held) = self.as_recorded(at, memory) {
-                lock(&self.0.nearby).keep(at, &held, tick);
-            }
-            step(memory, at, self.inputs(at)?);
-        }
-        let held = self.as_recorded(tick, memory)?;
-        lock(&self.0.nearby).keep(tick, &held, tick);
-        Ok(())
+        self.seek_towards(tick, u64::MAX, memory, step).map(drop)
     }
 
     /// As [`seek`](Self::seek), but stops short after that many `steps`, and returns the tick at
@@ -75,12 +57,20 @@ impl Replay {
         tick: Tick,
         steps: u64,
         memory: &mut M,
-        step: impl FnMut(&mut M, Tick, I) -> T,
+        mut step: impl FnMut(&mut M, Tick, I) -> T,
     ) -> Result<Tick, Error> {
         let keyframe = self.stretches()[self.place_reaching(tick)?].keyframe.tick;
-        let from = self.kept_before(tick)?.map_or(keyframe, |(at, _)| at);
-        let stop = tick.min(from.saturating_add(steps));
-        self.seek(stop, memory, step).map(|()| stop)
+        let stop = |from: Tick| tick.min(from.saturating_add(steps));
+        if let Some((from, held)) = self.kept_before(tick)?
+            && stop(from) >= keyframe
+        {
+            match self.step_from((from, held), stop(from), memory, &mut step) {
+                // A fault before the keyframe must not keep the game from the ticks after it.
+                Err(Error::ReplayDiffers { .. }) if from < keyframe => {}
+                arrived => return arrived,
+            }
+        }
+        self.step_from(self.keyframe_for(tick)?, stop(keyframe), memory, &mut step)
     }
 
     /// Plays every tick, and takes every keyframe on the way. [`Error::ReplayDiffers`] names the
@@ -127,6 +117,32 @@ impl Replay {
             self.with_digest(stretch, memory.hold()?, (stretch.end, outcome))?;
         }
         Ok((stepped, began))
+    }
+
+    /// Takes `held`, steps up to `tick`, and returns that.
+    fn step_from<M: Memory + ?Sized, I: DeserializeOwned, T>(
+        &self,
+        (from, held): (Tick, Held),
+        tick: Tick,
+        memory: &mut M,
+        step: &mut impl FnMut(&mut M, Tick, I) -> T,
+    ) -> Result<Tick, Error> {
+        (from..tick).try_for_each(|at| self.inputs::<I>(at).map(drop))?;
+        memory.take(&held)?;
+        for at in from..tick {
+            let is_wanted = match at == from {
+                true => held.received().is_some(),
+                false => nearby::is_on_the_way(at, tick),
+            };
+            // Only where it arrives does a seek say that the game differs.
+            if is_wanted && let Ok(held) = self.as_recorded(at, memory) {
+                lock(&self.0.nearby).keep(at, &held, tick);
+            }
+            step(memory, at, self.inputs(at)?);
+        }
+        let held = self.as_recorded(tick, memory)?;
+        lock(&self.0.nearby).keep(tick, &held, tick);
+        Ok(tick)
     }
 
     /// A kept tick from which `tick` is reached sooner than from its keyframe.

@@ -84,6 +84,8 @@ impl Source {
                 unpack(said, &streams, base, options, &mut Budget::of(options))?
             }
         };
+        // A delta is not charged for what it takes over, so a chain could grow without bound.
+        Budget::of(options).charge(held.bytes_beside(None))?;
         if is_lasting {
             if self.lasting.len() > LASTING {
                 self.lasting.remove(1);

@@ -9,7 +9,7 @@ use memory_core::portable::{ReadOptions, WriteOptions};
 use memory_core::replay::{RecordOptions, Recorder, Replay};
 use memory_core::{Error, Held, Memory, Row, Rows, Tick, Value};
 
-use crate::matches::{END, JUMP, game, input, record, records, step};
+use crate::matches::{END, JUMP, game, input, record, records, seal_as, step};
 use crate::samples::paged;
 
 fn read(file: &[u8]) -> Replay {
@@ -255,6 +255,26 @@ fn a_file_is_not_finished_without_the_end_of_its_last_step() {
     let message = recorder.finish().unwrap_err().to_string();
     assert!(message.contains("`finish_with`"), "{message}");
     assert!(read(&file).is_cut_off() && read(&file).ticks().eq(0..3));
+}
+
+#[test]
+fn an_outcome_in_a_file_of_version_1_is_checked() {
+    let ended = read(&record(RecordOptions::default()).0)
+        .digest(END)
+        .unwrap();
+    for (digest, verdict) in [
+        (ended, Ok(())),
+        (!ended, Err(Error::ReplayDiffers { tick: END })),
+    ] {
+        // One blob of 37 bytes, as 38 literals of LZ4.
+        let start = b"\x26\x28\xf0\x17\x25rewind-memory/outcome";
+        let mut all = records(include_bytes!("version-1.replay"));
+        all.insert(
+            all.len() - 1,
+            (1, [&start[..], &digest.to_le_bytes()].concat()),
+        );
+        assert_eq!(read(&seal_as(1, &all)).verify(&mut game(), step), verdict);
+    }
 }
 
 /// With `IS_LOCAL`, the next release of the same memory.

@@ -227,6 +227,34 @@ fn a_wrong_step_leaves_nothing_for_later_seeks() {
 }
 
 #[test]
+fn a_fault_just_before_a_keyframe_does_not_bar_the_ticks_after_it() {
+    let (file, _) = record(RecordOptions::default().interval(200), 500, &[3; 400]);
+    let (replay, mut viewer) = (read(&file), field(1));
+    let faulty =
+        |field: &mut _, tick, cells: usize| step(field, tick, cells + usize::from(tick == 190));
+    replay.seek(180, &mut viewer, faulty).unwrap();
+    assert_eq!(replay.seek_towards(210, 8, &mut viewer, faulty), Ok(208));
+    assert_eq!(replay.seek(200, &mut viewer, faulty), Ok(()));
+    let replay = read(&file);
+    replay.seek(180, &mut viewer, faulty).unwrap();
+    assert_eq!(replay.seek(210, &mut viewer, faulty), Ok(()));
+}
+
+#[test]
+fn a_chain_of_small_deltas_cannot_build_a_tick_past_the_limit() {
+    let mut recorder = Recorder::new(Vec::new(), RecordOptions::default().interval(1)).unwrap();
+    let tick = |number: u64| Held::new("toy", &vec![7; 100_000 * (1 + number as usize)]);
+    (0..8).for_each(|number| recorder.record(number, &tick(number), &()).unwrap());
+    let (file, options) = (
+        recorder.finish_with(&tick(8)).unwrap(),
+        ReadOptions::default(),
+    );
+    let replay = Replay::read(&file[..], &options.max_decompressed(450_000)).unwrap();
+    assert!(replay.keyframe_for(3).is_ok());
+    assert!(matches!(replay.keyframe_for(4), Err(Error::Limit { .. })));
+}
+
+#[test]
 fn a_seek_neither_crosses_a_jump_nor_brings_back_local_rows() {
     let count = |game: &mut Rows, _, (): ()| *game.value_mut::<u64>("score").unwrap() += 1;
     let mut game = Rows::new();

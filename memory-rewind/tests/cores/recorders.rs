@@ -262,11 +262,13 @@ fn a_forgotten_recorder_costs_a_bounded_number_of_ticks_and_says_what_it_missed(
         idle(&mut game, 600);
     }
     assert!(idle(&mut game, 2000) <= 600 + game.depth());
-    assert_eq!(idle(&mut game, 1), game.depth());
+    // The recorder has some keyframes to make deltas from.
+    assert!(idle(&mut game, 1) <= game.depth() + 3);
     for _ in 0..2 {
         assert_says(game.record(&mut recorder), "not called for 600 advances");
     }
     assert!(recorder.finish().is_err());
+    assert_eq!(idle(&mut game, 1), game.depth());
 }
 
 #[test]

@@ -7,6 +7,7 @@ class Camera {
   /** @param {boolean} isFlat */
   constructor(isFlat) {
     this.isFlat = isFlat;
+    this.hasFitted = false;
     this.target = [0, 0, 0];
     this.distance = 10;
     this.yaw = isFlat ? 0 : 0.6;
@@ -57,6 +58,7 @@ class Camera {
    */
   fit(spheres, margin, strays) {
     if (spheres.length === 0) return;
+    this.hasFitted = true;
     const spans = [0, 1, 2].map((axis) => [-1, 1].map((sign) => {
       const ends = Float64Array.from(spheres, (sphere) => sign * sphere[axis] + sphere[3]).sort();
       return sign * ends[Math.ceil((ends.length - 1) * (1 - strays))];

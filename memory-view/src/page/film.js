@@ -3,7 +3,7 @@
 /**
  * @typedef {"Body" | "Collider" | "Lines" | "Row"} Kind
  * @typedef {{ row: string[], subject: string, field: string, left: string, right: string }} Difference
- * @typedef {{ tick: string, summary: string[], count: number, differences: Difference[] }} Findings
+ * @typedef {{ tick: string, motion: string, count: number, differences: Difference[] }} Findings
  * @typedef {{ tick: string | null, sides: [digest: string | null, changes: [number, number]][] }} Frame
  * @typedef {object} Contents
  * @property {{ row: string[], dimension: number }[]} scenes

@@ -41,6 +41,7 @@ class Viewer {
   render() {
     const { film, picture } = this;
     if (this.stale === 2) {
+      if (picture && !picture.camera.hasFitted) this.showAll();
       picture?.arrange(this.selected);
       part("selection").replaceChildren(...(picture ? selectionPanel(film, this.selected) : []));
       part("state").replaceChildren(...statePanel(film));
@@ -57,9 +58,13 @@ class Viewer {
   /** @param {{ time: number, frame: number }} start */
   playOn(start) {
     const { frames } = this.film.contents;
-    const due = Number(frames[start.frame].tick) + (performance.now() - start.time) * 0.06;
-    let frame = this.film.frame;
-    while (frame + 1 < frames.length && Number(frames[frame + 1].tick) <= due) frame++;
+    let [frame, due] = [start.frame, (performance.now() - start.time) * 0.06];
+    // It plays 60 ticks a second, but waits no more than a quarter of a second between keyframes.
+    while (frame + 1 < frames.length) {
+      due -= Math.min(15, Number(BigInt(frames[frame + 1].tick ?? 0) - BigInt(frames[frame].tick ?? 0)));
+      if (due < 0) break;
+      frame++;
+    }
     this.goTo(frame);
     if (frame === frames.length - 1) this.play(false);
   }
@@ -80,11 +85,9 @@ class Viewer {
 
   /** @param {number} scene */
   showScene(scene) {
-    const known = this.pictures.get(scene);
-    const picture = known ?? new Picture(this.film, this.canvas, scene);
+    const picture = this.pictures.get(scene) ?? new Picture(this.film, this.canvas, scene);
     this.pictures.set(scene, picture);
     [this.picture, this.selected, this.menu.value] = [picture, 0, String(scene)];
-    if (!known) this.showAll();
     const moves = picture.camera.isFlat ? "Drag to pan." : "Drag to orbit; with Shift or two fingers, to pan.";
     part("hint").textContent = `${moves} Scroll or pinch to zoom.`;
     part("legend").replaceChildren(...LAYERS.filter((layer) => layer !== "Selected").map((layer) => {
@@ -129,7 +132,7 @@ class Viewer {
   /** @param {Findings} findings */
   showFindings(findings) {
     const { things, scenes, frames } = this.film.contents;
-    const frame = frames.findIndex(({ tick }) => tick === findings.tick);
+    const frame = frames.findIndex(({ tick }) => tick === findings.tick || tick === null);
     this.goTo(frame);
     const subjects = new Set(findings.differences.map(({ subject }) => subject));
     /** @type {Map<string, number>} */
@@ -138,7 +141,6 @@ class Viewer {
       if (kind !== "Row" && subjects.has(name) && this.film.record(id)) ids.set(JSON.stringify([scenes[scene].row, name]), id);
     });
     const idOf = (/** @type {Difference} */ { row, subject }) => ids.get(JSON.stringify([row, subject]));
-    part("findings").hidden = false;
     part("findings").append(...findingsPanel(findings, (difference) => {
       const id = idOf(difference);
       return id === undefined ? undefined : () => {
@@ -210,7 +212,7 @@ class Viewer {
       return right ? [`${colour} 0 ${(100 * (at + 0.5)) / (frames.length - 1)}%`] : [];
     });
     part("marks").style.background = `linear-gradient(90deg, ${stops.join()})`;
-    scenes.forEach(({ row, dimension }, scene) => dimension && this.menu.add(new Option(row.join("/"), String(scene))));
+    scenes.forEach(({ row, dimension }, scene) => dimension && this.menu.add(new Option(row.join("/") || "The world", String(scene))));
     this.menu.hidden = this.menu.length < 2;
 
     this.goTo(0);
@@ -231,8 +233,11 @@ class Viewer {
   }
 }
 
-const [title, contents, words] = ["title", "contents", "words"].map((id) => part(id).textContent);
-document.title = part("heading").textContent = JSON.parse(title);
+const [headings, contents, words] = ["headings", "contents", "words"].map((id) => part(id).textContent);
+/** @type {[string, string]} */
+const [title, verdict] = JSON.parse(headings);
+document.title = part("heading").textContent = title;
+[part("verdict").textContent, part("findings").hidden] = [sentence(verdict), !verdict];
 const viewer = new Viewer(new Film(JSON.parse(contents), words));
 if (viewer.film.contents.frames.length) viewer.start();
 else part("hint").textContent = "There are no ticks to show.";

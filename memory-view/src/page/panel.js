@@ -91,7 +91,7 @@ function statePanel(film) {
  * @param {Findings} findings
  * @param {(difference: Difference) => (() => void) | undefined} showing How to show its subject, if that is drawn.
  */
-function findingsPanel({ summary, differences, count }, showing) {
+function findingsPanel({ motion, differences, count }, showing) {
   /** @type {Map<string, Difference[]>} */
   const subjects = new Map();
   for (const difference of differences) {
@@ -106,6 +106,10 @@ function findingsPanel({ summary, differences, count }, showing) {
   }));
   list.id = "differences";
   list.append(...rest(count, differences.length));
-  const [first, second] = summary.map((line) => line[0].toUpperCase() + line.slice(1));
-  return [element("h2", [first]), element("p", [`${second}.`], "dim"), table([["", "left", "right"]]), list];
+  return [element("p", [`${sentence(motion)}.`], "dim"), table([["", "left", "right"]]), list];
+}
+
+/** @param {string} text */
+function sentence(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }

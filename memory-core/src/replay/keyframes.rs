@@ -96,9 +96,10 @@ impl Keyframes {
         })
     }
 
-    /// Notes how many bytes the last one took. The first two say nothing of those to come.
+    /// Notes how many bytes the last one took. The first says nothing of those to come, and nor does
+    /// a large second, which has a whole level that came to rest.
     pub fn written(&mut self, size: usize) {
-        if self.count > 2 {
+        if self.count > 2 || (self.count == 2 && size < 1 << 20) {
             let fits = |interval: &Tick| size <= *interval as usize * BYTES_A_TICK;
             self.interval = INTERVALS.into_iter().find(fits).unwrap_or(INTERVALS[4]);
         }

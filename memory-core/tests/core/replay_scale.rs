@@ -100,8 +100,8 @@ fn keyframes_come_often_where_they_are_small_and_each_minute_where_they_are_not(
         let (file, _) = record(RecordOptions::default(), 30_000, &[changes; 7300]);
         Vec::from_iter(read(&file).keyframes().map(|keyframe| keyframe.tick))
     };
-    assert_eq!(keyframes(1)[..6], [0, 600, 1200, 1300, 1400, 1500]);
-    assert_eq!(keyframes(97), [0, 600, 1200, 3600, 7200]);
+    assert_eq!(keyframes(1)[..6], [0, 600, 700, 800, 900, 1000]);
+    assert_eq!(keyframes(97), [0, 600, 3600, 7200]);
 }
 
 #[test]

@@ -186,3 +186,23 @@ impl<'a> Packer<'a> {
         self.in_base.get_or_insert_with(gather).contains(&id)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chain_of_deltas_bears_a_page_whose_records_alone_have_changed() {
+        let tick = |bytes: &[u8], first_end| {
+            let ends = std::array::from_fn(|at| if at == 0 { first_end } else { 0 });
+            let page = Page::from_parts(bytes.into(), ends, None);
+            Held::from_sections("toy", vec![Section::new("all", vec![page])], None)
+        };
+        let ticks = [tick(b"abcd", 2), tick(b"abcd", 1), tick(b"axxbcd", 3)];
+        let mut read = Held::from_bytes(&ticks[0].to_bytes().unwrap()).unwrap();
+        for pair in ticks.windows(2) {
+            read = Held::from_delta(&read, &pair[1].delta_from(&pair[0]).unwrap()).unwrap();
+        }
+        assert_eq!(read.image().unwrap(), b"axxbcd");
+    }
+}

@@ -271,7 +271,11 @@ fn a_seek_neither_crosses_a_jump_nor_brings_back_local_rows() {
     let replay = read(&recorder.finish_with(&game.hold().unwrap()).unwrap());
     for (camera, (tick, score)) in (0u8..).zip([(49, 49), (51, 1001), (49, 49), (50, 1000)]) {
         game.insert_local("camera", Value::new(camera));
-        replay.seek(tick, &mut game, count).unwrap();
+        let on_its_side = |game: &mut Rows, at, ()| {
+            assert_eq!(at < 50, tick < 50);
+            count(game, at, ());
+        };
+        replay.seek(tick, &mut game, on_its_side).unwrap();
         let found = (game.value::<u64>("score"), game.value::<u8>("camera"));
         assert_eq!(found, (Some(&score), Some(&camera)));
     }

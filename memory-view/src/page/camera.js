@@ -64,7 +64,7 @@ class Camera {
       return sign * ends[Math.ceil((ends.length - 1) * (1 - strays))];
     }));
     const sizes = spans.map(([low, high]) => high - low);
-    const size = this.isFlat ? Math.max(sizes[0], sizes[1]) : 0.8 * Math.hypot(...sizes);
+    const size = this.isFlat ? Math.max(sizes[0], sizes[1]) : Math.max(0.8 * Math.hypot(...sizes), 1.05 * sizes[1]);
     this.target = spans.map(([low, high]) => (low + high) / 2);
     this.distance = FOCAL * margin * (size || 1);
   }

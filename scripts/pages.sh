@@ -6,6 +6,7 @@
 #   CHROMIUM   the browser's program (default: `chromium`, which is installed if it is missing)
 set -euo pipefail
 cd "$(dirname "$0")/.."
+. scripts/toolchain.sh
 
 case "$*" in
     "") tests=(viewer.test.mjs) ;;
@@ -13,14 +14,10 @@ case "$*" in
     *) echo "usage: $0 [--game]" >&2; exit 2 ;;
 esac
 
-missing=() sudo=()
-command -v "${CHROMIUM:-chromium}" >/dev/null || missing+=(chromium fonts-dejavu-core)
-command -v npm >/dev/null || missing+=(npm)
-if ((${#missing[@]})); then
-    ((EUID == 0)) || sudo=(sudo)
-    "${sudo[@]}" apt-get update
-    "${sudo[@]}" apt-get install --yes "${missing[@]}"
-fi
+missing=()
+has "${CHROMIUM:-chromium}" || missing+=(chromium fonts-dejavu-core)
+has npm || missing+=(npm)
+install_missing "${missing[@]}"
 npm ci --prefix tests/pages --no-audit --no-fund
 
 tools=tests/pages/node_modules/.bin

@@ -13,23 +13,13 @@ cd "$(dirname "$0")/.."
 work=$PWD/target/platforms
 stored=tests/golden/stored
 
-stop() {
-    echo "platforms.sh: $*" >&2
-    exit 2
-}
-has() { command -v "$1" >/dev/null; }
-
 install_packages() {
-    local missing=() sudo=()
+    local missing=()
     has qemu-aarch64 || missing+=(qemu-user)
     has aarch64-linux-gnu-gcc || missing+=(gcc-aarch64-linux-gnu)
     [[ -e /usr/aarch64-linux-gnu/lib/crti.o ]] || missing+=(libc6-dev-arm64-cross)
     has node || missing+=(nodejs)
-    ((${#missing[@]})) || return 0
-    has apt-get || stop "apt-get is missing; install these yourself: ${missing[*]}"
-    ((EUID == 0)) || sudo=(sudo)
-    "${sudo[@]}" apt-get update
-    "${sudo[@]}" apt-get install --yes "${missing[@]}"
+    install_missing "${missing[@]}"
 }
 
 # for_platform PLATFORM COMMAND ARGUMENTS...: runs a command of Cargo's.

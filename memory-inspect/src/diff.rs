@@ -11,11 +11,7 @@ use crate::judge::Judge;
 use crate::report::{Failure, Report, Status, findings, hex, lines};
 
 pub fn run(files: &mut Files, a: &Path, b: &Path) -> Result<Report, Failure> {
-    let left = files.stored(a)?;
-    if let Stored::Tick(held) = &left {
-        files.bases.push(held.clone());
-    }
-    let judge = Judge::default();
+    let (left, judge) = (files.stored_as_base(a)?, Judge::default());
     let report = match (&left, &files.stored(b)?) {
         (Stored::Tick(left), Stored::Tick(right)) => ticks(&judge, left, right),
         (Stored::History(left), Stored::History(right)) => histories(&judge, left, right),
@@ -61,14 +57,22 @@ pub fn first_difference(left: &Replay, right: &Replay) -> Option<Tick> {
     states.find(|tick| left.digest(*tick) != right.digest(*tick) || inputs_differ(*tick))
 }
 
+/// The ticks that both have as keyframes, and the place among them of the first that differs.
+pub fn common_keyframes(left: &Replay, right: &Replay) -> (Vec<Tick>, Option<usize>) {
+    let theirs = Vec::from_iter(right.keyframes().map(|keyframe| keyframe.tick));
+    let own = left.keyframes().map(|keyframe| keyframe.tick);
+    let both = Vec::from_iter(own.filter(|tick| theirs.binary_search(tick).is_ok()));
+    let parted = (both.iter()).position(|tick| left.digest(*tick) != right.digest(*tick));
+    (both, parted)
+}
+
 fn replays(judge: &Judge, left: &Replay, right: &Replay) -> Result<Report, Error> {
     let both = || left.ticks().filter(|tick| right.input_bytes(*tick).is_ok());
-    let digests_differ = |tick| left.digest(tick) != right.digest(tick);
     let Some(tick) = first_difference(left, right) else {
         return agreement(both());
     };
     // A tick's digest is of its beginning, which comes before its inputs.
-    let (what, values) = if digests_differ(tick) {
+    let (what, values) = if left.digest(tick) != right.digest(tick) {
         (
             "digests",
             [left.digest(tick)?, right.digest(tick)?].map(hex),
@@ -84,9 +88,8 @@ fn replays(judge: &Judge, left: &Replay, right: &Replay) -> Result<Report, Error
     text.extend(values.iter().map(|value| format!("  {value:.200}")));
     let mut json = json!({ "equal": false, "tick": tick, "in": what, "values": values });
 
-    let mut later = left.keyframes().map(|keyframe| keyframe.tick);
-    let theirs: Vec<_> = right.keyframes().map(|keyframe| keyframe.tick).collect();
-    if let Some(tick) = later.find(|at| theirs.binary_search(at).is_ok() && digests_differ(*at)) {
+    let (keyframes, parted) = common_keyframes(left, right);
+    if let Some(tick) = parted.map(|at| keyframes[at]) {
         let diff = judge.diff(&left.keyframe_for(tick)?.1, &right.keyframe_for(tick)?.1)?;
         text.push(format!("at tick {tick}, which both have as a keyframe:"));
         text.extend(lines(&diff));

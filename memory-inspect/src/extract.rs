@@ -7,7 +7,7 @@ use std::path::Path;
 use memory_core::{Error, Tick};
 use serde_json::json;
 
-use crate::files::{Files, Stored, refusal};
+use crate::files::{Files, Stored, refusal, trouble};
 use crate::report::{Failure, Report, Status, explain, hex};
 
 pub fn run(files: &Files, path: &Path, tick: Tick, out: &Path) -> Result<Report, Failure> {
@@ -23,7 +23,7 @@ pub fn run(files: &Files, path: &Path, tick: Tick, out: &Path) -> Result<Report,
     let bytes = held.to_bytes_with(&files.write_options);
     let bytes = bytes.map_err(|error| Failure::new(Status::Trouble, path, explain(&error)))?;
     let written = File::create_new(out).and_then(|mut file| file.write_all(&bytes));
-    written.map_err(|error| Failure::new(Status::Trouble, out, error))?;
+    written.map_err(trouble(out))?;
     let digest = hex(held.digest());
     let line = format!("{}: tick {tick}, digest {digest}", out.display());
     let json = json!({ "tick": tick, "digest": digest });

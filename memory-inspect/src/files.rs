@@ -21,7 +21,7 @@ pub struct Files {
     pub has_key: bool,
     max_bytes: usize,
     /// The ticks that a delta may have been made from.
-    pub bases: Vec<Held>,
+    bases: Vec<Held>,
     pub level: Option<Held>,
     /// Whether a single tick gets the shapes of the level too. `info` says what it leaves out.
     pub lends_shapes: bool,
@@ -106,6 +106,15 @@ impl Files {
     pub fn stored(&self, path: &Path) -> Result<Stored, Failure> {
         let stored = self.open(path)?.stored;
         stored.map_err(|lack| Failure::new(Status::Trouble, path, lack))
+    }
+
+    /// The first of two files. If it is a tick, the second may be a delta from it.
+    pub fn stored_as_base(&mut self, path: &Path) -> Result<Stored, Failure> {
+        let stored = self.stored(path)?;
+        if let Stored::Tick(held) = &stored {
+            self.bases.push(held.clone());
+        }
+        Ok(stored)
     }
 
     pub fn open(&self, path: &Path) -> Result<Opened, Failure> {

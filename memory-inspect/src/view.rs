@@ -9,7 +9,7 @@ use memory_core::{Error, History, Tick};
 use memory_view::Page;
 use serde_json::json;
 
-use crate::diff::first_difference;
+use crate::diff::{common_keyframes, first_difference};
 use crate::files::{Files, Stored, read, refusal, trouble};
 use crate::judge::Judge;
 use crate::report::{Failure, Report, Status};
@@ -26,10 +26,7 @@ pub fn run(
     let out = out.unwrap_or(&beside);
     expect_free(out)?;
     files.lends_shapes = true;
-    let (left, judge) = (files.stored(a)?, Judge::default());
-    if let Stored::Tick(held) = &left {
-        files.bases.push(held.clone());
-    }
+    let (left, judge) = (files.stored_as_base(a)?, Judge::default());
     let right = b.map(|b| files.stored(b)).transpose()?;
     let page = match (&left, &right) {
         (Stored::Tick(held), None) => Page::tick(held),
@@ -98,14 +95,11 @@ fn keyframes(replay: &Replay, ticks: &[Tick]) -> Result<History, Error> {
 
 /// The keyframes that both have, with the first that differs and the one before it among them.
 fn replays(judge: &Judge, left: &Replay, right: &Replay) -> Result<Page, Error> {
-    let theirs = Vec::from_iter(right.keyframes().map(|keyframe| keyframe.tick));
-    let own = left.keyframes().map(|keyframe| keyframe.tick);
-    let both = Vec::from_iter(own.filter(|tick| theirs.binary_search(tick).is_ok()));
+    let (both, parted) = common_keyframes(left, right);
     if both.is_empty() {
         let cause = "the two have no keyframe in common: `diff` compares their digests";
         return Err(Error::Other(cause.into()));
     }
-    let parted = (both.iter()).position(|tick| left.digest(*tick) != right.digest(*tick));
     let around = parted.map_or(&[][..], |at| &both[at.saturating_sub(1)..=at]);
     let mut ticks = [&spread(both.clone()), around].concat();
     ticks.sort_unstable();

@@ -196,16 +196,16 @@ fn as_text(json: &Value) -> String {
 
 impl fmt::Display for Page {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let data =
-            |id, text: &str| format!("<script type=\"text/plain\" id=\"{id}\">{text}</script>\n");
         write!(f, "{}{}", Self::START, include_str!("page/page.html"))?;
         writeln!(f, "<style>\n{}</style>", include_str!("page/page.css"))?;
-        f.write_str(&data(
-            "headings",
-            &as_text(&json!([self.title, self.verdict])),
-        ))?;
-        f.write_str(&data("contents", &self.contents))?;
-        f.write_str(&data("words", &self.words))?;
+        let headings = as_text(&json!([self.title, self.verdict]));
+        for (id, text) in [
+            ("headings", &headings),
+            ("contents", &self.contents),
+            ("words", &self.words),
+        ] {
+            writeln!(f, "<script type=\"text/plain\" id=\"{id}\">{text}</script>")?;
+        }
         writeln!(
             f,
             "<script>\n\"use strict\";\n{}</script>",

@@ -23,7 +23,7 @@ pub enum Class {
 }
 
 /// A thing's kind, which says what the floats of its record are.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Serialize)]
 pub enum Kind {
     /// Its position, rotation, both velocities and the time for which it could have slept.
     Body,

@@ -40,6 +40,7 @@ struct Packer<'a> {
     base: Option<&'a Held>,
     /// The shared parts that the reader has. `None` stands for all.
     known: Option<&'a HashSet<u128>>,
+    /// In that case, those that the tick names.
     left_out: Vec<Shared>,
 }
 
@@ -167,7 +168,9 @@ impl<'a> Packer<'a> {
             self.plan.structure.number(origin::BASE);
             self.plan.structure.hash(id);
         } else if shared.is_encodable() && self.known.is_none_or(|known| known.contains(&id)) {
-            self.left_out.push(shared.clone());
+            if self.known.is_none() {
+                self.left_out.push(shared.clone());
+            }
             self.plan.structure.number(origin::LEFT_OUT);
             self.plan.structure.hash(id);
             self.plan.structure.number(shared.size());

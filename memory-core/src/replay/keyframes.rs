@@ -83,9 +83,10 @@ impl Keyframes {
         self.known.extend(new.iter().map(|shape| shape.id()));
         self.count += 1;
         self.bases.push((place, held.without_locals()));
-        let next_multiple = |power| 1 + place.next_multiple_of(FAN.saturating_pow(power)).max(1);
-        let is_wanted = |at| (0..8).any(|power| base_of(next_multiple(power)) == Some(at));
-        self.bases.retain(|(at, _)| *at == place || is_wanted(*at));
+        self.bases.retain(|(at, _)| {
+            let mut later = (0..8).map(|power| at + FAN.pow(power));
+            later.any(|later| later > place && base_of(later) == Some(*at))
+        });
         Ok(Packed {
             // A file is of no use until it has its first.
             work: from.map_or(usize::MAX, |_| WORK.max(plan.work() / MOST_CALLS)),

@@ -76,7 +76,6 @@ struct Loader {
     options: ReadOptions,
     /// For what is kept: the index and the shapes.
     budget: Budget,
-    is_first: bool,
     /// Where the parts of the next keyframe begin, and their size.
     parts: Option<(Mark, usize)>,
 }
@@ -88,7 +87,6 @@ impl Loader {
             version: 0,
             options: options.clone(),
             budget: Budget::of(options),
-            is_first: true,
             parts: None,
         }
     }
@@ -124,8 +122,7 @@ impl Loader {
     }
 
     fn record(&mut self, tag: u8, mut body: In<'_>, span: Span) -> Result<(), Error> {
-        let is_first = std::mem::take(&mut self.is_first);
-        if self.version > 1 && is_first != (tag == tag::HEADER) {
+        if self.version > 1 && span.0.is_first() != (tag == tag::HEADER) {
             return Err(corrupt("the header is not the first record, and the only"));
         } else if self.parts.is_some() && ![tag::PART, tag::JUMP, tag::KEYFRAME].contains(&tag) {
             return Err(corrupt("the parts before it belong to no keyframe"));

@@ -97,6 +97,12 @@ pub(super) struct Mark {
     check: Box<[u8]>,
 }
 
+impl Mark {
+    pub fn is_first(&self) -> bool {
+        self.offset == START as u64
+    }
+}
+
 pub(super) struct RecordReader<R> {
     input: R,
     pub version: u16,

@@ -12,7 +12,7 @@ use memory_core::{Error, Held, Memory, Row, Rows, Tick, Value};
 use crate::matches::{END, JUMP, game, input, record, records, seal_as, step};
 use crate::samples::paged;
 
-fn read(file: &[u8]) -> Replay {
+pub fn read(file: &[u8]) -> Replay {
     Replay::read(file, &ReadOptions::default()).unwrap()
 }
 

@@ -8,6 +8,8 @@ use memory_core::replay::{RecordOptions, Recorder, Replay};
 use memory_core::{Error, Held, Memory, Rows, Tick, Value};
 use serde::{Deserialize, Serialize};
 
+use crate::replay::read;
+
 type Field = Value<Vec<u64>>;
 
 /// Cells that do not compress.
@@ -35,10 +37,6 @@ fn record(options: RecordOptions, cells: usize, inputs: &[usize]) -> (Vec<u8>, V
         step(&mut game, tick, *input);
     }
     (recorder.finish_with(&game.hold().unwrap()).unwrap(), ticks)
-}
-
-fn read(file: &[u8]) -> Replay {
-    Replay::read(file, &ReadOptions::default()).unwrap()
 }
 
 /// A file that the test can see and change, and that counts the bytes that are read.
@@ -115,7 +113,7 @@ fn a_large_keyframe_is_spread_over_calls_and_a_crash_still_loses_under_60_ticks(
         let file = disk.content();
         assert!(tick == 0 || file.len() - length < 600_000, "{tick}");
         assert!(
-            tick + 1 - (read(&file).ticks().count() as u64) < 61,
+            tick + 1 - (read(&file).ticks().count() as u64) < 60,
             "{tick}"
         );
         length = file.len();

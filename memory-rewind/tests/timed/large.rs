@@ -7,7 +7,7 @@ use crate::race::Change;
 use crate::rig::Frames::*;
 use crate::rig::{Player, Rig, Thumb, options, weather};
 
-fn road(bytes: usize) -> Vec<u8> {
+pub fn road(bytes: usize) -> Vec<u8> {
     let mut rng = fastrand::Rng::with_seed(bytes as u64);
     std::iter::repeat_with(|| rng.u8(..)).take(bytes).collect()
 }

@@ -5,14 +5,10 @@ use std::time::Duration;
 use memory_rewind::link::{Network, Weather};
 use memory_rewind::session::{Channel, Guest, Host};
 
+use crate::large::road;
 use crate::race::{Change, Race, Rules};
 use crate::rig::Frames::*;
 use crate::rig::{Player, Rig, Thumb, options, weather};
-
-fn noise(bytes: usize) -> Vec<u8> {
-    let mut rng = fastrand::Rng::with_seed(1);
-    std::iter::repeat_with(|| rng.u8(..)).take(bytes).collect()
-}
 
 #[test]
 fn each_message_crosses_once_in_each_direction_and_never_unreliably() {
@@ -56,12 +52,12 @@ fn guests_of_both_kinds_play_one_game_through_stalls_and_large_changes() {
             ..weather(60, 10, 0.01)
         };
         let mut rig = Rig::new(narrow, seed);
-        rig.host.change(Change::Road(noise(100_000))).unwrap();
+        rig.host.change(Change::Road(road(100_000))).unwrap();
         rig.add(Timed(144.0), options().reliable_only(true));
         rig.add(Timed(60.0), options());
         rig.until(15.0, |rig| rig.events.len() == 4);
         let mut thumbs = [0, 1].map(|nth| Thumb::new(seed + nth, 0.05));
-        rig.host.change(Change::Road(noise(50_000))).unwrap();
+        rig.host.change(Change::Road(road(50_000))).unwrap();
         rig.play(10.0, |nth, guest| {
             guest.set_input(thumbs[nth].next()).unwrap()
         });

@@ -9,7 +9,7 @@ check() {
     cargo check --quiet --locked -p "$@"
 }
 
-for crate in rewind-memory-core rewind-memory-derive memory-sync-derive memory-sync memory-rewind memory-hitscan memory-view memory-inspect; do
+for crate in rewind-memory-core rewind-memory-derive memory-sync-derive memory-sync memory-rewind memory-hitscan memory-viewer memory-inspect; do
     check "$crate"
 done
 for crate in rewind-memory-core memory-sync memory-rewind memory-hitscan; do
@@ -17,8 +17,8 @@ for crate in rewind-memory-core memory-sync memory-rewind memory-hitscan; do
 done
 check memory-rewind --features ggrs
 check memory-rewind --features renet
-check memory-view --features rapier2d
-check memory-view --features rapier3d
+check memory-viewer --features rapier2d
+check memory-viewer --features rapier3d
 check memory-hitscan --features rapier
 check memory-hitscan --features rapier2d
 check memory-hitscan --no-default-features

@@ -22,7 +22,7 @@ npm ci --prefix tests/pages --no-audit --no-fund
 
 tools=tests/pages/node_modules/.bin
 $tools/eslint --max-warnings 0 --config tests/pages/eslint.config.mjs \
-    memory-view/src/page examples/web/page tests/pages tests/golden/run.mjs
+    memory-viewer/src/page examples/web/page tests/pages tests/golden/run.mjs
 $tools/tsc --project tests/pages/tsconfig.viewer.json
 $tools/tsc --project tests/pages/tsconfig.game.json
 

@@ -87,7 +87,9 @@ macro_rules! yard {
 yard!(d2, 80.0);
 yard!(d3, 11.0);
 
-fn frame<R: InputRules<Input = Stick>>(game: &mut InputLoop<R>) -> Result<(), RewindError> {
+fn frame<R: InputRules<Input = Stick>>(
+    game: &mut InputLoop<R>,
+) -> Result<(), memory_rewind::Error> {
     let tick = game.next_tick();
     for player in 0..2 {
         game.supply(player, tick, stick(player, tick))?;
@@ -97,7 +99,9 @@ fn frame<R: InputRules<Input = Stick>>(game: &mut InputLoop<R>) -> Result<(), Re
     Ok(())
 }
 
-fn timed<T>(call: impl FnOnce() -> Result<T, RewindError>) -> Result<Duration, RewindError> {
+fn timed<T>(
+    call: impl FnOnce() -> Result<T, memory_rewind::Error>,
+) -> Result<Duration, memory_rewind::Error> {
     let start = Instant::now();
     call().map(|_| start.elapsed())
 }

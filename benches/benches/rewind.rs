@@ -42,11 +42,11 @@ impl Timed {
 }
 
 impl Memory for Timed {
-    fn hold(&self) -> Result<Held, MemoryError> {
+    fn hold(&self) -> Result<Held, memory_core::Error> {
         timed(&self.inside, || self.world.hold())
     }
 
-    fn take(&mut self, held: &Held) -> Result<(), MemoryError> {
+    fn take(&mut self, held: &Held) -> Result<(), memory_core::Error> {
         timed(&self.inside, || self.world.take(held))
     }
 }

@@ -115,7 +115,8 @@ impl Table {
 
     fn counts(&self) -> [u64; 2] {
         let sent = self.host.guests().map(|(_, figures)| figures.bytes_sent);
-        [self.host.timeline().next_index(), sent.sum()]
+        let messages = self.host.guests().map(|(_, figures)| figures.messages);
+        [messages.sum(), sent.sum()]
     }
 }
 

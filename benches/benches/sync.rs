@@ -10,7 +10,7 @@ use std::error::Error;
 use std::hint::black_box;
 use std::time::Instant;
 
-use memory_sync::{Client, ClientId, Entity, History, Server, Settings, Synced, Tick};
+use memory_sync::{Client, Entity, History, Server, SyncOptions, Synced, Tick};
 
 const CHANGED: usize = 100;
 const FRAMES: usize = 200;
@@ -54,8 +54,8 @@ struct Game {
 
 impl Game {
     fn new(count: u32, moving: bool, held: bool) -> Result<Self, Box<dyn Error>> {
-        let mut server = Server::new(Settings::default())?;
-        let mut client = Client::new(Settings::default())?;
+        let mut server = Server::new(SyncOptions::default())?;
+        let mut client = Client::new(SyncOptions::default())?;
         let mut entities: Vec<_> = (0..count).map(Entity).collect();
         for entity in &entities {
             Torch {
@@ -66,7 +66,7 @@ impl Game {
             .attach(&mut server, *entity)?;
         }
         fastrand::Rng::with_seed(1).shuffle(&mut entities);
-        for packet in server.join(ClientId(1))? {
+        for packet in server.join(1)? {
             client.receive(&packet)?;
         }
         client.begin_frame(0).into_result()?;

@@ -2,7 +2,7 @@
 
 use memory_rewind::Participant;
 use memory_rewind::renet::Delivery;
-use memory_sync::{Client, ClientId, Entity, Sender, Server, Side, Synced};
+use memory_sync::{Client, Entity, Sender, Server, Side, Synced};
 
 use crate::rules::{Guest, Host};
 
@@ -75,7 +75,7 @@ pub fn client(guest: &mut Guest) -> &mut Client<(HealthBar, say)> {
 
 /// A bad packet costs its sender their place, and nobody else anything.
 pub fn receive(host: &mut Host, from: Participant, delivery: Delivery) {
-    let (sync, client) = (server(host), ClientId(from));
+    let (sync, client) = (server(host), from);
     match delivery {
         // What was on its way is lost, so `flush` sends the whole scene again.
         Delivery::Connected => _ = sync.leave(client),
@@ -90,11 +90,11 @@ pub fn receive(host: &mut Host, from: Participant, delivery: Delivery) {
 
 /// What has changed, and the whole scene for each player who has none. In the middle of a replay
 /// that would be the past, so it waits.
-pub fn flush(host: &mut Host) -> impl Iterator<Item = (ClientId, Vec<u8>)> {
+pub fn flush(host: &mut Host) -> impl Iterator<Item = (Participant, Vec<u8>)> {
     let mut packets = Vec::new();
     if !host.timeline().is_replaying() {
         let players = host.timeline().world().players.keys();
-        let (players, server) = (Vec::from_iter(players.copied().map(ClientId)), server(host));
+        let (players, server) = (Vec::from_iter(players.copied()), server(host));
         packets = server.flush();
         for player in players {
             if !server.clients().any(|client| client == player) {

@@ -11,7 +11,7 @@ pub fn serve(server: &mut Server, host: &mut Host, elapsed: Duration) -> Result<
     for (from, delivery) in server.update(host, elapsed)? {
         hud::receive(host, from, delivery);
     }
-    hud::flush(host).for_each(|(to, packet)| _ = server.send(to.0, packet));
+    hud::flush(host).for_each(|(to, packet)| _ = server.send(to, packet));
     Ok(())
 }
 

@@ -22,6 +22,7 @@ pub fn print(hosting: &Hosting, guests: &[Visiting], tick: Tick) {
         (
             format!("host/{id}"),
             figures,
+            hosting.host.timeline().counts(),
             hosting.digests.get(&tick).copied(),
         )
     });
@@ -29,17 +30,18 @@ pub fn print(hosting: &Hosting, guests: &[Visiting], tick: Tick) {
         (
             format!("guest {}", side.id),
             side.guest.figures(),
+            side.guest.timeline().counts(),
             side.guest.timeline().digest(tick),
         )
     });
-    for (name, figures, digest) in ours.chain(theirs) {
+    for (name, figures, counts, digest) in ours.chain(theirs) {
         println!(
             "{name:8} {:7.0} ms {:8} {:12} {:8} {:9}  {:032x}",
             figures.round_trip / 0.06,
             figures.bytes_sent / 1000,
             figures.bytes_received / 1000,
-            figures.counts.rewinds,
-            figures.counts.replayed,
+            counts.rewinds,
+            counts.replayed,
             digest.unwrap_or_default(),
         );
     }

@@ -7,7 +7,7 @@ use memory_rewind::link::{Relay, Weather};
 use memory_rewind::renet;
 use memory_rewind::session::{HostEvent, SessionOptions, Status};
 use memory_rewind::{EffectStatus, Participant, Tick};
-use memory_sync::{Client, ClientId, Server, Settings, Side};
+use memory_sync::{Client, Server, Side, SyncOptions};
 
 use crate::bot::Bot;
 use crate::game::{Game, MAX_REACH};
@@ -35,7 +35,7 @@ pub struct Hosting {
 
 impl Hosting {
     pub fn new() -> Result<Self> {
-        let game = Game::new(Side::Server(Server::new(Settings::default())?));
+        let game = Game::new(Side::Server(Server::new(SyncOptions::default())?));
         Ok(Self {
             host: Host::new(game, Rules::default(), options())?,
             server: renet::Server::unsecured("127.0.0.1:0")?,
@@ -60,7 +60,7 @@ impl Hosting {
                 HostEvent::Joined(guest) => host.change(Change::Spawn(guest))?,
                 HostEvent::Reach(guest, ticks) => host.change(Change::Reach(guest, ticks))?,
                 HostEvent::Left(guest, _) => {
-                    hud::server(host).leave(ClientId(guest));
+                    hud::server(host).leave(guest);
                     host.change(Change::Remove(guest))?;
                 }
                 _ => {}
@@ -102,7 +102,7 @@ pub struct Visiting {
 
 impl Visiting {
     pub fn new(id: Participant, port: u16, weather: Weather, seed: u64) -> Result<Self> {
-        let hud = Side::Client(Client::new(Settings::default())?);
+        let hud = Side::Client(Client::new(SyncOptions::default())?);
         let game = match id {
             NEWCOMER => Game::empty(hud),
             _ => Game::new(hud),

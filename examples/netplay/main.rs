@@ -131,8 +131,16 @@ fn play(flags: Flags) -> Result<()> {
     let figures = [0, 1].map(|player| table.guests[player].figures());
     let sides = [
         ("server", 0, table.host.timeline().counts()),
-        ("client 0", figures[0].joins, figures[0].counts),
-        ("client 1", figures[1].joins, figures[1].counts),
+        (
+            "client 0",
+            figures[0].joins,
+            table.guests[0].timeline().counts(),
+        ),
+        (
+            "client 1",
+            figures[1].joins,
+            table.guests[1].timeline().counts(),
+        ),
     ];
     for (((name, joins, counts), sounds), digest) in sides.into_iter().zip(sounds).zip(digests) {
         println!(

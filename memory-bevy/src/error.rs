@@ -1,6 +1,6 @@
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::Frame;
-use memory_rewind::MemoryError;
+use memory_rewind::memory_core;
 
 /// What went wrong. One that no call can return is logged, and written as a message.
 #[derive(Debug, Message, thiserror::Error)]
@@ -13,7 +13,7 @@ pub enum PhysicsError {
         /// The frame that was being saved.
         frame: Frame,
         /// Why.
-        cause: MemoryError,
+        cause: memory_core::Error,
     },
     /// The world could not go back, and is as it was. End the session.
     #[error("the game could not go back to frame {frame}: {cause}")]
@@ -22,7 +22,7 @@ pub enum PhysicsError {
         /// The frame that was being loaded.
         frame: Frame,
         /// Why.
-        cause: MemoryError,
+        cause: memory_core::Error,
     },
     /// During a session, a system outside the rollback schedule changed the physics, or spawned or
     /// despawned a body. It is reported once a session.
@@ -166,10 +166,10 @@ pub enum PhysicsError {
     Session(memory_rewind::Error),
     /// A frame could not be recorded. The `Recording` is removed, and its file opens up to there.
     #[error("the recording failed: {0}")]
-    Recording(MemoryError),
+    Recording(memory_core::Error),
     /// A replay could not be played or sought. It is paused.
     #[error("the replay failed: {0}")]
-    Replay(MemoryError),
+    Replay(memory_core::Error),
     /// The entity has no body.
     #[error(
         "entity {entity} has no body: it has no `Body` or `Scenery`, or got one since the last step"

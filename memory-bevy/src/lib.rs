@@ -32,8 +32,7 @@ pub mod dim3;
 
 pub use error::PhysicsError;
 pub use memory_rewind::{
-    self, EffectId, EffectStatus, Held, History, Input, MemoryError, Participant,
-    Settings as SmootherSettings, Smoother,
+    self, EffectId, EffectStatus, Held, History, Input, Participant, Settings, Smoother,
 };
 pub use order::SpawnOrder;
 pub use play::{

@@ -11,14 +11,17 @@
 //!
 //! [Writing an adapter](crate::manual::adapters) has a whole example.
 
+pub use crate::diff::side_by_side;
 pub use crate::store::{Content, Engine, Live, Page, Received, Section, Shared, SharedTable};
-pub use crate::tree::layout_of;
 
-// The Rapier adapters' way to cut a world into pages. It changes with each round of tuning, so it
-// is no part of the API, and they depend on one exact version of this crate.
+/// How a Rapier tick lies in memory. It changes with each round of tuning, so it is no part of the
+/// API, and the Rapier adapters depend on one exact version of this crate.
 #[doc(hidden)]
-pub use crate::{
-    codec::{decoder::Supply, encoder::Filter},
-    paging::{Changes, Draft, Pager, Picker, Plan, Reader, Sheet, Visit, walk},
-    store::{Cut, HeldList, Late, Layout, Paged, Record},
-};
+pub mod records {
+    pub use crate::codec::decoder::Supply;
+    pub use crate::diff::layout_of;
+    pub use crate::reader::Reader;
+    pub use crate::store::{
+        Cut, HeldList, Late, Layout, Mark, Overlay, Paged, PagedData, Placed, Record, Slabs, Splice,
+    };
+}

@@ -26,7 +26,7 @@
 
 use std::fmt;
 
-use crate::join::join;
+use crate::diff::side_by_side;
 use crate::store::{Page, Section};
 use crate::{Error, Held, Memory, Tick};
 
@@ -325,8 +325,8 @@ impl<'a, S: Scenario> Run<'a, S> {
 
 /// Whether two ticks have the same local rows, in each table that both have.
 fn same_locals(left: &Held, right: &Held) -> bool {
-    let mut locals = join([left, right].map(Held::locals));
-    let mut rows = join([left, right].map(Held::rows));
+    let mut locals = side_by_side([left, right].map(Held::locals));
+    let mut rows = side_by_side([left, right].map(Held::rows));
     locals.all(|(_, pair)| match pair {
         [Some(left), Some(right)] => bytes(left) == bytes(right) && same_locals(left, right),
         _ => false,

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::diff::side_by_side;
 use crate::held::HeldData;
-use crate::join::join;
 use crate::portable::{ReadOptions, WriteOptions};
 use crate::{Diff, Error, Held, Memory, Tick};
 
@@ -26,8 +26,7 @@ pub enum Checksum {
 }
 
 impl Checksum {
-    /// This checksum of `held`. `memory` only lends its knowledge of the kind.
-    pub fn of<M: Memory + ?Sized>(self, memory: &M, held: &Held) -> Result<u128, Error> {
+    fn of<M: Memory + ?Sized>(self, memory: &M, held: &Held) -> Result<u128, Error> {
         match self {
             Self::Bytes => Ok(held.digest()),
             Self::Motion => memory.motion_of(held),
@@ -84,7 +83,7 @@ struct Findings {
 
 impl Desync {
     /// The kind in the [header](crate::portable::Header) of a stored report.
-    pub const KIND: &str = "rewind-memory/desync";
+    const KIND: &str = "rewind-memory/desync";
 
     /// Compares the ticks that both sides have, and reports the first whose `checksum` differs.
     /// `memory` only lends its knowledge of the kind.
@@ -98,7 +97,8 @@ impl Desync {
         right: impl IntoIterator<Item = (Tick, &'a Held)>,
     ) -> Result<Option<Self>, Error> {
         let sides = [BTreeMap::from_iter(left), BTreeMap::from_iter(right)];
-        let both = join(sides).filter_map(|(tick, [left, right])| Some((tick, left?, right?)));
+        let both =
+            side_by_side(sides).filter_map(|(tick, [left, right])| Some((tick, left?, right?)));
         let both: Vec<_> = both.collect();
         if both.is_empty() {
             return Err(Error::NoCommonTick);

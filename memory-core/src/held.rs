@@ -8,7 +8,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::codec::PLAIN_PAGE;
 use crate::store::{
-    Engine, Hash, Hasher, Live, Page, Paged, Received, RowList, Section, Sections, Shared,
+    Engine, Hash, Hasher, Live, Page, Paged, Received, RowList, Section, Sections, Shared, pool,
 };
 use crate::{Error, codec};
 
@@ -54,6 +54,8 @@ pub(crate) enum Beside {
 
 impl Held {
     /// A tick of the given kind, with these bytes as its image.
+    ///
+    /// It shares each page of 4,096 bytes that another tick of this thread has too.
     pub fn new(kind: impl Into<Cow<'static, str>>, image: &[u8]) -> Self {
         Self::from_sections(kind, plain_sections(image), None)
     }
@@ -110,7 +112,7 @@ impl Held {
     pub fn decode<T: DeserializeOwned>(&self, kind: &str) -> Result<T, Error> {
         self.expect_kind(kind)?;
         self.expect_joinable()?;
-        codec::decode_within(&Section::join(self.sections())?, self.max_depth())
+        codec::decode_within(&Section::image_of(self.sections())?, self.max_nesting())
     }
 
     /// A few received bytes can use one large shared part a million times, which costs nothing
@@ -133,9 +135,9 @@ impl Held {
     }
 
     /// How deep its values may nest. What this process held came from a value, and is trusted.
-    pub(crate) fn max_depth(&self) -> usize {
+    pub(crate) fn max_nesting(&self) -> usize {
         self.received()
-            .map_or(usize::MAX, |received| received.max_depth)
+            .map_or(usize::MAX, |received| received.max_nesting)
     }
 
     /// The kind of memory that was held, such as `rapier3d`.
@@ -173,14 +175,14 @@ impl Held {
             }
             return Ok(image);
         }
-        Section::join(self.sections())
+        Section::image_of(self.sections())
     }
 
     /// A checksum of the kind, the image, the notes and the rows that are not local.
     ///
     /// Equal bytes give equal digests on every platform. But an engine's bytes can record its
     /// history: two Rapier worlds that move alike have different digests if they were given
-    /// different calls. The Rapier adapters' `motion_digest` compares the motion alone.
+    /// different calls. [`Memory::motion_of`](crate::Memory::motion_of) compares the motion alone.
     ///
     /// Only what is not shared with an already digested tick is hashed. It is not cryptographic.
     pub fn digest(&self) -> u128 {
@@ -238,9 +240,18 @@ impl Held {
         self.0.is_loaded
     }
 
+    /// The [`seconds_stepped`](Live::seconds_stepped) of each engine in it, at any depth.
+    pub fn seconds_stepped(&self) -> Vec<f64> {
+        let own = match &self.0.beside {
+            Beside::Live(live) => live.seconds_stepped(),
+            _ => None,
+        };
+        let in_rows = self.rows().flat_map(|(_, row)| row.seconds_stepped());
+        own.into_iter().chain(in_rows).collect()
+    }
+
     /// Whether it has a local row at any depth. A tick of this process that has none still
     /// differs from [`without_locals`](Self::without_locals): taking it removes a table's.
-    #[doc(hidden)]
     pub fn has_locals(&self) -> bool {
         self.locals().next().is_some() || self.rows().any(|(_, row)| row.has_locals())
     }
@@ -361,9 +372,7 @@ impl Held {
 }
 
 fn plain_sections(image: &[u8]) -> Vec<Section> {
-    let pages = image
-        .chunks(PLAIN_PAGE)
-        .map(|bytes| Page::new(bytes.into()));
+    let pages = image.chunks(PLAIN_PAGE).map(pool::page);
     vec![Section::new(PLAIN_SECTION, pages.collect())]
 }
 

@@ -7,7 +7,7 @@ use crate::{Error, Held, History};
 
 impl History {
     /// The kind in the [header](crate::portable::Header) of a stored history.
-    pub const KIND: &str = "rewind-memory/history";
+    const KIND: &str = "rewind-memory/history";
 
     /// The kept ticks as bytes, for the other side of a [`Desync`](crate::Desync) or for
     /// `memory-inspect`. Each tick after the first is a delta.

@@ -5,23 +5,18 @@
 // Each group imports only from itself and those above it.
 mod error;
 mod focus;
-mod join;
-mod number;
-#[cfg(feature = "__settings")]
-mod settings;
-mod tick;
+mod ids;
 
 pub mod codec;
 
 mod note;
 mod store;
-mod tree;
 
 mod held;
 
 mod diff;
-mod paging;
 pub mod portable;
+mod reader;
 mod same;
 
 pub mod conformance;
@@ -34,8 +29,6 @@ mod saved;
 mod state;
 
 pub mod adapter;
-#[doc(hidden)]
-pub mod family;
 
 pub use codec::NeverIterated;
 pub use desync::{Checksum, Desync};
@@ -44,6 +37,7 @@ pub use error::Error;
 pub use focus::{Focus, Interest};
 pub use held::Held;
 pub use history::History;
+pub use ids::{Participant, Tick};
 pub use memory::{Memory, Staged};
 #[cfg(feature = "derive")]
 pub use rewind_memory_derive::Memory;
@@ -52,7 +46,6 @@ pub use saved::{load_game, save_game};
 #[doc(hidden)]
 pub use state::derived;
 pub use state::{Row, Rows, Value};
-pub use tick::Tick;
 
 #[cfg(all(doc, not(doctest)))]
 pub mod manual;

@@ -49,7 +49,7 @@ fn rounded(number: &Number) -> Number {
         .unwrap_or_else(|| number.clone())
 }
 
-/// Wraps a value or a serializer, to settle what a JSON value has already forgotten: an `f32` is
+/// Wraps a value or a serializer, to fix what a JSON value has already forgotten: an `f32` is
 /// written as an `f64`, and a `HashSet` is sorted.
 struct Steady<T>(T);
 

@@ -10,7 +10,7 @@ const KIND: &str = "rewind-memory/saved-game";
 const GAME: &str = "game";
 
 /// The note in which a timeline saves its scheduled changes, each with how long it has yet to wait.
-pub const SCHEDULED: &str = "memory-rewind/scheduled";
+const SCHEDULED: &str = "memory-rewind/scheduled";
 
 /// What the ids of a saved table's rows start with. In this order, they keep the rows sorted.
 const LOCAL: &str = "local/";

@@ -1,7 +1,7 @@
 //! What arguments must be. Numbers are limited so that parry works on them without overflow or
 //! panic.
 
-use crate::{HitscanError, Pose, Time, Vector};
+use crate::{Error, Pose, Time, Vector};
 
 /// What is wrong with a value, worded to follow its name.
 pub(crate) type Flaw = &'static str;
@@ -67,6 +67,6 @@ pub(crate) fn repeated<K: Ord + Copy>(keys: impl Iterator<Item = K>) -> Option<K
 }
 
 /// Blames the argument `name` for a flaw.
-pub(crate) fn argument<T>(name: &'static str, checked: Result<T, Flaw>) -> Result<T, HitscanError> {
-    checked.map_err(|flaw| HitscanError::Argument { name, flaw })
+pub(crate) fn argument<T>(name: &'static str, checked: Result<T, Flaw>) -> Result<T, Error> {
+    checked.map_err(|flaw| Error::Argument { name, flaw })
 }

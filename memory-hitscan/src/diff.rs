@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use memory_core::family::{join, one_sided};
+use memory_core::Error;
+use memory_core::adapter::side_by_side;
 use serde::Serialize;
 
 use crate::record::{HitscanState, RecordedShape, RecordedTarget, RecordedTick};
-use crate::{Diff, Difference, Error, Pose};
+use crate::{Diff, Difference, Pose};
 
 // A `Diff` prints the names of the fields of these three.
 #[derive(Serialize)]
@@ -83,11 +84,13 @@ impl Comparison {
         noun: &str,
         compare: impl Fn(&mut Self, &str, [T; 2]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        for (key, pair) in join(sides) {
+        for (key, pair) in side_by_side(sides) {
             let subject = format!("{noun} {key}");
             match pair {
                 [Some(left), Some(right)] => compare(self, &subject, [left, right])?,
-                [left, _] => self.0.push(one_sided(&subject, "", left.is_some())),
+                [left, _] => self
+                    .0
+                    .push(Difference::one_sided(&subject, "", left.is_some())),
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ use crate::{Struck, Time};
 /// Holding and taking fail with [`Error`](crate::Error), as for every memory.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
-pub enum HitscanError {
+pub enum Error {
     /// There is no tick to look at.
     #[error("no tick is kept: record one first")]
     Empty,

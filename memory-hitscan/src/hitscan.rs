@@ -7,7 +7,7 @@ use memory_core::adapter::SharedTable;
 
 use crate::query::Span;
 use crate::record::{GivenPart, HitscanState, RecordedScenery, RecordedTick, ScenerySet};
-use crate::{HitscanError, Part, Reach, Scenery, Target, Tick, Time, View};
+use crate::{Error, Part, Past, Reach, Scenery, Target, Tick, Time};
 
 /// The targets of the last few ticks, and the scenery around them.
 ///
@@ -50,7 +50,7 @@ impl Hitscan {
         &mut self,
         tick: Tick,
         targets: impl IntoIterator<Item = impl Borrow<Target>>,
-    ) -> Result<(), HitscanError> {
+    ) -> Result<(), Error> {
         let targets: Vec<_> = targets.into_iter().collect();
         let targets = targets.iter().map(Borrow::borrow).collect();
         self.record_with(tick, targets, |_, part: &Part| {
@@ -62,8 +62,8 @@ impl Hitscan {
         &mut self,
         tick: Tick,
         targets: Vec<&'a Target<P>>,
-        read: impl Fn(&Target<P>, &'a P) -> Result<Option<GivenPart<'a>>, HitscanError>,
-    ) -> Result<(), HitscanError> {
+        read: impl Fn(&Target<P>, &'a P) -> Result<Option<GivenPart<'a>>, Error>,
+    ) -> Result<(), Error> {
         let ticks = &mut self.state.ticks;
         let earlier = ticks.partition_point(|recorded| recorded.tick < tick);
         let like = ticks.get(earlier.saturating_sub(1)).map(Arc::as_ref);
@@ -80,7 +80,7 @@ impl Hitscan {
     pub fn set_scenery(
         &mut self,
         scenery: impl IntoIterator<Item = impl Borrow<Scenery>>,
-    ) -> Result<(), HitscanError> {
+    ) -> Result<(), Error> {
         let scenery = scenery.into_iter();
         let pieces = scenery.map(|piece| RecordedScenery::new(piece.borrow(), &mut self.shapes));
         self.state.scenery = ScenerySet::new(pieces.collect::<Result<_, _>>()?)?;
@@ -94,10 +94,10 @@ impl Hitscan {
     }
 
     /// The world as it stood at `time`, to ask questions of. It costs a binary search.
-    pub fn at(&self, time: impl Into<Time>, reach: Reach) -> Result<View<'_>, HitscanError> {
+    pub fn at(&self, time: impl Into<Time>, reach: Reach) -> Result<Past<'_>, Error> {
         let ticks = &self.state.ticks;
-        let (first, last) = (ticks.front().zip(ticks.back())).ok_or(HitscanError::Empty)?;
-        let (time, clamped) = reach.settle(time.into(), first.tick, last.tick)?;
+        let (first, last) = (ticks.front().zip(ticks.back())).ok_or(Error::Empty)?;
+        let (time, clamped) = reach.bound(time.into(), first.tick, last.tick)?;
         let after = ticks.partition_point(|recorded| recorded.tick <= time.tick);
         let from = &*ticks[after - 1];
         let (to, fraction) = if time == from.tick.into() {
@@ -108,7 +108,7 @@ impl Hitscan {
             (to, (past / (to.tick - from.tick) as f64) as f32)
         };
         let span = Span { from, to, fraction };
-        Ok(View::new(&self.state, span, time, clamped))
+        Ok(Past::new(&self.state, span, time, clamped))
     }
 
     /// The ticks that are kept, earliest first.

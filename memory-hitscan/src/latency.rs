@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::check::{self, argument, require};
-use crate::{HitscanError, Tick, Time};
+use crate::{Error, Tick, Time};
 
 impl Time {
     /// The time that a client was drawing when it fired a shot that arrives `now`.
@@ -21,14 +21,14 @@ impl Time {
     ///
     /// let (round_trip, delay) = (Duration::from_millis(75), Duration::from_millis(50));
     /// assert_eq!(Time::seen_by_client(100, 60.0, round_trip, delay)?, Time::new(92, 0.5));
-    /// # Ok::<(), memory_hitscan::HitscanError>(())
+    /// # Ok::<(), memory_hitscan::Error>(())
     /// ```
     pub fn seen_by_client(
         now: impl Into<Time>,
         ticks_per_second: f64,
         round_trip: Duration,
         interpolation_delay: Duration,
-    ) -> Result<Self, HitscanError> {
+    ) -> Result<Self, Error> {
         let now = argument("time", check::time(now.into()))?;
         let usable = ticks_per_second > 0.0 && ticks_per_second.is_finite();
         argument("tick rate", require(usable, "is not positive and finite"))?;

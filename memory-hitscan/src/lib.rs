@@ -37,11 +37,11 @@ mod memory;
 #[cfg(any(feature = "rapier", feature = "rapier2d"))]
 mod rapier;
 
-pub use error::HitscanError;
+pub use error::Error;
 pub use hit::{Hit, Struck};
 pub use hitscan::Hitscan;
 pub use options::Options;
-pub use query::View;
+pub use query::Past;
 #[cfg(feature = "rapier")]
 pub use rapier::ColliderPart;
 #[cfg(feature = "rapier2d")]
@@ -52,11 +52,9 @@ pub use target::{Part, Target};
 pub use time::Time;
 
 pub use memory_core::{
-    self, Checksum, Desync, Diff, Difference, Error, Error as MemoryError, Focus, Held, History,
-    Memory, NeverIterated, Row, Rows, Staged, Tick, Value, conformance, load_game, portable,
-    replay, save_game,
+    self, Checksum, Desync, Diff, Difference, Focus, Held, History, Memory, NeverIterated, Row,
+    Rows, Staged, Tick, Value, conformance, load_game, portable, replay, save_game,
 };
-pub use nalgebra;
 pub use parry3d as parry;
 pub use parry3d::math::{Pose, Rotation, Vector};
 pub use parry3d::shape::SharedShape;

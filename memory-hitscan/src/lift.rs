@@ -7,7 +7,6 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
-use memory_core::family::address;
 use memory_rapier2d::rapier::parry::{math as math2, shape as flat};
 use parry3d::shape::ConvexPolyhedron;
 
@@ -28,7 +27,7 @@ pub(crate) struct Lifted {
 
 impl Lifted {
     pub fn shape(&mut self, shape: &flat::SharedShape) -> Result<SharedShape, Flaw> {
-        if let Some((_, lifted)) = self.by_address.get(&address(&shape.0)) {
+        if let Some((_, lifted)) = self.by_address.get(&Arc::as_ptr(&shape.0).addr()) {
             return Ok(lifted.clone());
         }
         let definition = define(&**shape)?;
@@ -38,7 +37,7 @@ impl Lifted {
             self.full = 2 * self.by_address.len();
         }
         let known = (Arc::downgrade(&shape.0), lifted.clone());
-        self.by_address.insert(address(&shape.0), known);
+        self.by_address.insert(Arc::as_ptr(&shape.0).addr(), known);
         Ok(lifted)
     }
 }

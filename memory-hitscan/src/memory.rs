@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::record::HitscanState;
-use crate::{Diff, Error, Held, Hitscan, Memory, Row, Staged, diff, image};
+use crate::{Diff, Held, Hitscan, Memory, Row, Staged, diff, image};
+use memory_core::Error;
 
 const KIND: &str = "hitscan";
 

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::HitscanError;
+use crate::Error;
 use crate::check::{self, argument, require};
 
 type PartFilter<'a> = dyn Fn(u64, &str) -> bool + Send + Sync + 'a;
@@ -68,8 +68,8 @@ impl<'a> Options<'a> {
         self
     }
 
-    /// Lets [`View::ray_all`](crate::View::ray_all) and
-    /// [`View::sweep_all`](crate::View::sweep_all) list scenery and go on, for shots that pierce
+    /// Lets [`Past::ray_all`](crate::Past::ray_all) and
+    /// [`Past::sweep_all`](crate::Past::sweep_all) list scenery and go on, for shots that pierce
     /// walls.
     #[must_use]
     pub fn through_scenery(mut self) -> Self {
@@ -78,7 +78,7 @@ impl<'a> Options<'a> {
     }
 
     /// Checks the numbers, and gives a finite range that spans any allowed world.
-    pub(crate) fn checked_range(&self) -> Result<f32, HitscanError> {
+    pub(crate) fn checked_range(&self) -> Result<f32, Error> {
         argument("margin", check::size(self.margin))?;
         let range = self.range.unwrap_or(f32::INFINITY);
         argument("range", require(range >= 0.0, "is negative or NaN"))?;

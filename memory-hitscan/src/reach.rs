@@ -1,5 +1,5 @@
 use crate::check::{self, argument};
-use crate::{HitscanError, Tick, Time};
+use crate::{Error, Tick, Time};
 
 /// How far back a query may look, and what becomes of a time that is out of reach.
 ///
@@ -12,7 +12,7 @@ pub struct Reach {
 }
 
 impl Reach {
-    /// A time out of reach is [`HitscanError::TooOld`] or [`HitscanError::TooNew`].
+    /// A time out of reach is [`Error::TooOld`] or [`Error::TooNew`].
     pub const fn refuse() -> Self {
         Self {
             clamp: false,
@@ -38,19 +38,14 @@ impl Reach {
     }
 
     /// The time to use when ticks `first` to `last` are kept, and whether it was clamped.
-    pub(crate) fn settle(
-        self,
-        asked: Time,
-        first: Tick,
-        last: Tick,
-    ) -> Result<(Time, bool), HitscanError> {
+    pub(crate) fn bound(self, asked: Time, first: Tick, last: Tick) -> Result<(Time, bool), Error> {
         let asked = argument("time", check::time(asked))?;
         let earliest = first.max(last.saturating_sub(self.most)).into();
         let latest = last.into();
         let (nearest, refusal) = if asked < earliest {
-            (earliest, HitscanError::TooOld { asked, earliest })
+            (earliest, Error::TooOld { asked, earliest })
         } else if asked > latest {
-            (latest, HitscanError::TooNew { asked, latest })
+            (latest, Error::TooNew { asked, latest })
         } else {
             return Ok((asked, false));
         };

@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 
 use crate::check::Flaw;
-use crate::{HitscanError, Pose, SharedShape, Struck};
+use crate::{Error, Pose, SharedShape, Struck};
 
 /// Something that can be shot and is rewound, as it stands at one tick.
 ///
@@ -62,9 +62,9 @@ impl<P> Target<P> {
         }
     }
 
-    pub(crate) fn blame(&self, part: &str, name: &'static str, flaw: Flaw) -> HitscanError {
+    pub(crate) fn blame(&self, part: &str, name: &'static str, flaw: Flaw) -> Error {
         let of = self.struck(part);
-        HitscanError::Unusable { of, name, flaw }
+        Error::Unusable { of, name, flaw }
     }
 }
 

@@ -98,6 +98,6 @@ pub fn command() -> Command {
                 "max-decompressed",
                 "The most bytes a tick may take once read [default: 1 GiB]",
             ),
-            limit("max-depth", "The deepest nesting [default: 128]"),
+            limit("max-nesting", "The deepest nesting [default: 128]"),
         ])
 }

@@ -78,9 +78,8 @@ fn replays(judge: &Judge, left: &Replay, right: &Replay) -> Result<Report, Error
             [left.digest(tick)?, right.digest(tick)?].map(hex),
         )
     } else {
-        let hex = |bytes: Vec<u8>| bytes.iter().map(|byte| format!("{byte:02x}")).collect();
         let inputs = [left.input_bytes(tick)?, right.input_bytes(tick)?];
-        ("inputs", inputs.map(hex))
+        ("inputs", inputs.map(hex::encode))
     };
     let mut text = vec![format!(
         "tick {tick} is the first that differs, in its {what}"

@@ -6,10 +6,13 @@ use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
 use memory_core::portable::{Header, ReadOptions, WriteOptions};
-use memory_core::replay::{self, Replay};
+use memory_core::replay::Replay;
 use memory_core::{Desync, Error, Held, History};
 
 use crate::report::{Failure, Status, explain, hex};
+
+/// How a replay file begins.
+const REPLAY: &[u8] = b"REWINDRP";
 
 /// The default of [`ReadOptions::max_bytes`], which bounds the read of a file too.
 const MAX_BYTES: usize = 512 << 20;
@@ -67,8 +70,8 @@ impl Files {
         if let Some(limit) = limit("max-decompressed") {
             options = options.max_decompressed(limit);
         }
-        if let Some(limit) = limit("max-depth") {
-            options = options.max_depth(limit);
+        if let Some(limit) = limit("max-nesting") {
+            options = options.max_nesting(limit);
         }
         let mut write_options = WriteOptions::default();
         if let Some(path) = path("key-file") {
@@ -120,9 +123,9 @@ impl Files {
     pub fn open(&self, path: &Path) -> Result<Opened, Failure> {
         let refuse = |error| refusal(path, error);
         let mut file = File::open(path).map_err(trouble(path))?;
-        let mut bytes = read(&file, replay::MAGIC.len()).map_err(trouble(path))?;
+        let mut bytes = read(&file, REPLAY.len()).map_err(trouble(path))?;
         let metadata = file.metadata().map_err(trouble(path))?;
-        let (header, length, stored) = if bytes == replay::MAGIC && metadata.is_file() {
+        let (header, length, stored) = if bytes == REPLAY && metadata.is_file() {
             file.rewind().map_err(trouble(path))?;
             let replay = Replay::open(file, &self.with_level());
             (None, metadata.len(), replay.map(Stored::Replay))
@@ -134,7 +137,7 @@ impl Files {
                 let (name, limit) = ("max_bytes", self.max_bytes);
                 return Err(refuse(Error::Limit { name, limit }));
             }
-            let header = (!bytes.starts_with(replay::MAGIC)).then(|| Header::read(&bytes));
+            let header = (!bytes.starts_with(REPLAY)).then(|| Header::read(&bytes));
             let header = header.transpose().map_err(refuse)?;
             let stored = self.parse(header.as_ref(), &bytes);
             (header, bytes.len() as u64, stored)
@@ -174,8 +177,12 @@ impl Files {
         };
         let is_base = |base: &&Held| Some(base.digest()) == header.base;
         match (&*header.kind, self.bases.iter().find(is_base)) {
-            (History::KIND, _) => History::from_bytes_with(bytes, leveled).map(Stored::History),
-            (Desync::KIND, _) => Desync::from_bytes_with(bytes, leveled).map(Stored::Desync),
+            ("rewind-memory/history", _) => {
+                History::from_bytes_with(bytes, leveled).map(Stored::History)
+            }
+            ("rewind-memory/desync", _) => {
+                Desync::from_bytes_with(bytes, leveled).map(Stored::Desync)
+            }
             (_, Some(base)) => Held::from_delta_with(base, bytes, options).map(Stored::Tick),
             (_, None) => Held::from_bytes_with(bytes, options).map(Stored::Tick),
         }
@@ -208,12 +215,7 @@ pub fn read(file: &File, most: usize) -> io::Result<Vec<u8>> {
 fn key(path: &Path) -> Result<[u8; 32], Failure> {
     let bytes = File::open(path).and_then(|file| read(&file, 1024));
     let bytes = bytes.map_err(trouble(path))?;
-    let from_hex = || {
-        let digit = |digit: &u8| char::from(*digit).to_digit(16);
-        let byte = |pair: &[u8]| Some((digit(&pair[0])? * 16 + digit(pair.get(1)?)?) as u8);
-        let key: Option<Vec<u8>> = bytes.trim_ascii().chunks(2).map(byte).collect();
-        key?.try_into().ok()
-    };
+    let from_hex = || hex::FromHex::from_hex(bytes.trim_ascii()).ok();
     let key = bytes[..].try_into().ok().or_else(from_hex);
     key.ok_or_else(|| Failure::new(Status::Trouble, path, "a key is 32 bytes, or 64 hex digits"))
 }

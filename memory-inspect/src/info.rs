@@ -158,7 +158,7 @@ impl Text {
         if held.kind() == "rows" {
             self.field("rows", held.rows().count());
         }
-        match worlds::take(held, level) {
+        match worlds::engine(held).map(|engine| (engine.take)(held, level)) {
             Some(Ok(counts)) => {
                 let (bodies, sleeping) = (counts.bodies, counts.sleeping);
                 let (impulse, multibody) = (counts.impulse_joints, counts.multibody_joints);

@@ -25,7 +25,8 @@ impl Memory for Judge {
 
     fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
         Diff::of(left, right, &|row, left, right| {
-            let diff = worlds::diff(left, right).transpose();
+            let diff = worlds::engine(left).map(|engine| (engine.world)().diff(left, right));
+            let diff = diff.transpose();
             Ok(diff.unwrap_or_else(|error| {
                 let (title, why) = (title(row, left.kind()), explain(&error));
                 let complaint = format!("{title} is compared as bytes: {why}");
@@ -38,8 +39,9 @@ impl Memory for Judge {
     fn motion_of(&self, held: &Held) -> Result<u128, Error> {
         let parts = memories(held).into_iter().map(|(row, held)| {
             // A table is its notes and its rows, which are listed after it.
-            let own =
-                (held.kind() != "rows").then(|| worlds::motion(held).unwrap_or(held.digest()));
+            let motion =
+                worlds::engine(held).and_then(|engine| (engine.world)().motion_of(held).ok());
+            let own = (held.kind() != "rows").then(|| motion.unwrap_or(held.digest()));
             (row, own, held.notes().collect::<Vec<_>>())
         });
         let parts = memory_core::codec::encode(&parts.collect::<Vec<_>>())?;

@@ -83,7 +83,7 @@ impl Takes<'_> {
     }
 
     fn take(&mut self, held: &Held) -> (&'static str, Option<String>) {
-        match worlds::take(held, self.level) {
+        match worlds::engine(held).map(|engine| (engine.take)(held, self.level)) {
             None => (
                 "skipped",
                 Some("only its own program can take this kind".into()),

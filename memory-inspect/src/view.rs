@@ -6,7 +6,7 @@ use std::path::Path;
 
 use memory_core::replay::Replay;
 use memory_core::{Error, History, Tick};
-use memory_view::Page;
+use memory_viewer::Page;
 use serde_json::json;
 
 use crate::diff::{common_keyframes, first_difference};

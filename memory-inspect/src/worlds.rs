@@ -1,6 +1,6 @@
 //! All that needs Rapier, for both dimensions.
 
-use memory_core::{Diff, Error, Held, Memory};
+use memory_core::{Error, Held, Memory, Row};
 use serde::Serialize;
 
 use crate::files::memories;
@@ -18,27 +18,42 @@ pub struct Counts {
     pub motion_digest: String,
 }
 
-/// Takes `held` into a new world, or returns `None` if it is no Rapier world.
-pub fn take(held: &Held, level: Option<&Held>) -> Option<Result<Counts, Error>> {
-    macro_rules! take_as {
-        ($adapter:ident) => {{
-            let mut world = $adapter::World::new();
-            take_with_level(&mut world, held, level).map(|()| Counts {
-                bodies: world.bodies.len(),
-                sleeping: (world.bodies.iter().filter(|(_, body)| body.is_sleeping())).count(),
-                colliders: world.colliders.len(),
-                impulse_joints: world.impulse_joints.len(),
-                multibody_joints: world.multibody_joints.iter().count(),
-                contact_pairs: world.contact_pairs().count(),
-                motion_digest: hex(world.motion_digest()),
-            })
-        }};
-    }
-    match held.kind() {
-        memory_rapier2d::KIND => Some(take_as!(memory_rapier2d)),
-        memory_rapier3d::KIND => Some(take_as!(memory_rapier3d)),
-        _ => None,
-    }
+/// What the command can do with the worlds of one engine.
+pub struct Engine {
+    kind: fn() -> String,
+    /// An empty world, which lends its knowledge of the kind.
+    pub world: fn() -> Box<dyn Memory>,
+    /// Takes a tick into a new world, with the shapes of a level.
+    pub take: fn(&Held, Option<&Held>) -> Result<Counts, Error>,
+}
+
+macro_rules! engine {
+    ($adapter:ident) => {
+        Engine {
+            kind: $adapter::World::kind,
+            world: || Box::new($adapter::World::new()),
+            take: |held, level| {
+                let mut world = $adapter::World::new();
+                take_with_level(&mut world, held, level)?;
+                Ok(Counts {
+                    bodies: world.bodies.len(),
+                    sleeping: (world.bodies.iter().filter(|(_, body)| body.is_sleeping())).count(),
+                    colliders: world.colliders.len(),
+                    impulse_joints: world.impulse_joints.len(),
+                    multibody_joints: world.multibody_joints.iter().count(),
+                    contact_pairs: world.contact_pairs().count(),
+                    motion_digest: hex(world.motion_of(held)?),
+                })
+            },
+        }
+    };
+}
+
+static ENGINES: [Engine; 2] = [engine!(memory_rapier2d), engine!(memory_rapier3d)];
+
+/// The engine of `held`, if it is a world.
+pub fn engine(held: &Held) -> Option<&'static Engine> {
+    ENGINES.iter().find(|engine| (engine.kind)() == held.kind())
 }
 
 /// While a shape is missing, tries again after taking each world of `level`.
@@ -50,22 +65,4 @@ fn take_with_level(world: &mut dyn Memory, held: &Held, level: Option<&Held>) ->
         }
     }
     result
-}
-
-/// Compares two ticks of one kind, or returns `None` if they are no Rapier worlds.
-pub fn diff(left: &Held, right: &Held) -> Option<Result<Diff, Error>> {
-    match left.kind() {
-        memory_rapier2d::KIND => Some(memory_rapier2d::diff(left, right)),
-        memory_rapier3d::KIND => Some(memory_rapier3d::diff(left, right)),
-        _ => None,
-    }
-}
-
-/// The motion digest, or `None` if `held` is no Rapier world that this build can open.
-pub fn motion(held: &Held) -> Option<u128> {
-    match held.kind() {
-        memory_rapier2d::KIND => memory_rapier2d::motion_digest(held).ok(),
-        memory_rapier3d::KIND => memory_rapier3d::motion_digest(held).ok(),
-        _ => None,
-    }
 }

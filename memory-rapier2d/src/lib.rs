@@ -7,11 +7,10 @@ mod adapter;
 mod kind;
 mod layout;
 
-pub use adapter::{Cache, HoldReport, Near, Reason, Sets, View, World, diff, motion_digest};
-pub use kind::KIND;
+pub use adapter::{Cache, HoldReport, Near, Reason, Sets, View, World, collider_pose};
+use kind::KIND;
 pub use memory_core::{
-    self, Checksum, Desync, Diff, Difference, Error, Error as MemoryError, Focus, Held, History,
-    Memory, NeverIterated, Row, Rows, Staged, Tick, Value, conformance, load_game, portable,
-    replay, save_game,
+    self, Checksum, Desync, Diff, Difference, Error, Focus, Held, History, Memory, NeverIterated,
+    Row, Rows, Staged, Tick, Value, conformance, load_game, portable, replay, save_game,
 };
 pub use rapier2d as rapier;

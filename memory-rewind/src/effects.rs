@@ -46,7 +46,7 @@ pub struct Effect<E> {
 
 /// Turns what ticks emit, however often they run, into effects that happen once.
 ///
-/// Both cores have one inside. Use it directly with GGRS or a core of your own.
+/// The cores and the GGRS bridge have one inside. Use it directly in a core of your own.
 ///
 /// An effect of a replay is the same as one of the run before if they are `==` and at most two
 /// ticks apart; two equal ones in one run count as two. So leave out of the value what a replay may
@@ -77,6 +77,7 @@ pub struct Effects<E> {
     waited: u32,
     unread: u64,
     max_open: usize,
+    key: fn(&E) -> u64,
 }
 
 /// An effect that is neither final nor cancelled.
@@ -107,6 +108,7 @@ impl<E> Default for Effects<E> {
             waited: 0,
             unread: 0,
             max_open: OPEN_TICKS,
+            key: |_| 0,
         }
     }
 }
@@ -115,6 +117,14 @@ impl<E: Clone + PartialEq> Effects<E> {
     /// No effects yet.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Gives a number that equal effects share and most others do not, such as the id of what made
+    /// the sound, or a hash. Only effects with the same key are then compared, which is quicker and
+    /// has the same outcome.
+    #[must_use]
+    pub fn effect_key(self, key: fn(&E) -> u64) -> Self {
+        Self { key, ..self }
     }
 
     /// For a core that can go back `depth` ticks.
@@ -128,28 +138,20 @@ impl<E: Clone + PartialEq> Effects<E> {
     /// Records all that one run of `tick` emitted. Call it for a run that emitted nothing too,
     /// since that cancels the effects of the run before. A tick that is final is ignored.
     ///
-    /// With only `==` to go by, an effect is known to be new once it has been compared with all
-    /// that are left of the run before. If a replay can bring hundreds of new or reordered
-    /// effects to one tick, use [`record_by_key`](Self::record_by_key).
+    /// An effect is known to be new once it has been compared with all that are left of the run
+    /// before. If a replay can bring hundreds to one tick, give a [key](Self::effect_key).
     pub fn record(&mut self, tick: Tick, emitted: impl IntoIterator<Item = E>) {
-        self.record_by_key(tick, emitted, |_| 0);
+        self.record_run(tick, emitted, self.key, true);
     }
 
-    /// As [`record`](Self::record), but compares only effects that have the same `key`, such as
-    /// the id of what made the sound, or a hash. Equal effects must have equal keys.
-    pub fn record_by_key<K: Ord>(
-        &mut self,
-        tick: Tick,
-        emitted: impl IntoIterator<Item = E>,
-        key: impl FnMut(&E) -> K,
-    ) {
-        self.record_run(tick, emitted, key, true);
+    /// Records a run of `tick` in a prediction that [leaves things out](crate::Memory::narrow). It
+    /// may lack what made an effect, and so cancels none.
+    pub fn record_prediction(&mut self, tick: Tick, emitted: impl IntoIterator<Item = E>) {
+        self.record_run(tick, emitted, self.key, false);
     }
 
-    /// As [`record_by_key`](Self::record_by_key), for a core that
-    /// [predicts only what is near](crate::manual::prediction). A run that is not whole may have
-    /// left out what made an effect, and so cancels none.
-    pub fn record_run<K: Ord>(
+    /// For a core whose rules have the key.
+    pub(crate) fn record_run<K: Ord>(
         &mut self,
         tick: Tick,
         emitted: impl IntoIterator<Item = E>,
@@ -288,12 +290,6 @@ impl<E: Clone + PartialEq> Effects<E> {
             let effects = effects.into_iter().map(Open::into_parts);
             self.report(tick, EffectStatus::Cancelled, effects);
         }
-    }
-
-    /// For a game that begins at `tick`, although later ticks have become final in another.
-    pub(crate) fn start_over(&mut self, tick: Tick) {
-        self.cancel(0..Tick::MAX);
-        self.final_before = tick;
     }
 
     /// Hands out the reports, oldest first.

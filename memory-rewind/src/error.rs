@@ -1,5 +1,5 @@
-use crate::parting::Parting;
-use crate::{Diff, MemoryError, MessageId, Participant, Tick};
+use crate::parting::{Limit, Parting};
+use crate::{Diff, MessageId, Participant, Tick};
 
 /// Why a call failed. The core is still usable, unless the error says otherwise.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -9,8 +9,8 @@ pub enum Error {
     ///
     /// The message is that of the wrapped error, which `source()` returns.
     #[error("{0}")]
-    Memory(#[from] MemoryError),
-    /// A setting, an option or a number in a welcome is out of range.
+    Memory(#[from] memory_core::Error),
+    /// A setting or an option is out of range.
     #[error("`{name}` must be {rule}, not {found}")]
     Invalid {
         /// The setting, option or number.
@@ -89,51 +89,9 @@ pub enum Error {
         /// The message.
         id: MessageId,
     },
-    /// The timeline does not have the message.
-    #[error("{id} is not kept: its tick is gone, it was dropped, or it was never posted")]
-    MessageGone {
-        /// The message.
-        id: MessageId,
-    },
-    /// The message is in the journal, which every copy follows.
-    #[error("{id} is in the journal at tick {tick}, and can no longer move")]
-    Journaled {
-        /// The message.
-        id: MessageId,
-        /// Its tick.
-        tick: Tick,
-    },
-    /// The journal was read from an index that it does not have.
-    #[error("the journal can be read from {first} to {end}, not from {index}: join again")]
-    NotInJournal {
-        /// The index that was asked for.
-        index: u64,
-        /// The oldest entry that is kept.
-        first: u64,
-        /// The index of the next entry.
-        end: u64,
-    },
-    /// An entry was put into a copy before the ones that precede it.
-    #[error("entry {index} came before entry {wanted}: read the journal from {wanted}")]
-    JournalGap {
-        /// The entry that was put.
-        index: u64,
-        /// The entry that comes next.
-        wanted: u64,
-    },
-    /// A copy can no longer reach the server's state.
-    #[error("this copy differs from the server's at tick {tick} for good: join again")]
-    Adrift {
-        /// A tick that is gone and would have to run again, or one at which a world was edited.
-        tick: Tick,
-    },
-    /// A call for a client's copy was made on a server's timeline.
-    #[error("only a copy follows a journal: make this timeline with `TimelineOptions::client`")]
-    NotACopy,
-    /// A call for a server's timeline was made on a client's copy.
+    /// A call for a server's timeline was made on a guest's.
     #[error(
-        "only a server makes changes, keeps a journal and welcomes clients: \
-         a copy follows it, and acts by posting messages"
+        "only a server or a host makes changes, saves and loads: a guest acts by sending messages"
     )]
     NotAServer,
     /// A call that a host or a guest makes itself was made on its timeline.
@@ -152,31 +110,17 @@ pub enum Error {
         /// What was changed, with the old values on the left.
         diff: String,
     },
-    /// The ticks of a welcome are long past on this copy, so their effects would be lost.
-    #[error(
-        "the welcome's clock is at tick {clock}, and this copy has played up to {played}: \
-         make a new timeline for a new game, or for a server that has fallen this far behind"
-    )]
-    NewGame {
-        /// The clock of the welcome.
-        clock: Tick,
-        /// The first tick that is not final on the copy.
-        played: Tick,
-    },
-    /// The two halves of a welcome do not belong together.
-    #[error("the held tick is not the one that came with this welcome")]
-    WrongWelcome,
     /// A panic left the world half changed, and nothing was held to go back to. That happens on
-    /// a timeline without settings, and in the take of a join.
+    /// a timeline without settings.
     #[error(
         "a panic left the world half changed at tick {tick}, with no held tick to go back to: \
-         a copy must join again, and a server must load a saved game"
+         load a saved game"
     )]
     Interrupted {
         /// The current tick.
         tick: Tick,
     },
-    /// The clock of a welcome, or one that was set, is too far ahead of the world.
+    /// A clock that was set is too far ahead of the world.
     #[error(
         "reaching the clock takes {ticks} steps, past the limit `catch_up_limit` of {limit}: \
          raise it if you trust that clock"
@@ -215,8 +159,8 @@ pub enum Error {
     /// A message, an input, a change or a profile was not sent.
     #[error("it would go past the limit `{name}` of {limit} bytes")]
     Unsent {
-        /// The limit's name.
-        name: &'static str,
+        /// Which limit.
+        name: Limit,
         /// The limit.
         limit: usize,
     },

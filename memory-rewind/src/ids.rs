@@ -1,9 +1,7 @@
 use std::fmt;
 
+use memory_core::Participant;
 use serde::{Deserialize, Serialize};
-
-/// Who gives an input or sends a message. The game chooses the numbers.
-pub type Participant = u64;
 
 /// Names a message on every side, so that it is answered once however often it arrives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -10,6 +10,7 @@ mod error;
 mod settings;
 
 mod clock;
+mod connection;
 mod effects;
 mod past;
 mod step;
@@ -32,24 +33,22 @@ pub mod renet;
 
 pub use draw::{AngleOrQuaternion, Interpolator, Moment, Smoother};
 pub use effects::{Effect, EffectId, EffectStatus, Effects};
-pub use error::{Error, Error as RewindError};
+pub use error::Error;
 #[cfg(feature = "ggrs")]
 pub use ggrs;
 #[cfg(feature = "ggrs")]
 pub use ggrs_bridge::{GgrsBridge, GgrsOptions, GgrsSession};
-pub use ids::{MessageId, Participant};
+pub use ids::MessageId;
 pub use input::{InputLoop, InputOptions, InputRules};
 pub use memory_core::{
-    self, Checksum, Desync, Diff, Difference, Error as MemoryError, Focus, Held, History, Memory,
-    NeverIterated, Row, Rows, Staged, Tick, Value, conformance, load_game, portable, replay,
+    self, Checksum, Desync, Diff, Difference, Focus, Held, History, Memory, NeverIterated,
+    Participant, Row, Rows, Staged, Tick, Value, conformance, load_game, portable, replay,
     save_game,
 };
 pub use past::Counts;
 pub use settings::Settings;
 pub use step::Step;
-pub use timeline::{
-    Entry, Event, Input, Landing, Stamped, Timeline, TimelineOptions, TimelineRules, Welcome,
-};
+pub use timeline::{Event, Input, Landing, Stamped, Timeline, TimelineOptions, TimelineRules};
 
 #[cfg(all(doc, not(doctest)))]
 pub mod manual;

@@ -1,3 +1,5 @@
+use std::fmt;
+
 use memory_core::Tick;
 use serde::{Deserialize, Serialize};
 
@@ -46,10 +48,10 @@ pub enum Parting {
         ticks: u32,
     },
     /// A limit of the session was passed.
-    #[error("past the limit {name:?} of {limit}")]
+    #[error("past the limit `{name}` of {limit}")]
     Limit {
-        /// The name of its option, or one of the fixed `max_packet` and `max_unread`.
-        name: String,
+        /// Which one.
+        name: Limit,
         /// The limit.
         limit: u64,
     },
@@ -91,10 +93,10 @@ pub enum Parting {
     )]
     KeepsEditing,
     /// The guest heard the host, but came no nearer to what it waited for.
-    #[error("the guest heard the host, but waited {ticks} ticks in vain for {awaited:?}")]
+    #[error("the guest heard the host, but waited {ticks} ticks in vain for {awaited}")]
     Stalled {
         /// What it waited for.
-        awaited: String,
+        awaited: Awaited,
         /// For how long.
         ticks: u64,
     },
@@ -111,28 +113,78 @@ pub enum Parting {
     TurnedAway(String),
 }
 
+/// One of a session's limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Limit {
+    /// The option [`max_backlog`](crate::session::SessionOptions::max_backlog).
+    Backlog,
+    /// The option [`max_guests`](crate::session::SessionOptions::max_guests).
+    Guests,
+    /// The option [`max_message`](crate::session::SessionOptions::max_message).
+    Message,
+    /// The option [`max_welcome`](crate::session::SessionOptions::max_welcome).
+    Welcome,
+    /// A packet has at most 1,150 bytes.
+    Packet,
+    /// A profile has at most 256 bytes.
+    Profile,
+    /// About 32 KiB of one guest's messages and inputs may wait for the host to take them in.
+    Unread,
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Backlog => "max_backlog",
+            Self::Guests => "max_guests",
+            Self::Message => "max_message",
+            Self::Welcome => "max_welcome",
+            Self::Packet => "max_packet",
+            Self::Profile => "max_profile",
+            Self::Unread => "max_unread",
+        })
+    }
+}
+
+/// What a guest can wait for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Awaited {
+    /// The world, as it joins or is put right.
+    World,
+    /// The present, as it catches up.
+    Present,
+    /// The answer to its oldest message.
+    Answer,
+}
+
+impl fmt::Display for Awaited {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::World => "the world to arrive",
+            Self::Present => "its world to catch up",
+            Self::Answer => "a message to be answered",
+        })
+    }
+}
+
 impl Parting {
     /// What the host believes of a reason that a guest gives.
     pub(crate) fn as_a_guests(&self) -> Self {
         match self {
             &Self::TimedOut { ticks } => Self::TimedOut { ticks },
-            &Self::Limit { ref name, limit } => Self::Limit {
-                name: clipped(name),
-                limit,
-            },
+            &Self::Limit { name, limit } => Self::Limit { name, limit },
             Self::BadPacket(cause) => Self::bad_packet(cause),
             Self::BadWelcome(cause) => Self::bad_welcome(cause),
             &Self::Depth { depth, needed } => Self::Depth { depth, needed },
-            &Self::Stalled { ref awaited, ticks } => Self::Stalled {
-                awaited: clipped(awaited),
-                ticks,
-            },
+            &Self::Stalled { awaited, ticks } => Self::Stalled { awaited, ticks },
             _ => Self::Left,
         }
     }
 
-    pub(crate) fn limit(name: &str, limit: usize) -> Self {
-        let (name, limit) = (name.to_owned(), limit as u64);
+    pub(crate) fn limit(name: Limit, limit: usize) -> Self {
+        let limit = limit as u64;
         Self::Limit { name, limit }
     }
 

@@ -1,18 +1,24 @@
-use memory_core::family::{AnyNumber, read_settings};
+use std::fmt;
+
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::Error;
 
-/// The five numbers of a [`Timeline`](crate::Timeline) and its clients'
-/// [`Smoother`](crate::Smoother).
+/// How far a [`Timeline`](crate::Timeline) goes back, and how the jump that this makes is hidden.
 ///
-/// They load with serde, or [from a file](Self::from_json). One that is missing, unknown, repeated
-/// or out of range is refused by name.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+/// A timeline and a session read `cutoff`. A [`Smoother`](crate::Smoother) and an
+/// [`Interpolator`](crate::Interpolator) read the other four. Of those, `epsilon`, `snap` and
+/// `below` are lengths, so scale them if your unit is the pixel.
+///
+/// They load with serde, or [from a file](Self::from_json), which must have all five. One that is
+/// unknown, repeated or out of range is refused by name.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "settings by name")]
 #[non_exhaustive]
 pub struct Settings {
     /// In ticks, the furthest that the world goes back, and the furthest that it may lag the
     /// clock. At least 1; 12 by default.
+    #[serde(deserialize_with = "whole")]
     pub cutoff: u32,
     /// The difference that is tolerated: a jump up to this size starts no fade. 0.01 by default.
     pub epsilon: f32,
@@ -36,35 +42,26 @@ impl Default for Settings {
     }
 }
 
-/// The name of a setting, and what it must be, in words and as a test.
-type Rule = (&'static str, &'static str, fn(f64) -> bool);
-
-/// In the order of the fields.
-const RULES: [Rule; 5] = [
-    ("cutoff", "a whole number from 1 to 4294967295", |number| {
-        number >= 1.0 && f64::from(number as u32) == number
-    }),
-    ("epsilon", "a number of at least 0", |number| {
-        number == 0.0 || is_positive(number)
-    }),
-    ("halflife", "a number of milliseconds above 0", is_positive),
-    ("snap", "a number above 0", is_positive),
-    ("below", "a number above 0", is_positive),
-];
-
-fn is_positive(number: f64) -> bool {
-    number as f32 > 0.0 && (number as f32).is_finite()
-}
-
 impl Settings {
     /// Reads a JSON file as editors write it: in UTF-8, with or without a byte order mark, or in
     /// UTF-16 with one.
     pub fn from_json(file: impl AsRef<[u8]>) -> Result<Self, Error> {
-        let blame = |name: &str, cause: &str| match RULES.iter().find(|rule| rule.0 == name) {
-            Some((_, rule, _)) => format!("`{name}` must be {rule}: {cause}"),
-            None => cause.into(),
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(file.as_ref());
+        if is_malformed {
+            return Err(Error::Settings(
+                "the file is not Unicode text: write it as UTF-8".into(),
+            ));
+        }
+        let refuse = |cause: &dyn fmt::Display, line| {
+            let line = text.lines().take(line).last().unwrap_or_default().trim();
+            let line = &line[..line.floor_char_boundary(120)];
+            Error::Settings(format!("{cause}, in {line:?}"))
         };
-        read_settings(file.as_ref(), blame).map_err(Error::Settings)
+        let mut json = serde_json::Deserializer::from_str(&text);
+        let read = serde_path_to_error::deserialize(&mut json);
+        let own: Self = read.map_err(|error| refuse(&error, error.inner().line()))?;
+        json.end().map_err(|error| refuse(&error, error.line()))?;
+        own.check().map(|()| own)
     }
 
     /// Sets [`cutoff`](field@Self::cutoff).
@@ -97,72 +94,41 @@ impl Settings {
         Self { below, ..self }
     }
 
-    /// Refuses numbers that were set in code as it would refuse them in a file.
     pub(crate) fn check(&self) -> Result<(), Error> {
-        let [epsilon, halflife, snap, below] =
-            [self.epsilon, self.halflife, self.snap, self.below].map(f64::from);
-        Self::from_numbers([self.cutoff.into(), epsilon, halflife, snap, below]).map(drop)
-    }
-
-    fn from_numbers(numbers: [f64; 5]) -> Result<Self, Error> {
-        for ((name, rule, holds), number) in RULES.into_iter().zip(numbers) {
-            Error::require(holds(number), name, rule, format_args!("{number:?}"))?;
+        Error::require(self.cutoff > 0, "cutoff", "at least 1", self.cutoff)?;
+        let is_tolerance = self.epsilon >= 0.0 && self.epsilon.is_finite();
+        Error::require(
+            is_tolerance,
+            "epsilon",
+            "a number of at least 0",
+            self.epsilon,
+        )?;
+        for (name, number) in [
+            ("halflife", self.halflife),
+            ("snap", self.snap),
+            ("below", self.below),
+        ] {
+            Error::require(
+                number > 0.0 && number.is_finite(),
+                name,
+                "a number above 0",
+                number,
+            )?;
         }
-        let [_, epsilon, halflife, snap, below] = numbers.map(|number| number as f32);
-        Ok(Self {
-            cutoff: numbers[0] as u32,
-            epsilon,
-            halflife,
-            snap,
-            below,
-        })
+        Ok(())
     }
 }
 
-impl<'de> Deserialize<'de> for Settings {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let read = UncheckedSettings::deserialize(input)?;
-        let numbers = [
-            read.cutoff,
-            read.epsilon,
-            read.halflife,
-            read.snap,
-            read.below,
-        ];
-        Self::from_numbers(numbers).map_err(de::Error::custom)
+/// Accepts `12.0` too, which tools with one type of number write.
+fn whole<'de, D: Deserializer<'de>>(input: D) -> Result<u32, D::Error> {
+    if !input.is_human_readable() {
+        return u32::deserialize(input);
     }
-}
-
-/// The numbers as they were written, before a cast can hide that one is out of range.
-#[derive(Deserialize)]
-#[serde(
-    rename = "Settings",
-    deny_unknown_fields,
-    expecting = "settings by name"
-)]
-struct UncheckedSettings {
-    #[serde(deserialize_with = "written_u32")]
-    cutoff: f64,
-    #[serde(deserialize_with = "written_f32")]
-    epsilon: f64,
-    #[serde(deserialize_with = "written_f32")]
-    halflife: f64,
-    #[serde(deserialize_with = "written_f32")]
-    snap: f64,
-    #[serde(deserialize_with = "written_f32")]
-    below: f64,
-}
-
-fn written_u32<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
-    match input.is_human_readable() {
-        true => input.deserialize_f64(AnyNumber),
-        false => input.deserialize_u32(AnyNumber),
-    }
-}
-
-fn written_f32<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
-    match input.is_human_readable() {
-        true => input.deserialize_f64(AnyNumber),
-        false => input.deserialize_f32(AnyNumber),
+    match f64::deserialize(input)? {
+        number if f64::from(number as u32) == number => Ok(number as u32),
+        number => Err(de::Error::invalid_value(
+            de::Unexpected::Float(number),
+            &"a whole number of ticks",
+        )),
     }
 }

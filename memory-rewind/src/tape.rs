@@ -6,7 +6,7 @@ use std::io::Write;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::replay::{Claim, Recorder};
-use crate::{Error, Held, MemoryError, Tick};
+use crate::{Error, Held, Tick};
 
 /// How often ticks may become final without being written. It counts calls and not ticks, since
 /// one advance that catches up can make any number of them final.
@@ -38,7 +38,7 @@ struct Run<I> {
 }
 
 /// The tick at whose beginning a world stands, and a way to hold it.
-pub(crate) type Present<'a> = Option<(Tick, &'a dyn Fn() -> Result<Held, MemoryError>)>;
+pub(crate) type Present<'a> = Option<(Tick, &'a dyn Fn() -> Result<Held, memory_core::Error>)>;
 
 impl<I> Tape<I> {
     pub fn new() -> Self {
@@ -266,7 +266,7 @@ impl<I: Serialize + DeserializeOwned> Tape<I> {
         &mut self,
         recorder: &mut Recorder<I, W>,
         present: Present<'_>,
-    ) -> Result<(), MemoryError> {
+    ) -> Result<(), memory_core::Error> {
         let Some((next, outcome)) = &self.written else {
             return Ok(());
         };

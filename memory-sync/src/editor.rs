@@ -9,7 +9,7 @@ use crate::data::{WriteOp, encode, list_cell, value_cell};
 use crate::ids::{EntityKey, FieldId};
 use crate::schema::{cast, cast_mut};
 use crate::writes::Writes;
-use crate::{Error, MemoryError, Scene};
+use crate::{Error, Scene};
 
 /// The type that a field has on a generated handle, so that the compiler's refusal to assign to
 /// it says what to do.
@@ -95,7 +95,7 @@ impl<'a, T: Any> Editor<'a, T> {
         self.scene.layout.structs[self.owner].fields[slot]
     }
 
-    fn write(&mut self, slot: usize, op: Result<WriteOp, MemoryError>) -> Result<(), Error> {
+    fn write(&mut self, slot: usize, op: Result<WriteOp, memory_core::Error>) -> Result<(), Error> {
         let (key, id) = (self.key, self.id(slot));
         let field = &self.scene.layout.fields[id];
         let op = op.map_err(|error| field.wrong_type(error))?;

@@ -1,7 +1,7 @@
 use std::fmt;
 
 use crate::ids::EntityKey;
-use crate::{ClientId, Entity, Sender};
+use crate::{Entity, Participant, Sender};
 
 /// Why a call failed or a packet was refused. Nothing of it was applied.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,9 +19,9 @@ pub enum Error {
     Truncated,
     /// The packet is not one that the other side could have made at this point.
     Malformed(&'static str),
-    /// A packet, a value or a queue is past one of the [`Settings`](crate::Settings).
+    /// A packet, a value or a queue is past one of the [`SyncOptions`](crate::SyncOptions).
     Limit {
-        /// The name of the setting, or of the fixed limit.
+        /// The name of the option, or of the fixed limit.
         name: &'static str,
         /// Its value.
         limit: usize,
@@ -57,7 +57,7 @@ pub enum Error {
     },
     /// The server and the client have different schemas, or different limits on a value.
     SchemaMismatch {
-        /// The first field that differs, as `Struct.field`; or the function or setting.
+        /// The first field that differs, as `Struct.field`; or the function or option.
         field: String,
         /// How it differs.
         detail: String,
@@ -70,9 +70,9 @@ pub enum Error {
         problem: String,
     },
     /// The client has not joined, has left, or was dropped for its schema.
-    UnknownClient(ClientId),
+    UnknownClient(Participant),
     /// The client has joined before.
-    AlreadyJoined(ClientId),
+    AlreadyJoined(Participant),
     /// A client was to join while the scene is in the past.
     Replaying,
     /// A packet before this one was lost, or this one came twice or late. The two sides put that
@@ -86,8 +86,8 @@ pub enum Error {
     Forgotten(&'static str),
     /// Before it was replayed, this tick made the same request for this function. That one stands.
     AlreadyRequested(&'static str),
-    /// A setting is unknown or invalid.
-    Settings(String),
+    /// An option is unknown or invalid.
+    Options(String),
     /// A client wrote, fetched or named in a request what it may not see.
     #[non_exhaustive]
     Hidden {
@@ -120,8 +120,10 @@ impl fmt::Display for Error {
                 write!(f, "the schemas differ at `{field}`: {detail}")
             }
             Self::Schema { name, problem } => write!(f, "`{name}` {problem}"),
-            Self::UnknownClient(what) => write!(f, "{what} has not joined"),
-            Self::AlreadyJoined(what) => write!(f, "{what} has already joined: call `leave` first"),
+            Self::UnknownClient(what) => write!(f, "client {what} has not joined"),
+            Self::AlreadyJoined(what) => {
+                write!(f, "client {what} has already joined: call `leave` first")
+            }
             Self::Replaying => write!(
                 f,
                 "the server is in a replay: join after it, and load a saved game with `load_game`"
@@ -140,7 +142,7 @@ impl fmt::Display for Error {
                 f,
                 "this tick requested `{name}` before it was replayed, so it does not ask again"
             ),
-            Self::Settings(what) => write!(f, "invalid settings: {what}"),
+            Self::Options(what) => write!(f, "invalid options: {what}"),
             Self::Hidden { entity, field } => {
                 field
                     .iter()

@@ -1,5 +1,6 @@
 use std::fmt;
 
+use memory_core::Participant;
 use serde::{Deserialize, Serialize, Serializer};
 
 /// The game's number for an entity, the same on the server and on every client.
@@ -21,19 +22,13 @@ impl Serialize for Entity {
     }
 }
 
-/// The game's number for a connection to the server.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-pub struct ClientId(pub u64);
-
 /// Where a packet came from, or who asked for a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Sender {
     /// The server.
     Server,
     /// A client.
-    Client(ClientId),
+    Client(Participant),
 }
 
 /// An entity's number plus one, or 0 for no entity.
@@ -74,17 +69,11 @@ impl fmt::Display for Entity {
     }
 }
 
-impl fmt::Display for ClientId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "client {}", self.0)
-    }
-}
-
 impl fmt::Display for Sender {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Server => f.write_str("the server"),
-            Self::Client(client) => client.fmt(f),
+            Self::Client(client) => write!(f, "client {client}"),
         }
     }
 }

@@ -10,8 +10,8 @@ mod report;
 mod wire;
 
 mod data;
+mod options;
 mod quota;
-mod settings;
 
 mod schema;
 
@@ -35,18 +35,18 @@ mod side;
 
 pub use client::Client;
 pub use data::Attribute;
-pub use error::{Error, Error as SyncError};
-pub use ids::{ClientId, Entity, Sender};
+pub use error::Error;
+pub use ids::{Entity, Sender};
 pub use memory_core::{
-    self, Checksum, Desync, Diff, Difference, Error as MemoryError, Focus, Held, History, Memory,
-    NeverIterated, Row, Rows, Staged, Tick, Value, conformance, load_game, portable, replay,
+    self, Checksum, Desync, Diff, Difference, Focus, Held, History, Memory, NeverIterated,
+    Participant, Row, Rows, Staged, Tick, Value, conformance, load_game, portable, replay,
     save_game,
 };
 pub use memory_sync_derive::{Synced, function};
+pub use options::SyncOptions;
 pub use report::{Change, Report};
 pub use scene::Scene;
 pub use server::Server;
-pub use settings::Settings;
 pub use side::Side;
 pub use traits::{OnClient, OnServer, Schema, Synced};
 

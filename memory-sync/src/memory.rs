@@ -28,7 +28,7 @@ macro_rules! memory {
                 }
             }
 
-            /// A row that is built has no connection. It has the settings of the one that was
+            /// A row that is built has no connection. It has the options of the one that was
             /// held, or the defaults if the tick came from portable bytes.
             impl<S: Schema<$marker>> Row for $side<S> {
                 fn kind() -> String {
@@ -38,8 +38,8 @@ macro_rules! memory {
                 fn build(held: &Held) -> Result<Self, Error> {
                     held.expect_kind(&Self::kind())?;
                     let origin = held.live::<crate::scene::SceneOrigin>();
-                    let settings = origin.map(|origin| origin.layout.settings.clone());
-                    let new = Self::new(settings.unwrap_or_default());
+                    let options = origin.map(|origin| origin.layout.options.clone());
+                    let new = Self::new(options.unwrap_or_default());
                     let mut new = new.map_err(|error| Error::Other(error.to_string()))?;
                     new.take(held)?;
                     Ok(new)

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use crate::ClientId;
+use crate::Participant;
 use crate::editor::Editor;
 use crate::schema::{Declared, DeclaredStruct, Field, Function, sight_rule};
 
@@ -18,7 +18,7 @@ pub enum OnClient {}
 /// step. Implement it with [`derive(Synced)`](macro@crate::Synced).
 #[diagnostic::on_unimplemented(note = "add `#[derive(Synced)]` to `{Self}`")]
 pub trait Synced: Default + Send + Sync + 'static {
-    /// Its name in schemas, settings and errors.
+    /// Its name in schemas, options and errors.
     const NAME: &'static str;
 
     /// [`OnServer`] or [`OnClient`].
@@ -84,7 +84,7 @@ impl Declared {
 
     pub fn add_struct<T: Synced>(
         &mut self,
-        entity_visible: Option<fn(&T, ClientId) -> bool>,
+        entity_visible: Option<fn(&T, Participant) -> bool>,
         skipped: &'static [&'static str],
     ) {
         self.structs.push(DeclaredStruct {

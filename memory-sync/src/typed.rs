@@ -35,7 +35,7 @@ impl Scene {
         for id in &self.layout.structs[owner].fields {
             let field = &self.layout.fields[*id];
             let cell = field.load(&*object)?;
-            field.fit(&cell, 0, &self.layout.settings)?;
+            field.fit(&cell, 0, &self.layout.options)?;
             // What serde leaves out is lost now, and not only after a take.
             field.store(&mut *object, &cell, 0)?;
             cells.push(cell);

@@ -7,7 +7,7 @@ use memory_core::portable::ReadOptions;
 use memory_core::replay::{RecordOptions, Recorder, Replay};
 use memory_core::{Checksum, Desync, Held, History, Memory, Rows, Tick, Value};
 use memory_tests::{d2, d3};
-use memory_view::Page;
+use memory_viewer::Page;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 

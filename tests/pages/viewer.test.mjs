@@ -1,4 +1,4 @@
-// The pages of `memory-inspect view` and of `memory-view`. tests/examples/samples.rs has their worlds.
+// The pages of `memory-inspect view` and of `memory-viewer`. tests/examples/samples.rs has their worlds.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import path from "node:path";

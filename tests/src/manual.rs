@@ -63,7 +63,7 @@ mod sync {}
 #[doc = include_str!("../../memory-inspect/README.md")]
 mod inspect {}
 
-#[doc = include_str!("../../memory-view/README.md")]
+#[doc = include_str!("../../memory-viewer/README.md")]
 mod view {}
 
 #[doc = include_str!("../../memory-rewind/docs/web.md")]

@@ -10,10 +10,10 @@ macro_rules! re_exports_the_core {
                 conformance::check, portable::ReadOptions,
                 replay::Replay,
             };
-            use ::$name::{Diff, Held, History, Memory, MemoryError, Rows, Tick, Value, memory_core};
+            use ::$name::{Diff, Held, History, Memory, Rows, Tick, Value, memory_core};
 
             #[test]
-            fn a_table_rolls_back_with_this_crate_alone() -> Result<(), MemoryError> {
+            fn a_table_rolls_back_with_this_crate_alone() -> Result<(), memory_core::Error> {
                 let (mut game, mut history, tick) = (Rows::new(), History::new(1), Tick::MIN);
                 let held: Held = history.hold(tick, &game)?;
                 game.insert("score", Value::new(1));
@@ -24,7 +24,7 @@ macro_rules! re_exports_the_core {
             }
 
             #[test]
-            fn the_derive_comes_with_the_trait() -> Result<(), MemoryError> {
+            fn the_derive_comes_with_the_trait() -> Result<(), memory_core::Error> {
                 #[derive(Memory)]
                 #[memory(crate = ::$name::memory_core)]
                 struct Game {

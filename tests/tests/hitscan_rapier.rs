@@ -82,7 +82,7 @@ fn changes_since_the_last_step_are_recorded() {
     let (mut hitscan, body) = (Hitscan::new(4), range.bodies[0]);
     let mut record = |world: &World| {
         hitscan.record_colliders(0, world, &range.targets)?;
-        Ok::<_, memory_hitscan::HitscanError>(hitscan.at(0, Reach::refuse())?.target(0).unwrap())
+        Ok::<_, memory_hitscan::Error>(hitscan.at(0, Reach::refuse())?.target(0).unwrap())
     };
     let (world, torso) = (&mut range.world, range.targets[0].parts[0].collider);
     world.step();

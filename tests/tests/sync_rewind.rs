@@ -6,7 +6,7 @@ use memory_rewind::{
     InputLoop, InputOptions, InputRules, MessageId, Participant, Stamped, Step, Timeline,
     TimelineOptions, TimelineRules,
 };
-use memory_sync::{Client, ClientId, Memory, Rows, Server, Settings, Synced, Tick};
+use memory_sync::{Client, Memory, Rows, Server, SyncOptions, Synced, Tick};
 use memory_tests::d3::scenes;
 
 type Host = Server<(Board, chime)>;
@@ -117,12 +117,10 @@ struct Audience {
 
 impl Audience {
     fn new() -> (Self, Rows) {
-        let mut server = Host::new(Settings::default()).unwrap();
+        let mut server = Host::new(SyncOptions::default()).unwrap();
         Board::default().attach(&mut server, None).unwrap();
-        let mut client = Client::new(Settings::default()).unwrap();
-        client
-            .receive(&server.join(ClientId(1)).unwrap()[0])
-            .unwrap();
+        let mut client = Client::new(SyncOptions::default()).unwrap();
+        client.receive(&server.join(1).unwrap()[0]).unwrap();
         let mut rows = Rows::new();
         rows.insert("physics", World::from(scenes::stacks(5)));
         rows.insert("sync", server);
@@ -152,7 +150,7 @@ impl Audience {
                 .unwrap();
         }
         for packet in self.client.flush() {
-            server.receive(ClientId(1), &packet).unwrap();
+            server.receive(1, &packet).unwrap();
         }
     }
 

@@ -6,7 +6,7 @@ use memory_core::replay::{RecordOptions, Recorder};
 use memory_core::{Focus, Held, Memory, Rows, Tick, Value, load_game, save_game};
 use memory_rewind::session::{Guest, Host, HostEvent, SessionOptions};
 use memory_rewind::{Participant, Step, TimelineRules};
-use memory_sync::{Client, ClientId, Server, Settings, Side, Synced};
+use memory_sync::{Client, Server, Side, SyncOptions, Synced};
 
 type GameSide = Side<Vault, VaultView>;
 
@@ -80,7 +80,7 @@ impl GameWorld for Rows {
 }
 
 fn host_world<W: GameWorld>() -> W {
-    let mut server = Server::new(Settings::default()).unwrap();
+    let mut server = Server::new(SyncOptions::default()).unwrap();
     let (code, key, visits) = (HIDDEN, UNMARKED, Vec::new());
     Vault { code, visits, key }
         .attach(&mut server, None)
@@ -141,7 +141,7 @@ fn play<W: GameWorld>(fault: Option<Tick>, load: Option<Tick>, focus: Option<Foc
         world: PhantomData,
     };
     let options = SessionOptions::new("vault");
-    let client = Side::Client(Client::new(Settings::default()).unwrap());
+    let client = Side::Client(Client::new(SyncOptions::default()).unwrap());
     let mut host = Host::new(host_world(), rules(None), options.clone()).unwrap();
     let mut guest = Guest::new(W::new(0, client), rules(fault), options).unwrap();
     guest.set_focus(focus);
@@ -164,7 +164,7 @@ fn play<W: GameWorld>(fault: Option<Tick>, load: Option<Tick>, focus: Option<Foc
         let mut down = Vec::from_iter(server.flush().into_iter().map(|(_, packet)| packet));
         for event in events {
             match event {
-                HostEvent::Joined(_) => down.extend(server.join(ClientId(GUEST)).unwrap()),
+                HostEvent::Joined(_) => down.extend(server.join(GUEST).unwrap()),
                 HostEvent::Desynced { .. } => repairs += 1,
                 _ => {}
             }
@@ -176,7 +176,7 @@ fn play<W: GameWorld>(fault: Option<Tick>, load: Option<Tick>, focus: Option<Foc
             .client()
             .unwrap();
         for packet in client.flush() {
-            server.receive(ClientId(GUEST), &packet).unwrap();
+            server.receive(GUEST, &packet).unwrap();
         }
         for packet in down {
             client.receive(&packet).unwrap();
@@ -252,7 +252,10 @@ fn neither_the_bytes_of_a_tick_nor_a_replay_file_has_a_hidden_field() {
 fn a_saved_game_has_them_all() {
     fn reload<W: GameWorld>() {
         let file = save_game(&host_world::<W>()).unwrap().to_bytes().unwrap();
-        let mut game = W::new(0, Side::Server(Server::new(Settings::default()).unwrap()));
+        let mut game = W::new(
+            0,
+            Side::Server(Server::new(SyncOptions::default()).unwrap()),
+        );
         load_game(&mut game, &Held::from_bytes(&file).unwrap()).unwrap();
         assert_eq!(*game.score(), SHARED);
         let vault = game.sync().get::<Vault>(None).unwrap();

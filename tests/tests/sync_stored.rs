@@ -3,7 +3,7 @@
 use memory_core::portable::ReadOptions;
 use memory_core::replay::Replay;
 use memory_core::{Held, Memory, Rows, Tick, Value, load_game};
-use memory_sync::{Server, Settings, Synced};
+use memory_sync::{Server, SyncOptions, Synced};
 
 /// The world after the inputs 1 to 5.
 const TICK: &[u8] = include_bytes!("sync_stored/shared-row.held");
@@ -25,7 +25,7 @@ struct Game {
 }
 
 fn game() -> Game {
-    let sync = Server::new(Settings::default()).unwrap();
+    let sync = Server::new(SyncOptions::default()).unwrap();
     Game { score: 0, sync }
 }
 

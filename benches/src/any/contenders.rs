@@ -43,7 +43,7 @@ pub fn one_thread(scene: Scene, world: &PhysicsWorld) -> Option<Box<dyn Contende
         let mut world = World::from(copy(world));
         #[cfg(feature = "parallel")]
         (world.physics_pipeline.configure_thread_pool(1)).expect("a thread");
-        world.settle();
+        world.finish_broad_phase();
         let ring = History::new(KEPT);
         Box::new(Way { scene, world, ring }) as _
     })

@@ -3,7 +3,8 @@
 use bevy::ecs::entity::EntityIndexSet;
 use bevy::prelude::*;
 use bevy_ggrs::SyncTestMismatch;
-use memory_rewind::{Checksum, Desync, Held, History, MemoryError, Row, Tick};
+use memory_rewind::memory_core;
+use memory_rewind::{Checksum, Desync, Held, History, Row, Tick};
 
 use super::adapter::World;
 use super::frames::Saved;
@@ -38,7 +39,7 @@ impl Physics {
     ///
     /// `None` means that the physics agrees, so some other part of the checksum differs. Call it
     /// before the session ends, which drops the frames.
-    pub fn explain(&self, theirs: &History) -> Result<Option<DesyncReport>, MemoryError> {
+    pub fn explain(&self, theirs: &History) -> Result<Option<DesyncReport>, memory_core::Error> {
         match self
             .session
             .as_ref()
@@ -98,7 +99,7 @@ fn compare<'a>(
     ours: &'a [Saved],
     roster: &Roster,
     theirs: impl Iterator<Item = (Tick, &'a Held)>,
-) -> Result<Option<DesyncReport>, MemoryError> {
+) -> Result<Option<DesyncReport>, memory_core::Error> {
     let Some(desync) = Desync::find(&World::new(), Checksum::Bytes, ticks(ours), theirs)? else {
         return Ok(None);
     };

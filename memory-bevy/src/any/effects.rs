@@ -26,7 +26,6 @@ pub struct CollisionEffect {
 }
 
 /// The collisions of the frames that may run again.
-#[derive(Default)]
 pub struct Once {
     effects: Effects<Touch>,
     /// The tick of this match's frame 0. Matches follow each other, so that no id comes twice.
@@ -36,12 +35,26 @@ pub struct Once {
     furthest: Frame,
 }
 
+impl Default for Once {
+    fn default() -> Self {
+        Self {
+            effects: Effects::new().effect_key(Touch::key),
+            start: 0,
+            last_final: 0,
+            furthest: 0,
+        }
+    }
+}
+
 impl Once {
     /// Notes all the collisions of the latest run of `frame`.
     pub fn record(&mut self, frame: Frame, touches: &[Touch], is_whole: bool) {
         self.furthest = self.furthest.max(frame);
         let (tick, touches) = (self.start + tick(frame), touches.iter().cloned());
-        self.effects.record_run(tick, touches, Touch::key, is_whole);
+        match is_whole {
+            true => self.effects.record(tick, touches),
+            false => self.effects.record_prediction(tick, touches),
+        }
     }
 
     /// What has become of the collisions, now that no step up to `last_final` will differ.

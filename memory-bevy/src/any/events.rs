@@ -1,6 +1,7 @@
 //! What a step reports.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::sync::{Mutex, MutexGuard};
 
 use bevy::prelude::*;
@@ -103,9 +104,9 @@ impl Touch {
 
     /// What a replay recognises it by. One that spawns a bullet again gives it another entity and
     /// perhaps other handles, but the same rank.
-    pub fn key(&self) -> impl Ord + use<> {
+    pub fn key(&self) -> u64 {
         let [a, b] = self.owners.map(|owner| owner.rank);
-        (a.min(b), a.max(b), self.started, self.sensor)
+        bevy::platform::hash::FixedHasher.hash_one((a.min(b), a.max(b), self.started, self.sensor))
     }
 }
 

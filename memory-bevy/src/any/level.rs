@@ -9,7 +9,7 @@ use super::body::{Body, Description, Scenery, described};
 use super::making::Maker;
 use super::pending::Pending;
 use super::physics::{Physics, Session};
-use super::tree::{depth, with_depth};
+use super::tree::{layer, with_layer};
 use crate::PhysicsError;
 use crate::geometry::merge;
 use crate::ledger::Ledger;
@@ -59,9 +59,9 @@ pub fn reset(
             continue;
         };
         let transform = match transforms.get(entity).ok().zip(ends.get(&rank)) {
-            Some((present, end)) => with_depth(
+            Some((present, end)) => with_layer(
                 merge(present, end, &start.transform),
-                depth(&start.transform),
+                layer(&start.transform),
             ),
             None => start.transform,
         };

@@ -12,7 +12,7 @@ use super::meshes::Meshes;
 use super::rapier::{Collider, LockedAxes, Pose, RigidBody, RigidBodyHandle, RigidBodySet};
 use super::roster::Fit;
 use super::stretch::scale_colliders;
-use super::tree::{Tree, checked, depth, expect_no_skew};
+use super::tree::{Tree, checked, expect_no_skew, layer};
 use super::{ToBevy, ToRapier};
 use crate::PhysicsError;
 use crate::geometry::within;
@@ -116,7 +116,7 @@ impl Maker<'_, '_> {
             unfit(cause);
             let fit = Fit {
                 scale: Vec3::ONE,
-                depth: depth(&default()),
+                layer: layer(&default()),
                 parent: None,
             };
             (*own.position(), fit)
@@ -178,7 +178,7 @@ impl Maker<'_, '_> {
         };
         let fit = Fit {
             scale: local.scale,
-            depth: depth(&whole),
+            layer: layer(&whole),
             parent: parent.map(Box::new),
         };
         Ok((pose, fit))

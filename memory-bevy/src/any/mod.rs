@@ -32,9 +32,9 @@ mod pending;
 mod queries;
 mod transforms;
 
+mod apply;
 mod character;
 mod parents;
-mod settle;
 
 mod level;
 mod output;

@@ -132,6 +132,47 @@ impl Motion {
         }
     }
 
+    /// Compares what was drawn last with what the tracks now have for that time.
+    fn find_jumps(&mut self, times: Times, world: &World, roster: &mut Roster) {
+        let mut pairs = Vec::with_capacity(self.restless.len());
+        for handle in self.restless.iter().map(handle_of) {
+            let Some(member) = roster.get_mut(handle) else {
+                continue;
+            };
+            let Some(track) = &mut member.shown.track else {
+                continue;
+            };
+            let is_past = times.past != times.present && world.is_left_out(handle);
+            let time = if is_past {
+                self.times.past
+            } else {
+                self.times.present
+            };
+            let again = track.at(time).unwrap_or(member.shown.pose);
+            let mut drawn = track.seen.map_or(again, |seen| seen.pose);
+            let has_crossed = track.seen.is_some_and(|seen| seen.is_past != is_past);
+            // One that was asleep is the same at both times.
+            if has_crossed && (again != drawn || track.glide.is_some()) {
+                // So it seems to move half as fast, or half as fast again.
+                let frames = (2.0 * (times.present - times.past)).max(1.0) as f32;
+                track.glide = Some(Glide::new(track.glide, drawn, again, frames));
+                drawn = again;
+            }
+            pairs.push((member.entity, [drawn, again]));
+        }
+        // To the smoother, each draw is a tick that runs twice.
+        for run in 0..2 {
+            let poses = pairs.iter().map(|(entity, poses)| {
+                (
+                    *entity,
+                    poses[run].translation.to_array(),
+                    poses[run].rotation.to_array(),
+                )
+            });
+            self.smoother.observe(self.draws, poses);
+        }
+    }
+
     /// Hands `draw` each body that may have to be drawn elsewhere, and then lets go of those that
     /// are at rest. No frame before `horizon` will be gone back to.
     pub fn draw(
@@ -141,13 +182,14 @@ impl Motion {
         roster: &mut Roster,
         mut draw: impl FnMut(&mut Member, Transform),
     ) {
+        self.smoother.fade(elapsed);
+        self.find_jumps(times, world, roster);
         let before = std::mem::replace(&mut self.times, times);
         self.draws += 1;
         self.horizon = self.horizon.max(horizon);
         let horizon = self.horizon;
         let has_past = times.past != times.present;
-        let smoother = &mut self.smoother;
-        smoother.fade(elapsed);
+        let smoother = &self.smoother;
         self.restless.retain(|parts| {
             let handle = handle_of(parts);
             let Some(member) = roster.get_mut(handle) else {
@@ -159,17 +201,6 @@ impl Motion {
             };
             let is_past = has_past && world.is_left_out(handle);
             let time = |times: Times| if is_past { times.past } else { times.present };
-            if let Some(seen) = track.seen {
-                let again = track.at(time(before)).unwrap_or(resting);
-                // One that was asleep is the same at both times.
-                if seen.is_past != is_past && (again != seen.pose || track.glide.is_some()) {
-                    // So it seems to move half as fast, or half as fast again.
-                    let frames = (2.0 * (times.present - times.past)).max(1.0) as f32;
-                    track.glide = Some(Glide::new(track.glide, seen.pose, again, frames));
-                } else if again != seen.pose {
-                    hide(smoother, entity, seen.pose, again);
-                }
-            }
             let mut pose = track.at(time(times)).unwrap_or(resting);
             track.seen = Some(Seen { pose, is_past });
             if let Some(glide) = track.glide {
@@ -195,13 +226,4 @@ impl Motion {
 
 fn handle_of(&(index, generation): &(u32, u32)) -> RigidBodyHandle {
     RigidBodyHandle::from_raw_parts(index, generation)
-}
-
-fn hide(smoother: &mut Smoother<Entity, 3>, entity: Entity, before: Transform, after: Transform) {
-    smoother.correct(entity, before.translation.into(), after.translation.into());
-    smoother.correct_rotation(
-        entity,
-        before.rotation.to_array(),
-        after.rotation.to_array(),
-    );
 }

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::effects::CollisionEffect;
 use super::physics::Physics;
 use super::roster::Member;
-use super::tree::{Tree, with_depth};
+use super::tree::{Tree, with_layer};
 use crate::PhysicsError;
 use crate::geometry::carry;
 use crate::ledger::Ledger;
@@ -45,7 +45,7 @@ pub fn draw(
     scan.drawn_at = tree.ticks.this_run();
     scan.sorted.retain(|entity, sorted| {
         if let Some(member) = physics.roster.of(*entity).filter(|_| has_run) {
-            let new = |present: &Transform| with_depth(*present, *sorted);
+            let new = |present: &Transform| with_layer(*present, *sorted);
             if tree.get(*entity) == Some(member.fit.local(&member.shown.pose)) {
                 tree.set(*entity, member.fit.parent.is_some(), new);
             }
@@ -57,9 +57,9 @@ pub fn draw(
             .sorted
             .get(&member.entity)
             .copied()
-            .unwrap_or(member.fit.depth);
+            .unwrap_or(member.fit.layer);
         let [written, drawn] =
-            [member.written(), member.fit.local(&pose)].map(|it| with_depth(it, own));
+            [member.written(), member.fit.local(&pose)].map(|it| with_layer(it, own));
         member.shown.is_drawn = true;
         (member.shown.track.iter_mut()).for_each(|track| track.drawn = pose);
         tree.set(member.entity, member.fit.parent.is_some(), |present| {

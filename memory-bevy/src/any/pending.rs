@@ -11,7 +11,7 @@ use super::body::{Body, Description, Scenery, described};
 use super::making::Maker;
 use super::physics::Physics;
 use super::rapier::RigidBody;
-use super::tree::{depth, with_depth};
+use super::tree::{layer, with_layer};
 use crate::PhysicsError;
 use crate::ledger::{HasBody, IsScenery};
 use crate::stages::{Now, Phase};
@@ -111,7 +111,7 @@ fn arrive(
             if is_anew || own.rotation != Quat::IDENTITY {
                 new.rotation = own.rotation;
             }
-            with_depth(new, depth(present))
+            with_layer(new, layer(present))
         });
     }
     if let Some(mut physics) = physics {

@@ -50,7 +50,7 @@ impl PhysicsPlugin {
     }
 
     /// Sets how the jumps that rollbacks make are hidden in what is drawn. The default is
-    /// `Smoother::new(SmootherSettings::default())?`, in 2D too, which suits lengths in metres.
+    /// `Smoother::new(Settings::default())?`, in 2D too, which suits lengths in metres.
     #[must_use]
     pub fn smoothing(self, smoother: Smoother<Entity, 3>) -> Self {
         Self { smoother, ..self }

@@ -4,7 +4,8 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::Frame;
 use bevy_ggrs::{ChecksumFlag, ChecksumPart, ConfirmedFrameCount};
-use memory_rewind::{Memory, MemoryError};
+use memory_rewind::Memory;
+use memory_rewind::memory_core;
 
 use super::body::{Body, Scenery};
 use super::frames::Saved;
@@ -50,8 +51,12 @@ pub fn save(
 
 impl Physics {
     /// Takes `frame` back, and returns the entities whose bodies have come or gone by that.
-    fn go_back_to(&mut self, frame: Frame, ledger: &Ledger) -> Result<Vec<Entity>, MemoryError> {
-        let missing = MemoryError::TickNotKept { tick: tick(frame) };
+    fn go_back_to(
+        &mut self,
+        frame: Frame,
+        ledger: &Ledger,
+    ) -> Result<Vec<Entity>, memory_core::Error> {
+        let missing = memory_core::Error::TickNotKept { tick: tick(frame) };
         let saved = self.frames.get(frame).ok_or(missing)?.clone();
         self.world.take(&saved.held)?;
         self.takes += 1;

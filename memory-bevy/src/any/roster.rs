@@ -12,7 +12,7 @@ use bevy_ggrs::ggrs::Frame;
 use super::body::Body;
 use super::rapier::RigidBodyHandle;
 use super::track::Track;
-use super::tree::{Depth, solid, with_depth};
+use super::tree::{Layer, solid, with_layer};
 use crate::geometry::relative_to;
 use crate::ledger::{Kind, Rank};
 
@@ -34,7 +34,7 @@ pub struct Member {
 pub struct Fit {
     pub scale: Vec3,
     /// As it began, or as a frame last wrote it. What other systems write is only for drawing.
-    pub depth: Depth,
+    pub layer: Layer,
     /// Where its parent is in the world.
     pub parent: Option<Box<Transform>>,
 }
@@ -76,7 +76,7 @@ impl Fit {
             .parent
             .as_ref()
             .map_or(*pose, |it| relative_to(it, pose));
-        with_depth(local.with_scale(self.scale), self.depth)
+        with_layer(local.with_scale(self.scale), self.layer)
     }
 }
 
@@ -145,7 +145,7 @@ impl Roster {
         })
     }
 
-    pub fn join(&mut self, frame: Frame, member: Member) {
+    pub fn enlist(&mut self, frame: Frame, member: Member) {
         self.journal
             .push_back((frame, Change::Joined(member.handle)));
         self.insert(member);
@@ -164,7 +164,7 @@ impl Roster {
         if let Some(mut member) = self.get(handle).cloned() {
             change(&mut member.fit);
             self.leave(frame, handle);
-            self.join(frame, member);
+            self.enlist(frame, member);
         }
     }
 

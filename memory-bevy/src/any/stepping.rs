@@ -3,10 +3,10 @@
 use bevy::ecs::system::NonSendMarker;
 use bevy::prelude::*;
 
+use super::apply::Entities;
 use super::motion::Move;
 use super::pending::Pending;
 use super::physics::Physics;
-use super::settle::Entities;
 use crate::PhysicsError;
 use crate::stages::Now;
 
@@ -26,7 +26,7 @@ pub fn enter(world: &mut World) {
 
 fn take_in(mut physics: ResMut<Physics>, mut entities: Entities) {
     let (physics, now) = (&mut *physics, *entities.now);
-    let is_changed = physics.settle(&mut entities) | std::mem::take(&mut physics.is_edited);
+    let is_changed = physics.apply_pending(&mut entities) | std::mem::take(&mut physics.is_edited);
     if now.was_outside {
         physics.unsort(&mut entities.maker.tree);
     }
@@ -49,7 +49,7 @@ fn take_in(mut physics: ResMut<Physics>, mut entities: Entities) {
 /// It stays on the main thread, since an update is slower in the benchmark on Bevy's workers.
 pub fn step(mut physics: ResMut<Physics>, mut entities: Entities, _main_thread: NonSendMarker) {
     let (physics, now) = (&mut *physics, *entities.now);
-    physics.settle(&mut entities);
+    physics.apply_pending(&mut entities);
     let Physics { world, .. } = physics;
     let mut moved = Vec::with_capacity(world.islands.num_active_bodies());
     // A body can move in one substep and fall asleep in the next.
@@ -67,7 +67,7 @@ pub fn step(mut physics: ResMut<Physics>, mut entities: Entities, _main_thread: 
 
 pub fn end_frame(mut physics: ResMut<Physics>, mut entities: Entities) {
     let (physics, now) = (&mut *physics, *entities.now);
-    physics.settle(&mut entities);
+    physics.apply_pending(&mut entities);
     physics.is_edited = false;
     let Some(session) = &mut physics.session else {
         return;

@@ -14,7 +14,7 @@ use super::pending::Pending;
 use super::physics::Physics;
 use super::rapier::RigidBodyHandle;
 use super::roster::{Fit, Member, Shown};
-use super::tree::Depth;
+use super::tree::Layer;
 use crate::ControlledBy;
 use crate::geometry::{Numbers, from_numbers, to_numbers};
 use crate::ledger::{Kind, Ledger, Rank};
@@ -29,7 +29,7 @@ struct Owned {
     handle: RigidBodyHandle,
     is_scenery: bool,
     scale: [f32; 3],
-    depth: Depth,
+    layer: Layer,
     parent: Option<Numbers>,
 }
 
@@ -40,7 +40,7 @@ impl Owned {
             handle: member.handle,
             is_scenery: member.is_scenery,
             scale: member.fit.scale.into(),
-            depth: member.fit.depth,
+            layer: member.fit.layer,
             parent: member.fit.parent.as_deref().map(to_numbers),
         }
     }
@@ -48,7 +48,7 @@ impl Owned {
     fn fit(&self) -> Fit {
         Fit {
             scale: self.scale.into(),
-            depth: self.depth,
+            layer: self.layer,
             parent: self.parent.as_ref().map(|it| from_numbers(it).into()),
         }
     }
@@ -156,7 +156,7 @@ impl Physics {
         for member in members {
             (member.body).insert_on(&mut commands.entity(member.entity), member.is_scenery);
             self.motion.stir(member.handle);
-            self.roster.join(now.frame, member);
+            self.roster.enlist(now.frame, member);
         }
     }
 }

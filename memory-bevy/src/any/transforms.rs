@@ -8,7 +8,7 @@ use super::motion::Move;
 use super::physics::Physics;
 use super::rapier::{RigidBodyHandle, RigidBodyType};
 use super::stretch::scale_colliders;
-use super::tree::{Tree, checked, depth, expect_no_skew, solid, with_depth};
+use super::tree::{Tree, checked, expect_no_skew, layer, solid, with_layer};
 use crate::PhysicsError;
 use crate::geometry::carry;
 use crate::stages::{Now, Phase};
@@ -38,7 +38,7 @@ impl Physics {
             if how != Move::Step || fit.parent.is_some() {
                 tree.set(entity, fit.parent.is_some(), |_| fit.local(&pose));
             } else if has_moved {
-                tree.put(entity, with_depth(pose.with_scale(fit.scale), fit.depth));
+                tree.put(entity, with_layer(pose.with_scale(fit.scale), fit.layer));
             }
         }
     }
@@ -58,7 +58,7 @@ impl Physics {
     /// Does the same for the depths, which no load would.
     pub(super) fn unsort(&self, tree: &mut Tree) {
         for member in self.scan.sorted.keys().filter_map(|it| self.roster.of(*it)) {
-            let own = |present: &Transform| with_depth(*present, member.fit.depth);
+            let own = |present: &Transform| with_layer(*present, member.fit.layer);
             tree.set(member.entity, member.fit.parent.is_some(), own);
         }
     }
@@ -82,15 +82,15 @@ impl Physics {
             let (handle, rank, written) = (member.handle, Some(member.rank), member.written());
             let before = solid(member.fit.local(&member.shown.pose));
             handles.push(handle);
-            match (depth(&present), now.phase) {
-                (depth, Phase::Frame) if depth == member.fit.depth => {}
-                (depth, Phase::Frame) => {
+            match (layer(&present), now.phase) {
+                (layer, Phase::Frame) if layer == member.fit.layer => {}
+                (layer, Phase::Frame) => {
                     self.scan.sorted.remove(&entity);
                     self.roster
-                        .refit(now.frame, handle, |fit| fit.depth = depth);
+                        .refit(now.frame, handle, |fit| fit.layer = layer);
                 }
-                (depth, _) if depth == member.fit.depth => _ = self.scan.sorted.remove(&entity),
-                (depth, _) => _ = self.scan.sorted.insert(entity, depth),
+                (layer, _) if layer == member.fit.layer => _ = self.scan.sorted.remove(&entity),
+                (layer, _) => _ = self.scan.sorted.insert(entity, layer),
             }
             if solid(present) == written {
                 continue;

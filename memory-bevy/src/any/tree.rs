@@ -39,27 +39,27 @@ pub struct Scan {
     pub drawn_at: Tick,
     pub overdrawn: EntityHashSet,
     /// The depths that other systems than the frames' have written, which are only drawn.
-    pub sorted: EntityHashMap<Depth>,
+    pub sorted: EntityHashMap<Layer>,
 }
 
 /// The part of a `Transform` that is the body's. In 2D, `z` is the game's.
 pub fn solid(transform: Transform) -> Transform {
-    with_depth(transform, [0.0, 1.0])
+    with_layer(transform, [0.0, 1.0])
 }
 
 /// In 2D, the `z` of a translation and of a scale.
-pub type Depth = [f32; 2];
+pub type Layer = [f32; 2];
 
-pub fn depth(transform: &Transform) -> Depth {
+pub fn layer(transform: &Transform) -> Layer {
     match DIM {
         2 => [transform.translation.z, transform.scale.z],
         _ => [0.0, 1.0],
     }
 }
 
-pub fn with_depth(mut transform: Transform, depth: Depth) -> Transform {
+pub fn with_layer(mut transform: Transform, layer: Layer) -> Transform {
     if DIM == 2 {
-        [transform.translation.z, transform.scale.z] = depth;
+        [transform.translation.z, transform.scale.z] = layer;
     }
     transform
 }

@@ -12,7 +12,8 @@ use bevy_ggrs::{
     GgrsComponentSnapshots, LoadWorld, LoadWorldSystems, LocalPlayers, ReadInputs,
     RollbackFrameCount, RollbackOrdered, RunGgrsSystems, SaveWorld, SaveWorldSystems,
 };
-use memory_rewind::{Held, Memory, MemoryError};
+use memory_rewind::memory_core;
+use memory_rewind::{Held, Memory};
 
 use super::frames::{self, end, is_loading};
 use crate::PhysicsError;
@@ -197,7 +198,7 @@ fn load(world: &mut World) {
         .saved
         .get(&frame)
         .map(|it| it.0.clone());
-    let held = held.ok_or(MemoryError::TickNotKept { tick: tick(frame) });
+    let held = held.ok_or(memory_core::Error::TickNotKept { tick: tick(frame) });
     let restored = held.and_then(|held| {
         Stage::Load.run(world);
         if !world.resource::<Tables>().is_empty_as(&held) {

@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bevy::prelude::*;
 use bevy_ggrs::RollbackFrameRate;
 use bevy_ggrs::ggrs::Frame;
-use memory_rewind::{Diff, Focus, Held, Memory, MemoryError, Participant, Rows, Tick, Value};
+use memory_rewind::memory_core;
+use memory_rewind::{Diff, Focus, Held, Memory, Participant, Rows, Tick, Value};
 use serde::{Deserialize, Serialize};
 
 use super::inputs::{Inputs, PlayerInput};
@@ -70,27 +71,27 @@ impl Game {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn lent(&self) -> Result<MutexGuard<'_, World>, MemoryError> {
+    fn lent(&self) -> Result<MutexGuard<'_, World>, memory_core::Error> {
         let absent = "the app's world is out of reach here: make this call in a `Transport`";
         let world = Some(self.lock()).filter(|world| world.contains_resource::<Tables>());
-        world.ok_or_else(|| MemoryError::Other(absent.into()))
+        world.ok_or_else(|| memory_core::Error::Other(absent.into()))
     }
 }
 
 impl Memory for Game {
-    fn hold(&self) -> Result<Held, MemoryError> {
+    fn hold(&self) -> Result<Held, memory_core::Error> {
         hold(&mut *self.lent()?)
     }
 
-    fn take(&mut self, held: &Held) -> Result<(), MemoryError> {
+    fn take(&mut self, held: &Held) -> Result<(), memory_core::Error> {
         take(&mut *self.lent()?, held)
     }
 
-    fn diff(&self, left: &Held, right: &Held) -> Result<Diff, MemoryError> {
+    fn diff(&self, left: &Held, right: &Held) -> Result<Diff, memory_core::Error> {
         self.lent()?.resource::<Tables>().rows.diff(left, right)
     }
 
-    fn motion_of(&self, held: &Held) -> Result<u128, MemoryError> {
+    fn motion_of(&self, held: &Held) -> Result<u128, memory_core::Error> {
         self.lent()?.resource::<Tables>().rows.motion_of(held)
     }
 
@@ -122,13 +123,13 @@ pub fn note_level(world: &mut World) {
     if let Ok(held) = hold(world)
         && !world.resource::<Ledger>().is_empty()
     {
-        // The rows beside a world's have a sprite's depth, which a side may have sorted by now.
+        // The rows beside a world's have a sprite's layer, which a side may have sorted by now.
         let is_level = |id: &str| ![HEAD, Tables::GAME].contains(&id) && !id.contains(' ');
         world.resource_mut::<Origin>().level = Some(state::digest_of_rows(&held, is_level));
     }
 }
 
-pub fn hold(world: &mut World) -> Result<Held, MemoryError> {
+pub fn hold(world: &mut World) -> Result<Held, memory_core::Error> {
     let head = Head {
         frame: world.resource::<Now>().frame,
         rate: world.resource::<RollbackFrameRate>().0 as u64,
@@ -141,7 +142,7 @@ pub fn hold(world: &mut World) -> Result<Held, MemoryError> {
     with_physics(world, |rows| rows.hold())
 }
 
-fn take(world: &mut World, held: &Held) -> Result<(), MemoryError> {
+fn take(world: &mut World, held: &Held) -> Result<(), memory_core::Error> {
     // A tick that a replay has kept may lie beyond a jump, or come from another app's seek.
     let is_from_elsewhere = held.received().is_some() || world.resource::<Now>().is_seeking;
     let digest = is_from_elsewhere.then(|| held.digest());
@@ -172,7 +173,7 @@ fn take(world: &mut World, held: &Held) -> Result<(), MemoryError> {
 }
 
 /// A table would drop the rows that a tick lacks, and a level would be drawn over another's bodies.
-fn expect_same_game(world: &mut World, held: &Held) -> Result<(), MemoryError> {
+fn expect_same_game(world: &mut World, held: &Held) -> Result<(), memory_core::Error> {
     let own_level = world.resource::<Origin>().level;
     let mut tables = world.resource_mut::<Tables>();
     expect_same_rows(&tables.rows, held)?;
@@ -187,10 +188,10 @@ fn expect_same_game(world: &mut World, held: &Held) -> Result<(), MemoryError> {
     } else {
         return Ok(());
     };
-    Err(MemoryError::Other(cause.into()))
+    Err(memory_core::Error::Other(cause.into()))
 }
 
-fn expect_same_rows(own: &Rows, held: &Held) -> Result<(), MemoryError> {
+fn expect_same_rows(own: &Rows, held: &Held) -> Result<(), memory_core::Error> {
     let ours = BTreeSet::from_iter(own.ids());
     let theirs = BTreeSet::from_iter(held.rows().map(|(id, _)| id));
     let Some(id) = ours.symmetric_difference(&theirs).next() else {
@@ -200,7 +201,7 @@ fn expect_same_rows(own: &Rows, held: &Held) -> Result<(), MemoryError> {
         true => ("this app", "the tick"),
         false => ("the tick", "this app"),
     };
-    Err(MemoryError::Other(format!(
+    Err(memory_core::Error::Other(format!(
         "{has} has `{id}`, and {lacks} does not: add the same plugins and register the same types"
     )))
 }

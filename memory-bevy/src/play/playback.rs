@@ -4,8 +4,9 @@ use std::fmt;
 
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::Frame;
+use memory_rewind::memory_core;
 use memory_rewind::replay::Replay;
-use memory_rewind::{MemoryError, Participant, Tick};
+use memory_rewind::{Participant, Tick};
 
 use super::game::Game;
 use super::inputs::PlayerInput;
@@ -66,7 +67,10 @@ impl Playback {
         self.speed = if speed > 0.0 { speed.min(16.0) } else { 0.0 };
     }
 
-    pub(super) fn update<I: PlayerInput>(&mut self, world: &mut World) -> Result<(), MemoryError> {
+    pub(super) fn update<I: PlayerInput>(
+        &mut self,
+        world: &mut World,
+    ) -> Result<(), memory_core::Error> {
         let played = match self.goal.take() {
             Some(goal) => self.go_to::<I>(world, goal),
             None => self.play_on::<I>(world),
@@ -79,7 +83,11 @@ impl Playback {
         played
     }
 
-    fn go_to<I: PlayerInput>(&mut self, world: &mut World, goal: Tick) -> Result<(), MemoryError> {
+    fn go_to<I: PlayerInput>(
+        &mut self,
+        world: &mut World,
+        goal: Tick,
+    ) -> Result<(), memory_core::Error> {
         let end = *self.frames().end();
         let goal = self.recorded_from(goal).unwrap_or(end);
         world.resource_mut::<Now>().is_seeking = true;
@@ -93,7 +101,7 @@ impl Playback {
         sought
     }
 
-    fn play_on<I: PlayerInput>(&mut self, world: &mut World) -> Result<(), MemoryError> {
+    fn play_on<I: PlayerInput>(&mut self, world: &mut World) -> Result<(), memory_core::Error> {
         let speed = f64::from(self.speed);
         world.resource_mut::<Clock>().speed = speed;
         self.spare += course::frames_elapsed(world) * speed;

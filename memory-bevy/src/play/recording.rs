@@ -6,8 +6,9 @@ use std::io::Write;
 
 use bevy::prelude::*;
 use bevy_ggrs::ggrs::Frame;
+use memory_rewind::memory_core;
 use memory_rewind::replay::{RecordOptions, Recorder};
-use memory_rewind::{Held, MemoryError, Participant};
+use memory_rewind::{Held, Participant};
 
 use super::game::hold;
 use super::inputs::{Inputs, PlayerInput};
@@ -45,7 +46,7 @@ impl<I: PlayerInput> Recording<I> {
     pub fn new(
         file: impl Write + Send + Sync + 'static,
         options: RecordOptions,
-    ) -> Result<Self, MemoryError> {
+    ) -> Result<Self, memory_core::Error> {
         Ok(Self {
             recorder: Some(Recorder::new(Box::new(file) as File, options)?),
             open: default(),
@@ -56,18 +57,18 @@ impl<I: PlayerInput> Recording<I> {
     }
 
     /// Finishes the file, as dropping it does, and says whether that worked.
-    pub fn finish(mut self) -> Result<(), MemoryError> {
+    pub fn finish(mut self) -> Result<(), memory_core::Error> {
         self.close()
     }
 
-    fn close(&mut self) -> Result<(), MemoryError> {
+    fn close(&mut self) -> Result<(), memory_core::Error> {
         // What a host has run stands, once no late input can come.
         if let Some(now) = self.seen.filter(|now| now.core == Some(Core::Host)) {
             self.write_up_to(now.frame)?;
         }
         match (self.recorder.take(), &self.written) {
             (Some(recorder), Some((_, ended))) => recorder.finish_with(ended).map(drop),
-            (Some(_), None) => Err(MemoryError::Other(
+            (Some(_), None) => Err(memory_core::Error::Other(
                 "it has no frame, since no match of a `MatchPlugin` with its type of input has made \
                  one final"
                     .into(),
@@ -76,7 +77,7 @@ impl<I: PlayerInput> Recording<I> {
         }
     }
 
-    fn write_up_to(&mut self, last: Frame) -> Result<(), MemoryError> {
+    fn write_up_to(&mut self, last: Frame) -> Result<(), memory_core::Error> {
         while let Some(first) = self.open.first_entry().filter(|it| *it.key() <= last)
             && let Some(recorder) = &mut self.recorder
         {
@@ -122,7 +123,7 @@ impl<I: PlayerInput> fmt::Debug for Recording<I> {
 /// Runs `work` if there is a recording, and ends one for which it fails.
 fn with_recording<I: PlayerInput>(
     world: &mut World,
-    work: impl FnOnce(&mut World, &mut Recording<I>, Now) -> Result<(), MemoryError>,
+    work: impl FnOnce(&mut World, &mut Recording<I>, Now) -> Result<(), memory_core::Error>,
 ) {
     let now = *world.resource::<Now>();
     let work = |world: &mut World, mut own: Mut<Recording<I>>| work(world, &mut own, now);

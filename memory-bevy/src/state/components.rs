@@ -9,7 +9,8 @@ use bevy::ecs::system::SystemParam;
 use bevy::platform::collections::HashSet;
 use bevy::prelude::*;
 use bevy_ggrs::{Rollback, RollbackDespawned};
-use memory_rewind::{MemoryError, Participant, Value};
+use memory_rewind::memory_core;
+use memory_rewind::{Participant, Value};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::bodiless::{self, Bodiless};
@@ -120,7 +121,7 @@ where
 fn add_components<C: Component, S, F: QueryFilter + 'static>(
     app: &mut App,
     id: String,
-    store: impl Fn(&C, &Names) -> Result<S, MemoryError> + Send + Sync + 'static,
+    store: impl Fn(&C, &Names) -> Result<S, memory_core::Error> + Send + Sync + 'static,
     load: impl Fn(&S, &Names) -> C + Send + Sync + 'static,
 ) where
     S: Serialize + DeserializeOwned + Send + Sync + 'static,
@@ -171,7 +172,7 @@ where
     (tables.game().value_mut(id)).expect("a take has checked the rows")
 }
 
-fn fill<V>(tables: &mut Tables, id: &str, value: Result<V, MemoryError>)
+fn fill<V>(tables: &mut Tables, id: &str, value: Result<V, memory_core::Error>)
 where
     V: Serialize + DeserializeOwned + Send + Sync + 'static,
 {
@@ -193,7 +194,7 @@ struct Names<'w, 's> {
 const FIRST_KIND: u64 = 2;
 const GONE: u64 = 4;
 
-fn stored<C: Component + Clone>(component: &C, names: &Names) -> Result<C, MemoryError> {
+fn stored<C: Component + Clone>(component: &C, names: &Names) -> Result<C, memory_core::Error> {
     let (mut component, mut stranger) = (component.clone(), None);
     let code = |entity| match names.ledger.rank(entity) {
         _ if entity == Entity::PLACEHOLDER => entity,
@@ -203,7 +204,7 @@ fn stored<C: Component + Clone>(component: &C, names: &Names) -> Result<C, Memor
     };
     C::map_entities(&mut component, &mut Mapper(code));
     stranger.map_or(Ok(component), |entity| {
-        Err(MemoryError::Inexact {
+        Err(memory_core::Error::Inexact {
             cause: format!(
                 "`{}` names entity {entity}, which other sides do not know",
                 ShortName::of::<C>()

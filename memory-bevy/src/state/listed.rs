@@ -1,4 +1,5 @@
-use memory_rewind::{Diff, Held, Memory, MemoryError, Row, Staged, Value};
+use memory_rewind::memory_core;
+use memory_rewind::{Diff, Held, Memory, Row, Staged, Value};
 use serde::{Serialize, de::DeserializeOwned};
 
 /// A long list that seldom changes. A `Value` would be serialized at each hold, and decoded at each
@@ -23,15 +24,15 @@ impl<T: Serialize + DeserializeOwned + 'static> Listed<T> {
 }
 
 impl<T: Serialize + DeserializeOwned + 'static> Memory for Listed<T> {
-    fn hold(&self) -> Result<Held, MemoryError> {
+    fn hold(&self) -> Result<Held, memory_core::Error> {
         self.held.clone().map_or_else(|| self.value.hold(), Ok)
     }
 
-    fn take(&mut self, held: &Held) -> Result<(), MemoryError> {
+    fn take(&mut self, held: &Held) -> Result<(), memory_core::Error> {
         self.stage(held).map(Staged::commit)
     }
 
-    fn stage<'a>(&'a mut self, held: &'a Held) -> Result<Staged<'a>, MemoryError> {
+    fn stage<'a>(&'a mut self, held: &'a Held) -> Result<Staged<'a>, memory_core::Error> {
         if self.held.as_ref().map(Held::digest) == Some(held.digest()) {
             return Ok(Staged::new(|| {}));
         }
@@ -42,7 +43,7 @@ impl<T: Serialize + DeserializeOwned + 'static> Memory for Listed<T> {
         }))
     }
 
-    fn diff(&self, left: &Held, right: &Held) -> Result<Diff, MemoryError> {
+    fn diff(&self, left: &Held, right: &Held) -> Result<Diff, memory_core::Error> {
         self.value.diff(left, right)
     }
 }
@@ -52,7 +53,7 @@ impl<T: Default + Serialize + DeserializeOwned + Send + Sync + 'static> Row for 
         Value::<T>::kind()
     }
 
-    fn build(held: &Held) -> Result<Self, MemoryError> {
+    fn build(held: &Held) -> Result<Self, memory_core::Error> {
         let mut listed = Self::default();
         listed.take(held).map(|()| listed)
     }

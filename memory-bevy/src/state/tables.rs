@@ -1,5 +1,6 @@
 use bevy::prelude::*;
-use memory_rewind::{Held, Memory, MemoryError, Row, Rows};
+use memory_rewind::memory_core;
+use memory_rewind::{Held, Memory, Row, Rows};
 
 use crate::stages::Stage;
 
@@ -9,7 +10,7 @@ use crate::stages::Stage;
 pub struct Tables {
     pub rows: Rows,
     /// Why the last `Gather` could not fill a row.
-    pub error: Option<MemoryError>,
+    pub error: Option<memory_core::Error>,
     /// Whether it found anything or anything has been added since, and the tick of rows that are
     /// all empty. They stay so in a game that registers all its state with bevy_ggrs.
     pub has_any: bool,
@@ -34,7 +35,7 @@ impl Tables {
         self.row(Self::GAME)
     }
 
-    pub fn gather(world: &mut World) -> Result<(), MemoryError> {
+    pub fn gather(world: &mut World) -> Result<(), memory_core::Error> {
         world.resource_mut::<Self>().has_any = false;
         Stage::Gather.run(world);
         world
@@ -45,7 +46,7 @@ impl Tables {
     }
 
     /// Holds the components and resources alone.
-    pub fn hold_game(world: &mut World) -> Result<Held, MemoryError> {
+    pub fn hold_game(world: &mut World) -> Result<Held, memory_core::Error> {
         let tables = world.resource::<Self>();
         if let Some(empty) = tables.empty.as_ref().filter(|_| !tables.has_any) {
             return Ok(empty.clone());

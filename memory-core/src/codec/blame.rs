@@ -18,7 +18,7 @@ const READ_WHAT_IS_WRITTEN: &str = "make `Deserialize` read just what `Serialize
 
 /// Why `value` does not come back from its bytes.
 #[cold]
-pub(crate) fn blame<T: Serialize + DeserializeOwned>(value: &T, max_depth: usize) -> Error {
+pub(crate) fn blame<T: Serialize + DeserializeOwned>(value: &T, max_nesting: usize) -> Error {
     let mut written = Outline::new();
     let result = written.write(value);
     if let Some(refusal) = hazard_in::<T>(&written) {
@@ -39,7 +39,7 @@ pub(crate) fn blame<T: Serialize + DeserializeOwned>(value: &T, max_depth: usize
         return left_out::<T>(path);
     }
     let mut follower = Follower::new(&written);
-    let copy = decode_supplied::<T>(&written.bytes, max_depth, &mut follower);
+    let copy = decode_supplied::<T>(&written.bytes, max_nesting, &mut follower);
 
     let mut path = &*written.places[follower.place].path;
     let mut fault = match copy {

@@ -163,20 +163,20 @@ pub(crate) struct Decoder<'de, S> {
     later: std::vec::IntoIter<&'de [u8]>,
     later_len: usize,
     depth_left: usize,
-    max_depth: usize,
+    max_nesting: usize,
     items_left: usize,
     supply: S,
 }
 
 impl<'de, S: Supply> Decoder<'de, S> {
-    pub fn new(first: &'de [u8], later: Vec<&'de [u8]>, max_depth: usize, supply: S) -> Self {
+    pub fn new(first: &'de [u8], later: Vec<&'de [u8]>, max_nesting: usize, supply: S) -> Self {
         let later_len: usize = later.iter().map(|chunk| chunk.len()).sum();
         Self {
             rest: first,
             later_len,
             later: later.into_iter(),
-            depth_left: max_depth,
-            max_depth,
+            depth_left: max_nesting,
+            max_nesting,
             items_left: (first.len() + later_len).saturating_add(MAX_EMPTY_ITEMS),
             supply,
         }
@@ -296,8 +296,8 @@ impl<'de, S: Supply> Decoder<'de, S> {
     #[cold]
     fn too_deep(&self) -> Fault {
         Fault::new(Error::Limit {
-            name: "max_depth",
-            limit: self.max_depth,
+            name: "max_nesting",
+            limit: self.max_nesting,
         })
     }
 }
@@ -630,21 +630,21 @@ impl<'de, S: Supply> de::VariantAccess<'de> for &mut Decoder<'de, S> {
     }
 }
 
-/// Decodes all of `bytes`, following at most `max_depth` levels.
+/// Decodes all of `bytes`, following at most `max_nesting` levels.
 pub(crate) fn decode_within<'de, T: serde::Deserialize<'de>>(
     bytes: &'de [u8],
-    max_depth: usize,
+    max_nesting: usize,
 ) -> Result<T, Error> {
-    decode_supplied(bytes, max_depth, OneChunk)
+    decode_supplied(bytes, max_nesting, OneChunk)
 }
 
 /// The same, with a `supply` that listens.
 pub(super) fn decode_supplied<'de, T: serde::Deserialize<'de>>(
     bytes: &'de [u8],
-    max_depth: usize,
+    max_nesting: usize,
     supply: impl Supply,
 ) -> Result<T, Error> {
-    let mut decoder = Decoder::new(bytes, Vec::new(), max_depth, supply);
+    let mut decoder = Decoder::new(bytes, Vec::new(), max_nesting, supply);
     let value = T::deserialize(&mut decoder)?;
     decoder.finish()?;
     Ok(value)

@@ -10,15 +10,15 @@ use crate::Error;
 
 pub(super) fn encode_within<T: Serialize + DeserializeOwned>(
     value: &T,
-    max_depth: usize,
+    max_nesting: usize,
 ) -> Result<Vec<u8>, Error> {
     let comes_back = |output: &Output| {
-        let copy = || decode_within::<T>(&output.bytes, max_depth);
+        let copy = || decode_within::<T>(&output.bytes, max_nesting);
         !output.has_hazard && copy().is_ok_and(|copy| is_same(value, &copy))
     };
     let output = Output::of(value, Order::ByBytes).ok().filter(comes_back);
     let bytes = output.map(|output| output.bytes);
-    bytes.ok_or_else(|| blame(value, max_depth))
+    bytes.ok_or_else(|| blame(value, max_nesting))
 }
 
 /// Checks a value that was decoded from bytes of another process. If it does not come back from

@@ -25,13 +25,13 @@ pub(crate) struct Layout {
 
 impl Layout {
     /// Decodes `bytes`, and gives the layout as far as that succeeded.
-    pub fn of<T: DeserializeOwned>(bytes: &[u8], max_depth: usize) -> (Self, Result<T, Error>) {
+    pub fn of<T: DeserializeOwned>(bytes: &[u8], max_nesting: usize) -> (Self, Result<T, Error>) {
         let mut layout = Self {
             asked: Vec::new(),
             enums: Vec::new(),
             order: 0xcbf2_9ce4_8422_2325,
         };
-        let value = decode_supplied(bytes, max_depth, &mut layout);
+        let value = decode_supplied(bytes, max_nesting, &mut layout);
         (layout, value)
     }
 
@@ -58,9 +58,9 @@ impl Layout {
     pub fn decode_as_stored<T: DeserializeOwned>(
         bytes: &[u8],
         stored: &[u8],
-        max_depth: usize,
+        max_nesting: usize,
     ) -> Result<T, Error> {
-        let (layout, value) = Self::of::<T>(bytes, max_depth);
+        let (layout, value) = Self::of::<T>(bytes, max_nesting);
         let (order, stored) = stored
             .split_at_checked(size_of::<u64>())
             .unwrap_or_default();

@@ -16,12 +16,12 @@ mod blame;
 mod cold;
 mod compare;
 pub(crate) mod decoder;
-pub(crate) mod encoder;
 mod exact;
 mod failure;
 mod fingerprint;
 mod hazard;
 mod layout;
+mod number;
 mod outline;
 mod output;
 mod shape;
@@ -39,6 +39,7 @@ pub(crate) use exact::{expect_readable, is_same};
 pub(crate) use hazard::MARK;
 pub use hazard::NeverIterated;
 pub(crate) use layout::Layout;
+pub use number::{BadNumber, read_number, write_number};
 use output::{Order, Output};
 pub(crate) use shape::Shape;
 pub(crate) use stream::{Cuts, List, PLAIN_PAGE, Survey, survey, survey_of_twin};
@@ -46,20 +47,15 @@ pub(crate) use watch::decode_watched;
 pub(crate) use writer::{Cut, is_hashed};
 
 /// How deep [`decode`] follows lists, maps, options and enums inside one another.
-pub const MAX_DEPTH: usize = 128;
+pub(crate) const MAX_NESTING: usize = 128;
 
-/// The bytes that `bincode::serialize` gives.
+/// The bytes that `bincode::serialize` gives, with the entries of each `HashMap` and `HashSet`
+/// sorted by their bytes, so that equal values give equal bytes.
 pub fn encode<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Error> {
-    Ok(Output::of(value, Order::AsIterated)?.bytes)
-}
-
-/// As [`encode`], with the entries of each `HashMap` and `HashSet` sorted by their bytes, so
-/// that equal values give equal bytes.
-pub fn encode_sorted<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Error> {
     Ok(Output::of(value, Order::ByBytes)?.bytes)
 }
 
-/// As [`encode_sorted`], once it has seen that [`decode`] gives the value back.
+/// As [`encode`], once it has seen that [`decode`] gives the value back.
 ///
 /// It decodes a copy, compares what the two serialize, names included, and drops the copy. If they
 /// differ, [`Error::Inexact`] names the field and the way out. It cannot see what `Serialize` does
@@ -79,10 +75,10 @@ pub fn encode_sorted<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Error>
 /// assert!(error.unwrap_err().to_string().contains("`shield`"));
 /// ```
 pub fn encode_exact<T: Serialize + DeserializeOwned>(value: &T) -> Result<Vec<u8>, Error> {
-    exact::encode_within(value, MAX_DEPTH)
+    exact::encode_within(value, MAX_NESTING)
 }
 
-/// As [`encode_sorted`], with the checks that need no `Deserialize`: that there is no hazard, and
+/// As [`encode`], with the checks that need no `Deserialize`: that there is no hazard, and
 /// that no bytes stand in the place of a field that was left out.
 pub(crate) fn encode_without_gaps<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Error> {
     let output = Output::of(value, Order::ByBytes)?;
@@ -97,8 +93,23 @@ pub(crate) fn encode_without_gaps<T: Serialize + ?Sized>(value: &T) -> Result<Ve
 
 /// The value that `bincode::deserialize` gives.
 ///
-/// Unlike bincode, it refuses trailing bytes, nesting past [`MAX_DEPTH`], and a length that the
+/// Unlike bincode, it refuses trailing bytes, nesting past 128 levels, and a length that the
 /// input cannot fill, before any memory is spent on it.
 pub fn decode<'de, T: Deserialize<'de>>(bytes: &'de [u8]) -> Result<T, Error> {
-    decode_within(bytes, MAX_DEPTH)
+    decode_within(bytes, MAX_NESTING)
+}
+
+/// What [`encode_exact`] gives, and the names and types of its fields. Use it for a value that is
+/// stored outside a tick's image, and that a later build will read.
+pub fn encode_with_layout<T: Serialize + DeserializeOwned>(
+    value: &T,
+) -> Result<[Vec<u8>; 2], Error> {
+    let bytes = encode_exact(value)?;
+    let layout = Layout::of::<T>(&bytes, MAX_NESTING).0.to_bytes();
+    Ok([bytes, layout])
+}
+
+/// The inverse of [`encode_with_layout`]. It refuses a type with other fields.
+pub fn decode_with_layout<T: DeserializeOwned>([bytes, layout]: &[Vec<u8>; 2]) -> Result<T, Error> {
+    Layout::decode_as_stored(bytes, layout, MAX_NESTING)
 }

@@ -42,7 +42,7 @@ pub struct ReadOptions {
     pub(crate) allow_other_build: bool,
     pub(crate) max_bytes: usize,
     pub(crate) max_decompressed: usize,
-    pub(crate) max_depth: usize,
+    pub(crate) max_nesting: usize,
     pub(crate) level: Level,
 }
 
@@ -69,7 +69,7 @@ impl Default for ReadOptions {
             allow_other_build: false,
             max_bytes: 512 << 20,
             max_decompressed: 1 << 30,
-            max_depth: crate::codec::MAX_DEPTH,
+            max_nesting: crate::codec::MAX_NESTING,
             level: Level::default(),
         }
     }
@@ -118,8 +118,8 @@ impl ReadOptions {
     /// The deepest nesting of tables in tables, and of lists, maps, options and enums in a value
     /// or a shape. The default is 128.
     #[must_use]
-    pub fn max_depth(mut self, limit: usize) -> Self {
-        self.max_depth = limit;
+    pub fn max_nesting(mut self, limit: usize) -> Self {
+        self.max_nesting = limit;
         self
     }
 
@@ -157,7 +157,7 @@ impl fmt::Debug for ReadOptions {
             .field("allow_other_build", &self.allow_other_build)
             .field("max_bytes", &self.max_bytes)
             .field("max_decompressed", &self.max_decompressed)
-            .field("max_depth", &self.max_depth)
+            .field("max_nesting", &self.max_nesting)
             .field("shapes_of_level", &self.level.0.len())
             .finish()
     }

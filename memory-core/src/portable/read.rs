@@ -114,15 +114,15 @@ impl Unpacker<'_> {
         depth: usize,
     ) -> Result<Held, Error> {
         let ReadOptions {
-            max_depth,
+            max_nesting,
             max_decompressed,
             allow_other_build,
             ..
         } = *self.options;
-        if depth > max_depth {
+        if depth > max_nesting {
             return Err(Error::Limit {
-                name: "max_depth",
-                limit: max_depth,
+                name: "max_nesting",
+                limit: max_nesting,
             });
         }
         let len = self.count(1)?;
@@ -150,7 +150,7 @@ impl Unpacker<'_> {
             engine,
             bytes,
             allow_other_build,
-            max_depth,
+            max_nesting,
             max_decompressed,
         };
         Ok(Held(Arc::new(HeldData {
@@ -250,7 +250,7 @@ impl Unpacker<'_> {
         let shared = match self.structure.number()? {
             origin::INLINE => {
                 let len = self.count(1)?;
-                Shared::received(self.data.raw(len)?, self.options.max_depth)
+                Shared::received(self.data.raw(len)?, self.options.max_nesting)
             }
             origin::BASE => {
                 let id = self.structure.hash()?;

@@ -1,7 +1,7 @@
 //! Numbers, texts and engine identities, as the portable format spells them.
 
 use crate::Error;
-use crate::number::{BadNumber, read_number, write_number};
+use crate::codec::{BadNumber, read_number, write_number};
 use crate::store::Engine;
 
 /// LZ4 cannot expand its input more than this.

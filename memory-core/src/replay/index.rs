@@ -134,8 +134,8 @@ impl Replay {
 
     /// What the step of `tick` was given.
     pub fn inputs<I: DeserializeOwned>(&self, tick: Tick) -> Result<I, Error> {
-        let max_depth = lock(&self.0.source).options.max_depth;
-        let inputs = codec::decode_within(&self.input_bytes(tick)?, max_depth);
+        let max_nesting = lock(&self.0.source).options.max_nesting;
+        let inputs = codec::decode_within(&self.input_bytes(tick)?, max_nesting);
         inputs.map_err(|error| match error {
             Error::Decode(cause) => {
                 let name = type_name::<I>();
@@ -146,6 +146,9 @@ impl Replay {
     }
 
     /// The same in bincode's format, for a reader that does not know their type.
+    ///
+    /// It is for `memory-inspect`, which does not know their type.
+    #[doc(hidden)]
     pub fn input_bytes(&self, tick: Tick) -> Result<Vec<u8>, Error> {
         self.entry(tick, |_, inputs| inputs.to_vec())
     }

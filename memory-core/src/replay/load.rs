@@ -155,7 +155,7 @@ impl Loader {
         let (mut shapes, options) = (In(&stream), &mut self.options);
         while !shapes.0.is_empty() {
             self.budget.charge(Budget::OVERHEAD)?;
-            options.lend(Shared::received(shapes.blob()?, options.max_depth));
+            options.lend(Shared::received(shapes.blob()?, options.max_nesting));
         }
         body.finish()
     }

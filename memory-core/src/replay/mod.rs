@@ -47,4 +47,3 @@ pub use claim::Claim;
 pub use index::{Keyframe, Replay};
 pub use options::RecordOptions;
 pub use recorder::Recorder;
-pub use records::MAGIC;

@@ -9,7 +9,7 @@ use crate::portable::ReadOptions;
 use crate::portable::envelope::{self, KEYED, check_len, expect_keyed};
 
 /// The bytes with which a replay file starts.
-pub const MAGIC: &[u8; 8] = envelope::REPLAY_MAGIC;
+const MAGIC: &[u8; 8] = envelope::REPLAY_MAGIC;
 const VERSION: u16 = 2;
 /// The magic, the version and the flags.
 const START: usize = 12;

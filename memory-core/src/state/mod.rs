@@ -26,5 +26,4 @@ mod rows;
 
 pub use row::Row;
 pub use rows::Rows;
-pub use table::with_local_types_of;
 pub use value::Value;

@@ -120,7 +120,7 @@ fn open<T: DeserializeOwned + 'static>(held: &Held, kind: &str) -> Result<T, Err
         }),
         // Release 0.1 stored no layout.
         (_, Some(received)) if !received.bytes().is_empty() => {
-            Layout::decode_as_stored(&held.image()?, received.bytes(), held.max_depth())
+            Layout::decode_as_stored(&held.image()?, received.bytes(), held.max_nesting())
         }
         _ => held.decode(kind),
     }

@@ -53,28 +53,32 @@ pub(super) fn is_local_by_type(hold: Result<Held, Error>) -> bool {
     hold.is_ok_and(|held| held.is_local())
 }
 
-/// `held`, with the rows that are local by their type as `other` has them.
-pub fn with_local_types_of(held: &Held, other: &Held) -> Held {
-    if !held.has_locals() {
-        return held.clone();
-    }
-    let mut parts = HeldData::clone(&held.0);
-    parts.rows = parts.rows.map(|id, row| match other.row(id) {
-        Some(other) => with_local_types_of(row, other),
-        None => row.clone(),
-    });
-    if let Some(locals) = &mut parts.locals {
-        let locals = Arc::make_mut(&mut locals.0);
-        locals.hash.take();
-        locals.rows = locals.rows.map(|id, row| {
-            match other.local(id).filter(|other| other.kind() == row.kind()) {
-                Some(other) if row.is_local() => other.clone(),
-                Some(other) => with_local_types_of(row, other),
-                None => row.clone(),
-            }
+impl Held {
+    /// This tick, with the rows that are [local by their type](Self::into_local) as `other` has them.
+    /// A core needs it to give such rows a later state than the rest of the world.
+    #[must_use]
+    pub fn with_local_types_of(&self, other: &Held) -> Held {
+        if !self.has_locals() {
+            return self.clone();
+        }
+        let mut parts = HeldData::clone(&self.0);
+        parts.rows = parts.rows.map(|id, row| match other.row(id) {
+            Some(other) => row.with_local_types_of(other),
+            None => row.clone(),
         });
+        if let Some(locals) = &mut parts.locals {
+            let locals = Arc::make_mut(&mut locals.0);
+            locals.hash.take();
+            locals.rows = locals.rows.map(|id, row| {
+                match other.local(id).filter(|other| other.kind() == row.kind()) {
+                    Some(other) if row.is_local() => other.clone(),
+                    Some(other) => row.with_local_types_of(other),
+                    None => row.clone(),
+                }
+            });
+        }
+        Held(Arc::new(parts))
     }
-    Held(Arc::new(parts))
 }
 
 /// The refusal of a tick that has a row where the receiver has a local one.

@@ -28,7 +28,7 @@ pub struct Received {
     pub(crate) engine: Option<Engine>,
     pub(crate) bytes: Vec<u8>,
     pub(crate) allow_other_build: bool,
-    pub(crate) max_depth: usize,
+    pub(crate) max_nesting: usize,
     pub(crate) max_decompressed: usize,
 }
 

@@ -70,30 +70,31 @@ impl Cut {
 
     /// The place in the section of the page that has record `number`. The first has none.
     #[inline]
-    pub(crate) fn place_of(self, number: usize) -> usize {
+    pub fn place_of(self, number: usize) -> usize {
         1 + (number >> (self.page - self.record))
     }
 
     /// The records of the page at `place`, in a list of `len` items.
     #[inline]
-    pub(crate) fn on(self, place: usize, len: usize) -> Range<usize> {
+    pub fn on(self, place: usize, len: usize) -> Range<usize> {
         let shift = self.page - self.record;
         (place - 1) << shift..self.records(len).min(place << shift)
     }
 
-    pub(crate) fn page_count(self, len: usize) -> usize {
+    /// How many pages a list of `len` items has, with that of its head.
+    pub fn page_count(self, len: usize) -> usize {
         1 + len.div_ceil(self.per_page())
     }
 
     /// Whether the ends of its records travel. A delta is read by those of its base, which the digest
     /// does not cover, so this is part of the format too.
-    pub(crate) fn lines_up(self) -> bool {
+    pub fn lines_up(self) -> bool {
         self.per_page() <= MAX_RECORDS
     }
 
     /// Record `number` as the pages of `base` have it.
     #[inline(always)]
-    pub(crate) fn record_in(self, base: &Section, number: usize) -> Option<Record<'_>> {
+    pub fn record_in(self, base: &Section, number: usize) -> Option<Record<'_>> {
         let page = base.page(self.place_of(number))?;
         page.record(number & ((1 << (self.page - self.record)) - 1))
     }
@@ -101,10 +102,14 @@ impl Cut {
 
 /// A record that lies in one of its tick's own buffers.
 #[derive(Clone, Copy)]
-pub(crate) struct Placed {
+pub struct Placed {
+    /// Its place in its list.
     pub number: u32,
+    /// Which buffer it is in.
     pub slab: u32,
+    /// Where it begins there.
     pub start: u32,
+    /// Where it ends.
     pub end: u32,
 }
 
@@ -118,11 +123,11 @@ pub struct HeldList<'a> {
     /// The number of its items.
     pub len: usize,
     /// A page of it is the list's own unless one of `placed` lies on it.
-    pub(crate) base: &'a Section,
+    pub base: &'a Section,
     /// The base is the whole list, head and all.
     pub(crate) is_plain: bool,
     /// In ascending order.
-    pub(crate) placed: &'a [Placed],
+    pub placed: &'a [Placed],
     /// For each of those its shared part, if the list has any.
     pub(crate) splices: &'a [Option<Splice>],
     pub(crate) slabs: &'a [Slab],
@@ -232,7 +237,7 @@ impl<'a> HeldList<'a> {
 
     /// Record `number`, for a `cursor` in `placed` that is not past it.
     #[inline(always)]
-    pub(crate) fn next(&self, cursor: &mut usize, number: usize) -> Option<Record<'a>> {
+    pub fn next(&self, cursor: &mut usize, number: usize) -> Option<Record<'a>> {
         while let Some(one) = self.placed.get(*cursor) {
             match (one.number as usize).cmp(&number) {
                 std::cmp::Ordering::Less => *cursor += 1,
@@ -245,7 +250,7 @@ impl<'a> HeldList<'a> {
 
     /// The record that is number `index` of `placed`.
     #[inline(always)]
-    pub(crate) fn at(&self, index: usize) -> Record<'a> {
+    pub fn at(&self, index: usize) -> Record<'a> {
         let splice = self.splices.get(index).and_then(Option::as_ref);
         Record {
             bytes: self.bytes(self.placed[index]),

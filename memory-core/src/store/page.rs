@@ -49,7 +49,7 @@ pub struct Record<'a> {
     /// Without those of its shared part.
     pub bytes: &'a [u8],
     /// That part, and its offset in the record.
-    pub(crate) splice: Option<(usize, &'a Splice)>,
+    pub splice: Option<(usize, &'a Splice)>,
 }
 
 impl<'a> Record<'a> {
@@ -64,8 +64,9 @@ impl<'a> Record<'a> {
         self.mark().map(|(_, address)| address)
     }
 
+    /// Where its shared part belongs, and the address of that object.
     #[inline]
-    pub(crate) fn mark(&self) -> Mark {
+    pub fn mark(&self) -> Mark {
         self.splice.map(|(at, splice)| (at, splice.address))
     }
 }
@@ -85,7 +86,7 @@ impl fmt::Debug for Record<'_> {
 }
 
 /// The offset of a record's shared part, and the address of its object.
-pub(crate) type Mark = Option<(usize, usize)>;
+pub type Mark = Option<(usize, usize)>;
 
 /// The shared parts of a page. A page whose bytes changed usually keeps this list.
 pub(crate) struct Splices {
@@ -94,12 +95,14 @@ pub(crate) struct Splices {
     hash: OnceLock<Hash>,
 }
 
+/// One use of a shared part.
 #[derive(Clone)]
-pub(crate) struct Splice {
+pub struct Splice {
     /// The offset in the page before which the part's bytes belong.
     pub at: usize,
     /// The address of the live object, or 0. Comparing it spares a visit to `shared`.
     pub address: usize,
+    /// The part.
     pub shared: Shared,
 }
 
@@ -235,7 +238,8 @@ impl Page {
     }
 
     /// A page of these records, which takes the place of `old`.
-    pub(crate) fn of_records(records: &[Record<'_>], lines_up: bool, old: Option<&Page>) -> Self {
+    #[doc(hidden)]
+    pub fn of_records(records: &[Record<'_>], lines_up: bool, old: Option<&Page>) -> Self {
         let mut bytes = Vec::with_capacity(records.iter().map(|one| one.bytes.len()).sum());
         let ends = records.iter().map(|record| {
             bytes.extend_from_slice(record.bytes);
@@ -269,7 +273,8 @@ impl Page {
     }
 
     #[inline]
-    pub(crate) fn splices(&self) -> &[Splice] {
+    #[doc(hidden)]
+    pub fn splices(&self) -> &[Splice] {
         self.splice_list().map_or(&[], |splices| &splices.list)
     }
 
@@ -325,12 +330,14 @@ impl Page {
     }
 
     #[inline]
-    pub(crate) fn has_ends(&self, ends: impl Iterator<Item = u32>) -> bool {
+    #[doc(hidden)]
+    pub fn has_ends(&self, ends: impl Iterator<Item = u32>) -> bool {
         ends.eq(self.0.ends.iter().copied())
     }
 
     /// Whether it is `count` records and nothing else. A received page is as its sender cut it.
-    pub(crate) fn has_only(&self, count: usize, lines_up: bool) -> bool {
+    #[doc(hidden)]
+    pub fn has_only(&self, count: usize, lines_up: bool) -> bool {
         let len = self.bytes().len();
         (self.0.ends.len(), self.0.lines_up) == (count, lines_up)
             && self.0.ends.last().is_some_and(|end| *end as usize == len)

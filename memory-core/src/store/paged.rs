@@ -16,9 +16,9 @@ use super::{Cut, Hasher, HeldList, Placed, Section, Shared, Slab, Splice};
 #[derive(Debug)]
 pub struct Layout {
     /// With their names, and no pages.
-    pub(crate) blank: Arc<[Section]>,
+    pub blank: Arc<[Section]>,
     /// `None` for one that has only scalars.
-    pub(crate) cuts: Vec<Option<Cut>>,
+    pub cuts: Vec<Option<Cut>>,
 }
 
 impl Layout {
@@ -51,28 +51,38 @@ pub trait Late: Any + Send + Sync {
 
 /// What a tick has of one list beside its base. If the head is empty, the base is all of it.
 #[derive(Clone, Default)]
-pub(crate) struct Overlay {
+pub struct Overlay {
     /// In the first slab.
     pub head: Range<u32>,
+    /// Which of the placed records are its own.
     pub placed: Range<u32>,
+    /// The number of its items.
     pub len: u32,
 }
 
 /// The sections of a tick, as a pager keeps them. A clone costs a reference count.
 #[derive(Clone)]
-pub struct Paged(pub(crate) Arc<PagedData>);
+pub struct Paged(pub Arc<PagedData>);
 
-pub(crate) struct PagedData {
+/// The parts of a [`Paged`].
+pub struct PagedData {
+    /// Its sections.
     pub layout: &'static Layout,
+    /// For each section, the pages that it shares with other ticks.
     pub bases: Arc<[Section]>,
+    /// For each section, what differs from those.
     pub overlays: Vec<Overlay>,
+    /// Where its own records lie.
     pub placed: Vec<Placed>,
     /// Those of the list that has shared parts. Ticks in which the same records changed share it.
     pub splices: Option<Arc<[Option<Splice>]>>,
+    /// The bytes of those.
     pub slabs: Arc<[Slab]>,
     /// The length of the first slab, if that has every record.
     pub row: Option<usize>,
+    /// A section that is made only when someone asks.
     pub late: Option<(usize, Box<dyn Late>, OnceLock<Section>)>,
+    /// All its sections as pages, once someone has asked.
     pub sections: OnceLock<Vec<Section>>,
 }
 

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use super::page::WeakPage;
 use super::section::WeakSection;
-use super::{Hash, Page, Section};
+use super::{Hash, MAX_RECORDS, Page, Record, Section};
 
 /// A map is not swept until it has this many entries.
 const FIRST_SWEEP: usize = 64;
@@ -25,6 +25,26 @@ pub(crate) fn page(bytes: &[u8]) -> Page {
     pooled.unwrap_or_else(|_| Page::hashed(bytes, hash))
 }
 
+impl Section {
+    /// A section of `records`, such as the bytes of each body, 16 to a page. Its bytes in the image
+    /// are the records, joined.
+    ///
+    /// It shares each page that another tick of this thread has too, and a delta compares the
+    /// others record by record. So a record that changes its length moves no other.
+    pub fn of_records(name: &str, records: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+        let records = Vec::from_iter(records);
+        let pages = records.chunks(MAX_RECORDS).map(|records| {
+            let splice = None;
+            let records = records.iter().map(AsRef::as_ref);
+            let records = Vec::from_iter(records.map(|bytes| Record { bytes, splice }));
+            let new = Page::of_records(&records, true, None);
+            POOL.try_with(|pool| pool.borrow_mut().page_like(&new))
+                .unwrap_or(new)
+        });
+        Self::new(name, pages.collect())
+    }
+}
+
 /// A section of one page with these bytes: an earlier one, if that is still alive.
 pub(crate) fn section_of_one(name: &str, bytes: &[u8]) -> Section {
     let hash = Hash::of(bytes);
@@ -35,6 +55,8 @@ pub(crate) fn section_of_one(name: &str, bytes: &[u8]) -> Section {
 #[derive(Default)]
 struct Pool {
     pages: Swept<u128, WeakPage>,
+    /// Pages that know where their records end.
+    of_records: Swept<u128, WeakPage>,
     sections: Swept<u128, WeakSection>,
 }
 
@@ -46,6 +68,17 @@ impl Pool {
             let is_alive = |page: &WeakPage| page.upgrade().is_some();
             self.pages.insert(hash.value, new.downgrade(), is_alive);
             new
+        })
+    }
+
+    fn page_like(&mut self, new: &Page) -> Page {
+        let hash = new.hash().value;
+        let old = self.of_records.get(&hash).and_then(WeakPage::upgrade);
+        let is_same = |old: &Page| old.bytes() == new.bytes() && old.ends() == new.ends();
+        old.filter(is_same).unwrap_or_else(|| {
+            let is_alive = |page: &WeakPage| page.upgrade().is_some();
+            self.of_records.insert(hash, new.downgrade(), is_alive);
+            new.clone()
         })
     }
 

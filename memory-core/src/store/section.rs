@@ -83,7 +83,7 @@ impl Section {
     }
 
     /// The bytes of `sections`, with each shared part in its places.
-    pub(crate) fn join(sections: &[Section]) -> Result<Vec<u8>, Error> {
+    pub(crate) fn image_of(sections: &[Section]) -> Result<Vec<u8>, Error> {
         let pages = || sections.iter().flat_map(Section::each_page);
         let mut parts: HashMap<usize, Cow<'_, [u8]>> = HashMap::new();
         let mut len = pages().map(|page| page.bytes().len()).sum::<usize>();

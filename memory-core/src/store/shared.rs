@@ -28,7 +28,7 @@ pub struct Shared(Arc<Inner>);
 struct Inner {
     /// Present from the start, or decoded from `bytes`.
     content: OnceLock<Box<dyn Content>>,
-    /// For a part that was read from portable bytes: those, and the reader's `max_depth`.
+    /// For a part that was read from portable bytes: those, and the reader's `max_nesting`.
     bytes: Option<(Box<[u8]>, usize)>,
     /// Its hash and length.
     measure: OnceLock<(Hash, usize)>,
@@ -44,10 +44,10 @@ impl Shared {
         }))
     }
 
-    pub(crate) fn received(bytes: &[u8], max_depth: usize) -> Self {
+    pub(crate) fn received(bytes: &[u8], max_nesting: usize) -> Self {
         Self(Arc::new(Inner {
             content: OnceLock::new(),
-            bytes: Some((bytes.into(), max_depth)),
+            bytes: Some((bytes.into(), max_nesting)),
             measure: OnceLock::from((Hash::of(bytes), bytes.len())),
         }))
     }
@@ -71,8 +71,8 @@ impl Shared {
     /// equal bytes, so parts of different types must never encode alike.
     pub fn open<T: Content + DeserializeOwned>(&self) -> Result<&T, Error> {
         if self.0.content.get().is_none() {
-            let (bytes, max_depth) = self.0.bytes.as_ref().ok_or_else(|| self.missing())?;
-            let content: T = codec::decode_within(bytes, *max_depth)?;
+            let (bytes, max_nesting) = self.0.bytes.as_ref().ok_or_else(|| self.missing())?;
+            let content: T = codec::decode_within(bytes, *max_nesting)?;
             self.0.content.get_or_init(|| Box::new(content));
         }
         self.get()

@@ -22,11 +22,12 @@ fn lock(spare: &Mutex<Spare>) -> MutexGuard<'_, Spare> {
     spare.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Buffers that come back when the last tick in them is dropped.
 #[derive(Default)]
-pub(crate) struct Slabs(Arc<Mutex<Spare>>);
+pub struct Slabs(Arc<Mutex<Spare>>);
 
 /// Bytes that go back to their [`Slabs`] when they are dropped.
-pub(crate) struct Slab {
+pub struct Slab {
     pub bytes: Vec<u8>,
     home: Weak<Mutex<Spare>>,
 }
@@ -49,6 +50,7 @@ impl Slabs {
         bytes
     }
 
+    /// Makes `bytes` a buffer that comes back here.
     pub fn lend(&self, bytes: Vec<u8>) -> Slab {
         let home = Arc::downgrade(&self.0);
         Slab { bytes, home }

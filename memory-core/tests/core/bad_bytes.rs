@@ -135,8 +135,11 @@ fn tables_nest_as_deep_as_the_limit() {
     };
     let deepest = Held::from_bytes(&nested(128)).unwrap();
     Rows::new().take(&deepest).unwrap();
-    assert_eq!(limit_hit(Held::from_bytes(&nested(129))), Some("max_depth"));
-    let deeper = ReadOptions::default().max_depth(129);
+    assert_eq!(
+        limit_hit(Held::from_bytes(&nested(129))),
+        Some("max_nesting")
+    );
+    let deeper = ReadOptions::default().max_nesting(129);
     assert!(Held::from_bytes_with(&nested(129), &deeper).is_ok());
 }
 
@@ -148,10 +151,10 @@ fn a_deep_value_is_limited_only_when_it_comes_from_bytes() {
     let held = Value::new(chain).hold().unwrap();
     let take = |held: &Held| limit_hit(Value::<Chain>::default().take(held));
     let within = |depth| {
-        let options = ReadOptions::default().max_depth(depth);
+        let options = ReadOptions::default().max_nesting(depth);
         Held::from_bytes_with(&held.to_bytes().unwrap(), &options).unwrap()
     };
     assert_eq!(take(&held), None);
     assert_eq!(take(&within(200)), None);
-    assert_eq!(take(&within(199)), Some("max_depth"));
+    assert_eq!(take(&within(199)), Some("max_nesting"));
 }

@@ -2,7 +2,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::CString;
 
 use fastrand::Rng;
-use memory_core::adapter::Picker;
 use memory_core::{Error, codec};
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -44,19 +43,12 @@ fn random(rng: &mut Rng, depth: u8) -> Every {
     }
 }
 
-/// The bytes from the serializer that the pager uses.
-fn by_cursor(value: &impl Serialize) -> Vec<u8> {
-    Picker::default().pick(value, ()).unwrap().to_vec()
-}
-
 #[test]
 fn every_data_type_is_written_and_read_as_bincode_does() {
     for seed in seeds(3000) {
         let value = random(&mut Rng::with_seed(seed), 4);
         let bytes = bincode::serialize(&value).unwrap();
         assert_eq!(codec::encode(&value).unwrap(), bytes, "seed {seed}");
-        assert_eq!(codec::encode_sorted(&value).unwrap(), bytes, "seed {seed}");
-        assert_eq!(by_cursor(&value), bytes, "seed {seed}");
         assert_eq!(codec::encode_exact(&value).unwrap(), bytes, "seed {seed}");
         assert!(assert_read_as_bincode(&bytes), "seed {seed}");
     }
@@ -69,7 +61,7 @@ fn values_that_outgrow_the_buffer_are_written_whole() {
         let list: Vec<_> = (0..len / 32).map(|_| random(&mut rng, 1)).collect();
         let value = ("x".repeat(len - 1), list, vec![7u8; len + 1]);
         let bytes = bincode::serialize(&value).unwrap();
-        assert!(codec::encode(&value).unwrap() == bytes && by_cursor(&value) == bytes);
+        assert!(codec::encode(&value).unwrap() == bytes);
     }
 }
 
@@ -112,10 +104,8 @@ fn hashed_collections_are_sorted_by_their_bytes() {
         let hashed: HashMap<u8, HashSet<u8>> = (ordered.iter())
             .map(|(key, set)| (*key, set.iter().copied().collect()))
             .collect();
-        let sorted = codec::encode_sorted(&Some(&hashed)).unwrap();
+        let sorted = codec::encode(&Some(&hashed)).unwrap();
         assert_eq!(sorted, bincode::serialize(&Some(ordered)).unwrap());
-        let plain = codec::encode(&hashed).unwrap();
-        assert_eq!(plain, bincode::serialize(&hashed).unwrap());
     }
 }
 
@@ -127,7 +117,7 @@ fn ordered_collections_keep_their_order() {
         BTreeSet::from(keys),
         BTreeMap::from(keys.map(|key| (key, 0))),
     );
-    let sorted = codec::encode_sorted(&value).unwrap();
+    let sorted = codec::encode(&value).unwrap();
     assert_eq!(sorted, bincode::serialize(&value).unwrap());
 }
 
@@ -153,8 +143,8 @@ fn nesting_is_followed_to_the_limit_and_no_further() {
     #[derive(Debug, Deserialize)]
     struct Chain(#[allow(dead_code)] Option<Box<Chain>>);
     let chain = |links| codec::decode::<Chain>(&[vec![1; links], vec![0]].concat()).err();
-    assert_eq!(chain(codec::MAX_DEPTH), None);
-    let (name, limit) = ("max_depth", codec::MAX_DEPTH);
+    assert_eq!(chain(128), None);
+    let (name, limit) = ("max_nesting", 128);
     for links in [limit + 1, 1_000_000] {
         assert_eq!(chain(links), Some(Error::Limit { name, limit }));
     }
@@ -227,9 +217,8 @@ fn a_serialize_may_wrap_swallow_or_unwrap_errors_as_with_bincode() {
             let value = HashMap::from([(0, Careless(habit, vec![1; len]))]);
             let bytes = bincode::serialize(&value).unwrap();
             assert!(codec::encode(&value).unwrap() == bytes, "{habit}");
-            assert!(codec::encode_sorted(&value).unwrap() == bytes, "{habit}");
         }
     }
-    let error = codec::encode_sorted(&HashMap::from([(0, Failing), (1, Failing)]));
+    let error = codec::encode(&HashMap::from([(0, Failing), (1, Failing)]));
     assert_eq!(error, Err(Error::Encode("failing".into())));
 }

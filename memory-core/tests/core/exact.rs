@@ -253,7 +253,7 @@ fn a_plain_tick_refuses_a_gap_that_other_bytes_would_fill() {
     let error = Held::encode("kit", &kit(None)).unwrap_err();
     assert!(error.to_string().contains("`shield`"), "{error}");
     let bytes = bincode::serialize(&kit(None)).unwrap();
-    assert_eq!(codec::encode_sorted(&kit(None)).unwrap(), bytes);
+    assert_eq!(codec::encode(&kit(None)).unwrap(), bytes);
 }
 
 #[test]
@@ -284,7 +284,7 @@ fn only_what_must_pass_through_decode_is_limited_in_depth() {
     types!(
         struct Chain(Option<Box<Chain>>);
     );
-    let chain = (0..=codec::MAX_DEPTH).fold(Chain(None), |chain, _| Chain(Some(chain.into())));
+    let chain = (0..=128).fold(Chain(None), |chain, _| Chain(Some(chain.into())));
     let error = codec::encode_exact(&chain).unwrap_err();
     assert!(error.to_string().contains("128 levels"), "{error}");
     let held = Value::new(chain.clone()).hold().unwrap();

@@ -118,7 +118,7 @@ fn a_stream_cannot_claim_more_than_it_can_hold() {
 #[test]
 fn endless_nesting_does_not_reach_the_stack() {
     let structure = [0, 0, 0, 1, 0, 0, 0].repeat(200_000);
-    let (name, limit) = ("max_depth", 128);
+    let (name, limit) = ("max_nesting", 128);
     let error = read(structure, &ReadOptions::default()).unwrap_err();
     assert_eq!(error, Error::Limit { name, limit });
 }

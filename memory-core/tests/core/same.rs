@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use memory_core::adapter::{Content, Live, Page, Section, Shared};
-use memory_core::family::is_same_state;
 use memory_core::{Error, Held};
 
 struct Beside(Option<u8>);
@@ -18,9 +17,9 @@ impl Live for Beside {
 #[test]
 fn what_lies_beside_the_image_must_be_known_to_be_equal() {
     let tick = |byte| Held::from_sections("toy", vec![], Some(Arc::new(Beside(byte))));
-    assert!(is_same_state(&tick(Some(1)), &tick(Some(1))));
-    assert!(!is_same_state(&tick(Some(1)), &tick(Some(2))));
-    assert!(!is_same_state(&tick(None), &tick(None)));
+    assert!(Held::is_same_state(&tick(Some(1)), &tick(Some(1))));
+    assert!(!Held::is_same_state(&tick(Some(1)), &tick(Some(2))));
+    assert!(!Held::is_same_state(&tick(None), &tick(None)));
 }
 
 struct CustomShape;
@@ -38,5 +37,5 @@ fn a_shape_without_bytes_may_differ() {
         Held::from_sections("toy", vec![Section::new("shapes", vec![page])], None)
     };
     assert_eq!(tick().digest(), tick().digest());
-    assert!(!is_same_state(&tick(), &tick()));
+    assert!(!Held::is_same_state(&tick(), &tick()));
 }

@@ -1,10 +1,8 @@
 //! Ticks that use every part of the portable format. The fuzz targets include this file too.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use memory_core::adapter::{
-    Content, Cut, Draft, Engine, Layout, Live, Page, Pager, Plan, Section, Shared,
-};
+use memory_core::adapter::{Content, Engine, Live, Page, Section, Shared};
 use memory_core::{Error, Held, Memory, Row, Rows, Value};
 
 pub struct Blob(pub Vec<u8>);
@@ -33,25 +31,11 @@ impl Live for Beside {
     }
 }
 
-struct Records;
-
-impl Plan for Records {
-    type Filter = ();
-}
-
-static FOUR_A_PAGE: LazyLock<Layout> =
-    LazyLock::new(|| Layout::new(vec![("records".into(), Some(Cut::by_item(4)))]));
-
 /// A tick as an adapter cuts it. With each `age` a record grows and a shared part is added.
 pub fn paged(age: u8) -> Held {
-    let mut records: Vec<_> = (0..10 + age).map(|n| vec![n; 5]).collect();
+    let mut records: Vec<_> = (0..18 + age).map(|n| vec![n; 5]).collect();
     records[5].extend(0..age);
-    let mut pager = Pager::default();
-    let mut sheet = pager.sheet(&FOUR_A_PAGE, 0);
-    let mut draft = Draft::whole(&mut sheet, &FOUR_A_PAGE, 0, 1);
-    draft.write(&records, &Records).unwrap();
-    let tick = pager.finish(&FOUR_A_PAGE, (sheet, vec![]), (None, false), &mut |_| None);
-    let mut sections = tick.unwrap().sections().to_vec();
+    let mut sections = vec![Section::of_records("records", records)];
     let shape = |n| Shared::new(Blob(vec![n; 20]));
     let pages = vec![
         Page::with_shared(vec![age], [0, 0].map(shape)),

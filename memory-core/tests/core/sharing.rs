@@ -96,3 +96,43 @@ fn a_value_can_be_held_while_its_thread_ends() {
     thread.join().unwrap();
     assert_eq!(receiver.recv(), Ok(true));
 }
+
+#[test]
+fn an_adapter_of_plain_bytes_or_of_records_shares_the_pages_that_did_not_change() {
+    use memory_core::adapter::Section;
+    let shared = |old: &Held, new: &Held| {
+        let [old, new] = [old, new].map(|held| held.sections()[0].pages());
+        Vec::from_iter(old.iter().zip(new).map(|(old, new)| old.is(new)))
+    };
+    let mut image = Vec::from_iter((0..3 * 4096).map(|at| (at / 100) as u8));
+    let old = Held::new("plain", &image);
+    image[5000] ^= 1;
+    assert_eq!(
+        shared(&old, &Held::new("plain", &image)),
+        [true, false, true]
+    );
+
+    let mut rng = fastrand::Rng::with_seed(0);
+    let mut record = || Vec::from_iter((0..200).map(|_| rng.u8(..)));
+    let mut records = Vec::from_iter((0..40).map(|_| record()));
+    let hold = |records: &[Vec<u8>]| {
+        Held::from_sections("records", vec![Section::of_records("all", records)], None)
+    };
+    let old = hold(&records);
+    records[17].push(1);
+    let new = hold(&records);
+    assert_eq!(shared(&old, &new), [true, false, true]);
+    assert_eq!(new.image().unwrap(), records.concat());
+    // The records behind the one that grew are lined up again.
+    let delta = new.delta_from(&old).unwrap();
+    assert!(delta.len() < 300, "{}", delta.len());
+    assert_eq!(
+        Held::from_delta(&old, &delta).unwrap().digest(),
+        new.digest()
+    );
+
+    // The same bytes, cut elsewhere.
+    let byte = records[0].pop().unwrap();
+    records[1].insert(0, byte);
+    assert_eq!(shared(&new, &hold(&records)), [false, true, true]);
+}

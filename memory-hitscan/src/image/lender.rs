@@ -3,9 +3,9 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
+use memory_core::Error;
 use memory_core::adapter::{Page, Section, Shared};
 
-use crate::Error;
 use crate::record::RecordedShape;
 
 /// Lends the shared parts of the receiver to the image that it reads.

@@ -1,7 +1,6 @@
 //! The refusal of an image that recording could not have made.
 
-use crate::Error;
-
+use memory_core::Error;
 pub(super) fn malformed(what: impl std::fmt::Display) -> Error {
     Error::Decode(format!("not a hitscan history: {what}"))
 }

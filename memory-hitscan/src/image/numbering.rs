@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use memory_core::Error;
 use memory_core::adapter::Shared;
 
-use crate::Error;
 use crate::record::RecordedShape;
 
 /// Numbers shapes by content in the order of their first use, so that bytes do not depend on

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use memory_core::Error;
 use memory_core::adapter::{Content, Page, Shared};
 use memory_core::codec;
 use serde::Deserialize;
@@ -10,7 +11,7 @@ use super::lender::Lender;
 use super::malformed::{expect, malformed};
 use crate::geometry::PackedPose;
 use crate::record::{PosesTag, RecordedTick, TargetSet};
-use crate::{Error, Tick, check};
+use crate::{Tick, check};
 
 /// The poses of a tick, as a shared part.
 #[derive(Deserialize)]

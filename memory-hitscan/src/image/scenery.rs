@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use memory_core::Error;
 use memory_core::adapter::{Page, Section};
 use memory_core::codec;
 
 use super::lender::Lender;
 use super::malformed::malformed;
 use super::numbering::{ShapeNumbering, numbered};
-use crate::Error;
 use crate::geometry::PackedPose;
 use crate::record::{RecordedScenery, ScenerySet};
 

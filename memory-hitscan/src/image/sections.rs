@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use memory_core::Error;
 use memory_core::adapter::{Page, Section, Shared};
 use memory_core::codec;
 
 use super::lender::Lender;
 use super::malformed::{expect, malformed};
 use super::{poses, scenery, targets};
+use crate::Held;
 use crate::record::{HitscanState, TargetSet};
-use crate::{Error, Held};
 
 const VERSION: u32 = 1;
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use memory_core::Error;
 use memory_core::adapter::{Content, Page, Shared};
 use memory_core::codec;
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use super::lender::Lender;
 use super::malformed::{expect, malformed};
 use super::numbering::{ShapeNumbering, numbered};
-use crate::Error;
 use crate::check::repeated;
 use crate::record::{RecordedPart, RecordedShape, RecordedTarget, TargetSet, TargetsTag};
 
@@ -119,15 +119,13 @@ pub(super) fn read(
             Some(own) => own.parts.clone(),
             None => target.recorded_parts(&shapes)?,
         };
-        recorded.push(RecordedTarget {
-            id: target.id,
-            life: target.life,
-            groups: target.groups,
-            teleported: target.teleported,
-            first: 0,
-            first_block: 0,
+        recorded.push(RecordedTarget::new(
+            target.id,
+            target.life,
+            target.groups,
+            target.teleported,
             parts,
-        });
+        ));
     }
     Ok(TargetSet::new(recorded))
 }

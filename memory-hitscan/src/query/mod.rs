@@ -1,8 +1,8 @@
 //! Questions about one time: finds what a query may reach, and asks `narrow` about each.
 
 mod motion;
+mod past;
 mod span;
-mod view;
 
+pub use past::Past;
 pub(crate) use span::Span;
-pub use view::View;

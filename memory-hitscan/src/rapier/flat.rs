@@ -5,10 +5,10 @@ mod colliders;
 
 use std::borrow::{Borrow, Cow};
 
-use memory_rapier2d::rapier;
 use memory_rapier2d::rapier::prelude::{Collider, ColliderHandle, PhysicsWorld};
+use memory_rapier2d::{collider_pose, rapier};
 
-use crate::{Hitscan, HitscanError, Scenery, Struck, Target, Tick, lift};
+use crate::{Error, Hitscan, Scenery, Struck, Target, Tick, lift};
 
 /// A part whose shape and pose are those of a 2D collider, for [`Hitscan::record_colliders_2d`].
 #[derive(Clone, Debug)]
@@ -45,7 +45,7 @@ impl Hitscan {
         tick: Tick,
         world: &PhysicsWorld,
         targets: impl IntoIterator<Item = impl Borrow<Target<ColliderPart2d>>>,
-    ) -> Result<(), HitscanError> {
+    ) -> Result<(), Error> {
         let mut lifted = Vec::new();
         for target in targets {
             let target = target.borrow();
@@ -77,14 +77,14 @@ impl Hitscan {
         &mut self,
         world: &PhysicsWorld,
         keep: impl FnMut(ColliderHandle, &Collider) -> bool,
-    ) -> Result<(), HitscanError> {
+    ) -> Result<(), Error> {
         let pieces = colliders::fixed(world, keep).map(|(id, collider, pose)| {
             let (of, name) = (Struck::Scenery(id), "shape");
             let shape = self.lifted.shape(collider.shared_shape());
-            let shape = shape.map_err(|flaw| HitscanError::Unusable { of, name, flaw })?;
+            let shape = shape.map_err(|flaw| Error::Unusable { of, name, flaw })?;
             Ok(Scenery::new(id, &shape, lift::pose(&pose)).groups(colliders::groups(collider)))
         });
-        let pieces = pieces.collect::<Result<Vec<_>, HitscanError>>()?;
+        let pieces = pieces.collect::<Result<Vec<_>, Error>>()?;
         self.set_scenery(pieces)
     }
 }

@@ -5,10 +5,10 @@ mod colliders;
 
 use std::borrow::{Borrow, Cow};
 
-use memory_rapier3d::rapier;
 use memory_rapier3d::rapier::prelude::{Collider, ColliderHandle, PhysicsWorld};
+use memory_rapier3d::{collider_pose, rapier};
 
-use crate::{Hitscan, HitscanError, Scenery, Struck, Target, Tick};
+use crate::{Error, Hitscan, Scenery, Struck, Target, Tick};
 
 /// A part whose shape and pose are those of a collider, for [`Hitscan::record_colliders`].
 #[derive(Clone, Debug)]
@@ -46,7 +46,7 @@ impl Hitscan {
         tick: Tick,
         world: &PhysicsWorld,
         targets: impl IntoIterator<Item = impl Borrow<Target<ColliderPart>>>,
-    ) -> Result<(), HitscanError> {
+    ) -> Result<(), Error> {
         let targets: Vec<_> = targets.into_iter().collect();
         let targets = targets.iter().map(Borrow::borrow).collect();
         self.record_with(tick, targets, |target, part: &ColliderPart| {
@@ -64,7 +64,7 @@ impl Hitscan {
         &mut self,
         world: &PhysicsWorld,
         keep: impl FnMut(ColliderHandle, &Collider) -> bool,
-    ) -> Result<(), HitscanError> {
+    ) -> Result<(), Error> {
         self.set_scenery(colliders::fixed(world, keep).map(|(id, collider, pose)| {
             Scenery::new(id, collider.shared_shape(), pose).groups(colliders::groups(collider))
         }))

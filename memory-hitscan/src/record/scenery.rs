@@ -9,7 +9,7 @@ use parry3d::shape::ShapeType;
 use super::shape::RecordedShape;
 use crate::check::{self, repeated};
 use crate::geometry::{BoxTree, grown, rigid};
-use crate::{HitscanError, Pose, Scenery, Struck, Vector};
+use crate::{Error, Pose, Scenery, Struck, Vector};
 
 /// A checked piece of [`Scenery`].
 pub(crate) struct RecordedScenery {
@@ -20,7 +20,7 @@ pub(crate) struct RecordedScenery {
 }
 
 impl RecordedScenery {
-    pub fn new(piece: &Scenery, shapes: &mut SharedTable) -> Result<Self, HitscanError> {
+    pub fn new(piece: &Scenery, shapes: &mut SharedTable) -> Result<Self, Error> {
         let Scenery {
             id, groups, pose, ..
         } = *piece;
@@ -35,9 +35,9 @@ impl RecordedScenery {
     }
 }
 
-fn blame(id: u64, name: &'static str, flaw: check::Flaw) -> HitscanError {
+fn blame(id: u64, name: &'static str, flaw: check::Flaw) -> Error {
     let of = Struck::Scenery(id);
-    HitscanError::Unusable { of, name, flaw }
+    Error::Unusable { of, name, flaw }
 }
 
 /// All the scenery.
@@ -50,10 +50,10 @@ pub(crate) struct ScenerySet {
 }
 
 impl ScenerySet {
-    pub fn new(mut pieces: Vec<RecordedScenery>) -> Result<Arc<Self>, HitscanError> {
+    pub fn new(mut pieces: Vec<RecordedScenery>) -> Result<Arc<Self>, Error> {
         pieces.sort_unstable_by_key(|piece| piece.id);
         if let Some(id) = repeated(pieces.iter().map(|piece| piece.id)) {
-            return Err(HitscanError::Duplicate(Struck::Scenery(id)));
+            return Err(Error::Duplicate(Struck::Scenery(id)));
         }
         for RecordedScenery { id, pose, .. } in &pieces {
             check::pose(pose).map_err(|flaw| blame(*id, "pose", flaw))?;

@@ -1,15 +1,17 @@
 //! A checked shape with its bounds, stored once for all the parts and ticks that use it.
 
+use std::sync::Arc;
+
+use memory_core::Error;
 use memory_core::adapter::{Content, Shared, SharedTable};
 use memory_core::codec;
-use memory_core::family::{address, fingerprint};
 use parry3d::shape::TypedShape;
 use serde::Deserialize;
 
 use super::tag::ShapeTag;
 use crate::check::Flaw;
 use crate::geometry::{Bounds, ShapeDefinition};
-use crate::{Error, SharedShape, Vector};
+use crate::{SharedShape, Vector};
 
 /// What stands for a shape in an image.
 #[derive(Deserialize)]
@@ -51,7 +53,7 @@ impl Content for ShapeContent {
 
     fn fingerprint(&self) -> Vec<u8> {
         let bounds = self.shape.compute_local_aabb();
-        fingerprint(bounds.mins, bounds.maxs)
+        codec::encode(&(bounds.mins, bounds.maxs)).unwrap_or_default()
     }
 }
 
@@ -67,7 +69,9 @@ pub(crate) struct RecordedShape {
 impl RecordedShape {
     /// Checks and measures `shape`, unless `known` has done so already.
     pub fn new(shape: &SharedShape, known: &mut SharedTable) -> Result<Self, Flaw> {
-        let shared = known.share(address(&shape.0), || ShapeContent::new(shape.clone()));
+        let shared = known.share(Arc::as_ptr(&shape.0).addr(), || {
+            ShapeContent::new(shape.clone())
+        });
         let content: &ShapeContent = shared.get().expect("the table has nothing else");
         Ok(Self {
             parry: shape.clone(),
@@ -89,7 +93,7 @@ impl RecordedShape {
     /// they are shared even if the game makes them anew each tick.
     #[inline]
     pub fn is(&self, shape: &SharedShape) -> bool {
-        address(&self.parry.0) == address(&shape.0)
+        Arc::ptr_eq(&self.parry.0, &shape.0)
             || bits(shape).is_some_and(|other| Some(other) == bits(&self.parry))
     }
 }

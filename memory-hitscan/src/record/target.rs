@@ -30,6 +30,24 @@ pub(crate) struct RecordedTarget {
 }
 
 impl RecordedTarget {
+    pub fn new(
+        id: u64,
+        life: u32,
+        groups: u32,
+        teleported: bool,
+        parts: Arc<[RecordedPart]>,
+    ) -> Self {
+        Self {
+            id,
+            life,
+            groups,
+            teleported,
+            first: 0,
+            first_block: 0,
+            parts,
+        }
+    }
+
     pub fn struck(&self, number: usize) -> Struck {
         Struck::Part {
             target: self.id,

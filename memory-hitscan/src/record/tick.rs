@@ -11,7 +11,7 @@ use super::shape::RecordedShape;
 use super::target::{RecordedPart, RecordedTarget, TargetSet};
 use crate::check::{self, repeated};
 use crate::geometry::PackedPose;
-use crate::{HitscanError, Pose, SharedShape, Target, Tick};
+use crate::{Error, Pose, SharedShape, Target, Tick};
 
 /// The targets of one tick with their poses, and what holds and queries cache for it.
 pub(crate) struct RecordedTick {
@@ -49,13 +49,13 @@ impl RecordedTick {
     pub fn record<'a, P: 'a>(
         tick: Tick,
         mut targets: Vec<&'a Target<P>>,
-        read: impl Fn(&Target<P>, &'a P) -> Result<Option<GivenPart<'a>>, HitscanError>,
+        read: impl Fn(&Target<P>, &'a P) -> Result<Option<GivenPart<'a>>, Error>,
         like: Option<&RecordedTick>,
         shapes: &mut SharedTable,
-    ) -> Result<Arc<Self>, HitscanError> {
+    ) -> Result<Arc<Self>, Error> {
         targets.sort_unstable_by_key(|target| target.id);
         if let Some(id) = repeated(targets.iter().map(|target| target.id)) {
-            return Err(HitscanError::DuplicateTarget(id));
+            return Err(Error::DuplicateTarget(id));
         }
         let mut poses = Vec::with_capacity(targets.iter().map(|target| target.parts.len()).sum());
         let mut recorded: Vec<RecordedTarget> = Vec::with_capacity(targets.len());
@@ -75,15 +75,13 @@ impl RecordedTick {
                 Some(own) => own.parts.clone(),
                 None => record_parts(target, &given, shapes)?,
             };
-            recorded.push(RecordedTarget {
-                id: target.id,
-                life: target.life,
-                groups: target.groups,
-                teleported: target.teleported,
-                first: 0,
-                first_block: 0,
+            recorded.push(RecordedTarget::new(
+                target.id,
+                target.life,
+                target.groups,
+                target.teleported,
                 parts,
-            });
+            ));
         }
         let same = like.map(|like| &like.targets).filter(|set| {
             let mut pairs = set.all.iter().zip(&recorded);
@@ -112,9 +110,9 @@ fn record_parts<P>(
     target: &Target<P>,
     given: &[NamedShape<'_>],
     shapes: &mut SharedTable,
-) -> Result<Arc<[RecordedPart]>, HitscanError> {
+) -> Result<Arc<[RecordedPart]>, Error> {
     if let Some(name) = repeated(given.iter().map(|(name, _)| *name)) {
-        return Err(HitscanError::Duplicate(target.struck(name)));
+        return Err(Error::Duplicate(target.struck(name)));
     }
     let parts = given.iter().map(|&(name, shape)| {
         let shape =

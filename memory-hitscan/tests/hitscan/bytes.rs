@@ -9,7 +9,7 @@ use crate::scene::*;
 struct Raw(Vec<u8>);
 
 impl Content for Raw {
-    fn encode(&self) -> Result<Vec<u8>, Error> {
+    fn encode(&self) -> Result<Vec<u8>, memory_core::Error> {
         Ok(self.0.clone())
     }
 }
@@ -151,7 +151,10 @@ fn a_few_bytes_cannot_repeat_a_large_tick_without_end() {
     assert!(bytes.len() < 50_000);
     let build = |options| Hitscan::build(&Held::from_bytes_with(&bytes, &options).unwrap());
     let refusal = build(portable::ReadOptions::default()).unwrap_err();
-    assert!(matches!(refusal, Error::Limit { .. }), "{refusal}");
+    assert!(
+        matches!(refusal, memory_core::Error::Limit { .. }),
+        "{refusal}"
+    );
     let raised = portable::ReadOptions::default().max_decompressed(1200 << 20);
     assert_eq!(build(raised).unwrap().ticks().len(), 1100);
 }

@@ -192,7 +192,7 @@ fn a_level_that_was_left_out_is_found_in_the_receiver() {
     let held = Held::from_bytes(&bytes).unwrap();
     assert!(matches!(
         Hitscan::build(&held),
-        Err(Error::MissingShape { .. })
+        Err(memory_core::Error::MissingShape { .. })
     ));
     client.take(&held).unwrap();
     assert_eq!(answers(&client, 20), answers(&server, 20));
@@ -301,5 +301,8 @@ fn a_custom_shape_is_hit_and_rolls_back_but_does_not_travel() {
     assert_eq!(shoot(view, 0.0).unwrap().distance, 9.5);
     let swept = view.sweep(Vector::ZERO, Vector::Z, 0.5, &Options::new());
     assert_eq!(swept.unwrap().unwrap().distance, 9.0);
-    assert!(matches!(held.to_bytes(), Err(Error::NotPortable { .. })));
+    assert!(matches!(
+        held.to_bytes(),
+        Err(memory_core::Error::NotPortable { .. })
+    ));
 }

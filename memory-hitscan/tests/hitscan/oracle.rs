@@ -111,7 +111,7 @@ impl Brute {
 }
 
 /// Plays seeded games with skipped ticks and rollbacks, and calls `check` at times all over them.
-fn for_each_view(seeds: u64, mut check: impl FnMut(&mut Rng, View<'_>, &[Thing])) {
+fn for_each_view(seeds: u64, mut check: impl FnMut(&mut Rng, Past<'_>, &[Thing])) {
     for seed in 0..seeds {
         let rng = &mut Rng::with_seed(seed);
         let (mut hitscan, mut brute, mut game) =

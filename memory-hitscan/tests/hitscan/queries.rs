@@ -1,7 +1,7 @@
-use memory_hitscan::nalgebra::{Isometry3, Point3, Vector3};
 use memory_hitscan::parry::math::IVector;
 use memory_hitscan::parry::shape::Voxels;
 use memory_hitscan::*;
+use nalgebra::{Isometry3, Point3, Vector3};
 
 use crate::scene::*;
 
@@ -177,7 +177,7 @@ fn a_half_space_and_emptied_voxels_can_be_parts_or_scenery() {
     let view = view(&hitscan, 0, 0.5);
     assert_eq!(shoot(view, 0.5).unwrap().distance, 6.0);
     let refusal = view.overlap(&*half, Pose::IDENTITY, &Options::new());
-    assert!(matches!(refusal, Err(HitscanError::Unsupported(_))));
+    assert!(matches!(refusal, Err(Error::Unsupported(_))));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::scene::*;
 const NAN: f32 = f32::NAN;
 
 #[track_caller]
-fn assert_says<T: std::fmt::Debug>(result: Result<T, HitscanError>, words: &str) {
+fn assert_says<T: std::fmt::Debug>(result: Result<T, Error>, words: &str) {
     let said = result.unwrap_err().to_string();
     assert!(said.contains(words), "{said}");
 }
@@ -123,7 +123,7 @@ fn extreme_numbers_that_are_allowed_give_finite_answers() {
             hits += 1;
         }
         let touched = view.overlap(&**other, Pose::from_translation(from), &options);
-        assert!(matches!(touched, Ok(_) | Err(HitscanError::Unsupported(_))));
+        assert!(matches!(touched, Ok(_) | Err(Error::Unsupported(_))));
     }
     assert!(hits > 2000, "{hits}");
 }

@@ -30,13 +30,13 @@ pub fn history<const N: usize>(ticks: [&[Target]; N]) -> Hitscan {
     hitscan
 }
 
-pub fn view(hitscan: &Hitscan, tick: Tick, fraction: f32) -> View<'_> {
+pub fn view(hitscan: &Hitscan, tick: Tick, fraction: f32) -> Past<'_> {
     let time = Time::new(tick, fraction);
     hitscan.at(time, Reach::refuse()).unwrap()
 }
 
 /// A ray along +z from `x`.
-pub fn shoot(view: View<'_>, x: f32) -> Option<Hit> {
+pub fn shoot(view: Past<'_>, x: f32) -> Option<Hit> {
     view.ray([x, 0.0, 0.0], Vector::Z, &Options::new()).unwrap()
 }
 

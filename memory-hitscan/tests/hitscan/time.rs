@@ -18,10 +18,10 @@ fn a_time_out_of_reach_is_refused_with_the_nearest_that_is_not() {
     let (hitscan, reach) = (kept(), Reach::refuse());
     let (asked, earliest) = (Time::new(9, 0.9), 10.into());
     let refusal = hitscan.at(asked, reach).unwrap_err();
-    assert_eq!(refusal, HitscanError::TooOld { asked, earliest });
+    assert_eq!(refusal, Error::TooOld { asked, earliest });
     let (asked, latest) = (Time::new(20, 0.1), 20.into());
     let refusal = hitscan.at(asked, reach).unwrap_err();
-    assert_eq!(refusal, HitscanError::TooNew { asked, latest });
+    assert_eq!(refusal, Error::TooNew { asked, latest });
     for edge in [10.into(), Time::new(9, 1.0), Time::new(19, 1.0), 20.into()] {
         assert!(!hitscan.at(edge, reach).unwrap().is_clamped());
     }
@@ -49,7 +49,7 @@ fn the_reach_of_a_client_can_be_capped() {
 #[test]
 fn an_empty_history_has_nothing_to_clamp_to() {
     let refusal = Hitscan::new(4).at(0, Reach::clamp()).unwrap_err();
-    assert_eq!(refusal, HitscanError::Empty);
+    assert_eq!(refusal, Error::Empty);
 }
 
 #[test]

@@ -96,10 +96,10 @@ impl Cache {
     }
 
     /// The same, once the work that Rapier has put off is finished.
-    pub(super) fn settle(&mut self, sets: &mut Sets<'_>, reason: Cause) {
+    pub(super) fn finish_broad_phase(&mut self, sets: &mut Sets<'_>, reason: Cause) {
         let quarantined = Quarantined::of(sets.physics_pipeline);
         if self.state_mut().engine_caches.has_run(set_refs!(sets)) {
-            broad_phase::settle(sets.broad_phase, sets.physics_pipeline);
+            broad_phase::finish(sets.broad_phase, sets.physics_pipeline);
         }
         quarantined.restore(sets.physics_pipeline);
         self.expose(sets, reason);
@@ -108,7 +108,7 @@ impl Cache {
     /// The same for sets that may have come from anywhere, such as a loan of another world.
     pub(super) fn adopt(&mut self, sets: &mut Sets<'_>, reason: Cause) {
         Seals::strip(sets);
-        self.settle(sets, reason);
+        self.finish_broad_phase(sets, reason);
     }
 
     /// Lends `world` until the loan is dropped, and then looks at what was done to it.
@@ -154,7 +154,7 @@ impl Cache {
         state.tracker.after_step(set_refs!(sets), known);
         state.seconds_stepped += f64::from(sets.integration_parameters.dt);
         if sets.integration_parameters.dt <= 0.0 {
-            self.settle(sets, Cause::Settled);
+            self.finish_broad_phase(sets, Cause::BroadPhaseFinished);
         } else {
             // This only sorts its soft bodies.
             Quarantined::of(sets.physics_pipeline).restore(sets.physics_pipeline);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use memory_core::family::{join, one_sided};
+use memory_core::adapter::side_by_side;
 use memory_core::{Diff, Difference, Error, Held, codec};
 use serde::Serialize;
 
@@ -13,41 +13,18 @@ use super::take::Source;
 use crate::KIND;
 use crate::rapier::prelude::*;
 
-/// A checksum of the poses, velocities and sleep of the bodies in `held`, in the order of their
-/// slots, and of the particles of soft bodies. For a table it covers every world of this
-/// dimension in it.
-///
-/// Rapier's bytes record history, so [`Held::digest`] can differ between peers that move alike:
-/// an `iter_mut()` that changes nothing is enough. If this differs too, the peers have parted.
+/// What [`Memory::motion_of`](crate::Memory::motion_of) gives.
 pub fn motion_digest(held: &Held) -> Result<u128, Error> {
-    fn gather(held: &Held, all: &mut Vec<u128>) -> Result<(), Error> {
-        if held.kind() == KIND {
-            let source = Source::open(held)?;
-            let (bodies, soft_bodies) = (source.read("bodies")?, source.read("soft_bodies")?);
-            if held.received().is_some() {
-                validate::bodies(&bodies, &soft_bodies)?;
-            }
-            all.push(motion_of(&bodies, &soft_bodies));
-        }
-        held.rows().try_for_each(|(_, row)| gather(row, all))
+    held.expect_kind(KIND)?;
+    let source = Source::open(held)?;
+    let (bodies, soft_bodies) = (source.read("bodies")?, source.read("soft_bodies")?);
+    if held.received().is_some() {
+        validate::bodies(&bodies, &soft_bodies)?;
     }
-    let mut all = Vec::new();
-    gather(held, &mut all)?;
-    match all[..] {
-        [] => held.expect_kind(KIND).map(|()| 0),
-        [one] => Ok(one),
-        _ => Ok(Held::encode("motion", &all)?.digest()),
-    }
+    Ok(motion_of(&bodies, &soft_bodies))
 }
 
-/// How two ticks differ: by row, then by body, collider, joint or contact pair, then by field.
-///
-/// Likely causes come first: settings, things that only one side has, and how things are made.
-/// Then comes motion, the body that is furthest off first, and then what follows from it.
-/// Rapier's bookkeeping is listed only if nothing else differs.
-///
-/// In a table, rows of other kinds are compared as bytes; [`Memory::diff`](crate::Memory::diff)
-/// on the table itself names their fields too.
+/// How two ticks differ. Rows of other kinds are compared as bytes.
 pub fn diff(left: &Held, right: &Held) -> Result<Diff, Error> {
     Diff::of(left, right, &|_, left, right| {
         (left.kind() == KIND)
@@ -109,12 +86,16 @@ impl RankedDifferences {
         weight: impl Fn(&T, &T) -> Real,
         rank: impl Fn(&T, &str) -> Rank,
     ) -> Result<(), Error> {
-        for (key, pair) in join(sides) {
+        for (key, pair) in side_by_side(sides) {
             match &pair {
                 [Some(a), Some(b)] => {
                     self.values(&subject(key), [a, b], weight(a, b), |field| rank(a, field))?
                 }
-                [a, _] => (self.0).push((absence, 0.0, one_sided(&subject(key), "", a.is_some()))),
+                [a, _] => (self.0).push((
+                    absence,
+                    0.0,
+                    Difference::one_sided(&subject(key), "", a.is_some()),
+                )),
             }
         }
         Ok(())

@@ -16,7 +16,7 @@
 //! Each other field that serde skips is either written before it is read in every step, or goes
 //! beside the image (`tick/unserialized.rs`).
 
-use memory_core::adapter::Picker;
+use crate::adapter::pager::Picker;
 
 use super::internals::lists::List;
 use super::internals::quarantine::Quarantined;

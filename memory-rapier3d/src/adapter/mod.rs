@@ -1,5 +1,6 @@
 //! The adapter, written once for both dimensions. Each module imports only from those above it.
 
+pub(crate) mod pager;
 mod sets;
 mod threads;
 
@@ -33,7 +34,7 @@ mod view;
 mod world;
 
 pub use cache::Cache;
-pub use diff::{diff, motion_digest};
+pub use internals::poses::collider_pose;
 pub use predict::Near;
 pub use report::{HoldReport, Reason};
 pub use sets::Sets;

@@ -5,8 +5,8 @@
 //!
 //! A `World` needs none of this: it drops the caches at each loan, and no hold can come during one.
 
+use crate::adapter::pager::Picker;
 use memory_core::Error;
-use memory_core::adapter::Picker;
 
 use super::internals::broad_phase;
 use super::sets::Sets;

@@ -26,7 +26,7 @@ pub enum Cause {
     UntrackedEdit,
     Busy,
     Small,
-    Settled,
+    BroadPhaseFinished,
     TakenFromBytes,
     ReplacedBody,
     CustomWorkspace,
@@ -59,7 +59,7 @@ impl fmt::Display for Reason {
             }
             Cause::Busy => "half of the world was awake or edited, which leaves little to skip; `iter_mut` counts as editing all, so use `get_mut`",
             Cause::Small => "the world is so small that this is the quickest way",
-            Cause::Settled => "`settle` or `detect_collisions` was called, or a step had dt = 0; use a plain step",
+            Cause::BroadPhaseFinished => "`finish_broad_phase` or `detect_collisions` was called, or a step had dt = 0; use a plain step",
             Cause::TakenFromBytes => "a tick from portable bytes was taken; later holds skip what is asleep",
             Cause::ReplacedBody => "a body was assigned whole, and its island no longer agrees with it; use setters, or `copy_from`",
             Cause::CustomWorkspace => "a custom query dispatcher keeps a workspace in a contact pair; keep none there",

@@ -1,6 +1,7 @@
 //! What the holds, takes and steps of one world keep between them.
 
-use memory_core::adapter::{Paged, Pager, Picker};
+use crate::adapter::pager::{Pager, Picker};
+use memory_core::adapter::records::Paged;
 
 use super::engine_caches::EngineCaches;
 use super::own_steps::OwnSteps;

@@ -6,7 +6,6 @@ use super::cache::Cache;
 use super::diff::{diff, motion_digest};
 use super::report::Cause;
 use super::sets::{Sets, set_refs, sets};
-use crate::KIND;
 use crate::rapier::prelude::*;
 
 /// Rapier's sets, kept apart by their owner, as a [`Memory`].
@@ -30,7 +29,7 @@ impl<'a> View<'a> {
     /// Borrows `sets`. Use the same `cache` for every view of them.
     ///
     /// It finishes the work that Rapier has put off and drops Rapier's caches, as
-    /// [`World::settle`](crate::World::settle) does, which is why even a hold needs `&mut`.
+    /// [`World::finish_broad_phase`](crate::World::finish_broad_phase) does, which is why even a hold needs `&mut`.
     pub fn new(mut sets: Sets<'a>, cache: &'a mut Cache) -> Self {
         cache.state_mut().own_steps.inspect(&sets);
         cache.adopt(&mut sets, Cause::UntrackedView);
@@ -72,7 +71,6 @@ impl Memory for View<'_> {
     }
 
     fn motion_of(&self, held: &Held) -> Result<u128, Error> {
-        held.expect_kind(KIND)?;
         motion_digest(held)
     }
 }

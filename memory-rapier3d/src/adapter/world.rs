@@ -10,7 +10,6 @@ use super::diff::{diff, motion_digest};
 use super::engine_caches::Access;
 use super::internals::witness::Seals;
 use super::internals::{broad_phase, dispatcher, edits, pending, validate};
-use super::motion::motion_of;
 use super::report::{Cause, HoldReport};
 use super::sets::{Sets, set_refs};
 use crate::KIND;
@@ -74,11 +73,6 @@ impl World {
         std::mem::take(&mut *self)
     }
 
-    /// A checksum of poses, velocities and sleep alone. See [`motion_digest`](crate::motion_digest).
-    pub fn motion_digest(&self) -> u128 {
-        motion_of(&self.bodies, &self.soft_bodies)
-    }
-
     /// Advances by one tick.
     pub fn step(&mut self) {
         self.step_with_events(&(), &());
@@ -92,9 +86,9 @@ impl World {
 
     /// Updates contacts without advancing time.
     pub fn detect_collisions(&mut self, hooks: &dyn PhysicsHooks, events: &dyn EventHandler) {
-        self.settle();
+        self.finish_broad_phase();
         self.physics.detect_collisions(hooks, events);
-        self.settle();
+        self.finish_broad_phase();
     }
 
     /// Finishes the work on the broad phase that Rapier puts off after `detect_collisions` or a
@@ -102,9 +96,11 @@ impl World {
     ///
     /// The methods of `World` do this themselves. It is needed only after calling Rapier's own
     /// through `DerefMut`, and then `hold` or `to_bytes` says so.
-    pub fn settle(&mut self) {
-        self.cache
-            .settle(&mut Sets::from(&mut self.physics), Cause::Settled);
+    pub fn finish_broad_phase(&mut self) {
+        self.cache.finish_broad_phase(
+            &mut Sets::from(&mut self.physics),
+            Cause::BroadPhaseFinished,
+        );
     }
 
     /// Lends the plain Rapier world, and keeps track of what `work` does to it. Use it for
@@ -330,12 +326,21 @@ impl Memory for World {
         Ok(staged)
     }
 
+    /// How two ticks differ: by body, collider, joint or contact pair, then by field.
+    ///
+    /// Likely causes come first: settings, things that only one side has, and how things are made.
+    /// Then comes motion, the body that is furthest off first, and then what follows from it.
+    /// Rapier's bookkeeping is listed only if nothing else differs.
     fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
         diff(left, right)
     }
 
+    /// A checksum of the poses, velocities and sleep of the bodies, in the order of their slots, and
+    /// of the particles of soft bodies.
+    ///
+    /// Rapier's bytes record history, so [`Held::digest`] can differ between peers that move alike:
+    /// a `body_mut` that changes nothing is enough. If this differs too, the peers have parted.
     fn motion_of(&self, held: &Held) -> Result<u128, Error> {
-        held.expect_kind(KIND)?;
         motion_digest(held)
     }
 
@@ -364,7 +369,7 @@ impl From<PhysicsWorld> for World {
             takes: 0,
         };
         let sets = &mut Sets::from(&mut world.physics);
-        world.cache.adopt(sets, Cause::Settled);
+        world.cache.adopt(sets, Cause::BroadPhaseFinished);
         world
     }
 }

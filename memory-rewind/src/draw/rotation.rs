@@ -50,7 +50,7 @@ impl Sealed for [f32; 4] {
 }
 
 /// Of any length. In `f64`, so that a product of `f32`s neither overflows nor loses a small angle.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Quaternion([f64; 4]);
 
 impl Quaternion {

@@ -11,15 +11,20 @@ type Pose<const N: usize> = ([f32; N], Quaternion);
 /// Hides the jumps that corrections make, in what is drawn. It never touches the world.
 ///
 /// It keeps a fading offset for each thing `K` whose `N` coordinates or whose rotation jumped.
-/// Tell it of each jump, or let it [`observe`](Self::observe) a whole world. See
-/// [Smoothing](crate#smoothing).
+/// Let it [`observe`](Self::observe) the world, and it finds those jumps. It is for an input loop,
+/// GGRS or a core of your own; in a session, use an [`Interpolator`](crate::Interpolator).
+///
+/// A jump up to the [setting](Settings) `epsilon` is left alone. One above `snap` is shown at once,
+/// and so is one that takes the offset above `snap`, or is NaN. A rotation is an angle in radians
+/// or a quaternion `[x, y, z, w]`, and its jump is taken the short way round.
 ///
 /// ```
 /// use memory_rewind::{Settings, Smoother};
 /// use std::time::Duration;
 ///
 /// let mut smoother = Smoother::new(Settings::default())?;
-/// smoother.correct("ball", [0.0, 0.0], [1.0, 0.0]);
+/// smoother.observe(7, [("ball", [0.0, 0.0], 0.0)]);
+/// smoother.observe(7, [("ball", [1.0, 0.0], 0.0)]); // A replay has moved it.
 /// assert_eq!(smoother.drawn(&"ball", [1.0, 0.0]), [0.0, 0.0]);
 /// smoother.fade(Duration::from_millis(100));
 /// assert!((smoother.drawn(&"ball", [1.0, 0.0])[0] - 0.5).abs() < 1e-6);
@@ -59,24 +64,16 @@ impl<K: Eq + Hash, const N: usize> Smoother<K, N> {
         Ok(self)
     }
 
-    /// Notes that a replay moved `key` from `before` to `after`, both simulated and at the same
-    /// tick.
-    ///
-    /// A jump up to `epsilon` is left alone. One above `snap` is shown at once, and so is one
-    /// that takes the offset above `snap`, or is NaN.
-    pub fn correct(&mut self, key: K, before: [f32; N], after: [f32; N]) {
-        self.shift(key, before, after);
-    }
-
-    /// As [`correct`](Self::correct), for a rotation. The jump is taken the short way round, so
-    /// angles a whole turn apart are the same, and so are `q` and `-q`.
-    pub fn correct_rotation<R: AngleOrQuaternion>(&mut self, key: K, before: R, after: R) {
-        self.turn(key, before.quaternion(), after.quaternion());
-    }
-
     /// Looks at a world that stands at the beginning of `tick`, and corrects all that a replay
     /// has moved. Each of `things` is a key, a position and a rotation. Call it on every run of
-    /// every tick: see [Smoothing](crate#smoothing).
+    /// every tick:
+    ///
+    /// - On a [`Timeline`](crate::Timeline), in the rules' `stepped`, with `step.tick() + 1`.
+    /// - In an [`InputLoop`](crate::InputLoop) or with GGRS, first thing in each step, with
+    ///   `step.tick()`. Call it once more before [`fade`](Self::fade), with the next tick to run.
+    ///
+    /// Leave out the bodies that a prediction leaves out. If bodies spawn in play, key them by an
+    /// id of your own: a replay can give a Rapier handle to another body.
     ///
     /// It keeps the poses of the furthest tick, and compares them when it is shown that tick
     /// again. For an earlier tick it does not read `things`. A thing that is new has no jump, and
@@ -107,6 +104,7 @@ impl<K: Eq + Hash, const N: usize> Smoother<K, N> {
             let in_place = before.get(place).map(|(_, pose)| *pose);
             if let Some(before) = in_place.or_else(|| unclaimed.remove(key))
                 && is_again
+                && before != *after
             {
                 self.correct_pose(key, before, *after);
             }

@@ -3,8 +3,9 @@
 use ggrs::{Config, DesyncDetection, GgrsRequest, InputStatus, P2PSession};
 
 use super::bridge::GgrsBridge;
+use super::options::checksum_of;
 use super::session::{GgrsSession, tick};
-use crate::{Error, Held, History, Memory, MemoryError, Step};
+use crate::{Error, Held, History, Memory, Step};
 
 impl<C: Config<State = Held>, E: Clone + PartialEq> GgrsBridge<C, E> {
     /// Meets all the `requests` that the last `advance_frame` of `session` returned. For a
@@ -54,13 +55,15 @@ impl<C: Config<State = Held>, E: Clone + PartialEq> GgrsBridge<C, E> {
             match request {
                 GgrsRequest::SaveGameState { cell, frame } => {
                     let held = world.hold()?;
-                    let checksum = self.options.checksum.of(world, &held)?;
+                    let checksum = checksum_of(self.options.checksum, world, &held)?;
                     cell.save(frame, Some(held.clone()), Some(checksum));
                     (current, self.saved) = (Some(held), Some(self.at));
                 }
                 GgrsRequest::LoadGameState { cell, frame } => {
                     let tick = tick(frame);
-                    let held = cell.load().ok_or(MemoryError::TickNotKept { tick })?;
+                    let held = cell
+                        .load()
+                        .ok_or(memory_core::Error::TickNotKept { tick })?;
                     world.take(&held)?;
                     (current, self.at) = (Some(held), tick);
                     self.past.counts.rewinds += 1;

@@ -3,6 +3,7 @@
 use ggrs::{Config, GgrsEvent};
 
 use super::bridge::{Evidence, GgrsBridge};
+use super::options::checksum_of;
 use super::session::tick;
 use crate::{Checksum, Desync, Error, Held, History, Memory, Tick};
 
@@ -66,8 +67,8 @@ impl<C: Config<State = Held>, E: Clone + PartialEq> GgrsBridge<C, E> {
             ours => (ours, Checksum::Bytes),
         };
         if let Some(held) = theirs.get(frame)
-            && ours.of(world, held)? != sent
-            && other.of(world, held)? == sent
+            && checksum_of(ours, world, held)? != sent
+            && checksum_of(other, world, held)? == sent
         {
             return Err(Error::Ggrs(format!(
                 "this peer compares `Checksum::{ours:?}` and the other `Checksum::{other:?}`: \

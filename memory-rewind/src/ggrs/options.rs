@@ -1,6 +1,7 @@
 use ggrs::{Config, DesyncDetection, P2PSession};
 
 use crate::{Checksum, Error};
+use crate::{Held, Memory};
 
 /// The longest interval of desync detection for which a bridge keeps the frames unasked.
 const LONGEST_INTERVAL: usize = 1024;
@@ -53,5 +54,16 @@ impl GgrsOptions {
             )));
         }
         Ok(needed.max(self.keep))
+    }
+}
+
+pub(super) fn checksum_of<M: Memory + ?Sized>(
+    checksum: Checksum,
+    world: &M,
+    held: &Held,
+) -> Result<u128, memory_core::Error> {
+    match checksum {
+        Checksum::Motion => world.motion_of(held),
+        _ => Ok(held.digest()),
     }
 }

@@ -1,9 +1,7 @@
 //! Overwriting the world with a server's state.
 
-use memory_core::family::is_same_state;
-
 use super::{Correction, InputLoop, InputRules};
-use crate::{Error, Held, Memory, MemoryError, Tick};
+use crate::{Error, Held, Memory, Tick};
 
 /// The furthest that a loop may jump. Like a first tick, it is under 2^63.
 const FURTHEST: Tick = (1 << 63) - 1;
@@ -21,14 +19,14 @@ impl<R: InputRules> InputLoop<R> {
     pub fn reconcile(
         &mut self,
         tick: Tick,
-        correct: impl Fn(&mut R::World) -> Result<(), MemoryError> + Send + Sync + 'static,
+        correct: impl Fn(&mut R::World) -> Result<(), memory_core::Error> + Send + Sync + 'static,
     ) -> Result<(), Error> {
         self.expect_within(tick, self.next)?;
         if tick == self.next {
             let before = self.overwrite_present(&correct)?;
             // Only a recording cares whether that changed anything.
             let after = self.past.tape.is_on().then(|| self.world.hold());
-            if !matches!(after, Some(Ok(after)) if is_same_state(&before, &after)) {
+            if !matches!(after, Some(Ok(after)) if Held::is_same_state(&before, &after)) {
                 self.past.tape.jump(tick);
             }
             self.undo = None;
@@ -52,7 +50,7 @@ impl<R: InputRules> InputLoop<R> {
         };
         self.corrections_at(tick).push(Box::new(correct));
 
-        if !before.is_some_and(|before| is_same_state(&before, &after)) {
+        if !before.is_some_and(|before| Held::is_same_state(&before, &after)) {
             self.past.history.insert(tick, after);
             self.past.tape.jump(tick);
             self.past.pending = Some(tick);
@@ -77,7 +75,7 @@ impl<R: InputRules> InputLoop<R> {
     pub fn jump_to(
         &mut self,
         tick: Tick,
-        correct: impl FnOnce(&mut R::World) -> Result<(), MemoryError>,
+        correct: impl FnOnce(&mut R::World) -> Result<(), memory_core::Error>,
     ) -> Result<(), Error> {
         self.expect_unstepped(tick, FURTHEST)?;
         self.overwrite_present(correct)?;
@@ -91,7 +89,7 @@ impl<R: InputRules> InputLoop<R> {
     /// Returns the world as it was. The next call takes that back, unless `undo` is cleared.
     fn overwrite_present(
         &mut self,
-        correct: impl FnOnce(&mut R::World) -> Result<(), MemoryError>,
+        correct: impl FnOnce(&mut R::World) -> Result<(), memory_core::Error>,
     ) -> Result<Held, Error> {
         self.settle_through(self.next)?;
         let before = self.world.hold()?;
@@ -104,7 +102,7 @@ impl<R: InputRules> InputLoop<R> {
     }
 
     /// The world at the next tick, if no rewind is pending.
-    pub(super) fn present(&self) -> Result<Held, MemoryError> {
+    pub(super) fn present(&self) -> Result<Held, memory_core::Error> {
         self.undo.clone().map_or_else(|| self.world.hold(), Ok)
     }
 

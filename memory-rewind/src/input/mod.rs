@@ -17,12 +17,12 @@ use std::fmt;
 pub use rules::{InputOptions, InputRules};
 
 use crate::past::Past;
-use crate::{Counts, Effect, Error, Focus, Held, MemoryError, Participant, Tick};
+use crate::{Counts, Effect, Error, Focus, Held, Participant, Tick};
 use log::InputLog;
 use time_step::TimeStepCheck;
 
 type Inputs<R> = Vec<(Participant, <R as InputRules>::Input)>;
-type Correction<W> = Box<dyn Fn(&mut W) -> Result<(), MemoryError> + Send + Sync>;
+type Correction<W> = Box<dyn Fn(&mut W) -> Result<(), memory_core::Error> + Send + Sync>;
 
 /// The rewind core for peers, or for a client that predicts: one input a participant a tick,
 /// guessed while it is missing.

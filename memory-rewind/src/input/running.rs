@@ -1,7 +1,7 @@
 //! Stepping and going back.
 
 use super::{InputLoop, InputRules};
-use crate::{Error, Held, Memory, MemoryError, Step, Tick};
+use crate::{Error, Held, Memory, Step, Tick};
 
 impl<R: InputRules> InputLoop<R> {
     /// Settles any pending rewind, holds the world, and steps `tick`, which must be the
@@ -162,7 +162,7 @@ impl<R: InputRules> InputLoop<R> {
     }
 
     /// The world after each tick from `from` on.
-    fn results_from(&self, from: Tick) -> Result<Vec<Held>, MemoryError> {
+    fn results_from(&self, from: Tick) -> Result<Vec<Held>, memory_core::Error> {
         let later = self.past.history.iter().filter(|(tick, _)| *tick > from);
         let later = later.map(|(_, held)| Ok(held.clone()));
         later.chain([self.world.hold()]).collect()

@@ -1,7 +1,5 @@
 //! Checks that the world's engine steps as far as the loop's `dt` says.
 
-use memory_core::family::seconds_stepped;
-
 use crate::{Error, Held, Memory};
 
 /// Allows for a `dt` that was typed with four digits.
@@ -19,7 +17,7 @@ pub(super) struct TimeStepCheck {
 impl TimeStepCheck {
     /// Follows a tick of `dt` seconds that has led from `before` to `world`.
     pub fn after_tick(&mut self, before: &Held, world: &impl Memory, dt: f32) -> Result<(), Error> {
-        let last = std::mem::replace(&mut self.last, seconds_stepped(before));
+        let last = std::mem::replace(&mut self.last, Held::seconds_stepped(before));
         let before = &self.last;
         let is_another = last.iter().zip(before).any(|(last, now)| now < last);
         self.has_agreed &= !is_another;
@@ -28,7 +26,7 @@ impl TimeStepCheck {
             return Ok(());
         }
         // A world that cannot be held says so at the next advance.
-        let after = world.hold().map(|held| seconds_stepped(&held));
+        let after = world.hold().map(|held| Held::seconds_stepped(&held));
         let Some(after) = after.ok().filter(|after| after.len() == before.len()) else {
             return Ok(());
         };

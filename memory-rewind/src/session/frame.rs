@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::wire::{self, small};
+use crate::connection::wire::{self, small};
 use crate::parting::Parting;
 use crate::{MessageId, Participant, Tick};
 

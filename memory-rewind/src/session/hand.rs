@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::options::SessionOptions;
+use crate::session::options::SessionOptions;
 use crate::timeline::{Encoded, has_inputs};
 use crate::{Error, Input, Tick};
 

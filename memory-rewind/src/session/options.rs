@@ -2,8 +2,9 @@ use std::time::Duration;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::wire;
-use crate::timeline::Encoded;
+use crate::connection::wire;
+use crate::parting::Limit;
+use crate::timeline::{Encoded, Role};
 use crate::{Error, Input, Settings, Tick, TimelineOptions};
 
 /// How a [`Host`](super::Host) and a [`Guest`](super::Guest) are set up. Each side applies its own.
@@ -144,14 +145,14 @@ impl SessionOptions {
     }
 
     pub(super) fn of_host(&self) -> TimelineOptions {
-        let options = TimelineOptions::server(self.settings).in_session();
+        let options = TimelineOptions::of(Role::Host, Some(self.settings.cutoff));
         options.budget(self.budget).first_tick(self.first_tick)
     }
 
     pub(super) fn of_guest(&self) -> TimelineOptions {
         // The bytes that a guest may have unanswered bound its waiting messages.
-        let options = TimelineOptions::client(self.settings.cutoff(self.depth));
-        options.waiting_limit(usize::MAX).in_session()
+        let options = TimelineOptions::of(Role::Guest, Some(self.depth));
+        options.cap(false).fast(true).waiting_limit(usize::MAX)
     }
 
     /// The bytes of a message that this side is to send.
@@ -160,7 +161,7 @@ impl SessionOptions {
         message: &(impl Serialize + DeserializeOwned),
     ) -> Result<Vec<u8>, Error> {
         let content = wire::write_content(message)?;
-        let (name, limit) = ("max_message", self.max_message);
+        let (name, limit) = (Limit::Message, self.max_message);
         if content.len() > limit {
             return Err(Error::Unsent { name, limit });
         }

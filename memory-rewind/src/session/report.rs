@@ -1,26 +1,7 @@
 //! What a session hands to the game.
 
 use crate::parting::Parting;
-use crate::{Counts, Desync, Participant, Tick};
-
-/// How a [`Packet`] must travel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Channel {
-    /// It arrives, after all that were sent this way before it.
-    Reliable,
-    /// It may be lost, repeated or overtaken.
-    Unreliable,
-}
-
-/// Bytes for the other side's `receive`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Packet {
-    /// How to send them.
-    pub channel: Channel,
-    /// At most 1,150 bytes. They must arrive as one message.
-    pub bytes: Vec<u8>,
-}
+use crate::{Desync, Participant, Tick};
 
 /// Where a guest stands.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,11 +73,12 @@ pub struct Repair {
     /// The tick at which it found that out.
     pub tick: Tick,
     /// How they differed, with the guest on the left. There is none if the host no longer had
-    /// that tick, or if the guest's timeline was [adrift](crate::Timeline::is_adrift).
+    /// that tick, or if the guest could no longer go back to it.
     pub report: Option<Desync>,
 }
 
-/// What one side has measured of one guest's session.
+/// What one side has measured of one guest's connection. The rewinds and replayed steps are in the
+/// timeline's [`counts`](crate::Timeline::counts).
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Figures {
@@ -120,6 +102,4 @@ pub struct Figures {
     /// On a guest, the repairs, missed ticks and unanswered messages that were dropped, since
     /// nobody had read them for `timeout` ticks.
     pub unread: u64,
-    /// The rewinds and replayed steps of this side's timeline.
-    pub counts: Counts,
 }

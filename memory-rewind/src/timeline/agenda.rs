@@ -1,6 +1,6 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::{Entry, Event, Stamped};
+use super::{Event, Stamped};
 use crate::{MessageId, Participant, Tick};
 
 /// How many messages came to wait before this one.
@@ -12,18 +12,17 @@ pub(super) struct Agenda<M, C> {
     /// The tick and the arrival of each message that waits: one that has no place in the journal
     /// yet.
     waiting: BTreeMap<Participant, BTreeMap<u64, (Tick, Arrival)>>,
-    /// The tick of each of the others. An id may come twice, once its sender has been forgotten.
-    journaled: BTreeSet<(MessageId, Tick)>,
     arrivals: Arrival,
 }
 
-/// What one tick does before its step. The numbers are indexes into the journal.
+/// What one tick does before its step.
 pub(super) struct TickAgenda<M, C> {
-    pub changes: Vec<(Option<u64>, C)>,
+    /// Each with whether it is in the journal.
+    pub changes: Vec<(bool, C)>,
     /// Whether a change was made "now" here, ahead of the step.
     pub changed_early: bool,
     /// In the journal's order, which is the order in which they were first answered.
-    pub journaled: Vec<(u64, MessageId, M)>,
+    pub journaled: Vec<(MessageId, M)>,
     /// Answered after those, in order of arrival.
     pub waiting: BTreeMap<Arrival, Stamped<M>>,
 }
@@ -50,7 +49,6 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
         Self {
             ticks: BTreeMap::new(),
             waiting: BTreeMap::new(),
-            journaled: BTreeSet::new(),
             arrivals: 0,
         }
     }
@@ -67,7 +65,7 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
     pub fn messages(&self, tick: Tick) -> impl Iterator<Item = (MessageId, &M)> {
         self.ticks.get(&tick).into_iter().flat_map(|agenda| {
             let journaled = agenda.journaled.iter();
-            let journaled = journaled.map(|(_, id, message)| (*id, message));
+            let journaled = journaled.map(|(id, message)| (*id, message));
             journaled.chain(agenda.waiting.values().map(|own| (own.id, &own.message)))
         })
     }
@@ -102,62 +100,35 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
         let (tick, arrival) = self.unlist(id)?;
         let agenda = self.ticks.get_mut(&tick)?;
         let message = agenda.waiting.remove(&arrival);
-        // Otherwise a message that is moved from one far tick to another leaves an entry on each.
+        // Otherwise a message that is dropped from a far tick leaves an entry there.
         if agenda.is_empty() {
             self.ticks.remove(&tick);
         }
         message
     }
 
-    pub fn first_waiting(&self, tick: Tick) -> Option<&Stamped<M>> {
-        self.ticks.get(&tick)?.waiting.values().next()
+    pub fn waiting_on(&self, tick: Tick) -> impl Iterator<Item = &Stamped<M>> {
+        let agenda = self.ticks.get(&tick).into_iter();
+        agenda.flat_map(|agenda| agenda.waiting.values())
     }
 
-    /// Moves the messages that wait on `tick` to its journaled ones. `write` gives their indexes.
-    pub fn journal_waiting(&mut self, tick: Tick, mut write: impl FnMut(Event<M, C>) -> u64) {
+    /// Moves the messages that wait on `tick` to its journaled ones.
+    pub fn journal_waiting(&mut self, tick: Tick) {
         let Some(agenda) = self.get_mut(tick) else {
             return;
         };
-        // Cloned before anything moves, so that a panic in `clone` loses no message.
-        let clones = agenda.waiting.values().map(|own| own.message.clone());
-        let clones: Vec<_> = clones.collect();
-        let waiting = std::mem::take(&mut agenda.waiting).into_values();
-        for (Stamped { id, message, .. }, clone) in waiting.zip(clones) {
+        for Stamped { id, message, .. } in std::mem::take(&mut agenda.waiting).into_values() {
             self.unlist(id);
-            let index = write(Event::Message(id, clone));
-            let event = Event::Message(id, message);
-            self.add_entry(Entry { index, tick, event });
+            self.at(tick).journaled.push((id, message));
         }
     }
 
-    pub fn add_entry(&mut self, Entry { index, tick, event }: Entry<M, C>) {
+    pub fn add_journaled(&mut self, tick: Tick, event: Event<M, C>) {
         match event {
-            Event::Message(id, message) => {
-                self.journaled.insert((id, tick));
-                self.at(tick).journaled.push((index, id, message));
-            }
-            Event::Change(change) => self.at(tick).changes.push((Some(index), change)),
-            // The tick of a welcome has every edit so far.
+            Event::Message(id, message) => self.at(tick).journaled.push((id, message)),
+            Event::Change(change) => self.at(tick).changes.push((true, change)),
             Event::Edited | Event::Input(..) => {}
         }
-    }
-
-    /// All that has a place in the journal, in its order.
-    pub fn entries(&self) -> Vec<Entry<M, C>> {
-        let mut entries = Vec::new();
-        for (&tick, agenda) in &self.ticks {
-            let changes = agenda.changes.iter();
-            let changes = changes.filter_map(|(index, change)| {
-                index.map(|index| (index, Event::Change(change.clone())))
-            });
-            let messages = agenda.journaled.iter();
-            let messages =
-                messages.map(|(index, id, message)| (*index, Event::Message(*id, message.clone())));
-            let events = changes.chain(messages);
-            entries.extend(events.map(|(index, event)| Entry { index, tick, event }));
-        }
-        entries.sort_by_key(|entry| entry.index);
-        entries
     }
 
     pub fn waiting(&self) -> impl Iterator<Item = &Stamped<M>> {
@@ -169,7 +140,10 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
     /// The changes that have no place in the journal yet.
     pub fn scheduled(&self) -> impl Iterator<Item = (Tick, &C)> {
         self.ticks.iter().flat_map(|(&tick, agenda)| {
-            let changes = agenda.changes.iter().filter(|(index, _)| index.is_none());
+            let changes = agenda
+                .changes
+                .iter()
+                .filter(|(is_journaled, _)| !is_journaled);
             changes.map(move |(_, change)| (tick, change))
         })
     }
@@ -179,7 +153,7 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
         let mut removed = Vec::new();
         self.ticks.retain(|&tick, agenda| {
             let picked =
-                |(index, _): &mut (Option<u64>, C)| index.is_none() && picks.next() == Some(true);
+                |(is_journaled, _): &mut (bool, C)| !*is_journaled && picks.next() == Some(true);
             let changes = agenda.changes.extract_if(.., picked);
             removed.extend(changes.map(|(_, change)| (tick, change)));
             agenda.changed_early || !agenda.is_empty()
@@ -211,25 +185,16 @@ impl<M: Clone, C: Clone> Agenda<M, C> {
         Some(*tick)
     }
 
-    pub fn journaled_on(&self, id: MessageId) -> Option<Tick> {
-        let (_, tick) = self.journaled.range((id, 0)..=(id, Tick::MAX)).next()?;
-        Some(*tick)
-    }
-
-    /// Returns the first of the forgotten ticks on which a message still waited.
-    pub fn forget_before(&mut self, tick: Tick) -> Option<Tick> {
-        let mut stranded = None;
+    /// Says whether a message still waited on one of those ticks.
+    pub fn forget_before(&mut self, tick: Tick) -> bool {
+        let mut is_stranded = false;
         while let Some(first) = self.ticks.first_entry().filter(|first| *first.key() < tick) {
-            let (tick, agenda) = first.remove_entry();
-            for (_, id, _) in agenda.journaled {
-                self.journaled.remove(&(id, tick));
-            }
-            for message in agenda.waiting.into_values() {
+            for message in first.remove().waiting.into_values() {
                 self.unlist(message.id);
-                stranded.get_or_insert(message.tick);
+                is_stranded = true;
             }
         }
-        stranded
+        is_stranded
     }
 
     fn unlist(&mut self, id: MessageId) -> Option<(Tick, Arrival)> {
@@ -256,14 +221,12 @@ mod tests {
             tick: 1,
             message,
         });
-        agenda.journal_waiting(1, |_| 0);
-        assert_eq!(agenda.journaled_on(id), Some(1));
+        agenda.journal_waiting(1);
         agenda.forget_before(2);
         for tick in 100..200 {
             agenda.add_waiting(Stamped { id, tick, message });
             agenda.remove_waiting(id);
         }
         assert!(agenda.ticks.is_empty() && agenda.waiting.is_empty());
-        assert!(agenda.journaled.is_empty());
     }
 }

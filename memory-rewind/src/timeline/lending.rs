@@ -1,22 +1,20 @@
 //! Lending the world to the game, and finding out what the game did with it.
 
-use super::{Event, Input, Loan, Timeline, TimelineRules};
+use super::{Event, Input, Loan, Role, Timeline, TimelineRules};
 use crate::{Error, Held, Memory};
 
 impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// The world, for an edit that is no [change](Self::change). All held ticks are dropped, so
     /// that no rewind can undo it.
     ///
-    /// A server first finishes its replay and makes the changes that are due, which can fail. Its
-    /// journal gets an [`Event::Edited`], which sets each copy [adrift](Self::is_adrift) until it
-    /// joins again; a session sends its guests the world anew. A copy that edits what its own world
-    /// shares is adrift too. A guest that has joined refuses it.
+    /// It first finishes a replay and makes the changes that are due, which can fail. A host then
+    /// sends its guests the world anew. A guest may use it only to prepare its world before it joins.
     pub fn world_mut(&mut self) -> Result<&mut R::World, Error> {
-        if self.options.copy && (!self.past.history.is_empty() || self.prediction.is_some()) {
+        if self.options.is_copy() && (!self.past.history.is_empty() || self.prediction.is_some()) {
             // It would make the guest's predictions final.
-            self.expect_no_session("world_mut")?;
+            return Err(Error::InSession { call: "world_mut" });
         }
-        match self.options.copy {
+        match self.options.is_copy() {
             true => self.replay_to(self.tick)?,
             false => {
                 self.release(self.deferred().end);
@@ -27,12 +25,11 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
         let has_changes = self.begun.as_ref().is_some_and(|begun| begun.changed > 0);
         self.keep_outcome();
         self.leave_the_past();
-        if self.options.copy || (self.options.in_session && !has_changes) {
+        if self.options.is_copy() || (self.options.role == Role::Host && !has_changes) {
             let digest = self.world.hold().ok().as_ref().map(Held::digest);
             self.loan = Some(Loan::Edit(digest));
         } else {
-            // The game may read the journal before any other call, so the entry cannot wait.
-            self.journal.write(self.tick, Event::Edited);
+            self.write_down(|| Event::Edited);
         }
         Ok(&mut self.world)
     }
@@ -90,9 +87,9 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// Comes before the world or the journal moves on from [`world_mut`](Self::world_mut).
     pub(super) fn end_edit(&mut self) {
         if self.is_edited() {
-            match self.options.copy {
-                true => _ = self.adrift.get_or_insert(self.tick),
-                false => _ = self.journal.write(self.tick, Event::Edited),
+            match self.options.is_copy() {
+                true => self.adrift = true,
+                false => self.write_down(|| Event::Edited),
             }
         }
         self.loan.take_if(|loan| matches!(loan, Loan::Edit(_)));
@@ -104,15 +101,6 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
         };
         let after = self.world.hold();
         !after.is_ok_and(|after| Some(after.digest()) == before)
-    }
-
-    /// Holds the world, unless it has an untracked change that is about to be undone.
-    pub(super) fn hold_tracked(&self) -> Result<Held, Error> {
-        let held = self.world.hold()?;
-        if let Some(Loan::Untracked(before)) = &self.loan {
-            self.expect_alike(before, &held)?;
-        }
-        Ok(held)
     }
 
     fn expect_alike(&self, before: &Held, after: &Held) -> Result<(), Error> {

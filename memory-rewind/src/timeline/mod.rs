@@ -1,48 +1,47 @@
 // What a timeline is made of.
 mod agenda;
 mod input;
-mod journal;
 mod message;
 mod posted;
 mod rules;
 mod tracks;
 
-// Its methods, by topic.
-mod changes;
-mod copies;
+// The methods of every timeline, by topic.
 mod lending;
-mod locals;
 mod playing;
 mod posting;
-mod predicting;
 mod recording;
 mod running;
-mod saving;
+
+// Those of one role.
+mod copy;
+mod server;
 
 use std::collections::VecDeque;
 use std::fmt;
 
 pub use input::Input;
 pub(crate) use input::{Encoded, has_inputs};
-pub(crate) use message::expect_shared;
-pub use message::{Entry, Event, Landing, Stamped, Welcome};
+pub use message::{Event, Landing, Stamped};
+pub(crate) use rules::Role;
 pub use rules::{TimelineOptions, TimelineRules};
 
 use crate::past::Past;
 use crate::{Counts, Effect, Error, Focus, Held, MessageId, Step, Tick};
 use agenda::Agenda;
-use journal::Journal;
 use posted::PostedIds;
 use tracks::Tracks;
 
 type Events<R, I> =
     Vec<Event<<R as TimelineRules<I>>::Message, <R as TimelineRules<I>>::Change, I>>;
 
-/// The rewind core for a server that never waits, and for its clients' copies.
+/// The rewind core for a server that never waits.
 ///
-/// Clients send messages stamped with the tick at which they acted, and the server
-/// [posts](Self::post) them. A late one sends the world back. What the server answered goes into
-/// its [journal](Self::journal), which each client [puts](Self::put) into its own copy.
+/// A [`Host`](crate::session::Host) and each [`Guest`](crate::session::Guest) have one inside,
+/// which they drive and lend to the game. Make your own only for a server whose clients do not run
+/// the game themselves: [post](Self::post) their messages, and call [`advance`](Self::advance) once
+/// a tick. A message is stamped with the tick at which its sender acted, and a late one sends the
+/// world back.
 ///
 /// The **clock** counts calls of [`advance`](Self::advance). The world stands at
 /// [`tick`](Self::tick), which may trail it.
@@ -63,7 +62,8 @@ pub struct Timeline<R: TimelineRules<I>, I: Input = ()> {
     deferred: VecDeque<R::Change>,
     /// How many it has let go.
     released: u64,
-    journal: Journal<R::Message, R::Change>,
+    /// What a host has answered and changed since it last asked, in the order of first doing so.
+    journal: Vec<(Tick, Event<R::Message, R::Change>)>,
     posted: PostedIds,
     clock: Tick,
     horizon: Option<Tick>,
@@ -83,15 +83,14 @@ pub struct Timeline<R: TimelineRules<I>, I: Input = ()> {
     /// The effects of changes that [`Self::world_mut`] made a part of their tick's beginning.
     /// Those changes do not run again, so their effects are carried over to each run.
     carried: (Tick, Vec<R::Effect>),
-    /// A tick that is gone, and that this copy ran otherwise than the server.
-    adrift: Option<Tick>,
+    /// Whether this copy ran a tick that is gone otherwise than the host.
+    adrift: bool,
     /// How the game has had the world, until the world is next used.
     loan: Option<Loan>,
     /// The hold that ended a loan, for as long as the world is as it was then.
     unchanged: Option<Held>,
     /// A tick of this copy, whose local rows have had all the ticks before it.
     own_locals: Option<(Tick, Held)>,
-    has_joined: bool,
     loads: u64,
     /// The waiting messages that a session's host has dropped, until it asks.
     dropped: Vec<MessageId>,
@@ -122,8 +121,7 @@ struct BegunTick<E> {
 impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// A timeline whose `world` stands at the first tick.
     pub fn new(world: R::World, rules: R, options: TimelineOptions) -> Result<Self, Error> {
-        let settings = options.settings.unwrap_or_default();
-        settings.check()?;
+        Error::require(options.cutoff != Some(0), "cutoff", "at least 1", 0)?;
         Error::require(options.budget > 0, "budget", "at least 1", options.budget)?;
         let first = options.first_tick;
         Ok(Self {
@@ -135,7 +133,7 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
             tracks: Tracks::default(),
             deferred: VecDeque::new(),
             released: 0,
-            journal: Journal::new(2 * u64::from(settings.cutoff)),
+            journal: Vec::new(),
             posted: PostedIds::default(),
             clock: first,
             horizon: None,
@@ -147,11 +145,10 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
             begun: None,
             torn: false,
             carried: (first, Vec::new()),
-            adrift: None,
+            adrift: false,
             loan: None,
             unchanged: None,
             own_locals: None,
-            has_joined: false,
             loads: 0,
             dropped: Vec::new(),
         })
@@ -174,12 +171,6 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// fails if those are past the [`catch_up_limit`](TimelineOptions::catch_up_limit).
     pub fn set_clock(&mut self, clock: Tick) {
         self.clock = clock;
-    }
-
-    /// Sets the oldest tick to go back to, in place of the clock less `cutoff`; `None` restores
-    /// that. It cannot reach a tick that is gone, or further than `cutoff` behind the world.
-    pub fn set_horizon(&mut self, horizon: Option<Tick>) {
-        self.horizon = horizon;
     }
 
     /// The oldest tick that may still run again. Those before it are gone.
@@ -251,9 +242,22 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
 
     /// Refuses a `call` that only the session may make, if there is one.
     fn expect_no_session(&self, call: &'static str) -> Result<(), Error> {
-        match self.options.in_session {
-            true => Err(Error::InSession { call }),
-            false => Ok(()),
+        match self.options.role {
+            Role::Game => Ok(()),
+            Role::Host | Role::Guest => Err(Error::InSession { call }),
+        }
+    }
+
+    fn expect_server(&self) -> Result<(), Error> {
+        (!self.options.is_copy())
+            .then_some(())
+            .ok_or(Error::NotAServer)
+    }
+
+    /// Notes what the guests must hear, if there can be any.
+    fn write_down(&mut self, event: impl FnOnce() -> Event<R::Message, R::Change>) {
+        if self.options.role == Role::Host {
+            self.journal.push((self.tick, event()));
         }
     }
 

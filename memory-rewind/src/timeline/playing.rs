@@ -47,7 +47,7 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     ) {
         self.end_edit();
         match self.tracks.add_told(player, (tick, input)) {
-            Some(tick) if tick < self.oldest() => _ = self.adrift.get_or_insert(tick),
+            Some(tick) if tick < self.oldest() => self.adrift = true,
             Some(tick) => self.touch(tick),
             None => {}
         }

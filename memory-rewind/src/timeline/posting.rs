@@ -1,11 +1,10 @@
 //! Where messages land, and what can be done to them while they wait.
 
-use super::{Input, Landing, Stamped, Timeline, TimelineRules};
+use super::{Input, Landing, Role, Stamped, Timeline, TimelineRules};
 use crate::{Error, MessageId, Participant, Tick};
 
 impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
-    /// Takes in a message, and says where it lands. A client posts its own messages to its copy
-    /// too, to predict them.
+    /// Takes in a message, and says where it lands.
     ///
     /// Nothing runs until the next [`advance`](Self::advance), so several late messages cause
     /// one rewind.
@@ -32,34 +31,8 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
         Ok(landing)
     }
 
-    /// Moves a waiting message to the tick on which the server answers it. It is refused if
-    /// either tick is gone.
-    pub fn move_message(&mut self, id: MessageId, to: Tick) -> Result<(), Error> {
-        self.expect_no_session("move_message")?;
-        let Some(from) = self.agenda.waits_on(id) else {
-            return match self.agenda.journaled_on(id) {
-                Some(tick) if tick == to => Ok(()),
-                Some(tick) => Err(Error::Journaled { id, tick }),
-                None => Err(Error::MessageGone { id }),
-            };
-        };
-        if from != to {
-            self.expect_kept(from.min(to))?;
-            if let Some(message) = self.agenda.remove_waiting(id) {
-                self.agenda.add_waiting(Stamped {
-                    tick: to,
-                    ..message
-                });
-                self.touch(from.min(to));
-            }
-        }
-        Ok(())
-    }
-
-    /// The messages that have no place in the journal yet, each with the tick that it landed on.
-    ///
-    /// A server has not answered them. A copy has at most predicted them, so these are the ones
-    /// to send again.
+    /// The messages that the server has not answered yet, each with the tick that it landed on. A
+    /// guest has at most predicted them.
     pub fn waiting(&self) -> impl Iterator<Item = &Stamped<R::Message>> {
         self.agenda.waiting()
     }
@@ -101,7 +74,7 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
 
     fn withdraw(&mut self, id: MessageId) {
         if let Some(message) = self.agenda.remove_waiting(id) {
-            if self.options.in_session && !self.options.copy {
+            if self.options.role == Role::Host {
                 self.dropped.push(id);
             }
             // A tick that ran with a waiting message is held for as long as the message is kept.
@@ -110,7 +83,7 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     }
 
     fn landing(&self, stamp: Tick) -> Landing {
-        let furthest = match self.options.settings {
+        let furthest = match self.options.cutoff {
             Some(_) => self.clock.saturating_add(self.options.cutoff()),
             None => self.tick,
         };

@@ -20,7 +20,7 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
         R::Change: Serialize + DeserializeOwned,
     {
         self.with_tape(|tape, present| tape.record(recorder, present))?;
-        if !self.options.copy {
+        if !self.options.is_copy() {
             self.past.tape.owe_open_ticks();
         }
         Ok(())
@@ -41,7 +41,7 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
         if !self.is_adrift() {
             self.settle()?;
         }
-        let end = if self.options.copy { 0 } else { self.tick };
+        let end = if self.options.is_copy() { 0 } else { self.tick };
         self.with_tape(|tape, present| tape.finish(recorder, end, present))
     }
 

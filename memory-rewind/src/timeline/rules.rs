@@ -69,13 +69,22 @@ pub trait TimelineRules<I: Input = ()> {
     }
 }
 
+/// Who drives a timeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Game,
+    Host,
+    /// The timeline is a copy of a host's.
+    Guest,
+}
+
 /// How a [`Timeline`](crate::Timeline) is set up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TimelineOptions {
-    pub(super) settings: Option<Settings>,
-    pub(super) copy: bool,
-    pub(super) in_session: bool,
+    /// With none, nothing is held.
+    pub(super) cutoff: Option<u32>,
+    pub(super) role: Role,
     pub(super) cap: bool,
     pub(super) fast: bool,
     pub(super) budget: u32,
@@ -85,30 +94,25 @@ pub struct TimelineOptions {
 }
 
 impl TimelineOptions {
-    /// The true world, which writes the journal: with the cap, and not fast.
+    /// The defaults: with the [cap](Self::cap), and not [fast](Self::fast). So after a message that
+    /// was three ticks late, the world stays three ticks behind the clock, and later messages with
+    /// the same lag cause no rewind.
     ///
     /// With `None` for settings nothing is held, and every message is answered on the next tick.
     pub fn server(settings: impl Into<Option<Settings>>) -> Self {
-        let settings = settings.into();
-        let cutoff = settings.map_or(0, |settings| u64::from(settings.cutoff));
+        Self::of(Role::Game, settings.into().map(|settings| settings.cutoff))
+    }
+
+    pub(crate) fn of(role: Role, cutoff: Option<u32>) -> Self {
         Self {
-            settings,
-            copy: false,
-            in_session: false,
+            cutoff,
+            role,
             cap: true,
             fast: false,
             budget: 1,
             waiting_limit: 256,
-            catch_up_limit: 65_536 + 2 * cutoff,
+            catch_up_limit: 65_536 + 2 * cutoff.map_or(0, u64::from),
             first_tick: 0,
-        }
-    }
-
-    /// A client's copy, which follows a journal: fast, and without the cap.
-    pub fn client(settings: impl Into<Option<Settings>>) -> Self {
-        Self {
-            copy: true,
-            ..Self::server(settings).cap(false).fast(true)
         }
     }
 
@@ -138,12 +142,8 @@ impl TimelineOptions {
         self
     }
 
-    /// How many ticks a [welcome](crate::Timeline::join) may have a copy replay, from its held
-    /// tick to its clock, and how many the cap may run for a clock that was
-    /// [set](crate::Timeline::set_clock). By default 65,536 more than twice `cutoff`.
-    ///
-    /// A server with the cap asks for at most twice its own `cutoff`, unless its clock has just
-    /// been set.
+    /// How many ticks the cap may run for a clock that was [set](crate::Timeline::set_clock). By
+    /// default 65,536 more than twice `cutoff`.
     #[must_use]
     pub fn catch_up_limit(mut self, catch_up_limit: u64) -> Self {
         self.catch_up_limit = catch_up_limit;
@@ -156,13 +156,11 @@ impl TimelineOptions {
         Self { first_tick, ..self }
     }
 
-    /// For a timeline that a host or a guest drives.
-    pub(crate) fn in_session(mut self) -> Self {
-        self.in_session = true;
-        self
+    pub(super) fn is_copy(&self) -> bool {
+        self.role == Role::Guest
     }
 
     pub(super) fn cutoff(&self) -> u64 {
-        self.settings.map_or(0, |settings| settings.cutoff.into())
+        self.cutoff.map_or(0, u64::from)
     }
 }

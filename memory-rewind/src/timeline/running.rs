@@ -2,8 +2,8 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use super::{BegunTick, Event, Input, Timeline, TimelineRules};
-use crate::{Error, Held, Memory, MemoryError, Step, Tick};
+use super::{BegunTick, Event, Input, Role, Timeline, TimelineRules};
+use crate::{Error, Held, Memory, Step, Tick};
 
 impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// Moves the clock by one: goes back if something came late, and runs one step.
@@ -35,7 +35,6 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
         }
         self.run_to(end)?;
         self.clock = clock;
-        self.journal.age();
         self.posted.age();
         self.forget_the_gone();
         Ok(())
@@ -71,7 +70,11 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
         let (tick, held) = match self.past.pending {
             Some(tick) => {
                 let held = self.past.history.get(tick);
-                (tick, held.ok_or(MemoryError::TickNotKept { tick })?.clone())
+                (
+                    tick,
+                    held.ok_or(memory_core::Error::TickNotKept { tick })?
+                        .clone(),
+                )
             }
             None if self.torn => {
                 let (tick, held) = (self.tick, self.beginning.clone());
@@ -95,15 +98,15 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
         Ok(())
     }
 
-    pub(super) fn take(&mut self, held: &Held) -> Result<(), MemoryError> {
+    pub(super) fn take(&mut self, held: &Held) -> Result<(), memory_core::Error> {
         self.replace_world(|world| world.take(held))
     }
 
     /// If `replace` succeeds, the world counts as torn until [`Self::stand_at`].
     pub(super) fn replace_world(
         &mut self,
-        replace: impl FnOnce(&mut R::World) -> Result<(), MemoryError>,
-    ) -> Result<(), MemoryError> {
+        replace: impl FnOnce(&mut R::World) -> Result<(), memory_core::Error>,
+    ) -> Result<(), memory_core::Error> {
         self.unchanged = None;
         let torn = std::mem::replace(&mut self.torn, true);
         replace(&mut self.world).inspect_err(|_| self.torn = torn)
@@ -128,7 +131,7 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
         let mut begun = match self.begun.take() {
             Some(begun) => begun,
             None => {
-                let is_wanted = self.options.settings.is_some() || self.past.tape.is_on();
+                let is_wanted = self.options.cutoff.is_some() || self.past.tape.is_on();
                 let held = is_wanted.then(|| unchanged.map_or_else(|| self.world.hold(), Ok));
                 let begun = self.nothing_done();
                 self.beginning = held.transpose()?;
@@ -160,11 +163,13 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
         let Some(agenda) = self.agenda.get_mut(self.tick) else {
             return;
         };
-        for (index, change) in &mut agenda.changes[begun.changed..] {
+        for (is_journaled, change) in &mut agenda.changes[begun.changed..] {
             self.rules.change(&mut self.world, change, &mut begun.step);
-            if index.is_none() {
-                *index = Some(self.journal.write(self.tick, Event::Change(change.clone())));
+            if !*is_journaled && self.options.role == Role::Host {
+                self.journal
+                    .push((self.tick, Event::Change(change.clone())));
             }
+            *is_journaled = true;
         }
         begun.changed = agenda.changes.len();
     }
@@ -190,9 +195,14 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
         let events = || self.agenda.events(tick, self.tracks.at(tick));
         self.past.tape.ran(tick, self.beginning.as_ref(), events);
         // Last, so that a message that makes the rules panic reaches no client, and can be dropped.
-        if !self.options.copy {
-            let write = |event| self.journal.write(tick, event);
-            self.agenda.journal_waiting(tick, write);
+        if !self.options.is_copy() {
+            if self.options.role == Role::Host {
+                // All are cloned first, so that a panic in `clone` writes none twice.
+                let waiting = self.agenda.waiting_on(tick);
+                let events = waiting.map(|own| (tick, Event::Message(own.id, own.message.clone())));
+                self.journal.extend(Vec::from_iter(events));
+            }
+            self.agenda.journal_waiting(tick);
         }
     }
 
@@ -216,14 +226,17 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
         let oldest = self.oldest();
         self.past.finalize_before(oldest);
         self.own_locals.take_if(|(tick, _)| *tick < oldest);
-        // A server keeps the agenda of all its held ticks, for a welcome.
-        let held = self.past.history.earliest().filter(|_| !self.options.copy);
+        // A host keeps the inputs of all its held ticks, for a guest that starts from one.
+        let held = self
+            .past
+            .history
+            .earliest()
+            .filter(|_| !self.options.is_copy());
         self.forget_before(held.unwrap_or(oldest));
     }
 
     fn forget_before(&mut self, tick: Tick) {
         self.tracks.forget_before(tick);
-        let stranded = self.agenda.forget_before(tick);
-        self.adrift = self.adrift.or(stranded);
+        self.adrift |= self.agenda.forget_before(tick);
     }
 }

@@ -24,22 +24,6 @@ fn a_budget_wins_a_trail_back() {
 }
 
 #[test]
-fn the_first_index_is_the_oldest_that_the_journal_gives() {
-    let mut line = server(0);
-    for value in 1..80 {
-        if value < 40 {
-            line.change(value).unwrap();
-        }
-        run(&mut line, 1);
-        let first = line.first_index();
-        let kept = line.journal(first).unwrap().map(|entry| entry.index);
-        assert!(kept.eq(first..line.next_index()));
-        assert!(first == 0 || line.journal(first - 1).is_err());
-    }
-    assert_eq!(line.first_index(), 39);
-}
-
-#[test]
 fn only_changes_that_were_not_made_are_listed_and_dropped() {
     let mut line = server(5);
     line.change(1).unwrap();
@@ -74,7 +58,6 @@ fn a_change_gives_its_own_effects_and_no_others() {
     post(&mut line, 4, 4);
     line.change_with_effects(5).unwrap();
     assert_eq!(line.world().lines[0], (4, 4));
-    assert_eq!(client(0).change_with_effects(1), Err(Error::NotAServer));
 }
 
 #[test]
@@ -124,13 +107,6 @@ fn a_saved_game_comes_back_whole_and_nothing_of_the_old_one_enters_it() {
     run(&mut line, 6);
     let lines = [(1, 90), (5, 91), (5, 92), (10, 6), (13, 93), (14, 5)];
     assert_eq!(*line.world().lines, lines);
-
-    let mut copy = client(0);
-    join(&mut copy, &line);
-    copy.settle().unwrap();
-    assert_eq!(*copy.world().lines, lines);
-    assert_eq!(copy.load(&saved), Err(Error::NotAServer));
-    assert_eq!(copy.save().err(), Some(Error::NotAServer));
 }
 
 #[test]
@@ -178,4 +154,16 @@ fn a_load_that_fails_leaves_the_world_and_its_past() {
     assert_eq!(post(&mut line, 5, 2), Landing::Late(5));
     line.settle().unwrap();
     assert_eq!(*line.world().lines, [(5, 2), (10, 1)]);
+}
+
+#[test]
+fn a_change_scheduled_for_the_furthest_tick_follows_those_made_before_a_rewind() {
+    let mut line = server(10);
+    line.change(20).unwrap();
+    post(&mut line, 3, 1);
+    run(&mut line, 1);
+    assert!(line.is_replaying());
+    line.schedule(line.furthest(), 21).unwrap();
+    run(&mut line, 20);
+    assert_eq!(*line.world().lines, [(3, 1), (10, 20), (10, 21)]);
 }

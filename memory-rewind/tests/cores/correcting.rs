@@ -10,7 +10,7 @@ use crate::toy::*;
 
 type Lines = Vec<(Tick, u32)>;
 
-fn set(lines: &[(Tick, u32)]) -> impl Fn(&mut Diary) -> Result<(), MemoryError> + use<> {
+fn set(lines: &[(Tick, u32)]) -> impl Fn(&mut Diary) -> Result<(), memory_core::Error> + use<> {
     let lines = lines.to_vec();
     move |world| {
         *world.lines = lines.clone();

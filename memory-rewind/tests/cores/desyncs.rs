@@ -92,15 +92,15 @@ fn evidence_that_begins_after_the_fault_names_no_frame_as_the_first() {
 struct Moving;
 
 impl Memory for Moving {
-    fn hold(&self) -> Result<Held, MemoryError> {
+    fn hold(&self) -> Result<Held, memory_core::Error> {
         Ok(Held::new("moving", &[]))
     }
 
-    fn take(&mut self, _: &Held) -> Result<(), MemoryError> {
+    fn take(&mut self, _: &Held) -> Result<(), memory_core::Error> {
         Ok(())
     }
 
-    fn motion_of(&self, _: &Held) -> Result<u128, MemoryError> {
+    fn motion_of(&self, _: &Held) -> Result<u128, memory_core::Error> {
         Ok(1)
     }
 }

@@ -50,29 +50,17 @@ fn a_slow_replay_fires_nothing_twice_and_is_final_only_behind_the_oldest_tick() 
 }
 
 #[test]
-fn joining_again_fires_nothing_twice() {
-    let (mut line, mut copy) = (server(0), client(0));
-    post(&mut line, 2, 1);
-    run(&mut line, 5);
-    for _ in 0..2 {
-        join(&mut copy, &line);
-        copy.settle().unwrap();
-    }
-    assert_eq!(seen(copy.effects()), [(Predicted, 2, 1)]);
-}
-
-#[test]
 fn a_replay_reports_just_the_surplus_of_each_value_with_any_key() {
     for seed in 0..100 {
         let mut rng = fastrand::Rng::with_seed(seed);
-        let (mut effects, mut before) = (Effects::new(), Vec::new());
+        let keys: [fn(&u32) -> u64; 3] =
+            [|_| 0, |value| (value % 2).into(), |value| (*value).into()];
+        let (mut effects, mut before) =
+            (Effects::new().effect_key(keys[rng.usize(..3)]), Vec::new());
         let mut live = std::collections::BTreeMap::new();
         for _ in 0..10 {
             let run: Vec<_> = (0..rng.u8(..12)).map(|_| rng.u32(..6)).collect();
-            match rng.u32(..4) {
-                0 => effects.record(0, run.clone()),
-                keys => effects.record_by_key(0, run.clone(), |value| value % keys),
-            }
+            effects.record(0, run.clone());
             // Until these have run, what is gone may only have moved.
             (1..3).for_each(|tick| effects.record(tick, []));
             let mut reported = [0; 6];

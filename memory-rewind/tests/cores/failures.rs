@@ -81,21 +81,9 @@ fn the_timeline_reports_any_failure_and_goes_on() {
             }
             assert_eq!(*line.world().lines, [(1, 1), (5, 50)]);
             assert_eq!((line.clock(), line.tick()), (12, if fast { 12 } else { 8 }));
-            assert_eq!((line.next_index(), line.effects().count()), (2, 2));
+            assert_eq!(line.effects().count(), 2);
         });
     }
-}
-
-#[test]
-fn a_join_that_fails_leaves_the_copy_as_it_was() {
-    let mut copy = client(0);
-    post(&mut copy, 0, 1);
-    run(&mut copy, 3);
-    let (held, welcome) = server(30).welcome().unwrap();
-    copy.world().fuse.blow_after(0);
-    assert_eq!(copy.join(&held, welcome), Err(broken().into()));
-    assert_eq!((copy.clock(), copy.waiting().count()), (3, 1));
-    copy.advance().unwrap();
 }
 
 #[test]
@@ -123,20 +111,21 @@ fn a_failed_correction_leaves_no_trace_even_if_taking_it_back_fails_too() {
 }
 
 #[test]
-fn a_long_run_that_fails_leaves_no_message_on_a_tick_that_is_not_held() {
-    let mut copy = timeline(TimelineOptions::client(Settings::default()).cap(true), 0);
-    post(&mut copy, 0, 1);
-    copy.set_clock(100);
-    copy.world().fuse.blow_after(20);
-    assert!(copy.advance().is_err());
-    assert_eq!(copy.drop_waiting(|_| true), []);
-    copy.advance().unwrap();
-}
-
-#[test]
 fn the_error_of_a_memory_is_the_source_and_keeps_its_words() {
-    let error: RewindError = Error::from(broken());
+    let error: memory_rewind::Error = Error::from(broken());
     assert_eq!(error.to_string(), broken().to_string());
     let source = std::error::Error::source(&error).unwrap();
     assert_eq!(source.downcast_ref(), Some(&broken()));
+}
+
+#[test]
+fn a_guest_whose_take_of_the_world_fails_ends_with_the_cause() {
+    let mut pair = Pair::<Writer>::new();
+    pair.guest.timeline().world().fuse.blow_after(0);
+    let ended = (0..60).find_map(|_| {
+        pair.carry();
+        pair.host.advance().unwrap();
+        pair.guest.advance().err()
+    });
+    assert!(ended.unwrap().to_string().contains("broken"));
 }

@@ -32,7 +32,7 @@ fn a_replay_that_only_leaves_effects_out_compares_each_once_without_a_key() {
 
 #[test]
 fn with_a_key_new_and_reordered_effects_are_compared_at_most_once() {
-    let mut effects = Effects::new();
+    let mut effects = Effects::new().effect_key(|spark: &Spark| spark.0);
     let (first, other) = (0..MANY, MANY..2 * MANY);
     let runs: [Vec<_>; 3] = [
         first.collect(),
@@ -40,7 +40,7 @@ fn with_a_key_new_and_reordered_effects_are_compared_at_most_once() {
         other.rev().collect(),
     ];
     for (run, reports) in runs.into_iter().zip([MANY, 2 * MANY, 0]) {
-        effects.record_by_key(0, run.into_iter().map(Spark), |spark| spark.0);
+        effects.record(0, run.into_iter().map(Spark));
         (1..3).for_each(|tick| effects.record(tick, []));
         assert_eq!(effects.drain().count() as u64, reports);
         assert!(COMPARISONS.take() <= MANY + 1);

@@ -6,7 +6,7 @@ fn game(ticks: u64) -> Loop {
     input_loop(InputOptions::default(), ticks)
 }
 
-fn mark(value: u32) -> impl Fn(&mut Diary) -> Result<(), MemoryError> {
+fn mark(value: u32) -> impl Fn(&mut Diary) -> Result<(), memory_core::Error> {
     move |world| {
         world.lines.push((99, value));
         Ok(())

@@ -2,66 +2,7 @@
 
 use memory_rewind::*;
 
-use crate::toy::message;
-
-/// Each step counts itself in every row.
-struct Count;
-
-impl TimelineRules for Count {
-    type World = Rows;
-    type Message = ();
-    type Change = ();
-    type Effect = ();
-
-    fn change(&mut self, _: &mut Rows, (): &(), _: &mut Step<()>) {}
-
-    fn answer(&mut self, _: &mut Rows, _: Participant, (): &(), _: &mut Step<()>) {}
-
-    fn step(&mut self, world: &mut Rows, _: &mut Step<()>) {
-        for id in Vec::from_iter(world.ids().map(String::from)) {
-            *world.value_mut::<u32>(&id).unwrap() += 1;
-        }
-    }
-}
-
-fn side(local: &str, options: TimelineOptions) -> Timeline<Count> {
-    let mut world = Rows::new();
-    world.insert("steps", Value::new(0u32));
-    world.insert_local(local, Value::new(100u32));
-    Timeline::new(world, Count, options).unwrap()
-}
-
-#[test]
-fn a_copy_keeps_its_own_through_a_join_and_a_rewind_to_the_welcome() {
-    let mut server = side("deck", TimelineOptions::server(Settings::default()));
-    let mut copy = side("camera", TimelineOptions::client(Settings::default()));
-    let (held, welcome) = server.welcome().unwrap();
-    copy.join(&held, welcome).unwrap();
-    (0..3).for_each(|_| copy.advance().unwrap());
-
-    let id = MessageId {
-        sender: 1,
-        number: 0,
-    };
-    server
-        .post(Stamped {
-            id,
-            tick: 0,
-            message: (),
-        })
-        .unwrap();
-    server.advance().unwrap();
-    for entry in server.journal(copy.next_index()).unwrap() {
-        copy.put(entry.clone()).unwrap();
-    }
-    copy.advance().unwrap();
-
-    assert_eq!(copy.counts().rewinds, 1);
-    assert!(copy.world().ids().eq(["camera", "steps"]));
-    let counts = ["camera", "steps"].map(|id| *copy.world().value::<u32>(id).unwrap());
-    assert_eq!(counts, [104, 4]);
-    assert_eq!(copy.digest(0), server.digest(0));
-}
+use crate::toy::{Pair, message};
 
 /// Its local row lists the ticks that it has had, and the messages that it has seen.
 #[derive(Default, memory_core::Memory)]
@@ -73,15 +14,16 @@ struct Listing {
     said: Vec<u32>,
 }
 
+#[derive(Default)]
 struct List;
 
 impl TimelineRules for List {
     type World = Listing;
     type Message = u32;
-    type Change = ();
+    type Change = u32;
     type Effect = ();
 
-    fn change(&mut self, _: &mut Listing, (): &(), _: &mut Step<()>) {}
+    fn change(&mut self, _: &mut Listing, _: &u32, _: &mut Step<()>) {}
 
     fn answer(&mut self, world: &mut Listing, _: Participant, said: &u32, _: &mut Step<()>) {
         world.said.push(*said);
@@ -99,52 +41,22 @@ fn listing(options: TimelineOptions, ticks: u64) -> Timeline<List> {
     line
 }
 
-fn join(copy: &mut Timeline<List>, server: &Timeline<List>) {
-    let (held, welcome) = server.welcome().unwrap();
-    copy.join(&held, welcome).unwrap();
-}
-
 #[test]
-fn joining_again_applies_no_tick_to_them_twice() {
-    // The welcome is of tick 18. The copy is before it, at it, has it, or no longer has it.
-    let cutoffs = [None, Some(4), Some(12)];
-    for (ticks, cutoff) in (10..45).flat_map(|ticks| cutoffs.map(|cutoff| (ticks, cutoff))) {
-        let mut server = listing(TimelineOptions::server(Settings::default()), 30);
-        let settings = cutoff.map(|cutoff| Settings::default().cutoff(cutoff));
-        let mut copy = listing(TimelineOptions::client(settings), ticks);
-        for _ in 0..2 {
-            join(&mut copy, &server);
-            copy.settle().unwrap();
-            assert!(copy.world().ticks.is_sorted_by(|one, next| one < next));
-        }
-        if cutoff == Some(12) {
-            server.schedule(19, ()).unwrap();
-            server.settle().unwrap();
-            let entry = server.journal(0).unwrap().next().unwrap();
-            copy.put(entry.clone()).unwrap();
-        }
-        (30..50).for_each(|_| copy.advance().unwrap());
-        let had = Vec::from_iter((0..ticks.min(18)).chain(18..50));
-        assert_eq!(copy.world().ticks, had, "{ticks} {cutoff:?}");
-        assert_eq!(copy.world().steps, 50);
-    }
-}
-
-#[test]
-fn joining_leaves_no_misprediction_in_them() {
-    for is_answered in [true, false] {
-        let mut server = listing(TimelineOptions::server(Settings::default()), 25);
-        let mut copy = listing(TimelineOptions::client(Settings::default().cutoff(40)), 0);
-        copy.post(message(5, 42)).unwrap();
-        (0..20).for_each(|_| copy.advance().unwrap());
-        match is_answered {
-            true => drop(server.post(message(5, 42))),
-            false => drop(copy.drop_waiting(|_| true)),
-        }
-        (0..5).for_each(|_| server.advance().unwrap());
-        join(&mut copy, &server);
-        copy.settle().unwrap();
-        assert_eq!(copy.world().said, server.world().said);
+fn a_guest_that_is_sent_the_world_anew_applies_no_tick_and_no_misprediction_to_them() {
+    // The host's rewind puts the edit before, at and after the ticks that the guest has run.
+    for back in 0..10 {
+        let mut pair = Pair::<List>::playing();
+        let line = pair.host.timeline_mut();
+        line.schedule(line.tick() - back, 0).unwrap();
+        pair.run(back % 4);
+        pair.guest.send(42).unwrap();
+        pair.run(1);
+        pair.host.timeline_mut().world_mut().unwrap().steps += 1000;
+        pair.run(80);
+        assert_eq!(pair.guest.figures().repairs, 1);
+        let [ours, theirs] = [pair.guest.timeline(), pair.host.timeline()].map(Timeline::world);
+        assert!(ours.steps > 1000 && ours.ticks.is_sorted_by(|one, next| one < next));
+        assert_eq!(ours.said, theirs.said, "{back}");
     }
 }
 
@@ -162,7 +74,7 @@ fn a_saved_game_has_them() {
     assert_eq!(server.world().steps, 4);
     assert_eq!(server.world().ticks, [0, 1, 2, 3]);
 
-    let without = server.welcome().unwrap().0;
+    let without = server.world().hold().unwrap().without_locals();
     let refusal = server.load(&without).unwrap_err().to_string();
     assert!(refusal.contains("local rows"), "{refusal}");
 }
@@ -170,19 +82,12 @@ fn a_saved_game_has_them() {
 #[test]
 fn only_they_may_be_changed_untracked() {
     let settings = Some(Settings::default());
-    let servers = [settings, None].map(TimelineOptions::server);
-    for options in servers
-        .into_iter()
-        .chain([TimelineOptions::client(settings)])
-    {
+    for options in [settings, None].map(TimelineOptions::server) {
         let mut line = listing(options, 3);
         line.world_untracked().said.push(1);
         line.advance().unwrap();
         line.world_untracked().steps = 100;
         line.world_untracked().said.push(2);
-        if options == servers[1] {
-            assert!(matches!(line.welcome(), Err(Error::Untracked { .. })));
-        }
         let refusal = line.advance().unwrap_err().to_string();
         assert!(refusal.contains("`world_untracked`") && refusal.contains("4 vs 100"));
         line.advance().unwrap();
@@ -197,11 +102,11 @@ fn only_they_may_be_changed_untracked() {
 struct Secret;
 
 impl Memory for Secret {
-    fn hold(&self) -> Result<Held, MemoryError> {
+    fn hold(&self) -> Result<Held, memory_core::Error> {
         Ok(Held::new("secret", b"under the oak").into_local())
     }
 
-    fn take(&mut self, _: &Held) -> Result<(), MemoryError> {
+    fn take(&mut self, _: &Held) -> Result<(), memory_core::Error> {
         Ok(())
     }
 }
@@ -221,12 +126,9 @@ impl TimelineRules for Secret {
 fn a_world_that_is_local_as_a_whole_runs_but_is_never_sent() {
     let options = TimelineOptions::server(Settings::default());
     let mut server = Timeline::new(Secret, Secret, options).unwrap();
-    let before = server.welcome().err();
     server.advance().unwrap();
     let options = || session::SessionOptions::new("secret");
     for refusal in [
-        before,
-        server.welcome().err(),
         session::Host::new(Secret, Secret, options()).err(),
         session::Guest::new(Secret, Secret, options()).err(),
     ] {

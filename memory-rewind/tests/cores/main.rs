@@ -3,6 +3,7 @@
 #[cfg(feature = "ggrs")]
 mod bridge;
 mod changes;
+mod copies;
 mod correcting;
 #[cfg(feature = "ggrs")]
 mod desyncs;
@@ -14,12 +15,10 @@ mod failures;
 mod ggrs;
 mod growth;
 mod input;
-mod journal;
 mod locals;
 mod panics;
 mod predicting;
 mod presence;
-mod received;
 mod recorders;
 mod recording;
 mod settings;

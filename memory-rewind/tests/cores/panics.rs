@@ -61,12 +61,12 @@ impl Brittle {
 }
 
 impl Memory for Brittle {
-    fn hold(&self) -> Result<Held, MemoryError> {
+    fn hold(&self) -> Result<Held, memory_core::Error> {
         may_panic();
         self.0.hold()
     }
 
-    fn take(&mut self, held: &Held) -> Result<(), MemoryError> {
+    fn take(&mut self, held: &Held) -> Result<(), memory_core::Error> {
         self.work();
         self.0.take(held)
     }
@@ -168,7 +168,7 @@ fn standing(reports: impl Iterator<Item = Effect<Touchy>>) -> Vec<(Tick, u32)> {
     standing
 }
 
-fn mark(tick: Tick) -> impl Fn(&mut Brittle) -> Result<(), MemoryError> {
+fn mark(tick: Tick) -> impl Fn(&mut Brittle) -> Result<(), memory_core::Error> {
     move |world| {
         world.0.retain(|line| *line != (tick, 99));
         world.0.push((tick, 99));
@@ -223,26 +223,15 @@ fn post(line: &mut Timeline<Rules>, tick: Tick, value: u32) {
     line.post(Stamped { id, tick, message }).unwrap();
 }
 
-fn join(copy: &mut Timeline<Rules>, server: &Timeline<Rules>) {
-    retry(|| {
-        let (held, welcome) = server.welcome()?;
-        copy.join(&held, welcome)
-    });
-}
-
 #[test]
-fn a_server_and_its_copy_end_as_if_nothing_had_panicked() {
+fn a_server_ends_as_if_nothing_had_panicked() {
     for fast in [false, true] {
         with_each_panic(|| {
             let mut server = timeline(TimelineOptions::server(Settings::default()).fast(fast));
-            let mut copy = timeline(TimelineOptions::client(Settings::default()));
             server.schedule(4, Touchy(40)).unwrap();
-            post(&mut copy, 2, 2);
-            post(&mut copy, 7, 7);
             for clock in 0..12 {
                 match clock {
                     0 => retry(|| server.change(Touchy(5))),
-                    2 => join(&mut copy, &server),
                     4 => {
                         retry(|| server.change(Touchy(41)));
                         post(&mut server, 2, 2);
@@ -252,19 +241,11 @@ fn a_server_and_its_copy_end_as_if_nothing_had_panicked() {
                     _ => {}
                 }
                 retry(|| server.advance());
-                for entry in server.journal(copy.next_index()).unwrap() {
-                    retry(|| copy.put(entry.clone()));
-                }
-                retry(|| copy.advance());
             }
             let lines = [(0, 5), (2, 2), (4, 40), (4, 41), (4, 42), (8, 7)];
-            // The copy played the last where it had predicted it, and not again a tick later.
-            for (line, played) in [(&mut server, 8), (&mut copy, 7)] {
-                assert_eq!(*line.world().0, lines);
-                let effects = [&lines[..5], &[(played, 7)]].concat();
-                assert_eq!(standing(line.effects()), effects);
-                assert_eq!((line.next_index(), line.waiting().count()), (6, 0));
-            }
+            assert_eq!(*server.world().0, lines);
+            assert_eq!(standing(server.effects()), lines);
+            assert_eq!(server.waiting().count(), 0);
         });
     }
 }
@@ -283,41 +264,22 @@ fn a_panic_costs_a_timeline_none_of_its_held_ticks() {
 #[test]
 fn a_timeline_that_holds_nothing_refuses_to_go_on() {
     let mut server = timeline(TimelineOptions::server(None));
-    let mut copy = timeline(TimelineOptions::client(None));
-    let (held, welcome) = server.welcome().unwrap();
+    let held = server.world().hold().unwrap();
     let refusal = Some(Error::Interrupted { tick: 1 });
-    for line in [&mut server, &mut copy] {
-        line.advance().unwrap();
-        CALLS_LEFT.set(Some(0));
-        assert_eq!(caught(|| line.advance()), None);
-        assert_eq!(line.advance().err(), refusal);
-        assert_eq!(line.settle().err(), refusal);
-        assert_eq!(line.world_mut().err(), refusal);
-    }
+    server.advance().unwrap();
+    CALLS_LEFT.set(Some(0));
+    assert_eq!(caught(|| server.advance()), None);
+    assert_eq!(server.advance().err(), refusal);
+    assert_eq!(server.settle().err(), refusal);
+    assert_eq!(server.world_mut().err(), refusal);
     assert_eq!(server.change(Touchy(1)).err(), refusal);
-    assert_eq!(server.welcome().err(), refusal);
-    assert!(copy.is_adrift() && !server.is_adrift());
-    copy.join(&held, welcome).unwrap();
-    copy.advance().unwrap();
-    assert!(copy.world().0.is_empty() && !copy.is_adrift());
     server.load(&held).unwrap();
     server.advance().unwrap();
     assert!(server.world().0.is_empty());
 }
 
 #[test]
-fn a_copy_whose_join_panicked_in_the_take_is_adrift() {
-    let server = timeline(TimelineOptions::server(Settings::default()));
-    let mut copy = timeline(TimelineOptions::client(Settings::default()));
-    let (held, welcome) = server.welcome().unwrap();
-    CALLS_LEFT.set(Some(0));
-    assert_eq!(caught(|| copy.join(&held, welcome)), None);
-    assert!(copy.is_adrift());
-    assert_eq!(copy.advance(), Err(Error::Interrupted { tick: 0 }));
-}
-
-#[test]
-fn a_message_that_always_panics_reaches_no_client_and_can_be_dropped() {
+fn a_message_that_always_panics_can_be_dropped() {
     let mut server = timeline(TimelineOptions::server(Settings::default()));
     server.rules_mut().poison = Some(2);
     server.change(Touchy(5)).unwrap();
@@ -325,11 +287,6 @@ fn a_message_that_always_panics_reaches_no_client_and_can_be_dropped() {
     for _ in 0..2 {
         assert_eq!(caught(|| server.advance()), None);
     }
-    let mut copy = timeline(TimelineOptions::client(Settings::default()));
-    join(&mut copy, &server);
-    copy.advance().unwrap();
-    assert_eq!(*copy.world().0, [(0, 5)]);
-
     server.settle().unwrap();
     assert_eq!(*server.world().0, [(0, 5)]);
     server.drop_waiting(|own| own.message.0 == 2);

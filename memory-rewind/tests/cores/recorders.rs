@@ -41,7 +41,7 @@ fn assert_says<T, E: ToString>(result: Result<T, E>, words: &str) {
 }
 
 /// What verifying says if the step of `fault` writes a line too many.
-fn with_fault(replay: &Replay, fault: Tick) -> Result<(), MemoryError> {
+fn with_fault(replay: &Replay, fault: Tick) -> Result<(), memory_core::Error> {
     let mut rules = Writer::default();
     let mut step = playback::of_inputs(&mut rules, 0.5);
     replay.verify(&mut Diary::default(), |world, tick, inputs| {
@@ -65,7 +65,7 @@ fn one_call_ends_a_file_with_every_confirmed_tick_and_no_guess() {
         wanted[99].1 -= u32::from(guessed == 8);
         assert!(replay.ticks().eq(0..100) && replay.end() == Some(100));
         assert_eq!(lines_of_inputs(&replay), wanted);
-        let differs = Err(MemoryError::ReplayDiffers { tick: 100 });
+        let differs = Err(memory_core::Error::ReplayDiffers { tick: 100 });
         assert_eq!(with_fault(&replay, 99), differs);
     }
 }
@@ -96,7 +96,7 @@ fn a_recorder_finishes_by_itself_only_if_it_has_every_tick() {
 }
 
 #[test]
-fn a_server_finishes_with_all_its_ticks_and_a_copy_without_its_predictions() {
+fn a_server_finishes_with_all_its_ticks() {
     let settings = Some(Settings::default());
     for (settings, fast) in [(settings, false), (settings, true), (None, false)] {
         let options = TimelineOptions::server(settings).fast(fast);
@@ -115,13 +115,6 @@ fn a_server_finishes_with_all_its_ticks_and_a_copy_without_its_predictions() {
         assert_eq!(replay.digest(30), Ok(digest_of(&wanted)));
         assert_eq!(lines_of_events(&replay), wanted);
     }
-    let (mut copy, mut recorder) = (client(0), recorder());
-    copy.record(&mut recorder).unwrap();
-    post(&mut copy, 9, 1);
-    run(&mut copy, 10);
-    copy.set_horizon(Some(7));
-    let replay = read(copy.finish_recording(recorder));
-    assert_eq!((replay.end(), lines_of_events(&replay)), (Some(7), vec![]));
 }
 
 #[test]
@@ -146,7 +139,7 @@ fn the_step_before_a_correction_or_a_jump_is_checked_too() {
     assert_eq!(jumps(&replay), [0, 5, 10, 15, 40]);
     assert_eq!(with_fault(&replay, 100), Ok(()));
     for fault in replay.ticks() {
-        let differs = Err(MemoryError::ReplayDiffers { tick: fault + 1 });
+        let differs = Err(memory_core::Error::ReplayDiffers { tick: fault + 1 });
         assert_eq!(with_fault(&replay, fault), differs);
     }
 }
@@ -191,7 +184,7 @@ fn after_a_full_disk_every_record_fails_and_another_recorder_can_start() {
         play_on_time(&mut game);
     }
     results.dedup();
-    let is_io = |result| matches!(result, &Err(Error::Memory(MemoryError::Io { .. })));
+    let is_io = |result| matches!(result, &Err(Error::Memory(memory_core::Error::Io { .. })));
     assert!(results.len() == 2 && is_io(&results[1]), "{results:?}");
 
     let mut next = recorder();
@@ -208,18 +201,18 @@ struct Counted {
 }
 
 impl Live for Counted {
-    fn pack(&self) -> Result<Vec<u8>, MemoryError> {
+    fn pack(&self) -> Result<Vec<u8>, memory_core::Error> {
         (!self.is_stuck).then(Vec::new).ok_or_else(broken)
     }
 }
 
 impl Memory for Counted {
-    fn hold(&self) -> Result<Held, MemoryError> {
+    fn hold(&self) -> Result<Held, memory_core::Error> {
         let live = Arc::new(self.clone());
         Ok(Held::from_sections("counted", Vec::new(), Some(live)))
     }
 
-    fn take(&mut self, _: &Held) -> Result<(), MemoryError> {
+    fn take(&mut self, _: &Held) -> Result<(), memory_core::Error> {
         Ok(())
     }
 }
@@ -343,7 +336,7 @@ fn the_step_before_an_edit_or_a_load_of_a_timeline_is_checked_too() {
                 step(world, tick, events);
                 world.lines.extend((tick == fault).then_some((tick, 7)));
             });
-            let differs = MemoryError::ReplayDiffers { tick: fault + 1 };
+            let differs = memory_core::Error::ReplayDiffers { tick: fault + 1 };
             assert_eq!(verdict.err(), (fault < 9).then_some(differs));
         }
     }

@@ -124,36 +124,28 @@ fn a_recording_that_was_stopped_keeps_nothing_and_goes_on_with_a_jump() {
 }
 
 #[test]
-fn a_server_and_its_copy_record_the_same_match() {
+fn a_server_records_what_happened_in_the_end() {
     for seed in 0..20 {
         let mut rng = Rng::with_seed(seed);
         let options = TimelineOptions::server(Settings::default()).fast(seed % 2 == 0);
-        let roomy = TimelineOptions::client(Settings::default().cutoff(40));
-        let mut sides = [options, roomy].map(|options| (timeline(options, 0), recorder()));
+        let (mut server, mut recorder) = (timeline(options, 0), recorder());
         for now in 0..120u32 {
-            for (line, recorder) in &mut sides {
-                line.record(recorder).unwrap();
-            }
-            let [(server, _), (copy, _)] = &mut sides;
+            server.record(&mut recorder).unwrap();
             if now < 60 {
                 let stamp = Tick::from(now).saturating_sub(rng.u64(..8));
                 match rng.u8(..4) {
                     0 => server.change(5000 + now).unwrap(),
                     1 => drop(server.schedule(stamp, 6000 + now)),
-                    _ => drop(post(server, stamp, 1 + now)),
+                    _ => drop(post(&mut server, stamp, 1 + now)),
                 }
             }
-            run(server, 1);
-            follow(copy, server);
-            run(copy, 1);
+            run(&mut server, 1);
         }
-        let happened = sides[0].0.world().lines.to_vec();
-        assert!(happened.len() > 50 && sides[0].0.counts().rewinds > 0);
-        for (mut line, recorder) in sides {
-            let replay = read(line.finish_recording(recorder));
-            assert_eq!(lines_of_events(&replay), happened);
-            assert_eq!(jumps(&replay), [0]);
-        }
+        let happened = server.world().lines.to_vec();
+        assert!(happened.len() > 50 && server.counts().rewinds > 0);
+        let replay = read(server.finish_recording(recorder));
+        assert_eq!(lines_of_events(&replay), happened);
+        assert_eq!(jumps(&replay), [0]);
     }
 }
 
@@ -168,35 +160,10 @@ fn a_change_around_the_timeline_is_a_jump_with_or_without_settings() {
         line.world_mut().unwrap().lines.push((3, 3));
         line.change(4).unwrap();
         run(&mut line, 2);
-        line.set_horizon(Some(line.tick()));
-        line.settle().and(line.record(&mut recorder)).unwrap();
-        let replay = replay_of(recorder);
+        let replay = read(line.finish_recording(recorder));
         assert!(replay.ticks().eq(0..5));
         assert_eq!(jumps(&replay), [0, 3]);
         assert_eq!(lines_of_events(&replay), [(0, 1), (3, 2), (3, 3), (3, 4)]);
-    }
-}
-
-#[test]
-fn a_copy_that_joins_again_records_a_jump_and_none_of_what_it_had_predicted() {
-    // The welcome's tick lies before, at and after the first of the copy's that is not final.
-    for (server_ticks, jump, ticks) in [(15, 8, 25), (20, 8, 30), (26, 14, 30)] {
-        let (mut server, mut copy, mut recorder) = (server(0), client(0), recorder());
-        copy.record(&mut recorder).unwrap();
-        post(&mut server, 1, 1);
-        post(&mut copy, 9, 2);
-        run(&mut server, server_ticks);
-        run(&mut copy, 20);
-        copy.drop_waiting(|_| true);
-        join(&mut copy, &server);
-        run(&mut copy, 22);
-        copy.record(&mut recorder).unwrap();
-        let replay = replay_of(recorder);
-        assert_eq!(
-            (jumps(&replay), replay.ticks().count()),
-            (vec![0, jump], ticks)
-        );
-        assert_eq!(lines_of_events(&replay), [(1, 1)]);
     }
 }
 

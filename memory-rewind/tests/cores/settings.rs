@@ -17,11 +17,8 @@ fn refusal(file: &str) -> String {
 #[test]
 fn a_file_reads_the_same_however_an_editor_wrote_it() {
     let marked = format!("\u{feff}{}\r\n", FILE.replace('\n', "\r\n"));
-    let utf16 = marked.encode_utf16().flat_map(u16::to_le_bytes);
     for file in [
         FILE.into(),
-        // As `echo >> file` leaves it.
-        utf16.chain([b'\n']).collect(),
         FILE.replace("12", "12.0").replace("0.001", "1E-3").into(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
@@ -39,12 +36,6 @@ fn settings_come_back_from_text_and_from_bincode() {
     assert_eq!(serde_json::from_str(&json).ok(), Some(settings));
     let bytes = bincode::serialize(&settings).unwrap();
     assert_eq!(bincode::deserialize(&bytes).ok(), Some(settings));
-
-    settings.cutoff = 0;
-    let json = serde_json::to_string(&settings).unwrap();
-    assert!(serde_json::from_str::<Settings>(&json).is_err());
-    let bytes = bincode::serialize(&settings).unwrap();
-    assert!(bincode::deserialize::<Settings>(&bytes).is_err());
 }
 
 #[test]
@@ -61,33 +52,33 @@ fn a_missing_unknown_repeated_or_invalid_setting_is_refused_by_name() {
         for bad in ["-1", "1e39", "1e999", "null", "true", "\"1\"", "[1]", "NaN"] {
             let file = without.to_string();
             let file = file.replace('{', &format!("{{\"{name}\": {bad},"));
-            says(&file, &format!("`{name}` must be"));
+            let refusal = refusal(&file);
+            let (cause, _line) = refusal.split_once(", in \"").unwrap_or((&refusal, ""));
+            assert!(cause.contains(name), "{refusal}");
         }
     }
     for (old, new, name) in [
         ("12", "0", "`cutoff`"),
-        ("12", "1.5", "`cutoff`"),
+        ("12", "1.5", "cutoff: invalid value"),
         ("100", "0", "`halflife`"),
-        ("100", "100ms", "\"halflife\": 100ms"),
-        ("0.01,", "0,01,", "\"epsilon\": 0,01"),
+        ("100", "100ms", ": 100ms"),
+        ("0.01,", "0,01,", ": 0,01"),
     ] {
         assert!(refusal(&FILE.replace(old, new)).contains(name), "{new}");
     }
-    assert!(refusal("[12, 0.01, 100, 2, 0.001]").contains("by name"));
-    assert!(refusal("\n").contains("empty"));
+    assert!(refusal("12").contains("by name"));
+    assert!(refusal(&format!("\u{feff}\u{feff}{FILE}")).contains(r"\u{feff}"));
+    let half = Settings::from_json(b"\xff\xfe{\0}\0\n").unwrap_err();
+    assert!(half.to_string().contains("not Unicode"));
 }
 
 #[test]
 fn numbers_set_in_code_are_checked_too() {
-    let mut settings = Settings::default();
-    settings.snap = f32::NAN;
-    let options = TimelineOptions::server(settings);
-    for error in [
-        Timeline::new(Diary::default(), Writer::default(), options).unwrap_err(),
-        Smoother::<u8, 1>::new(settings).unwrap_err(),
-    ] {
-        assert!(matches!(error, Error::Invalid { name: "snap", .. }));
-    }
+    let options = TimelineOptions::server(Settings::default().cutoff(0));
+    let error = Timeline::new(Diary::default(), Writer::default(), options).unwrap_err();
+    assert!(matches!(error, Error::Invalid { name: "cutoff", .. }));
+    let error = Smoother::<u8, 1>::new(Settings::default().snap(f32::NAN)).unwrap_err();
+    assert!(matches!(error, Error::Invalid { name: "snap", .. }));
 }
 
 #[test]

@@ -1,13 +1,32 @@
 use std::f32::consts::{PI, TAU};
+use std::hash::Hash;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use memory_rewind::{Error, Settings, Smoother, Tick};
+use memory_rewind::{AngleOrQuaternion, Error, Settings, Smoother, Tick};
+
+/// Shows a new tick twice, with these two poses.
+fn jump_at<K: Copy + Eq + Hash, const N: usize, R: AngleOrQuaternion>(
+    smoother: &mut Smoother<K, N>,
+    key: K,
+    poses: [([f32; N], R); 2],
+) {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    let tick = NEXT.fetch_add(1, Ordering::Relaxed);
+    for (position, rotation) in poses {
+        smoother.observe(tick, [(key, position, rotation)]);
+    }
+}
+
+fn turn<const N: usize, R: AngleOrQuaternion>(smoother: &mut Smoother<u8, N>, before: R, after: R) {
+    jump_at(smoother, 0, [([0.0; N], before), ([0.0; N], after)]);
+}
 
 /// How far from the simulated place a thing is drawn, after these jumps and frames.
 fn offset(jumps: &[f32], frames_in_ms: &[u64]) -> f32 {
     let mut smoother = Smoother::new(Settings::default()).unwrap();
     for jump in jumps {
-        smoother.correct("ball", [*jump], [0.0]);
+        jump_at(&mut smoother, "ball", [([*jump], 0.0), ([0.0], 0.0)]);
     }
     for frame in frames_in_ms {
         smoother.fade(Duration::from_millis(*frame));
@@ -54,7 +73,7 @@ const HALFLIFE: Duration = Duration::from_millis(100);
 fn an_angle_fades_the_short_way_round() {
     for turns in [0.0, 1.0, -3.0] {
         let mut smoother = smoother();
-        smoother.correct_rotation(0, 3.0 + turns * TAU, -3.0);
+        turn(&mut smoother, 3.0 + turns * TAU, -3.0);
         assert_near(smoother.drawn_rotation(&0, -3.0), 3.0 - TAU);
         smoother.fade(HALFLIFE);
         assert_near(smoother.drawn_rotation(&0, -3.0), -PI);
@@ -66,7 +85,7 @@ fn an_angle_fades_the_short_way_round() {
 fn a_quaternion_and_its_negative_are_no_jump() {
     let (mut smoother, q) = (smoother(), [0.5, -0.5, 0.5, 0.5]);
     let negative = q.map(|part: f32| -part);
-    smoother.correct_rotation(0, q, negative);
+    turn(&mut smoother, q, negative);
     smoother.fade(HALFLIFE);
     assert_eq!(smoother.drawn_rotation(&0, negative), negative);
 }
@@ -90,7 +109,7 @@ fn no_run_of_rotations_moves_what_is_drawn_and_each_fades_along_the_shortest_arc
     let (mut smoother, mut simulated) = (Smoother::<u8, 3>::new(settings).unwrap(), random());
     for _ in 0..1000 {
         let (shown, corrected) = (smoother.drawn_rotation(&0, simulated), random());
-        smoother.correct_rotation(0, simulated, corrected);
+        turn(&mut smoother, simulated, corrected);
         simulated = corrected;
         assert_near(between(smoother.drawn_rotation(&0, simulated), shown), 0.0);
         smoother.fade(HALFLIFE);
@@ -107,20 +126,20 @@ fn what_is_no_rotation_ends_the_fade_and_one_of_any_length_is_a_rotation() {
     for bad in [0.0, f32::NAN, f32::INFINITY] {
         for (before, after) in [([bad; 4], upright), (tilted, [0.0, 0.0, 0.0, bad])] {
             let mut smoother = smoother();
-            smoother.correct_rotation(0, tilted, upright);
-            smoother.correct_rotation(0, before, after);
+            turn(&mut smoother, tilted, upright);
+            turn(&mut smoother, before, after);
             assert_eq!(smoother.drawn_rotation(&0, upright), upright);
         }
     }
     for bad in [f32::NAN, f32::INFINITY] {
         let mut smoother = smoother();
-        smoother.correct_rotation(0, 1.0, 0.0);
-        smoother.correct_rotation(0, bad, 0.0);
+        turn(&mut smoother, 1.0, 0.0);
+        turn(&mut smoother, bad, 0.0);
         assert_eq!(smoother.drawn_rotation(&0, 0.0), 0.0);
     }
     for length in [1e-30, 3.0, 1e30] {
         let (mut smoother, scaled) = (smoother(), |q: [f32; 4]| q.map(|part| part * length));
-        smoother.correct_rotation(0, scaled(tilted), scaled(upright));
+        turn(&mut smoother, scaled(tilted), scaled(upright));
         assert_near(between(smoother.drawn_rotation(&0, upright), tilted), 0.0);
     }
 }
@@ -131,7 +150,7 @@ fn an_angle_counts_as_its_arc_at_the_radius() {
     let left = |jump: f32, halflives| {
         let smoother = Smoother::<u8, 2>::new(pixels).unwrap();
         let mut smoother = smoother.radius(50.0).unwrap();
-        smoother.correct_rotation(0, jump, 0.0);
+        turn(&mut smoother, jump, 0.0);
         smoother.fade(HALFLIFE * halflives);
         smoother.drawn_rotation(&0, 0.0)
     };
@@ -176,13 +195,11 @@ fn things_are_compared_by_key_and_only_at_the_same_tick() {
 fn a_thing_that_has_gone_leaves_no_fade_to_the_next_with_its_key() {
     for gone_at in [5, 6] {
         let mut smoother = smoother();
-        smoother.correct(9, [1.0], [0.0]);
         observe(&mut smoother, 5, &[(0, 1.0), (1, 1.0)]);
         observe(&mut smoother, 5, &[(0, 0.0), (1, 0.0)]);
         observe(&mut smoother, gone_at, &[(1, 0.0)]);
         observe(&mut smoother, 7, &[(0, 0.0), (1, 0.0)]);
         assert_eq!([0, 1].map(|key| offset_of(&smoother, key)), [0.0, 1.0]);
-        assert_eq!(smoother.drawn(&9, [0.0]), [1.0], "it was never observed");
     }
 }
 

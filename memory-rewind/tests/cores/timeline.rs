@@ -84,11 +84,7 @@ fn fast_mode_replays_to_where_it_stood_within_one_call() {
 
 #[test]
 fn the_cap_keeps_the_lag_within_cutoff() {
-    for (options, tick) in [
-        (options(), 89),
-        (options().cap(false), 6),
-        (TimelineOptions::client(Settings::default()), 6),
-    ] {
+    for (options, tick) in [(options(), 89), (options().cap(false), 6)] {
         let mut line = timeline(options, 5);
         line.set_clock(100);
         run(&mut line, 1);
@@ -109,21 +105,6 @@ fn a_clock_that_is_set_back_is_waited_for_and_reopens_no_tick() {
     assert_eq!(line.tick(), 31);
     line.set_clock(0);
     assert_eq!(post(&mut line, 31, 2), Landing::OnTime(31));
-}
-
-#[test]
-fn a_horizon_replaces_the_clock_less_cutoff() {
-    let mut line = server(30);
-    line.set_horizon(Some(27));
-    assert_eq!(post(&mut line, 26, 1), Landing::Missed(30));
-    assert_eq!(post(&mut line, 27, 2), Landing::Late(27));
-
-    let mut line = client(30);
-    line.set_clock(100);
-    assert_eq!(line.oldest(), 30);
-    line.set_horizon(Some(0));
-    assert_eq!(post(&mut line, 17, 1), Landing::Missed(30));
-    assert_eq!(post(&mut line, 18, 2), Landing::Late(18));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use memory_rewind::session::{Guest, Host, SessionOptions};
 use memory_rewind::*;
 
 /// Fails one call, after letting a number of them pass.
@@ -16,7 +17,7 @@ impl Fuse {
         self.0.get().is_some()
     }
 
-    fn pass(&self) -> Result<(), MemoryError> {
+    fn pass(&self) -> Result<(), memory_core::Error> {
         let left = self.0.get();
         self.0.set(left.and_then(|left| left.checked_sub(1)));
         match left {
@@ -26,8 +27,8 @@ impl Fuse {
     }
 }
 
-pub fn broken() -> MemoryError {
-    MemoryError::Other("broken".into())
+pub fn broken() -> memory_core::Error {
+    memory_core::Error::Other("broken".into())
 }
 
 /// Any difference in what ran, when, or in which order, shows in it.
@@ -38,17 +39,17 @@ pub struct Diary {
 }
 
 impl Memory for Diary {
-    fn hold(&self) -> Result<Held, MemoryError> {
+    fn hold(&self) -> Result<Held, memory_core::Error> {
         self.fuse.pass()?;
         self.lines.hold()
     }
 
-    fn take(&mut self, held: &Held) -> Result<(), MemoryError> {
+    fn take(&mut self, held: &Held) -> Result<(), memory_core::Error> {
         self.fuse.pass()?;
         self.lines.take(held)
     }
 
-    fn diff(&self, left: &Held, right: &Held) -> Result<Diff, MemoryError> {
+    fn diff(&self, left: &Held, right: &Held) -> Result<Diff, memory_core::Error> {
         self.lines.diff(left, right)
     }
 }
@@ -157,10 +158,6 @@ pub fn server(ticks: u64) -> Line {
     timeline(TimelineOptions::server(Settings::default()), ticks)
 }
 
-pub fn client(ticks: u64) -> Line {
-    timeline(TimelineOptions::client(Settings::default()), ticks)
-}
-
 pub fn run(line: &mut Line, ticks: u64) {
     (0..ticks).for_each(|_| line.advance().unwrap());
 }
@@ -182,15 +179,45 @@ pub fn post(line: &mut Line, tick: Tick, value: u32) -> Landing {
     line.post(message(tick, value)).unwrap()
 }
 
-pub fn follow(copy: &mut Line, server: &Line) {
-    for entry in server.journal(copy.next_index()).unwrap() {
-        copy.put(entry.clone()).unwrap();
-    }
+/// A host and one guest, whose packets arrive at once. The guest is participant 0.
+pub struct Pair<R: TimelineRules> {
+    pub host: Host<R>,
+    pub guest: Guest<R>,
 }
 
-pub fn join(copy: &mut Line, server: &Line) {
-    let (held, welcome) = server.welcome().unwrap();
-    let held = Held::from_bytes(&held.to_bytes().unwrap()).unwrap();
-    let welcome = serde_json::from_value(serde_json::to_value(welcome).unwrap()).unwrap();
-    copy.join(&held, welcome).unwrap();
+impl<R> Pair<R>
+where
+    R: TimelineRules<Message = u32, Change = u32, World: Default> + Default,
+{
+    pub fn new() -> Self {
+        let options = || SessionOptions::new("pair");
+        Self {
+            host: Host::new(Default::default(), R::default(), options()).unwrap(),
+            guest: Guest::new(Default::default(), R::default(), options()).unwrap(),
+        }
+    }
+
+    pub fn playing() -> Self {
+        let mut pair = Self::new();
+        pair.run(60);
+        assert!(pair.guest.is_playing());
+        pair
+    }
+
+    pub fn carry(&mut self) {
+        let Self { host, guest } = self;
+        guest
+            .packets()
+            .for_each(|packet| host.receive(0, &packet.bytes));
+        host.packets()
+            .for_each(|(_, packet)| guest.receive(&packet.bytes));
+    }
+
+    pub fn run(&mut self, frames: u64) {
+        for _ in 0..frames {
+            self.carry();
+            self.host.advance().unwrap();
+            self.guest.advance().unwrap();
+        }
+    }
 }

@@ -75,19 +75,9 @@ fn a_guest_goes_by_its_hosts_option_keep() {
 }
 
 #[test]
-fn a_guest_cannot_edit_its_world_and_is_put_right_if_it_is_set_adrift() {
+fn a_guest_cannot_edit_its_world() {
     let mut table = Table::playing(0, &[ROUGH, ROUGH]);
-    // With nothing to get wrong the guest holds its guesses, so the horizon can pass them.
-    table.players[1].talk.0 = 0.0;
-    table.run(100);
-    table.players[1].talk.0 = 1.0;
-    table.run(2);
-    let timeline = table.players[0].guest.timeline_mut();
-    let call = "world_mut";
-    assert_eq!(timeline.world_mut().err(), Some(Error::InSession { call }));
-    timeline.set_horizon(Some(timeline.tick()));
-    timeline.settle().unwrap();
-    table.run(200);
-    assert_eq!(table.players[0].guest.repairs().count(), 1);
+    let refusal = table.players[0].guest.timeline_mut().world_mut().err();
+    assert_eq!(refusal, Some(Error::InSession { call: "world_mut" }));
     table.assert_exact();
 }

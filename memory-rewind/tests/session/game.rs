@@ -37,10 +37,19 @@ pub fn mix(sum: u64, value: u64) -> u64 {
 /// A message: its number among its sender's, and padding.
 pub type Say = (u32, Vec<u8>);
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Did {
+    Change(u64),
+    Answer(Participant, u32),
+}
+
 #[derive(Default)]
 pub struct Rules {
     /// The sum after the last run of each tick.
     pub sums: BTreeMap<Tick, u64>,
+    /// The changes and messages of the last run of each tick, and of the run under way.
+    pub ran: BTreeMap<Tick, Vec<Did>>,
+    pub running: Vec<Did>,
     pub steps: u64,
     /// How many of them were predictions.
     pub predicted: u64,
@@ -58,10 +67,12 @@ impl TimelineRules for Rules {
 
     fn change(&mut self, world: &mut Toy, change: &u64, _: &mut Step<Self::Effect>) {
         world.sum = mix(world.sum, *change);
+        self.running.push(Did::Change(*change));
     }
 
     fn answer(&mut self, world: &mut Toy, from: u64, say: &Say, step: &mut Step<Self::Effect>) {
         world.sum = mix(mix(world.sum, from), say.0.into());
+        self.running.push(Did::Answer(from, say.0));
         world.had[1] += 1;
         step.emit((from, say.0));
     }
@@ -73,8 +84,14 @@ impl TimelineRules for Rules {
         if self.is_loud {
             step.emit((Participant::MAX, world.sum as u32));
         }
+        self.ran
+            .insert(step.tick(), std::mem::take(&mut self.running));
         self.steps += 1;
         self.predicted += u64::from(step.is_prediction());
         world.had[0] += 1;
+    }
+
+    fn restored(&mut self, _: &Toy, _: Tick, _: &Held) {
+        self.running.clear();
     }
 }

@@ -1,6 +1,7 @@
 use memory_rewind::session::*;
 use memory_rewind::*;
 
+use crate::game::Did;
 use crate::game::Toy;
 use crate::link::*;
 use crate::table::{Table, options};
@@ -127,13 +128,7 @@ fn the_change_for_a_joiner_comes_before_its_first_message() {
         let mut table = Table::new(seed);
         table.add(Weather { loss: 0.5, ..ROUGH }).talk.0 = 1.0;
         table.until(900, |table| table.answered(0).len() > 20);
-        assert_eq!(table.journal[0].event, Event::Change(0));
-        assert!(
-            table
-                .journal
-                .iter()
-                .all(|entry| entry.tick >= table.journal[0].tick)
-        );
+        assert_eq!(table.done().next().unwrap().1, Did::Change(0));
     }
 }
 

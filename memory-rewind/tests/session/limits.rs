@@ -5,8 +5,7 @@ use crate::game::{Rules, Toy};
 use crate::link::*;
 use crate::table::{Table, options};
 
-fn limit(name: &str, limit: u64) -> Parting {
-    let name = name.into();
+fn limit(name: Limit, limit: u64) -> Parting {
     Parting::Limit { name, limit }
 }
 
@@ -16,7 +15,7 @@ fn a_full_host_refuses() {
     table.add(CALM);
     table.add(CALM);
     table.run(50);
-    assert_eq!(table.players[1].parting(), Some(&limit("max_guests", 1)));
+    assert_eq!(table.players[1].parting(), Some(&limit(Limit::Guests, 1)));
     table.assert_exact();
 }
 
@@ -26,7 +25,7 @@ fn the_journal_is_kept_for_a_loading_guest_only_up_to_the_limit() {
     table.add(FAR);
     table.add(CALM);
     table.run(500);
-    let parting = limit("max_backlog", 3000);
+    let parting = limit(Limit::Backlog, 3000);
     assert_eq!(table.players[0].parting(), Some(&parting));
     assert_eq!(
         table.events,
@@ -42,7 +41,7 @@ fn a_welcome_past_the_limit_is_refused_at_its_first_bytes() {
     table.run(50);
     assert_eq!(
         table.events,
-        [HostEvent::Refused(0, limit("max_welcome", 100_000))]
+        [HostEvent::Refused(0, limit(Limit::Welcome, 100_000))]
     );
     assert!(table.players[0].guest.figures().bytes_received < 20_000);
 }
@@ -52,7 +51,7 @@ fn a_message_past_the_limit_is_refused_by_either_side() {
     let mut table = Table::playing(0, &[CALM]);
     table.players[0].talk = (0.0, 1013);
     let unsent = Error::Unsent {
-        name: "max_message",
+        name: Limit::Message,
         limit: 1024,
     };
     assert_eq!(table.players[0].say(), Err(unsent.clone()));
@@ -69,7 +68,7 @@ fn a_message_past_the_limit_is_refused_by_either_side() {
         });
         assert_eq!(
             table.players.last().unwrap().parting(),
-            Some(&limit("max_message", 1024))
+            Some(&limit(Limit::Message, 1024))
         );
     }
     table.assert_exact();
@@ -106,7 +105,7 @@ fn a_guest_that_ignores_the_limit_on_unread_messages_is_dropped() {
     table.run(20);
     assert_eq!(
         table.players[0].parting(),
-        Some(&limit("max_unread", 34_816))
+        Some(&limit(Limit::Unread, 34_816))
     );
 }
 

@@ -175,7 +175,6 @@ fn messages_keep_their_order_when_the_hosts_clock_is_set_back() {
 fn the_calls_that_a_session_makes_are_refused_on_its_timelines() {
     let mut table = Table::playing(0, &[CALM]);
     table.run(50);
-    let (held, welcome) = table.host.timeline().welcome().unwrap();
     let (id, tick) = (
         MessageId {
             sender: 0,
@@ -194,9 +193,6 @@ fn the_calls_that_a_session_makes_are_refused_on_its_timelines() {
                 "post",
                 timeline.post(Stamped { id, tick, message }).map(drop),
             ),
-            ("move_message", timeline.move_message(id, tick)),
-            ("put", timeline.put(table.journal[0].clone())),
-            ("join", timeline.join(&held, welcome.clone())),
         ] {
             assert_eq!(result, Err(Error::InSession { call }));
         }

@@ -2,7 +2,7 @@ use memory_core::adapter::{Engine, Live};
 use memory_rewind::session::*;
 use memory_rewind::*;
 
-use crate::game::{Rules, Toy};
+use crate::game::{Rules, Say, Toy};
 use crate::link::*;
 use crate::table::{Table, options};
 
@@ -125,6 +125,8 @@ fn a_new_connection_goes_on_where_the_old_one_broke() {
 #[test]
 fn a_guest_that_starts_again_replaces_its_old_self() {
     let mut table = Table::playing(0, &[ROUGH]);
+    let mut recorder = replay::Recorder::new(Vec::new(), Default::default()).unwrap();
+    table.host.timeline_mut().record(&mut recorder).unwrap();
     table.run(100);
     table.players[0].guest = Guest::new(Toy::default(), Rules::default(), options()).unwrap();
     table.until(200, |table| table.events.len() == 3);
@@ -133,11 +135,20 @@ fn a_guest_that_starts_again_replaces_its_old_self() {
     table.run(100);
     table.quiet_down();
     assert_eq!(table.players[0].guest.figures().repairs, 0);
-    let ids = table.journal.iter().filter_map(|entry| match entry.event {
+    let file = table
+        .host
+        .timeline_mut()
+        .finish_recording(recorder)
+        .unwrap();
+    let replay = replay::Replay::read(&file[..], &Default::default()).unwrap();
+    let events = replay
+        .ticks()
+        .flat_map(|tick| replay.inputs::<Vec<Event<Say, u64>>>(tick).unwrap());
+    let ids = Vec::from_iter(events.filter_map(|event| match event {
         Event::Message(id, _) => Some(id),
         _ => None,
-    });
-    assert!(Vec::from_iter(ids).is_sorted_by(|before, after| before < after));
+    }));
+    assert!(ids.len() > 30 && ids.is_sorted_by(|before, after| before < after));
 }
 
 #[test]
@@ -183,12 +194,12 @@ impl Live for Built {
 }
 
 impl Memory for Built {
-    fn hold(&self) -> Result<Held, MemoryError> {
+    fn hold(&self) -> Result<Held, memory_core::Error> {
         let live = std::sync::Arc::new(Self(self.0, self.1));
         Ok(Held::from_sections(self.0, Vec::new(), Some(live)))
     }
 
-    fn take(&mut self, _: &Held) -> Result<(), MemoryError> {
+    fn take(&mut self, _: &Held) -> Result<(), memory_core::Error> {
         Ok(())
     }
 }
@@ -239,6 +250,6 @@ fn a_guest_of_another_game_build_or_protocol_is_refused_by_name() {
     assert!(build.contains("behaviour 00000001") && build.contains("behaviour 00000002"));
     assert_eq!(
         refusal("toy 1", Built("toy", 1), |hello| hello[1] = 1).unwrap(),
-        "the host speaks version 4 of the protocol, and the guest version 1"
+        "the host speaks version 5 of the protocol, and the guest version 1"
     );
 }

@@ -152,7 +152,8 @@ fn both_sides_report_the_same_figures() {
         .map(|packet| packet.len() as u64)
         .sum::<u64>();
     assert_eq!(theirs.bytes_sent + table.figures(1).bytes_sent, made);
-    assert!(ours.counts.rewinds > 10 && ours.counts.replayed > 10 * ours.counts.rewinds);
+    let counts = table.players[0].guest.timeline().counts();
+    assert!(counts.rewinds > 10 && counts.replayed > 10 * counts.rewinds);
 }
 
 #[test]

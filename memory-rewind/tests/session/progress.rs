@@ -146,7 +146,7 @@ fn stall(loses: impl Fn(u64, bool, Channel) -> bool) -> String {
             let Parting::Stalled { awaited, .. } = parting else {
                 panic!("{parting}");
             };
-            return awaited;
+            return awaited.to_string();
         }
         for (_, packet) in host.packets() {
             if !loses(frame, false, packet.channel) {

@@ -1,11 +1,9 @@
 //! A host with its guests, and a plain loop to check them against.
 
-use std::collections::BTreeMap;
-
 use memory_rewind::session::*;
 use memory_rewind::*;
 
-use crate::game::{Rules, Say, Toy, mix};
+use crate::game::{Did, Rules, Toy, mix};
 use crate::link::{Link, Weather};
 
 pub fn options() -> SessionOptions {
@@ -46,7 +44,6 @@ pub struct Table {
     pub players: Vec<Player>,
     /// All but `Arrived`.
     pub events: Vec<HostEvent>,
-    pub journal: Vec<Entry<Say, u64>>,
     /// Every packet that the host has made.
     pub heard: Vec<Vec<u8>>,
     /// Those for a guest that is not among the players.
@@ -64,7 +61,6 @@ impl Table {
             host: Host::new(world, Rules::default(), options).unwrap(),
             players: Vec::new(),
             events: Vec::new(),
-            journal: Vec::new(),
             heard: Vec::new(),
             strays: Vec::new(),
             rng: fastrand::Rng::with_seed(seed),
@@ -108,8 +104,6 @@ impl Table {
             }
         }
         self.host.advance().unwrap();
-        let news = self.host.timeline().journal(self.journal.len() as u64);
-        self.journal.extend(news.unwrap().cloned());
         for event in self.host.events() {
             match event {
                 HostEvent::Arrived(_) => continue,
@@ -182,19 +176,18 @@ impl Table {
         guests.find(|(guest, _)| *guest == of).unwrap().1
     }
 
-    /// The number and the tick of each message of `sender` in the journal, as they are answered.
+    /// All that the host has done, in the order of its ticks.
+    pub fn done(&self) -> impl Iterator<Item = (Tick, Did)> {
+        let ran = self.host.timeline().rules().ran.iter();
+        ran.flat_map(|(tick, all)| all.iter().map(|did| (*tick, *did)))
+    }
+
+    /// The number and the tick of each message of `sender`, as they are answered.
     pub fn answered(&self, sender: Participant) -> Vec<(u32, Tick)> {
-        let mut answered = Vec::new();
-        for entry in &self.journal {
-            match &entry.event {
-                Event::Message(id, say) if id.sender == sender => {
-                    answered.push((say.0, entry.tick))
-                }
-                _ => {}
-            }
-        }
-        answered.sort_by_key(|(_, tick)| *tick);
-        answered
+        Vec::from_iter(self.done().filter_map(|(tick, did)| match did {
+            Did::Answer(from, number) if from == sender => Some((number, tick)),
+            _ => None,
+        }))
     }
 
     /// Lets all that was said become final, and returns a tick on which every guest agrees.
@@ -211,26 +204,17 @@ impl Table {
     }
 
     /// Checks that each message was answered once and in order, and that every side ends as a
-    /// loop that had the whole journal from the start.
+    /// loop that ran each tick once.
     #[track_caller]
     pub fn assert_exact(&mut self) {
         let end = self.quiet_down();
-        let mut by_tick = BTreeMap::<_, Vec<_>>::new();
-        for entry in &self.journal {
-            by_tick.entry(entry.tick).or_default().push(&entry.event);
-        }
         let mut sum = 0;
         for tick in 0..end {
-            let events = by_tick.remove(&tick).unwrap_or_default();
-            for event in &events {
-                if let Event::Change(change) = event {
-                    sum = mix(sum, *change);
-                }
-            }
-            for event in &events {
-                if let Event::Message(id, say) = event {
-                    sum = mix(mix(sum, id.sender), say.0.into());
-                }
+            for did in &self.host.timeline().rules().ran[&tick] {
+                sum = match *did {
+                    Did::Change(change) => mix(sum, change),
+                    Did::Answer(from, number) => mix(mix(sum, from), number.into()),
+                };
             }
             sum = mix(sum, tick);
         }

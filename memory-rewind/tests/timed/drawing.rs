@@ -65,7 +65,7 @@ fn a_car_that_was_guessed_wrong_does_not_jump() {
             .iter()
             .all(|(least, most)| *least > 0.7 && *most < 1.3)
     );
-    assert!(rig.guests[0].figures().counts.rewinds > 80);
+    assert!(rig.guests[0].timeline().counts().rewinds > 80);
 }
 
 #[test]

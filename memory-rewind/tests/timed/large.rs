@@ -136,7 +136,7 @@ fn a_change_that_cannot_wait_comes_after_a_large_one() {
 fn changes_past_the_backlog_are_refused() {
     let mut rig = Rig::with(options().max_backlog(100_000), Weather::CLEAR, 0);
     rig.host.change(Change::Road(road(60_000))).unwrap();
-    let (name, limit) = ("max_backlog", 100_000);
+    let (name, limit) = (memory_rewind::session::Limit::Backlog, 100_000);
     let refused = rig.host.change(Change::Road(road(60_000)));
     assert_eq!(refused, Err(Error::Unsent { name, limit }));
     rig.idle(0.1);

@@ -51,7 +51,7 @@ fn a_player_is_dismissed_with_a_reason_of_bounded_length() {
 
 #[test]
 fn a_profile_that_is_too_large_is_refused() {
-    let (name, limit) = ("max_profile", 256);
+    let (name, limit) = (memory_rewind::session::Limit::Profile, 256);
     let refused = named(&"x".repeat(248)).err();
     assert_eq!(refused, Some(Error::Unsent { name, limit }));
 

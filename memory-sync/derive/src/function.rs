@@ -133,7 +133,7 @@ pub fn expand(options: TokenStream, mut function: ItemFn) -> Result<TokenStream>
             Expr::Path(path) => quote_spanned!(path.span()=> #path(#lent)),
             closure => quote! {
                 ::core::convert::identity::<
-                    fn(&#root::Scene, #root::ClientId, #(&#given_types),*) -> _
+                    fn(&#root::Scene, #root::Participant, #(&#given_types),*) -> _
                 >(#closure)(#lent)
             },
         };

@@ -27,7 +27,7 @@ use proc_macro::TokenStream;
 /// | `server` or `client` | Where it lives. One is required. |
 /// | `counterpart = Type` | The default for its marked fields. |
 /// | `name = "Name"` | Its name in the schema, if not its own. |
-/// | `entity_visible = f` | On the server: `fn(&Self, ClientId) -> bool` says who sees the entity that carries this struct. |
+/// | `entity_visible = f` | On the server: `fn(&Self, Participant) -> bool` says who sees the entity that carries this struct. |
 ///
 /// On a field, where a bare `#[sync]` is enough:
 ///
@@ -38,8 +38,8 @@ use proc_macro::TokenStream;
 /// | `list` | A `Vec` that sends only what was added. Adds `push_lit`. On both sides. |
 /// | `lazy` | Not sent until a client calls `fetch_lit`. On both sides; the client's is an `Option`. |
 /// | `writable` | On the server: clients may set it, or add to it if it is a list. |
-/// | `check = f` | With `writable`: `fn(&Self, ClientId, &T) -> Result<(), String>` judges each value or item. |
-/// | `visible = f` | On the server: `fn(&Self, ClientId) -> bool` says who sees the field. |
+/// | `check = f` | With `writable`: `fn(&Self, Participant, &T) -> Result<(), String>` judges each value or item. |
+/// | `visible = f` | On the server: `fn(&Self, Participant) -> bool` says who sees the field. |
 /// | `send_first = f` | Its own sending half of the first synchronization: `fn(&T) -> W`. |
 /// | `receive_first = f` | Its own receiving half: `fn(W) -> Result<T, String>`. |
 /// | `skip` | Neither sent nor held, so it needs no serde. Has `lit_mut` in place of a setter. A server refuses it in a struct that has `visible` or `entity_visible`. |
@@ -67,7 +67,7 @@ pub fn derive_synced(item: TokenStream) -> TokenStream {
 /// | `#[function(..)]` | Meaning |
 /// |---|---|
 /// | `requestable` | A client may ask for a call, with `play_note::request(&mut client, ..)`. |
-/// | `check = f` | With `requestable`: `fn(&Scene, ClientId, &A, &B, ..) -> Result<(), String>` judges each request by its arguments. |
+/// | `check = f` | With `requestable`: `fn(&Scene, Participant, &A, &B, ..) -> Result<(), String>` judges each request by its arguments. |
 ///
 /// The parameter after the context may be `#[sync(sender)] from: Sender`. The server fills it in
 /// with who asked, so `call`, `request` and the check do without it.

@@ -1,6 +1,6 @@
 //! What the tavern keeps in step: the server's structs, the client's, and the shared functions.
 
-use memory_sync::{Client, ClientId, Entity, Server, Synced};
+use memory_sync::{Client, Entity, Participant, Server, Synced};
 use serde::{Deserialize, Serialize};
 
 type Effects = (play_note, play_sound, burst);
@@ -16,7 +16,7 @@ pub struct Room {
     pub hour: f32,
 }
 
-fn is_one_line(_: &Room, _: ClientId, line: &str) -> Result<(), String> {
+fn is_one_line(_: &Room, _: Participant, line: &str) -> Result<(), String> {
     match line.lines().count() {
         1 => Ok(()),
         _ => Err("say one line at a time".into()),
@@ -84,10 +84,10 @@ pub struct Book {
     #[sync(lazy, writable, check = holds_the_quill)]
     pub text: String,
     /// No client hears of this field.
-    pub quill: ClientId,
+    pub quill: Participant,
 }
 
-fn holds_the_quill(book: &Book, writer: ClientId, _: &str) -> Result<(), String> {
+fn holds_the_quill(book: &Book, writer: Participant, _: &str) -> Result<(), String> {
     match writer == *book.quill() {
         true => Ok(()),
         false => Err(format!("{} has the quill", book.quill())),

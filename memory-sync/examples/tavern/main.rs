@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use game::*;
 use link::Link;
-use memory_sync::{ClientId, Entity, History, Scene, Settings, Tick};
+use memory_sync::{Entity, History, Participant, Scene, SyncOptions, Tick};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
@@ -21,8 +21,8 @@ const BARD: Entity = Entity(2);
 const LUTE: Entity = Entity(3);
 const LEDGER: Entity = Entity(4);
 
-const EARLY: ClientId = ClientId(1);
-const LATE: ClientId = ClientId(2);
+const EARLY: Participant = 1;
+const LATE: Participant = 2;
 
 /// The tick after which the hour stands still, and the last of all.
 const CLOSING: Tick = 90;
@@ -61,7 +61,7 @@ fn host_tick(host: &mut Host, tick: Tick) -> Result {
     Ok(())
 }
 
-fn guest_tick(guest: &mut Guest, id: ClientId, tick: Tick) -> Result {
+fn guest_tick(guest: &mut Guest, id: Participant, tick: Tick) -> Result {
     guest.begin_frame(tick).into_result()?;
     match (id, tick) {
         (EARLY, 8) => guest
@@ -134,7 +134,7 @@ fn seen_by_guest(scene: &Scene) -> Option<Seen<'_>> {
 
 /// A client, and both ends of its connection.
 struct Seat {
-    id: ClientId,
+    id: Participant,
     guest: Guest,
     stage: Stage,
     /// How many effects there had been when it joined.
@@ -145,10 +145,10 @@ struct Seat {
 
 fn run() -> Result {
     let settings = match std::env::args().nth(1) {
-        Some(path) => {
-            Settings::from_json(std::fs::read(&path).map_err(|error| format!("{path}: {error}"))?)?
-        }
-        None => Settings::default(),
+        Some(path) => SyncOptions::from_json(
+            std::fs::read(&path).map_err(|error| format!("{path}: {error}"))?,
+        )?,
+        None => SyncOptions::default(),
     };
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let mut host = Host::new(settings.clone())?;

@@ -2,7 +2,7 @@
 //! takes several, so that it is applied whole or not at all.
 
 use super::mirror::{ServerMirror, Signal};
-use crate::settings::within;
+use crate::options::within;
 use crate::wire::{BatchPart, FramedItems, Packet, write_blob};
 use crate::{Error, Scene};
 
@@ -82,7 +82,7 @@ impl Assembly {
             }
             BatchKind::Tick(waiting) => {
                 write_blob(waiting, packet.records);
-                let limit = layout.settings.max_queued_bytes;
+                let limit = layout.options.max_queued_bytes;
                 within("max_queued_bytes", limit, waiting.len())?;
                 if part.is_last {
                     signals = mirror.apply(layout, None, FramedItems(waiting), changed)?;

@@ -171,7 +171,7 @@ impl ServerMirror {
                 ));
             }
             Record::Attribute(key, name, value) => {
-                layout.settings.fit_value(name.len() + value.len())?;
+                layout.options.fit_value(name.len() + value.len())?;
                 let attributes = &mut self.entity(key)?.attributes;
                 let old = match value {
                     [] => attributes.remove(name),
@@ -220,7 +220,7 @@ impl ServerMirror {
             }
         };
         let keep = entity.get(id).map_or(0, |old| old.common(&cell));
-        field.validate(&cell, keep, &layout.settings)?;
+        field.validate(&cell, keep, &layout.options)?;
         Ok(Undo::Cell(key, id, entity.replace(id, Some(cell))))
     }
 

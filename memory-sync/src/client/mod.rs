@@ -1,7 +1,7 @@
 mod assembly;
 mod mirror;
 mod requests;
-mod settle;
+mod show;
 mod tick_starts;
 
 use std::any::Any;
@@ -18,9 +18,7 @@ use crate::quota::Quota;
 use crate::schema::{Call, Declared, Layout, run_calls};
 use crate::wire::{ClientPacket, Epoch, PATIENCE, Record};
 use crate::writes::Writes;
-use crate::{
-    Entity, Error, MemoryError, OnClient, Report, Scene, Schema, Sender, Settings, Synced, Tick,
-};
+use crate::{Entity, Error, OnClient, Report, Scene, Schema, Sender, SyncOptions, Synced, Tick};
 use assembly::Assembly;
 use mirror::{ServerMirror, Signal};
 use requests::Requests;
@@ -62,10 +60,10 @@ pub struct Client<S> {
 }
 
 impl<S: Schema<OnClient>> Client<S> {
-    /// A client with an empty scene. It fails if the settings are invalid, or if the schema has a
+    /// A client with an empty scene. It fails if the options are invalid, or if the schema has a
     /// name twice or a type that cannot be sent.
-    pub fn new(settings: Settings) -> Result<Self, Error> {
-        let layout = Layout::new(Declared::of::<OnClient, S>(), false, settings)?;
+    pub fn new(options: SyncOptions) -> Result<Self, Error> {
+        let layout = Layout::new(Declared::of::<OnClient, S>(), false, options)?;
         Ok(Self {
             scene: Scene::new(layout.into()),
             mirror: ServerMirror::new(),
@@ -116,11 +114,11 @@ impl<S> Client<S> {
             .get(&key)
             .ok_or_else(|| Error::unknown(key))?;
         let described = &self.scene.layout.structs[owner];
-        if described.has_synced && !settle::has_any(described, replicated) {
+        if described.has_synced && !show::has_any(described, replicated) {
             return Err(self.scene.not_attached(key, owner));
         }
         self.scene.attach(key, value)?;
-        settle::settle(
+        show::show(
             &mut self.scene,
             key,
             Some(replicated),
@@ -152,7 +150,7 @@ impl<S> Client<S> {
     /// Queues a packet for the next frame. It fails if the packet is too large or the queue is
     /// full; what is in the packet is judged later.
     pub fn receive(&mut self, packet: &[u8]) -> Result<(), Error> {
-        let admitted = self.quota.admit(packet, &self.scene.layout.settings);
+        let admitted = self.quota.admit(packet, &self.scene.layout.options);
         self.lost_packet |= admitted.is_err();
         admitted.map_err(|error| error.sent_by(Sender::Server))?;
         self.inbox.push(packet.into());
@@ -185,7 +183,7 @@ impl<S> Client<S> {
         if std::mem::take(&mut self.lost_packet) {
             self.until_resend.get_or_insert(0);
         }
-        let limit = self.scene.layout.settings.max_queued_calls;
+        let limit = self.scene.layout.options.max_queued_calls;
         if self.calls.len() > limit {
             self.calls.drain(..self.calls.len() - limit);
             report.errors.push(Error::Limit {
@@ -206,7 +204,7 @@ impl<S> Client<S> {
                     .warm(batch.iter().copied(), EntityNode::probe);
                 for &key in batch {
                     let replicated = self.mirror.replica.get(&key);
-                    settle::settle(
+                    show::show(
                         &mut self.scene,
                         key,
                         replicated,
@@ -247,7 +245,7 @@ impl<S> Client<S> {
                 &self.mirror.server_ids,
             );
             self.requests
-                .flush(&mut self.writes.out, &self.scene.layout.settings);
+                .flush(&mut self.writes.out, &self.scene.layout.options);
         }
         packets.extend(self.writes.out.flush());
         packets
@@ -263,7 +261,7 @@ impl<S> Client<S> {
         run_calls(&mut self.calls, &self.scene.layout.functions, context)
     }
 
-    fn hold_scene(&self) -> Result<Held, MemoryError> {
+    fn hold_scene(&self) -> Result<Held, memory_core::Error> {
         self.scene.hold().inspect(|held| self.mark(held))
     }
 

@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 
 use crate::data::{CallLog, Recall};
+use crate::options::within;
 use crate::schema::{Call, MAX_OPEN_REQUESTS};
-use crate::settings::within;
 use crate::wire::Record;
 use crate::writes::Outbox;
-use crate::{ClientId, Error, Scene, Settings};
+use crate::{Error, Scene, SyncOptions};
 
 #[derive(Default)]
 pub(super) struct Requests {
@@ -25,23 +25,23 @@ impl Requests {
             scene.stamp.advance();
             return Err(Error::AlreadyRequested(scene.layout.functions[call.0].name));
         }
-        let (settings, waiting) = (&scene.layout.settings, self.unsent.len() + 1);
+        let (options, waiting) = (&scene.layout.options, self.unsent.len() + 1);
         // The server passes it on with the sender, which has the same length for every client.
-        let signed = scene.layout.functions[call.0].signed(ClientId(0), &call.1);
-        settings.fit_value(signed.len())?;
-        within("max_queued_calls", settings.max_queued_calls, waiting)?;
+        let signed = scene.layout.functions[call.0].signed(0, &call.1);
+        options.fit_value(signed.len())?;
+        within("max_queued_calls", options.max_queued_calls, waiting)?;
         self.log.add(scene.now(), call.0, identity, recall);
         scene.stamp.advance();
         self.unsent.push_back(call);
         Ok(())
     }
 
-    pub fn flush(&mut self, out: &mut Outbox, settings: &Settings) {
+    pub fn flush(&mut self, out: &mut Outbox, options: &SyncOptions) {
         self.open.retain(|number| !out.is_answered(*number));
         while self.open.len() < MAX_OPEN_REQUESTS
             && let Some((id, arguments)) = self
                 .unsent
-                .pop_front_if(|(_, arguments)| out.has_room(arguments.len(), settings))
+                .pop_front_if(|(_, arguments)| out.has_room(arguments.len(), options))
         {
             self.open.push_back(out.send(Record::Call(id, &arguments)));
         }

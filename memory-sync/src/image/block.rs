@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use memory_core::adapter::{Page, Section};
-use memory_core::family::write_number;
+use memory_core::codec::write_number;
 
 use super::record::{DISORDER, RecordSpan, write_node};
 use crate::Error;

@@ -7,7 +7,6 @@ use memory_core::adapter::{Page, Section};
 use memory_core::codec;
 
 use super::block::{BlockWriter, EntityBlock, block_of};
-use crate::MemoryError;
 use crate::data::{EntityTable, Stamp, same_page};
 use crate::error::printable;
 use crate::ids::EntityKey;
@@ -70,7 +69,7 @@ impl BlockCache {
     }
 
     /// The image, as of the last [`refresh`](Self::refresh).
-    pub fn sections(&self, stamp: Stamp) -> Result<Vec<Section>, MemoryError> {
+    pub fn sections(&self, stamp: Stamp) -> Result<Vec<Section>, memory_core::Error> {
         let stamp = Page::new(codec::encode(&(stamp.tick, stamp.made))?[..].into());
         let head = Section::new("schema and tick", vec![self.schema.clone(), stamp]);
         let blocks = self.blocks.values().map(|block| block.section.clone());
@@ -84,19 +83,23 @@ impl BlockCache {
         };
     }
 
-    pub(super) fn expect_schema(&self, layout: &Layout, page: &Page) -> Result<(), MemoryError> {
+    pub(super) fn expect_schema(
+        &self,
+        layout: &Layout,
+        page: &Page,
+    ) -> Result<(), memory_core::Error> {
         if same_page(&self.schema, page) {
             return Ok(());
         }
         if let Some(format) = page.bytes().first().filter(|format| **format != FORMAT) {
             let problem = format!("the scene is in format {format}; this release reads {FORMAT}");
-            return Err(MemoryError::Decode(problem));
+            return Err(memory_core::Error::Decode(problem));
         }
         let (_, held): (u8, BTreeSet<(String, Option<u64>)>) = codec::decode(page.bytes())?;
         let own = schema_of(layout).into_iter().collect();
         let first = held.symmetric_difference(&own).next();
         let name = printable(first.map_or("its order", |(name, _)| name));
-        Err(MemoryError::Decode(format!(
+        Err(memory_core::Error::Decode(format!(
             "the scene was held with a schema that differs at `{name}`"
         )))
     }

@@ -1,7 +1,7 @@
 //! The record of one entity in an image.
 
 use memory_core::adapter::Page;
-use memory_core::family::write_number;
+use memory_core::codec::write_number;
 
 use crate::data::{Attributes, Cell, PagedList};
 use crate::node::EntityNode;
@@ -84,7 +84,7 @@ pub(super) fn read_node(
             let cell = read_cell(&mut input, &mut pages, own)?;
             if own != Some(&cell) {
                 let keep = own.map_or(0, |own| own.common(&cell));
-                layout.fields[*id].validate(&cell, keep, &layout.settings)?;
+                layout.fields[*id].validate(&cell, keep, &layout.options)?;
             }
             cells.push(cell);
         }
@@ -93,7 +93,7 @@ pub(super) fn read_node(
     let mut attributes = Attributes::new();
     while !input.0.is_empty() {
         let (name, value) = (input.text()?, input.blob()?);
-        layout.settings.fit_value(name.len() + value.len())?;
+        layout.options.fit_value(name.len() + value.len())?;
         attributes.insert(name.to_owned(), Attribute::decode(name, value)?);
     }
     match pages {

@@ -8,11 +8,11 @@ use memory_core::codec;
 use super::block::{BLOCK, EntityBlock};
 use super::cache::BlockCache;
 use super::record::{DISORDER, HeldNode, read_node};
+use crate::Error;
 use crate::data::{EntityTable, Stamp, same_page};
 use crate::ids::EntityKey;
 use crate::node::{EntityNode, Instance};
 use crate::schema::Layout;
-use crate::{Error, MemoryError};
 
 /// A take that has been validated.
 pub(crate) struct ValidTake {
@@ -28,8 +28,8 @@ impl ValidTake {
         nodes: &EntityTable<EntityNode>,
         cache: &BlockCache,
         sections: &[Section],
-    ) -> Result<Self, MemoryError> {
-        let damaged = |error: Error| MemoryError::Decode(format!("the held scene: {error}"));
+    ) -> Result<Self, memory_core::Error> {
+        let damaged = |error: Error| memory_core::Error::Decode(format!("the held scene: {error}"));
         let split = sections.split_first();
         let Some(([schema, stamp], sections)) = split.map(|(head, rest)| (head.pages(), rest))
         else {

@@ -1,28 +1,27 @@
 //! Names the entities and fields in which two held scenes differ.
 
-use memory_core::family::{join, one_sided};
+use memory_core::adapter::side_by_side;
 use memory_core::{Diff, Difference, Held};
 
 use super::state::Scene;
-use crate::MemoryError;
 use crate::data::Cell;
 use crate::node::EntityNode;
 use crate::schema::Layout;
 
 impl Scene {
-    pub(crate) fn diff(&self, left: &Held, right: &Held) -> Result<Diff, MemoryError> {
+    pub(crate) fn diff(&self, left: &Held, right: &Held) -> Result<Diff, memory_core::Error> {
         Diff::of(left, right, &|_, left, right| {
             let (left, right) = (self.open(left)?, self.open(right)?);
             let mut all = Vec::new();
             let sides =
                 [&left, &right].map(|scene| scene.nodes.iter().map(|(key, node)| (key, node)));
-            for (key, nodes) in join(sides) {
+            for (key, nodes) in side_by_side(sides) {
                 let subject = key.to_string();
                 match nodes {
                     [Some(left), Some(right)] => {
                         compare(&self.layout, &subject, left, right, &mut all)?
                     }
-                    [left, _] => all.push(one_sided(&subject, "", left.is_some())),
+                    [left, _] => all.push(Difference::one_sided(&subject, "", left.is_some())),
                 }
             }
             let [left, right] = [left.stamp, right.stamp];
@@ -43,13 +42,17 @@ fn compare(
     left: &EntityNode,
     right: &EntityNode,
     all: &mut Vec<Difference>,
-) -> Result<(), MemoryError> {
+) -> Result<(), memory_core::Error> {
     for (owner, described) in layout.structs.iter().enumerate() {
         let (left, right) = match (left.get(owner), right.get(owner)) {
             (Some(left), Some(right)) => (&left.cells, &right.cells),
             (None, None) => continue,
             (left, _) => {
-                all.push(one_sided(subject, described.name, left.is_some()));
+                all.push(Difference::one_sided(
+                    subject,
+                    described.name,
+                    left.is_some(),
+                ));
                 continue;
             }
         };
@@ -57,8 +60,10 @@ fn compare(
             let field = &layout.fields[*id];
             match cells {
                 (left, right) if left == right => {}
-                (Cell::Unfetched, _) => all.push(one_sided(subject, &field.path, false)),
-                (_, Cell::Unfetched) => all.push(one_sided(subject, &field.path, true)),
+                (Cell::Unfetched, _) => {
+                    all.push(Difference::one_sided(subject, &field.path, false))
+                }
+                (_, Cell::Unfetched) => all.push(Difference::one_sided(subject, &field.path, true)),
                 (left, right) => {
                     for mut difference in field.diff(subject, left, right)? {
                         let dot = if difference.field.starts_with(char::is_alphabetic) {
@@ -73,7 +78,7 @@ fn compare(
             }
         }
     }
-    let attributes = join([&left.attributes, &right.attributes]);
+    let attributes = side_by_side([&left.attributes, &right.attributes]);
     for (name, values) in attributes.filter(|(_, [left, right])| left != right) {
         let [left, right] = values.map(|value| match value {
             Some(value) => format!("{value:?}"),

@@ -6,7 +6,6 @@ use memory_core::Held;
 use memory_core::adapter::Live;
 
 use super::state::Scene;
-use crate::MemoryError;
 use crate::data::{LifePosition, TakeOutcome};
 use crate::image::{BlockCache, ValidTake};
 use crate::schema::Layout;
@@ -21,7 +20,7 @@ pub(crate) fn held_kind(on_server: bool) -> &'static str {
 
 /// What a held tick has beside its image, and loses in portable bytes.
 pub(crate) struct SceneOrigin {
-    /// Of the scene that was held, and of no other. A row that is built gets its settings.
+    /// Of the scene that was held, and of no other. A row that is built gets its options.
     pub layout: Arc<Layout>,
     lives: LifePosition,
     is_just_loaded: bool,
@@ -38,7 +37,7 @@ impl Scene {
     }
 
     /// The tick is local: a server's has what it hides, and a client's differs from every other's.
-    pub(crate) fn hold(&self) -> Result<Held, MemoryError> {
+    pub(crate) fn hold(&self) -> Result<Held, memory_core::Error> {
         let sections = self.with_cache(|cache| cache.sections(self.stamp))?;
         let origin = Arc::new(SceneOrigin {
             layout: self.layout.clone(),
@@ -65,7 +64,7 @@ impl Scene {
         }
     }
 
-    pub(crate) fn validate_take(&self, held: &Held) -> Result<ValidTake, MemoryError> {
+    pub(crate) fn validate_take(&self, held: &Held) -> Result<ValidTake, memory_core::Error> {
         held.expect_kind(held_kind(self.layout.on_server))?;
         self.with_cache(|cache| ValidTake::new(&self.layout, &self.nodes, cache, held.sections()))
     }
@@ -82,7 +81,7 @@ impl Scene {
     }
 
     /// A scene with this one's layout, in the state `held`.
-    pub(crate) fn open(&self, held: &Held) -> Result<Self, MemoryError> {
+    pub(crate) fn open(&self, held: &Held) -> Result<Self, memory_core::Error> {
         let mut scene = Self::new(self.layout.clone());
         scene.commit(scene.validate_take(held)?);
         Ok(scene)

@@ -152,7 +152,7 @@ impl Scene {
         field.fit(
             cell,
             instance.cells[field.slot].common(cell),
-            &self.layout.settings,
+            &self.layout.options,
         )?;
         let differs = instance.put(&self.layout, id, cell)?;
         if differs {

@@ -5,8 +5,8 @@ use std::any::Any;
 use memory_core::{Diff, codec};
 use serde::{Serialize, de::DeserializeOwned};
 
+use crate::Participant;
 use crate::data::{Cell, list_cell, value_cell};
-use crate::{ClientId, MemoryError};
 
 /// One of the game's structs.
 pub(crate) type Object = dyn Any + Send + Sync;
@@ -24,14 +24,14 @@ pub(crate) fn cast_mut<S: Any>(object: &mut Object) -> &mut S {
 }
 
 /// Says whether a client may see a field or an entity, from the struct that has the rule.
-pub(crate) type SightRule = Box<dyn Fn(&Object, ClientId) -> bool + Send + Sync>;
+pub(crate) type SightRule = Box<dyn Fn(&Object, Participant) -> bool + Send + Sync>;
 
-pub(crate) fn sight_rule<S: Any>(rule: fn(&S, ClientId) -> bool) -> SightRule {
+pub(crate) fn sight_rule<S: Any>(rule: fn(&S, Participant) -> bool) -> SightRule {
     Box::new(move |object, client| rule(cast(object), client))
 }
 
 pub(super) trait FieldAccess: Send + Sync {
-    fn load(&self, object: &Object) -> Result<Cell, MemoryError>;
+    fn load(&self, object: &Object) -> Result<Cell, memory_core::Error>;
 
     /// Without an object, it only decodes.
     fn store(
@@ -39,12 +39,12 @@ pub(super) trait FieldAccess: Send + Sync {
         object: Option<&mut Object>,
         cell: &Cell,
         keep: usize,
-    ) -> Result<(), MemoryError>;
+    ) -> Result<(), memory_core::Error>;
 
     /// The opposite of [`Cell::whole`].
-    fn cut(&self, whole: &[u8]) -> Result<Cell, MemoryError>;
+    fn cut(&self, whole: &[u8]) -> Result<Cell, memory_core::Error>;
 
-    fn diff(&self, subject: &str, left: &[u8], right: &[u8]) -> Result<Diff, MemoryError>;
+    fn diff(&self, subject: &str, left: &[u8], right: &[u8]) -> Result<Diff, memory_core::Error>;
 }
 
 pub(super) struct ValueAccess<S, T> {
@@ -53,12 +53,17 @@ pub(super) struct ValueAccess<S, T> {
 }
 
 impl<S: Any, T: Serialize + DeserializeOwned> FieldAccess for ValueAccess<S, T> {
-    fn load(&self, object: &Object) -> Result<Cell, MemoryError> {
+    fn load(&self, object: &Object) -> Result<Cell, memory_core::Error> {
         (self.get)(cast(object)).map_or(Ok(Cell::Unfetched), value_cell)
     }
 
-    fn store(&self, object: Option<&mut Object>, cell: &Cell, _: usize) -> Result<(), MemoryError> {
-        let missing = || MemoryError::Decode("this is not a single value".into());
+    fn store(
+        &self,
+        object: Option<&mut Object>,
+        cell: &Cell,
+        _: usize,
+    ) -> Result<(), memory_core::Error> {
+        let missing = || memory_core::Error::Decode("this is not a single value".into());
         let value = codec::decode(cell.bytes().ok_or_else(missing)?)?;
         if let Some(object) = object {
             (self.put)(cast_mut(object), value);
@@ -66,11 +71,11 @@ impl<S: Any, T: Serialize + DeserializeOwned> FieldAccess for ValueAccess<S, T> 
         Ok(())
     }
 
-    fn cut(&self, whole: &[u8]) -> Result<Cell, MemoryError> {
+    fn cut(&self, whole: &[u8]) -> Result<Cell, memory_core::Error> {
         Ok(Cell::value(whole))
     }
 
-    fn diff(&self, subject: &str, left: &[u8], right: &[u8]) -> Result<Diff, MemoryError> {
+    fn diff(&self, subject: &str, left: &[u8], right: &[u8]) -> Result<Diff, memory_core::Error> {
         Diff::of_values::<T>(subject, &codec::decode(left)?, &codec::decode(right)?)
     }
 }
@@ -81,7 +86,7 @@ pub(super) struct ListAccess<S, T> {
 }
 
 impl<S: Any, T: Serialize + DeserializeOwned> FieldAccess for ListAccess<S, T> {
-    fn load(&self, object: &Object) -> Result<Cell, MemoryError> {
+    fn load(&self, object: &Object) -> Result<Cell, memory_core::Error> {
         (self.get)(cast(object)).map_or(Ok(Cell::Unfetched), |items| list_cell(items))
     }
 
@@ -90,8 +95,8 @@ impl<S: Any, T: Serialize + DeserializeOwned> FieldAccess for ListAccess<S, T> {
         object: Option<&mut Object>,
         cell: &Cell,
         keep: usize,
-    ) -> Result<(), MemoryError> {
-        let missing = || MemoryError::Decode("this is not a list".into());
+    ) -> Result<(), memory_core::Error> {
+        let missing = || memory_core::Error::Decode("this is not a list".into());
         let added = cell.as_list().ok_or_else(missing)?.items(keep);
         let added: Vec<T> = added.map(codec::decode).collect::<Result<_, _>>()?;
         if let Some(object) = object {
@@ -100,11 +105,11 @@ impl<S: Any, T: Serialize + DeserializeOwned> FieldAccess for ListAccess<S, T> {
         Ok(())
     }
 
-    fn cut(&self, whole: &[u8]) -> Result<Cell, MemoryError> {
+    fn cut(&self, whole: &[u8]) -> Result<Cell, memory_core::Error> {
         list_cell(&codec::decode::<Vec<T>>(whole)?)
     }
 
-    fn diff(&self, subject: &str, left: &[u8], right: &[u8]) -> Result<Diff, MemoryError> {
+    fn diff(&self, subject: &str, left: &[u8], right: &[u8]) -> Result<Diff, memory_core::Error> {
         Diff::of_values::<Vec<T>>(subject, &codec::decode(left)?, &codec::decode(right)?)
     }
 }

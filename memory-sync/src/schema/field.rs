@@ -10,14 +10,14 @@ use super::access::{
 };
 use super::shape::shape_of;
 use crate::data::{Cell, encode};
-use crate::settings::within;
-use crate::{ClientId, Error, MemoryError, Settings};
+use crate::options::within;
+use crate::{Error, Participant, SyncOptions};
 
 /// The outer result is serde's verdict, and the inner one the game's.
-type HookResult<T> = Result<Result<T, String>, MemoryError>;
+type HookResult<T> = Result<Result<T, String>, memory_core::Error>;
 type ConvertHook = Box<dyn Fn(&[u8]) -> HookResult<Vec<u8>> + Send + Sync>;
 type UnfetchHook = Box<dyn Fn(&mut Object) + Send + Sync>;
-type CheckHook = Box<dyn Fn(&Object, ClientId, &[u8]) -> HookResult<()> + Send + Sync>;
+type CheckHook = Box<dyn Fn(&Object, Participant, &[u8]) -> HookResult<()> + Send + Sync>;
 
 /// A half of the first synchronization that the game supplies.
 pub(crate) struct FirstSyncHalf {
@@ -129,14 +129,14 @@ impl Field {
         self
     }
 
-    pub fn visible<S: Any>(mut self, rule: fn(&S, ClientId) -> bool) -> Self {
+    pub fn visible<S: Any>(mut self, rule: fn(&S, Participant) -> bool) -> Self {
         self.visible = Some(sight_rule(rule));
         self
     }
 
     pub fn check<S: Any, T: DeserializeOwned>(
         mut self,
-        check: impl Fn(&S, ClientId, &T) -> Result<(), String> + Send + Sync + 'static,
+        check: impl Fn(&S, Participant, &T) -> Result<(), String> + Send + Sync + 'static,
     ) -> Self {
         self.check = Some(Box::new(move |object, client, bytes| {
             Ok(check(cast(object), client, &codec::decode(bytes)?))
@@ -192,24 +192,24 @@ impl Field {
         &self,
         cell: &Cell,
         keep: usize,
-        settings: &Settings,
+        options: &SyncOptions,
     ) -> Result<(), Error> {
         if matches!(cell, Cell::Unfetched) && self.unfetch.is_some() {
             return Ok(());
         }
-        self.fit(cell, keep, settings)?;
+        self.fit(cell, keep, options)?;
         let decoded = self.access.store(None, cell, keep);
         decoded.map_err(|error| self.wrong_type(error))
     }
 
-    pub(crate) fn fit(&self, cell: &Cell, keep: usize, settings: &Settings) -> Result<(), Error> {
+    pub(crate) fn fit(&self, cell: &Cell, keep: usize, options: &SyncOptions) -> Result<(), Error> {
         match cell.as_list() {
             _ if !self.synced => Ok(()),
-            None => settings.fit_value(cell.bytes().map_or(0, <[u8]>::len)),
+            None => options.fit_value(cell.bytes().map_or(0, <[u8]>::len)),
             Some(list) => {
-                within("max_list_bytes", settings.max_list_bytes, list.size())?;
+                within("max_list_bytes", options.max_list_bytes, list.size())?;
                 list.items(keep)
-                    .try_for_each(|item| settings.fit_value(item.len()))
+                    .try_for_each(|item| options.fit_value(item.len()))
             }
         }
     }
@@ -218,7 +218,7 @@ impl Field {
     pub(crate) fn allow(
         &self,
         object: &Object,
-        client: ClientId,
+        client: Participant,
         bytes: &[u8],
     ) -> Result<(), Error> {
         let check = self.check.as_ref();
@@ -229,13 +229,13 @@ impl Field {
     pub(crate) fn to_first(
         &self,
         cell: &Cell,
-        settings: &Settings,
+        options: &SyncOptions,
     ) -> Result<Option<Vec<u8>>, Error> {
         let Some(half) = &self.send_first else {
             return Ok(None);
         };
         let bytes = self.judge((half.convert)(&cell.whole()))?;
-        settings.fit_value(bytes.len()).map(|()| Some(bytes))
+        options.fit_value(bytes.len()).map(|()| Some(bytes))
     }
 
     /// The receiving half, for what the other side's `send_first` made.
@@ -252,7 +252,7 @@ impl Field {
         subject: &str,
         left: &Cell,
         right: &Cell,
-    ) -> Result<Diff, MemoryError> {
+    ) -> Result<Diff, memory_core::Error> {
         self.access.diff(subject, &left.whole(), &right.whole())
     }
 

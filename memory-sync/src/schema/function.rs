@@ -9,18 +9,21 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::mentions::entities_in;
 use super::shape::shape_of;
 use crate::ids::EntityKey;
-use crate::{ClientId, Error, MemoryError, Sender};
+use crate::{Error, Participant, Sender};
 
 /// The most requests of one client that the server has not answered.
 pub(crate) const MAX_OPEN_REQUESTS: usize = 16;
 
 /// It is lent the scene. The outer result is serde's verdict, and the inner one the game's.
-type RequestCheck =
-    Box<dyn Fn(&dyn Any, ClientId, &[u8]) -> Result<Result<(), String>, MemoryError> + Send + Sync>;
+type RequestCheck = Box<
+    dyn Fn(&dyn Any, Participant, &[u8]) -> Result<Result<(), String>, memory_core::Error>
+        + Send
+        + Sync,
+>;
 
 /// Without a context, it only decodes the arguments.
 type ErasedFunction =
-    Box<dyn Fn(Option<&mut dyn Any>, &[u8]) -> Result<(), MemoryError> + Send + Sync>;
+    Box<dyn Fn(Option<&mut dyn Any>, &[u8]) -> Result<(), memory_core::Error> + Send + Sync>;
 
 #[doc(hidden)]
 pub struct Function {
@@ -31,7 +34,7 @@ pub struct Function {
     /// Its first argument is a [`Sender`], which a request leaves out.
     has_sender: bool,
     check: Option<RequestCheck>,
-    entities: fn(&[u8]) -> Result<Vec<EntityKey>, MemoryError>,
+    entities: fn(&[u8]) -> Result<Vec<EntityKey>, memory_core::Error>,
     context: TypeId,
     run: ErasedFunction,
 }
@@ -73,7 +76,7 @@ impl Function {
     /// `W` is the scene, which this layer cannot name.
     pub fn check<W: Any, A: DeserializeOwned + 'static>(
         mut self,
-        check: fn(&W, ClientId, A) -> Result<(), String>,
+        check: fn(&W, Participant, A) -> Result<(), String>,
     ) -> Self {
         self.check = Some(Box::new(move |scene, client, bytes| {
             let scene = scene.downcast_ref().expect("a check is lent the scene");
@@ -87,7 +90,7 @@ impl Function {
     }
 
     /// The arguments of the call that `client` requests with these.
-    pub(crate) fn signed(&self, client: ClientId, requested: &[u8]) -> Box<[u8]> {
+    pub(crate) fn signed(&self, client: Participant, requested: &[u8]) -> Box<[u8]> {
         if !self.has_sender {
             return requested.into();
         }
@@ -99,7 +102,7 @@ impl Function {
     pub(crate) fn allow(
         &self,
         scene: &dyn Any,
-        client: ClientId,
+        client: Participant,
         arguments: &[u8],
     ) -> Result<(), Error> {
         let Some(check) = &self.check else {
@@ -117,7 +120,7 @@ impl Function {
         (self.entities)(arguments).map_err(|error| self.wrong_type(error))
     }
 
-    fn wrong_type(&self, error: MemoryError) -> Error {
+    fn wrong_type(&self, error: memory_core::Error) -> Error {
         Error::wrong_type(
             self.name,
             format_args!("it takes `{}`; {error}", self.type_text),

@@ -8,7 +8,7 @@ use super::function::Function;
 use crate::error::printable;
 use crate::ids::FieldId;
 use crate::wire::{PROTOCOL, expect_protocol};
-use crate::{Error, Settings};
+use crate::{Error, SyncOptions};
 
 /// With different ones, a side could set a value that the other refuses however often it is sent.
 const LIMITS: [&str; 2] = ["max_packet_bytes", "max_list_bytes"];
@@ -18,7 +18,7 @@ pub(crate) struct SchemaDescription {
     protocol: u8,
     fields: Vec<DescribedField>,
     functions: Vec<DescribedFunction>,
-    /// The settings of [`LIMITS`].
+    /// The options of [`LIMITS`].
     limits: [u32; 2],
 }
 
@@ -47,7 +47,7 @@ impl SchemaDescription {
         struct_names: &[&str],
         fields: &[Field],
         functions: &[Function],
-        settings: &Settings,
+        options: &SyncOptions,
     ) -> Self {
         let fields = fields.iter().filter(|field| field.synced);
         let fields = fields.map(|field| DescribedField {
@@ -70,7 +70,7 @@ impl SchemaDescription {
             protocol: PROTOCOL,
             fields: fields.collect(),
             functions: functions.collect(),
-            limits: [settings.max_packet_bytes, settings.max_list_bytes].map(|limit| limit as u32),
+            limits: [options.max_packet_bytes, options.max_list_bytes].map(|limit| limit as u32),
         }
     }
 
@@ -87,8 +87,7 @@ impl SchemaDescription {
     pub fn pair(server: &Self, client: &Self) -> Result<Vec<FieldId>, Error> {
         if let Some(at) = (0..LIMITS.len()).find(|at| server.limits[*at] != client.limits[*at]) {
             let [server, client] = [server, client].map(|side| side.limits[at]);
-            let detail =
-                format!("the setting is {server} on the server and {client} on the client");
+            let detail = format!("the option is {server} on the server and {client} on the client");
             return Err(Error::mismatch(LIMITS[at], &detail));
         }
         let mut pairs = Vec::new();

@@ -12,7 +12,7 @@ use super::handshake::SchemaDescription;
 use crate::data::{Cell, Map, encode};
 use crate::ids::FieldId;
 use crate::wire::OVERHEAD;
-use crate::{Error, Settings};
+use crate::{Error, SyncOptions};
 
 const UNREADABLE: &str = "has a type that bincode's format cannot read back: \
     do without serde's `untagged`, `tag` and `flatten`, and without untyped values";
@@ -25,7 +25,7 @@ const SKIPPED_BESIDE_A_RULE: &str = "is marked `skip`, so it does not roll back,
 
 pub(crate) struct Layout {
     pub on_server: bool,
-    pub settings: Settings,
+    pub options: SyncOptions,
     pub structs: Vec<StructLayout>,
     /// The synchronized ones first. On the server, their places are their ids on the wire.
     pub fields: Vec<Field>,
@@ -48,8 +48,12 @@ pub(crate) struct StructLayout {
 }
 
 impl Layout {
-    pub fn new(mut declared: Declared, on_server: bool, settings: Settings) -> Result<Self, Error> {
-        settings.validate()?;
+    pub fn new(
+        mut declared: Declared,
+        on_server: bool,
+        options: SyncOptions,
+    ) -> Result<Self, Error> {
+        options.validate()?;
         declared.structs.sort_by_key(|each| each.name);
         declared.functions.sort_by_key(|each| each.name);
         no_repeats(declared.structs.iter().map(|each| each.name))?;
@@ -83,7 +87,7 @@ impl Layout {
                     return Err(Error::schema(field.path, UNREADABLE));
                 }
                 let cell = field.load(&*default)?;
-                field.validate(&cell, 0, &settings)?;
+                field.validate(&cell, 0, &options)?;
                 defaults.push(cell);
                 fields.push(field);
             }
@@ -101,21 +105,21 @@ impl Layout {
         for (id, field) in fields.iter().enumerate() {
             structs[field.owner].fields[field.slot] = id;
         }
-        throttle(&mut fields, on_server, &settings)?;
+        throttle(&mut fields, on_server, &options)?;
 
         let names: Vec<_> = structs.iter().map(|each| each.name).collect();
-        let description = SchemaDescription::of(&names, &fields, &declared.functions, &settings);
+        let description = SchemaDescription::of(&names, &fields, &declared.functions, &options);
         let len = description.encode().len();
-        settings.fit_value(len).map_err(|_| {
+        options.fit_value(len).map_err(|_| {
             let least = len + OVERHEAD;
-            Error::Settings(format!(
+            Error::Options(format!(
                 "`max_packet_bytes` must be at least {least}, to carry the schema"
             ))
         })?;
         let functions = declared.functions;
         Ok(Self {
             on_server,
-            settings,
+            options,
             structs,
             fields,
             functions,
@@ -140,7 +144,7 @@ impl Layout {
         let id = self.functions.binary_search_by_key(&name, |each| each.name);
         let id = id.map_err(|_| not_in_schema(name))?;
         let arguments = encode(arguments).map_err(|error| Error::wrong_type(name, error))?;
-        self.settings.fit_value(arguments.len())?;
+        self.options.fit_value(arguments.len())?;
         Ok((id, arguments[..].into()))
     }
 
@@ -167,10 +171,10 @@ fn no_repeats(sorted: impl Iterator<Item = &'static str> + Clone) -> Result<(), 
     })
 }
 
-fn throttle(fields: &mut [Field], on_server: bool, settings: &Settings) -> Result<(), Error> {
-    let (setting, throttles) = match on_server {
-        true => ("throttles", &settings.throttles),
-        false => ("client_throttles", &settings.client_throttles),
+fn throttle(fields: &mut [Field], on_server: bool, options: &SyncOptions) -> Result<(), Error> {
+    let (option, throttles) = match on_server {
+        true => ("throttles", &options.throttles),
+        false => ("client_throttles", &options.client_throttles),
     };
     for (path, ticks) in throttles {
         match fields
@@ -181,8 +185,8 @@ fn throttle(fields: &mut [Field], on_server: bool, settings: &Settings) -> Resul
             None => {
                 let known = fields.iter().filter(|field| field.synced);
                 let known: Vec<_> = known.map(|field| &*field.path).collect();
-                return Err(Error::Settings(format!(
-                    "`{setting}` names `{path}`, which is not a synchronized field; there are: {}",
+                return Err(Error::Options(format!(
+                    "`{option}` names `{path}`, which is not a synchronized field; there are: {}",
                     known.join(", ")
                 )));
             }

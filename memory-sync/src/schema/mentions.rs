@@ -4,14 +4,14 @@ use std::any::type_name;
 
 use serde::ser::{self, Serialize, Serializer};
 
+use crate::Entity;
 use crate::ids::{EntityKey, EntityNumber};
-use crate::{Entity, MemoryError};
 
 /// In ascending order, each once.
-pub(super) fn entities_in(value: &impl Serialize) -> Result<Vec<EntityKey>, MemoryError> {
+pub(super) fn entities_in(value: &impl Serialize) -> Result<Vec<EntityKey>, memory_core::Error> {
     let mut finder = Finder::default();
     let walked = value.serialize(&mut finder);
-    walked.map_err(|error| MemoryError::Other(error.to_string()))?;
+    walked.map_err(|error| memory_core::Error::Other(error.to_string()))?;
     finder.found.sort_unstable();
     finder.found.dedup();
     Ok(finder.found)

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use super::connection::Connection;
 use super::veil::Veil;
 use crate::ids::EntityKey;
+use crate::options::within;
 use crate::schema::Call;
-use crate::settings::within;
 use crate::wire::Record;
-use crate::{ClientId, Error, Scene, Settings};
+use crate::{Error, Participant, Scene, SyncOptions};
 
-type Connections = BTreeMap<ClientId, Connection>;
+type Connections = BTreeMap<Participant, Connection>;
 
 /// After so many frames without a flush, what is gone is forgotten as if there had been one.
 const UNFLUSHED_FRAMES: u64 = 1024;
@@ -20,7 +20,7 @@ struct UnsentCall {
     /// Those in its arguments, if the schema can hide any.
     entities: Vec<EntityKey>,
     /// The clients from which one of them was hidden at the call, in ascending order.
-    withheld: Vec<ClientId>,
+    withheld: Vec<Participant>,
 }
 
 #[derive(Default)]
@@ -29,29 +29,29 @@ pub(super) struct Calls {
     unsent: Vec<UnsentCall>,
     /// The entities despawned since the last flush, and each with the clients that did not see it.
     gone: BTreeSet<EntityKey>,
-    gone_unseen: BTreeSet<(EntityKey, ClientId)>,
+    gone_unseen: BTreeSet<(EntityKey, Participant)>,
     unflushed_frames: u64,
 }
 
 impl Calls {
     /// Fails unless one more call of the server's own fits.
-    pub fn expect_room(&self, settings: &Settings) -> Result<(), Error> {
+    pub fn expect_room(&self, options: &SyncOptions) -> Result<(), Error> {
         let waiting = self.to_run.len().max(self.unsent.len());
-        within("max_queued_calls", settings.max_queued_calls, waiting + 1)
+        within("max_queued_calls", options.max_queued_calls, waiting + 1)
     }
 
     /// The same for a client's request. It may fill only half, so that the server can still call.
-    pub fn expect_room_for_request(&self, len: usize, settings: &Settings) -> Result<(), Error> {
+    pub fn expect_room_for_request(&self, len: usize, options: &SyncOptions) -> Result<(), Error> {
         let waiting = self.to_run.len().max(self.unsent.len());
         within(
             "max_queued_calls",
-            settings.max_queued_calls,
+            options.max_queued_calls,
             2 * waiting + 1,
         )?;
         let to_run: usize = self.to_run.iter().map(|call| call.1.len()).sum();
         let unsent: usize = self.unsent.iter().map(|each| each.call.1.len()).sum();
         let bytes = to_run.max(unsent).saturating_mul(2).saturating_add(len);
-        within("max_queued_bytes", settings.max_queued_bytes, bytes)
+        within("max_queued_bytes", options.max_queued_bytes, bytes)
     }
 
     /// Comes before the entity leaves the scene, so that a call that follows is withheld too.
@@ -65,7 +65,7 @@ impl Calls {
     }
 
     /// A client that joins has seen none of what is gone.
-    pub fn joined(&mut self, client: ClientId) {
+    pub fn joined(&mut self, client: Participant) {
         let unseen = self.gone.iter().map(|key| (*key, client));
         self.gone_unseen.extend(unseen);
     }

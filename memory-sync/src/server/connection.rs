@@ -217,7 +217,7 @@ impl Connection {
                 self.out.push(Record::Field(key, id, FieldEdit::Lazy));
                 continue;
             }
-            match field.to_first(cell, &layout.settings) {
+            match field.to_first(cell, &layout.options) {
                 Ok(Some(bytes)) => self
                     .out
                     .push(Record::Field(key, id, FieldEdit::First(&bytes))),

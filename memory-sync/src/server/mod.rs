@@ -21,8 +21,8 @@ use crate::ids::{EntityKey, FieldId};
 use crate::schema::{Declared, Layout, SchemaDescription, run_calls};
 use crate::wire::{ClientPacket, FieldEdit, Record};
 use crate::{
-    Attribute, ClientId, Entity, Error, MemoryError, OnServer, Report, Scene, Schema, Sender,
-    Settings, Synced, Tick,
+    Attribute, Entity, Error, OnServer, Participant, Report, Scene, Schema, Sender, SyncOptions,
+    Synced, Tick,
 };
 use intake::Admission;
 use publisher::Publisher;
@@ -41,16 +41,16 @@ pub struct Server<S> {
     publisher: Publisher,
     replay_log: ReplayLog,
     /// Packets in order of arrival.
-    inbox: Vec<(ClientId, Box<[u8]>)>,
+    inbox: Vec<(Participant, Box<[u8]>)>,
     schema: PhantomData<fn() -> S>,
 }
 
 impl<S: Schema<OnServer>> Server<S> {
-    /// A server with an empty scene and no clients. It fails if the settings are invalid, or if
+    /// A server with an empty scene and no clients. It fails if the options are invalid, or if
     /// the schema has a name twice, a type that cannot be sent, or a `skip` field in a struct that
     /// has a rule of visibility.
-    pub fn new(settings: Settings) -> Result<Self, Error> {
-        let layout = Layout::new(Declared::of::<OnServer, S>(), true, settings)?;
+    pub fn new(options: SyncOptions) -> Result<Self, Error> {
+        let layout = Layout::new(Declared::of::<OnServer, S>(), true, options)?;
         Ok(Self {
             scene: Scene::new(layout.into()),
             publisher: Publisher::new(),
@@ -121,7 +121,7 @@ impl<S> Server<S> {
         let (key, value) = (EntityKey::of(entity), value.into());
         self.scene
             .layout
-            .settings
+            .options
             .fit_value(name.len() + value.encode().len())?;
         let node = self
             .scene
@@ -150,7 +150,7 @@ impl<S> Server<S> {
     /// returns.
     ///
     /// It fails with [`Error::Replaying`] during a replay.
-    pub fn join(&mut self, client: ClientId) -> Result<Vec<Vec<u8>>, Error> {
+    pub fn join(&mut self, client: Participant) -> Result<Vec<Vec<u8>>, Error> {
         if self.is_replaying() {
             return Err(Error::Replaying);
         }
@@ -158,25 +158,25 @@ impl<S> Server<S> {
     }
 
     /// Drops a client and its queued packets, and says whether it had joined.
-    pub fn leave(&mut self, client: ClientId) -> bool {
+    pub fn leave(&mut self, client: Participant) -> bool {
         self.inbox.retain(|(sender, _)| *sender != client);
         self.replay_log.disown(client);
         self.publisher.connections.remove(&client).is_some()
     }
 
     /// The clients that have joined, in ascending order.
-    pub fn clients(&self) -> impl ExactSizeIterator<Item = ClientId> {
+    pub fn clients(&self) -> impl ExactSizeIterator<Item = Participant> {
         self.publisher.connections.keys().copied()
     }
 
     /// Queues a packet for the next frame. It fails if the client has not joined, the packet is
     /// too large or the client's queue is full; what is in the packet is judged later.
-    pub fn receive(&mut self, client: ClientId, packet: &[u8]) -> Result<(), Error> {
+    pub fn receive(&mut self, client: Participant, packet: &[u8]) -> Result<(), Error> {
         let refuse = |error: Error| error.sent_by(Sender::Client(client));
         let connection = self.publisher.connection(client).map_err(refuse)?;
         connection
             .quota
-            .admit(packet, &self.scene.layout.settings)
+            .admit(packet, &self.scene.layout.options)
             .map_err(refuse)?;
         self.inbox.push((client, packet.into()));
         Ok(())
@@ -212,7 +212,7 @@ impl<S> Server<S> {
     /// From a `take` until its replay has caught up, there are none: only then is it known what has
     /// changed, and the past may show what is now hidden.
     #[must_use = "the packets are made only once"]
-    pub fn flush(&mut self) -> Vec<(ClientId, Vec<u8>)> {
+    pub fn flush(&mut self) -> Vec<(Participant, Vec<u8>)> {
         if self.is_replaying() {
             return Vec::new();
         }
@@ -231,7 +231,7 @@ impl<S> Server<S> {
         self.replay_log.is_replaying(&self.scene)
     }
 
-    fn hold_scene(&self) -> Result<Held, MemoryError> {
+    fn hold_scene(&self) -> Result<Held, memory_core::Error> {
         self.scene.hold()
     }
 
@@ -244,7 +244,12 @@ impl<S> Server<S> {
         }
     }
 
-    fn apply(&mut self, client: ClientId, packet: &[u8], report: &mut Report) -> Result<(), Error> {
+    fn apply(
+        &mut self,
+        client: Participant,
+        packet: &[u8],
+        report: &mut Report,
+    ) -> Result<(), Error> {
         let connection = self.publisher.connection(client)?;
         let ClientPacket {
             record,
@@ -274,7 +279,7 @@ impl<S> Server<S> {
     /// Does what the record in the client's packet of this number asks for.
     fn act(
         &mut self,
-        client: ClientId,
+        client: Participant,
         number: u64,
         record: Record<'_>,
         birth: u64,
@@ -293,8 +298,8 @@ impl<S> Server<S> {
             Record::Retract(ago) => ClientAction::Retract(number.saturating_sub(ago)),
             Record::Call(id, arguments) => {
                 self.publisher.connection(client)?.count_request()?;
-                let (calls, settings) = (&self.publisher.calls, &self.scene.layout.settings);
-                calls.expect_room_for_request(arguments.len(), settings)?;
+                let (calls, options) = (&self.publisher.calls, &self.scene.layout.options);
+                calls.expect_room_for_request(arguments.len(), options)?;
                 let call = request::judge(&self.scene, client, id, arguments)?;
                 return self.publisher.call(&self.scene, call);
             }
@@ -355,11 +360,10 @@ pub fn call<S>(
         ..
     } = server;
     let call = scene.layout.encode_call(name, arguments)?;
-    let identity =
-        codec::encode_sorted(identity).map_err(|error| Error::wrong_type(name, error))?;
+    let identity = codec::encode(identity).map_err(|error| Error::wrong_type(name, error))?;
     let (id, identity) = (call.0, xxhash_rust::xxh3::xxh3_128(&identity));
     if !replay_log.calls.claim(scene.now(), id, identity) {
-        publisher.calls.expect_room(&scene.layout.settings)?;
+        publisher.calls.expect_room(&scene.layout.options)?;
         publisher.call(scene, call)?;
         replay_log
             .calls

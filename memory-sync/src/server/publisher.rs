@@ -13,10 +13,10 @@ use crate::ids::{EntityKey, FieldId, FieldKey};
 use crate::node::EntityNode;
 use crate::schema::{Call, Layout};
 use crate::wire::{Epoch, FieldEdit, Record};
-use crate::{Attribute, ClientId, Error, Scene};
+use crate::{Attribute, Error, Participant, Scene};
 
 pub(super) struct Publisher {
-    pub connections: BTreeMap<ClientId, Connection>,
+    pub connections: BTreeMap<Participant, Connection>,
     pub calls: Calls,
     replica: Replica,
     /// How many despawns have been sent.
@@ -44,19 +44,19 @@ impl Publisher {
         }
     }
 
-    pub fn connection(&mut self, client: ClientId) -> Result<&mut Connection, Error> {
+    pub fn connection(&mut self, client: Participant) -> Result<&mut Connection, Error> {
         self.connections
             .get_mut(&client)
             .ok_or(Error::UnknownClient(client))
     }
 
-    pub fn join(&mut self, scene: &mut Scene, client: ClientId) -> Result<Vec<Vec<u8>>, Error> {
+    pub fn join(&mut self, scene: &mut Scene, client: Participant) -> Result<Vec<Vec<u8>>, Error> {
         if self.connections.contains_key(&client) {
             return Err(Error::AlreadyJoined(client));
         }
         // A value that waits for its throttle may replace one that was not for this client.
         self.publish(scene, scene.layout.has_rules);
-        let mut connection = Connection::new(scene.layout.settings.max_packet_bytes, self.epoch);
+        let mut connection = Connection::new(scene.layout.options.max_packet_bytes, self.epoch);
         self.epoch.number += 1;
         if scene.layout.has_rules {
             for &(key, ref node) in scene.nodes.iter() {
@@ -113,7 +113,7 @@ impl Publisher {
     pub fn fetch(
         &mut self,
         scene: &Scene,
-        client: ClientId,
+        client: Participant,
         key: EntityKey,
         id: FieldId,
     ) -> Result<(), Error> {
@@ -133,7 +133,7 @@ impl Publisher {
 
     /// Makes sure that a client hears the outcome of its write no later than the acknowledgement,
     /// at which it stops showing its own value.
-    pub fn echo(&mut self, scene: &Scene, client: ClientId, key: EntityKey, id: FieldId) {
+    pub fn echo(&mut self, scene: &Scene, client: Participant, key: EntityKey, id: FieldId) {
         if self.not_before.remove(&(key, id)).is_some() {
             self.waiting.insert((0, key));
         }
@@ -141,7 +141,7 @@ impl Publisher {
         let _ = self.fetch(scene, client, key, id);
     }
 
-    pub fn flush(&mut self, scene: &mut Scene) -> Vec<(ClientId, Vec<u8>)> {
+    pub fn flush(&mut self, scene: &mut Scene) -> Vec<(Participant, Vec<u8>)> {
         self.publish(scene, false);
         self.calls.flushed();
         let mut packets = Vec::new();
@@ -301,7 +301,7 @@ impl Publisher {
 
 /// The connections whose clients may see a field.
 fn viewers(
-    connections: &mut BTreeMap<ClientId, Connection>,
+    connections: &mut BTreeMap<Participant, Connection>,
     place: FieldKey,
 ) -> impl Iterator<Item = &mut Connection> {
     let all = connections.values_mut();
@@ -310,7 +310,7 @@ fn viewers(
 
 /// Sends a record to the clients that may see an entity.
 fn send_to_viewers(
-    connections: &mut BTreeMap<ClientId, Connection>,
+    connections: &mut BTreeMap<Participant, Connection>,
     key: EntityKey,
     record: Record<'_>,
 ) {
@@ -322,7 +322,7 @@ fn send_to_viewers(
 }
 
 fn forget(
-    connections: &mut BTreeMap<ClientId, Connection>,
+    connections: &mut BTreeMap<Participant, Connection>,
     not_before: &mut Map<FieldKey, u64>,
     place: FieldKey,
 ) {

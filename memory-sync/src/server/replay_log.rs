@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use super::veil::expect_visible;
 use crate::data::{CallLog, Cell, Recall, Stamp, TakeOutcome, WriteOp};
 use crate::ids::{EntityKey, FieldId};
-use crate::{Change, ClientId, Error, Report, Scene, Sender, Tick};
+use crate::{Change, Error, Participant, Report, Scene, Sender, Tick};
 
 /// The most writes that are kept, which bounds the search for one that is taken back.
 const MAX_WRITES: usize = 1 << 14;
@@ -18,7 +18,7 @@ pub(super) enum ClientAction {
 
 struct LoggedAction {
     tick: Tick,
-    client: ClientId,
+    client: Participant,
     /// The number of the packet, until the client leaves.
     number: Option<u64>,
     key: EntityKey,
@@ -52,7 +52,7 @@ pub(super) struct ReplayLog {
     writes: VecDeque<LoggedAction>,
     size: usize,
     /// For each client, the number of its last write that is forgotten.
-    forgotten: BTreeMap<ClientId, u64>,
+    forgotten: BTreeMap<Participant, u64>,
     pub calls: CallLog,
 }
 
@@ -85,7 +85,7 @@ impl ReplayLog {
             let _ = self.run(scene, at, &mut report.changes);
         }
         scene.begin(tick);
-        let begun = self.recall.begin(tick, scene.layout.settings.history_ticks);
+        let begun = self.recall.begin(tick, scene.layout.options.history_ticks);
         report.errors.extend(begun.err());
 
         while (self.writes.front()).is_some_and(|entry| self.recall.is_old(Some(entry.tick))) {
@@ -98,7 +98,7 @@ impl ReplayLog {
     pub fn apply(
         &mut self,
         scene: &mut Scene,
-        client: ClientId,
+        client: Participant,
         number: u64,
         action: ClientAction,
         changes: &mut Vec<Change>,
@@ -159,14 +159,14 @@ impl ReplayLog {
             .back()
             .is_some_and(|entry| entry.applies_to(scene));
         self.size += size;
-        while self.writes.len() > MAX_WRITES || self.size > scene.layout.settings.max_queued_bytes {
+        while self.writes.len() > MAX_WRITES || self.size > scene.layout.options.max_queued_bytes {
             self.forget_oldest_write();
         }
         Ok(applies.then_some((key, field)))
     }
 
     /// Keeps a later client with the same id from taking this one's writes back.
-    pub fn disown(&mut self, client: ClientId) {
+    pub fn disown(&mut self, client: Participant) {
         self.forgotten.remove(&client);
         for entry in self
             .writes

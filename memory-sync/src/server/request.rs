@@ -2,12 +2,12 @@
 
 use super::veil::Veil;
 use crate::schema::Call;
-use crate::{ClientId, Error, Scene};
+use crate::{Error, Participant, Scene};
 
 /// The call that `client` asks for with these arguments, if it may have it.
 pub(super) fn judge(
     scene: &Scene,
-    client: ClientId,
+    client: Participant,
     id: usize,
     arguments: &[u8],
 ) -> Result<Call, Error> {
@@ -20,7 +20,7 @@ pub(super) fn judge(
         )));
     }
     let arguments = function.signed(client, arguments);
-    scene.layout.settings.fit_value(arguments.len())?;
+    scene.layout.options.fit_value(arguments.len())?;
     for key in function.entities_in(&arguments)? {
         // If this were let through, a refusal would tell the client that a hidden entity is there.
         if !scene.nodes.contains_key(&key) {

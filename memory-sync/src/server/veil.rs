@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::ids::{EntityKey, FieldId, FieldKey};
 use crate::node::EntityNode;
 use crate::schema::Layout;
-use crate::{ClientId, Error, Scene};
+use crate::{Error, Participant, Scene};
 
 /// What one client may not see of one entity. The default hides nothing.
 #[derive(Clone, Default, PartialEq)]
@@ -19,7 +19,7 @@ pub(super) struct Veil {
 }
 
 impl Veil {
-    pub fn of(layout: &Layout, key: EntityKey, node: &EntityNode, client: ClientId) -> Self {
+    pub fn of(layout: &Layout, key: EntityKey, node: &EntityNode, client: Participant) -> Self {
         let mut veil = Self::default();
         for instance in &node.instances {
             let (described, object) = (&layout.structs[instance.owner], &*instance.object);
@@ -42,7 +42,7 @@ impl Veil {
     }
 
     /// For the entity as it is now, which clients may not have been told.
-    pub fn in_scene(scene: &Scene, key: EntityKey, client: ClientId) -> Self {
+    pub fn in_scene(scene: &Scene, key: EntityKey, client: Participant) -> Self {
         let node = scene.layout.has_rules.then(|| scene.nodes.get(&key));
         node.flatten().map_or_else(Self::default, |node| {
             Self::of(&scene.layout, key, node, client)
@@ -70,7 +70,7 @@ impl Veil {
 /// Fails if the scene hides this field from `client`, or the entity that has it.
 pub(super) fn expect_visible(
     scene: &Scene,
-    client: ClientId,
+    client: Participant,
     (key, id): FieldKey,
 ) -> Result<(), Error> {
     let veil = Veil::in_scene(scene, key, client);

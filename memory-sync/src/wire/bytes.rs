@@ -1,6 +1,6 @@
 //! Numbers, and bytes after their length: what packets, lists and images are spelled with.
 
-use memory_core::family::{BadNumber, read_number, write_number};
+use memory_core::codec::{BadNumber, read_number, write_number};
 
 use crate::Error;
 use crate::ids::EntityKey;

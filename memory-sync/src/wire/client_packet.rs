@@ -2,7 +2,7 @@
 //!
 //! Its number and then its target follow the record. A 0 at the end is left out.
 
-use memory_core::family::write_number;
+use memory_core::codec::write_number;
 
 use super::bytes::WireReader;
 use super::record::Record;

@@ -12,7 +12,7 @@
 //! Every version of the protocol starts a first synchronization with a count and a `Welcome`. A
 //! count of 1 makes the other side judge that record's version before it reads anything else.
 
-use memory_core::family::write_number;
+use memory_core::codec::write_number;
 
 use super::bytes::{FramedItems, WireReader, write_blob};
 use super::record::{FieldEdit, Greeting, Record};

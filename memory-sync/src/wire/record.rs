@@ -4,7 +4,7 @@
 //! field or function. The server puts many in [a packet](super::packet), and a client
 //! [one](super::client_packet).
 
-use memory_core::family::write_number;
+use memory_core::codec::write_number;
 
 use super::bytes::{FramedItems, WireReader, write_blob};
 use crate::Error;

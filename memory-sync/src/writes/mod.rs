@@ -11,7 +11,7 @@ use crate::data::{Cell, Recall, Replica, Stamp, TakeOutcome, ThrottleClock, Writ
 use crate::ids::{EntityKey, FieldId, FieldKey};
 use crate::schema::Field;
 use crate::wire::{FieldEdit, FramedItems, OVERHEAD, Record, write_blob};
-use crate::{Error, Scene, Settings, Tick};
+use crate::{Error, Scene, SyncOptions, Tick};
 use lane::{FieldWrite, Lane, MAX_WRITES, SendDecision, WriteStatus};
 pub(crate) use outbox::Outbox;
 
@@ -98,11 +98,7 @@ impl Writes {
         self.undo(scene);
         let field = &scene.layout.fields[id];
         if let WriteOp::Push(item) = &op {
-            field.validate(
-                &Cell::list([&**item].into_iter()),
-                0,
-                &scene.layout.settings,
-            )?;
+            field.validate(&Cell::list([&**item].into_iter()), 0, &scene.layout.options)?;
         }
         let lane = self.lanes.entry((key, id)).or_default();
         lane.is_list = field.list;
@@ -147,7 +143,7 @@ impl Writes {
     /// Moves the scene to `tick`, and says whether the game starts over there.
     pub fn begin(&mut self, scene: &mut Scene, tick: Tick, errors: &mut Vec<Error>) -> bool {
         self.undo(scene);
-        let span = scene.layout.settings.history_ticks;
+        let span = scene.layout.options.history_ticks;
         let went_back = Some(tick) < scene.now().tick;
         if !went_back {
             errors.extend(self.recall.begin(tick, span).err());
@@ -214,7 +210,7 @@ impl Writes {
 
     /// `server_ids` has the server's id for each of the client's fields.
     pub fn flush(&mut self, scene: &mut Scene, replica: &Replica, server_ids: &[FieldId]) {
-        self.send_fetches(&scene.layout.settings, replica, server_ids);
+        self.send_fetches(&scene.layout.options, replica, server_ids);
         if self.recall.is_replaying(scene.now()) {
             return;
         }
@@ -226,8 +222,8 @@ impl Writes {
         }
     }
 
-    fn send_fetches(&mut self, settings: &Settings, replica: &Replica, server_ids: &[FieldId]) {
-        while self.out.has_room(0, settings)
+    fn send_fetches(&mut self, options: &SyncOptions, replica: &Replica, server_ids: &[FieldId]) {
+        while self.out.has_room(0, options)
             && let Some(((key, id), birth)) = self.fetches.pop_first()
         {
             if let Some(replicated) = replica.get(&key)
@@ -250,7 +246,7 @@ impl Writes {
                 scene.changed.insert(place.0);
             }
         }
-        while self.out.has_room(0, &scene.layout.settings)
+        while self.out.has_room(0, &scene.layout.options)
             && let Some((number, place)) = self.retractions.pop_last()
         {
             self.lanes.entry(place).or_default().retraction = self.out.retract(number);
@@ -259,7 +255,7 @@ impl Writes {
 
     /// Merges the lanes by the order of the calls, as far as the first write that must wait.
     fn send_writes(&mut self, scene: &mut Scene, replica: &Replica, server_ids: &[FieldId]) {
-        let (settings, now) = (&scene.layout.settings, self.clock.now);
+        let (options, now) = (&scene.layout.options, self.clock.now);
         let mut heads = BinaryHeap::new();
         for place in std::mem::take(&mut self.due) {
             let next = self.lanes.get_mut(&place).and_then(Lane::next_unsent);
@@ -276,15 +272,15 @@ impl Writes {
             let on_server = entity.and_then(|replicated| replicated.get(id));
             let len = match field.send_first {
                 // What it makes is not known yet.
-                Some(_) if write.early => settings.max_packet_bytes - OVERHEAD,
+                Some(_) if write.early => options.max_packet_bytes - OVERHEAD,
                 _ => write.op.bytes().len(),
             };
             let status = match lane.decide(other, on_server, now, &self.out) {
                 SendDecision::Skip(status) => status,
-                SendDecision::Send if self.out.has_room(len, settings) => {
+                SendDecision::Send if self.out.has_room(len, options) => {
                     lane.throttle(now, field.throttle, self.count);
                     let write = lane.next_unsent().expect("it had a write above");
-                    match send(write, field, (key, server_ids[id]), settings, &mut self.out) {
+                    match send(write, field, (key, server_ids[id]), options, &mut self.out) {
                         Ok(number) => {
                             self.unanswered.push_back((number, key));
                             WriteStatus::Sent(number)
@@ -317,11 +313,11 @@ fn send(
     write: &FieldWrite,
     field: &Field,
     (key, id): FieldKey,
-    settings: &Settings,
+    options: &SyncOptions,
     out: &mut Outbox,
 ) -> Result<u64, Error> {
     let first = match &write.op {
-        WriteOp::Set(cell) if write.early => field.to_first(cell, settings)?,
+        WriteOp::Set(cell) if write.early => field.to_first(cell, options)?,
         _ => None,
     };
     let mut item = Vec::new();

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::Settings;
+use crate::SyncOptions;
 use crate::wire::{ClientPacket, OVERHEAD, PATIENCE, Record};
 
 #[derive(Default)]
@@ -73,9 +73,9 @@ impl Outbox {
     }
 
     /// Whether one more packet, with a value of `len` bytes, is sure to fit the server's queue.
-    pub fn has_room(&self, len: usize, settings: &Settings) -> bool {
-        self.unanswered.len() < settings.max_queued_packets
-            && self.bytes + len + OVERHEAD <= settings.max_queued_bytes
+    pub fn has_room(&self, len: usize, options: &SyncOptions) -> bool {
+        self.unanswered.len() < options.max_queued_packets
+            && self.bytes + len + OVERHEAD <= options.max_queued_bytes
     }
 
     pub fn acknowledge(&mut self, number: u64) {

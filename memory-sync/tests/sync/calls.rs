@@ -1,4 +1,4 @@
-use memory_sync::{Entity, Error, Memory, Settings, load_game};
+use memory_sync::{Entity, Error, Memory, SyncOptions, load_game};
 
 use crate::game::*;
 
@@ -96,7 +96,7 @@ fn a_game_that_starts_over_fires_its_calls_again() {
 #[test]
 fn calls_that_nobody_runs_do_not_pile_up() {
     let mut net = Net::with(
-        Settings::from_json(r#"{"max_queued_calls": 2}"#).unwrap(),
+        SyncOptions::from_json(r#"{"max_queued_calls": 2}"#).unwrap(),
         1,
     );
     let full = Error::Limit {

@@ -1,4 +1,4 @@
-use memory_sync::{Attribute, Change, ClientId, Entity, Error, Memory, Sender, Settings};
+use memory_sync::{Attribute, Change, Entity, Error, Memory, Sender, SyncOptions};
 
 use crate::game::*;
 
@@ -82,7 +82,7 @@ fn a_changed_f32_costs_at_most_12_bytes_and_an_unchanged_one_nothing() {
 }
 
 /// The values of `fuel` that a client sees while the server counts from 1 to 12.
-fn fuel_seen(settings: Settings) -> Vec<u32> {
+fn fuel_seen(settings: SyncOptions) -> Vec<u32> {
     let mut net = Net::with(settings, 1);
     let frame = |fuel: u32| {
         if fuel <= 12 {
@@ -100,12 +100,12 @@ fn fuel_seen(settings: Settings) -> Vec<u32> {
 
 #[test]
 fn a_throttle_spaces_the_sends_and_the_last_value_goes_out() {
-    assert_eq!(fuel_seen(Settings::default()), [1, 6, 11, 12]);
+    assert_eq!(fuel_seen(SyncOptions::default()), [1, 6, 11, 12]);
 }
 
 #[test]
 fn a_setting_replaces_the_throttle_of_a_field() {
-    let settings = Settings::from_json(r#"{"throttles": {"Torch.fuel": 8}}"#).unwrap();
+    let settings = SyncOptions::from_json(r#"{"throttles": {"Torch.fuel": 8}}"#).unwrap();
     assert_eq!(fuel_seen(settings), [1, 9, 12]);
 }
 
@@ -201,7 +201,7 @@ fn attributes_are_added_changed_and_removed() {
 
 #[test]
 fn a_setter_that_fails_changes_nothing() {
-    let settings = Settings::from_json(r#"{"max_packet_bytes": 2000, "max_list_bytes": 100}"#);
+    let settings = SyncOptions::from_json(r#"{"max_packet_bytes": 2000, "max_list_bytes": 100}"#);
     let mut net = Net::with(settings.unwrap(), 1);
     let before = net.server.hold().unwrap().digest();
     let past = |name, limit| Err(Error::Limit { name, limit });
@@ -228,7 +228,7 @@ fn a_setter_that_fails_changes_nothing() {
     let error = Plot { tree }
         .attach(&mut net.server, Entity(9))
         .unwrap_err();
-    assert!(error.to_string().contains("max_depth"), "{error}");
+    assert!(error.to_string().contains("max_nesting"), "{error}");
     assert!(
         net.client(0)
             .edit::<BookView>(BOOK)
@@ -256,8 +256,8 @@ fn misuse_is_named() {
         text(net.server.edit::<Book>(Entity(8)).err()),
         "entity 8 is unknown"
     );
-    assert!(text(net.server.join(ClientId(0)).err()).starts_with("client 0 has already joined"));
-    let mut small = memory_sync::Server::<Torch>::new(Settings::default()).unwrap();
+    assert!(text(net.server.join(0).err()).starts_with("client 0 has already joined"));
+    let mut small = memory_sync::Server::<Torch>::new(SyncOptions::default()).unwrap();
     assert!(
         text(Book::default().attach(&mut small, None).err())
             .starts_with("`Book` is not in the schema")

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use memory_sync::{
-    Attribute, Change, Client, ClientId, Entity, Error, Scene, Server, Settings, Synced, Tick,
+    Attribute, Change, Client, Entity, Error, Participant, Scene, Server, SyncOptions, Synced, Tick,
 };
 use serde::{Deserialize, Serialize};
 
@@ -61,10 +61,10 @@ pub struct Book {
     pub notes: Vec<u16>,
     #[sync(writable, throttle = 10)]
     pub page: u32,
-    pub locked_for: Option<ClientId>,
+    pub locked_for: Option<Participant>,
 }
 
-fn may_write(book: &Book, client: ClientId, title: &str) -> Result<(), String> {
+fn may_write(book: &Book, client: Participant, title: &str) -> Result<(), String> {
     match book.locked_for == Some(client) || title.contains('!') {
         true => Err("no shouting, and not for you".into()),
         false => Ok(()),
@@ -212,7 +212,7 @@ pub fn view(scene: &Scene) -> View {
         .collect()
 }
 
-pub const FIRST: ClientId = ClientId(0);
+pub const FIRST: Participant = 0;
 pub const TORCH: Entity = Entity(1);
 pub const BOOK: Entity = Entity(2);
 
@@ -237,7 +237,7 @@ pub struct Peer {
 pub struct Net {
     pub server: GameServer,
     pub peers: Vec<Peer>,
-    pub settings: Settings,
+    pub settings: SyncOptions,
     /// The last tick that began.
     pub tick: Tick,
     pub errors: Vec<Error>,
@@ -248,10 +248,10 @@ pub struct Net {
 impl Net {
     /// A torch, a book and a chat log, with clients that have joined.
     pub fn new(clients: usize) -> Self {
-        Self::with(Settings::default(), clients)
+        Self::with(SyncOptions::default(), clients)
     }
 
-    pub fn with(settings: Settings, clients: usize) -> Self {
+    pub fn with(settings: SyncOptions, clients: usize) -> Self {
         let mut server = GameServer::new(settings.clone()).unwrap();
         Torch::default().attach(&mut server, TORCH).unwrap();
         let (title, text) = ("Ales".into(), "Hops and barley. ".repeat(4));
@@ -278,11 +278,7 @@ impl Net {
     }
 
     pub fn join(&mut self) {
-        let down = self
-            .server
-            .join(ClientId(self.peers.len() as u64))
-            .unwrap()
-            .into();
+        let down = self.server.join(self.peers.len() as u64).unwrap().into();
         let client = GameClient::new(self.settings.clone()).unwrap();
         self.peers.push(Peer {
             client,
@@ -322,7 +318,7 @@ impl Net {
             } else {
                 0
             };
-            self.peers[to.0 as usize].down.push_back(packet);
+            self.peers[to as usize].down.push_back(packet);
         }
         for peer in &mut self.peers {
             let packets = peer.client.flush();
@@ -337,8 +333,7 @@ impl Net {
         self.tick += 1;
         for (id, peer) in (0..).zip(&mut self.peers) {
             for packet in peer.up.drain(..count(peer.up.len())) {
-                self.errors
-                    .extend(self.server.receive(ClientId(id), &packet).err());
+                self.errors.extend(self.server.receive(id, &packet).err());
             }
             for packet in peer.down.drain(..count(peer.down.len())) {
                 self.errors.extend(peer.client.receive(&packet).err());

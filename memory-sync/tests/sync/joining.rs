@@ -1,4 +1,4 @@
-use memory_sync::{Change, Client, ClientId, Entity, Error, Server, Settings, Synced};
+use memory_sync::{Change, Client, Entity, Error, Server, SyncOptions, Synced};
 
 use crate::game::*;
 
@@ -25,7 +25,7 @@ fn one_call_gives_a_late_client_the_whole_scene() {
 #[test]
 fn a_scene_larger_than_a_packet_appears_all_at_once() {
     let mut net = Net::with(
-        Settings::from_json(r#"{"max_packet_bytes": 2000}"#).unwrap(),
+        SyncOptions::from_json(r#"{"max_packet_bytes": 2000}"#).unwrap(),
         0,
     );
     for number in 10..500 {
@@ -125,10 +125,10 @@ fn a_client_that_left_can_join_again() {
         .push_lines("bye".into())
         .unwrap();
     net.frames(3);
-    assert!(net.server.leave(ClientId(0)));
+    assert!(net.server.leave(0));
     net.server.despawn(TORCH);
     assert_eq!(net.frames(1), 0);
-    net.peers[0].down = net.server.join(ClientId(0)).unwrap().into();
+    net.peers[0].down = net.server.join(0).unwrap().into();
     net.frames(1);
     net.client(0)
         .edit::<ChatView>(None)
@@ -173,8 +173,8 @@ struct LobbyView {
 
 #[test]
 fn a_field_can_supply_all_four_halves() {
-    let mut server = Server::<Lobby>::new(Settings::default()).unwrap();
-    let mut client = Client::<LobbyView>::new(Settings::default()).unwrap();
+    let mut server = Server::<Lobby>::new(SyncOptions::default()).unwrap();
+    let mut client = Client::<LobbyView>::new(SyncOptions::default()).unwrap();
     Lobby {
         log: vec![1, 2, 3, 4],
         wall: "abc".into(),
@@ -189,9 +189,7 @@ fn a_field_can_supply_all_four_halves() {
         .set_wall("hello".into())
         .unwrap();
 
-    client
-        .receive(&server.join(ClientId(1)).unwrap()[0])
-        .unwrap();
+    client.receive(&server.join(1).unwrap()[0]).unwrap();
     server.edit::<Lobby>(None).unwrap().push_log(5).unwrap();
     client.receive(&server.flush()[0].1).unwrap();
     client.begin_frame(0).into_result().unwrap();
@@ -199,7 +197,7 @@ fn a_field_can_supply_all_four_halves() {
     assert_eq!((&**lobby.log(), &**lobby.wall()), (&[3, 4, 5][..], "###"));
 
     for packet in client.flush() {
-        server.receive(ClientId(1), &packet).unwrap();
+        server.receive(1, &packet).unwrap();
     }
     server.begin_frame(0).into_result().unwrap();
     assert_eq!(server.get::<Lobby>(TORCH).unwrap().wall(), "+++++");
@@ -207,7 +205,7 @@ fn a_field_can_supply_all_four_halves() {
 
 /// A server whose scene takes several packets.
 fn crowded(settings: &str) -> Net {
-    let mut net = Net::with(Settings::from_json(settings).unwrap(), 0);
+    let mut net = Net::with(SyncOptions::from_json(settings).unwrap(), 0);
     for number in 10..1500 {
         Torch::default()
             .attach(&mut net.server, Entity(number))
@@ -238,8 +236,8 @@ fn a_client_cut_off_while_joining_is_still_put_right() {
     let mut net = crowded(r#"{"max_packet_bytes": 2000}"#);
     net.begin(|all| all.min(1));
     assert!(!net.client(0).flush().is_empty());
-    assert!(net.server.leave(ClientId(0)));
-    net.peers[0].down = net.server.join(ClientId(0)).unwrap().into();
+    assert!(net.server.leave(0));
+    net.peers[0].down = net.server.join(0).unwrap().into();
     net.frames(2);
     net.client(0)
         .edit::<ChatView>(None)

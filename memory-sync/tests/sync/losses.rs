@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use fastrand::Rng;
-use memory_sync::{ClientId, Entity, Error, Settings};
+use memory_sync::{Entity, Error, SyncOptions};
 
 use crate::game::*;
 use crate::properties::play;
@@ -70,11 +70,11 @@ fn a_lost_first_synchronization_is_made_good() {
         net.frames(100);
         match case {
             0 => net.join(),
-            1 => _ = net.server.leave(ClientId(0)),
+            1 => _ = net.server.leave(0),
             _ => net.server = Net::new(0).server,
         }
         announce(&mut net, "welcome");
-        _ = net.server.join(ClientId(0));
+        _ = net.server.join(0);
         net.peers[0].down.clear();
         net.frames(35);
         net.say(0, "thanks");
@@ -132,8 +132,8 @@ fn a_client_reports_what_a_broken_connection_left_unanswered() {
     net.say(0, "lost");
     burst::request(net.client(0), TORCH, 1.0).unwrap();
     lose_up(&mut net);
-    net.server.leave(ClientId(0));
-    net.peers[0].down = net.server.join(ClientId(0)).unwrap().into();
+    net.server.leave(0);
+    net.peers[0].down = net.server.join(0).unwrap().into();
     net.assert_converges();
     assert_eq!(net.errors, [Error::Unanswered(2)]);
 }
@@ -142,10 +142,13 @@ fn a_client_reports_what_a_broken_connection_left_unanswered() {
 fn sides_with_other_limits_on_a_value_refuse_each_other_by_name() {
     for (settings, name) in [
         (
-            Settings::default().max_packet_bytes(2000),
+            SyncOptions::default().max_packet_bytes(2000),
             "max_packet_bytes",
         ),
-        (Settings::default().max_list_bytes(2000), "max_list_bytes"),
+        (
+            SyncOptions::default().max_list_bytes(2000),
+            "max_list_bytes",
+        ),
     ] {
         let mut net = Net::new(0);
         net.settings = settings;

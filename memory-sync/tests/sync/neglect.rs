@@ -1,6 +1,6 @@
 //! What a game may leave undone without its heap growing.
 
-use memory_sync::{ClientId, Entity, Error, Memory, Settings};
+use memory_sync::{Entity, Error, Memory, SyncOptions};
 
 use crate::game::*;
 use crate::visibility::table::{Cloak, Dealer};
@@ -17,8 +17,8 @@ fn assert_levels_off(count: u32, mut round: impl FnMut(u32)) {
 
 #[test]
 fn a_server_that_is_never_flushed_forgets_the_entities_that_came_and_went() {
-    let mut server = Dealer::new(Settings::default()).unwrap();
-    server.join(ClientId(1)).unwrap();
+    let mut server = Dealer::new(SyncOptions::default()).unwrap();
+    server.join(1).unwrap();
     assert_levels_off(1 << 16, |round| {
         server.begin_frame(round.into()).into_result().unwrap();
         Cloak::default().attach(&mut server, Entity(round)).unwrap();

@@ -1,7 +1,7 @@
 //! The server applies a client's writes in the order of its calls.
 
 use fastrand::Rng;
-use memory_sync::{Change, ClientId, Entity, Memory, Synced};
+use memory_sync::{Change, Entity, Memory, Participant, Synced};
 
 use crate::pair::{ME, Pair};
 
@@ -20,8 +20,8 @@ struct Prop {
     tint: u8,
 }
 
-fn held(prop: &Prop, writer: ClientId, _: &u8) -> Result<(), String> {
-    match prop.holder == writer.0 {
+fn held(prop: &Prop, writer: Participant, _: &u8) -> Result<(), String> {
+    match prop.holder == writer {
         true => Ok(()),
         false => Err("only the holder may write".into()),
     }
@@ -85,7 +85,7 @@ fn prop(game: &Game) -> &Prop {
 #[test]
 fn a_holder_paints_and_then_lets_go() {
     let mut game = game("{}");
-    call(&mut game, 0, &[Holder(ME.0)]);
+    call(&mut game, 0, &[Holder(ME)]);
     game.frames(2);
     call(&mut game, 0, &[Decal(3), Tint(4), Holder(0)]);
     game.frames(2);
@@ -97,7 +97,7 @@ fn a_holder_paints_and_then_lets_go() {
 #[test]
 fn a_field_written_twice_has_its_first_value_for_the_writes_between() {
     let mut game = game("{}");
-    call(&mut game, 0, &[Holder(ME.0), Mark(7), Tint(4), Holder(0)]);
+    call(&mut game, 0, &[Holder(ME), Mark(7), Tint(4), Holder(0)]);
     game.frames(2);
     let prop = prop(&game);
     assert_eq!((&*prop.marks, prop.tint, prop.holder), (&[7][..], 4, 0));
@@ -115,7 +115,7 @@ fn a_field_set_many_times_in_a_row_goes_once() {
 #[test]
 fn a_refused_value_goes_again_after_a_write_that_may_allow_it() {
     let mut game = game("{}");
-    call(&mut game, 0, &[Tint(4), Holder(ME.0), Tint(4)]);
+    call(&mut game, 0, &[Tint(4), Holder(ME), Tint(4)]);
     game.frames(2);
     assert_eq!((prop(&game).tint, game.errors.len()), (4, 1));
 }
@@ -124,7 +124,7 @@ fn a_refused_value_goes_again_after_a_write_that_may_allow_it() {
 fn two_fields_set_to_the_same_values_every_tick_fall_silent() {
     let mut game = game("{}");
     let sent = [(); 6].map(|()| {
-        call(&mut game, 0, &[Holder(ME.0), Tint(4)]);
+        call(&mut game, 0, &[Holder(ME), Tint(4)]);
         game.frames(1)
     });
     assert_eq!(sent, [2, 2, 0, 0, 0, 0]);
@@ -150,7 +150,7 @@ fn the_order_holds_across_entities() {
 #[test]
 fn later_writes_wait_for_one_that_a_throttle_holds_back() {
     let mut game = game(r#"{"client_throttles": {"PropView.tint": 10}}"#);
-    call(&mut game, 0, &[Holder(ME.0), Tint(1)]);
+    call(&mut game, 0, &[Holder(ME), Tint(1)]);
     game.frames(1);
     call(&mut game, 0, &[Tint(2), Holder(0)]);
     assert_eq!(game.frames(9), 0);
@@ -162,7 +162,7 @@ fn later_writes_wait_for_one_that_a_throttle_holds_back() {
 fn throttled_fields_that_are_written_every_tick_build_no_backlog() {
     let throttles = r#""PropView.marks": 5, "PropView.notes": 7, "PropView.tint": 3"#;
     let mut game = game(&format!(r#"{{"client_throttles": {{{throttles}}}}}"#));
-    call(&mut game, 0, &[Holder(ME.0)]);
+    call(&mut game, 0, &[Holder(ME)]);
     for n in 1..200 {
         call(&mut game, 0, &[Tint(n), Mark(n), Note(n), Decal(n)]);
         game.frames(1);
@@ -199,7 +199,7 @@ fn random_calls_end_as_if_each_were_made_on_the_server() {
             let (made, plain) = (calls[random.usize(..4)], &mut oracle[at]);
             match made {
                 Holder(holder) => plain.holder = holder,
-                _ if plain.holder != ME.0 => {}
+                _ if plain.holder != ME => {}
                 Decal(decal) => plain.decal = decal,
                 Mark(mark) => plain.marks.push(mark),
                 Tint(tint) => plain.tint = tint,

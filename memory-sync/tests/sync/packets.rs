@@ -1,6 +1,6 @@
 //! Bad packets, spelled out byte by byte.
 
-use memory_sync::{ClientId, Error, Memory, Sender, Settings, SyncError};
+use memory_sync::{Error, Memory, Sender, SyncOptions};
 
 use crate::game::*;
 
@@ -45,7 +45,7 @@ fn the_server_names_the_client_and_the_cause_and_applies_the_other_packets() {
             &[TITLE | 1, 3, 8, 255, 255, 255, 255, 255, 255, 255, 127],
             "a length is greater",
         ),
-        (&deep_tree(), "`max_depth` of 128"),
+        (&deep_tree(), "`max_nesting` of 128"),
         (
             &[HEAT, 2, 0, 0, 0, 0],
             "only the server may write `Torch.heat`",
@@ -102,7 +102,7 @@ fn a_client_applies_no_part_of_a_bad_packet_and_all_of_the_next() {
         (&[LIT | 4, 3], "not a value for `Flame.lit`"),
         (&[2 << 3 | 7, 3, 1, b'a', 1, 9], "not a value for `a`"),
         (&[1 << 3 | 7, 0], "an entity id is missing"),
-        (&deep_tree(), "`max_depth` of 128"),
+        (&deep_tree(), "`max_nesting` of 128"),
     ];
     // Sets the hour, spawns entity 4, despawns the plot's field, sets an attribute, plays a note.
     let sound = [
@@ -172,8 +172,8 @@ fn a_client_cannot_have_the_scene_resent_every_tick() {
 #[test]
 fn a_stranger_and_a_client_that_has_shown_no_schema_are_refused() {
     let mut net = Net::new(0);
-    let error = net.server.receive(ClientId(4), &GOOD).unwrap_err();
-    assert_eq!(error.cause(), &Error::UnknownClient(ClientId(4)));
+    let error = net.server.receive(4, &GOOD).unwrap_err();
+    assert_eq!(error.cause(), &Error::UnknownClient(4));
     net.join();
     net.peers[0].up.push_back(up(&GOOD, 2));
     net.frames(1);
@@ -188,7 +188,7 @@ fn a_stranger_and_a_client_that_has_shown_no_schema_are_refused() {
 #[test]
 fn one_sender_cannot_fill_more_than_its_own_queue() {
     let json = r#"{"max_packet_bytes": 2000, "max_queued_bytes": 3000, "max_queued_packets": 4}"#;
-    let mut net = Net::with(Settings::from_json(json).unwrap(), 2);
+    let mut net = Net::with(SyncOptions::from_json(json).unwrap(), 2);
     let limit = |result: Result<(), Error>| match result.as_ref().map_err(Error::cause) {
         Err(Error::Limit { name, .. }) => *name,
         _ => "",
@@ -204,17 +204,17 @@ fn one_sender_cannot_fill_more_than_its_own_queue() {
         "max_queued_packets",
     ];
     assert_eq!(
-        sizes.map(|size| limit(net.server.receive(ClientId(0), &vec![0; size]))),
+        sizes.map(|size| limit(net.server.receive(0, &vec![0; size]))),
         expected
     );
     assert_eq!(
         sizes.map(|size| limit(net.client(0).receive(&vec![0; size]))),
         expected
     );
-    net.server.receive(ClientId(1), &up(&GOOD, 2)).unwrap();
+    net.server.receive(1, &up(&GOOD, 2)).unwrap();
     net.peers.truncate(1);
     net.begin(|all| all);
-    net.server.leave(ClientId(1));
+    net.server.leave(1);
     net.assert_converges();
     assert_eq!(net.server.get::<Book>(BOOK).unwrap().page(), 9);
 }
@@ -222,7 +222,7 @@ fn one_sender_cannot_fill_more_than_its_own_queue() {
 #[test]
 fn a_client_recovers_from_a_packet_that_met_a_full_queue() {
     let mut net = Net::with(
-        Settings::from_json(r#"{"max_queued_packets": 1}"#).unwrap(),
+        SyncOptions::from_json(r#"{"max_queued_packets": 1}"#).unwrap(),
         1,
     );
     for heat in [1.0, 2.0] {
@@ -264,9 +264,9 @@ fn a_client_can_take_back_only_its_own_writes() {
         .unwrap();
     net.frames(2);
     // Another client tries, and so does a new one with the writer's id.
-    net.server.leave(ClientId(0));
-    net.peers[0].client = GameClient::new(Settings::default()).unwrap();
-    net.peers[0].down = net.server.join(ClientId(0)).unwrap().into();
+    net.server.leave(0);
+    net.peers[0].client = GameClient::new(SyncOptions::default()).unwrap();
+    net.peers[0].down = net.server.join(0).unwrap().into();
     net.frames(3);
     for peer in &mut net.peers {
         peer.up.push_back(up(&[7 << 3 | 7, 0], 2));
@@ -310,8 +310,8 @@ fn a_huge_number_sizes_nothing() {
 
 #[test]
 fn the_cause_of_a_refused_packet_is_its_source() {
-    let mut server = GameServer::new(Settings::default()).unwrap();
-    let error: SyncError = server.receive(ClientId(4), &GOOD).unwrap_err();
+    let mut server = GameServer::new(SyncOptions::default()).unwrap();
+    let error: Error = server.receive(4, &GOOD).unwrap_err();
     let cause = "client 4 has not joined";
     assert_eq!(
         error.to_string(),

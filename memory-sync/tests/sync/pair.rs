@@ -1,8 +1,10 @@
 //! A server and one client of any schema, for tests that bring their own structs.
 
-use memory_sync::{Client, ClientId, Error, OnClient, OnServer, Schema, Server, Settings, Tick};
+use memory_sync::{
+    Client, Error, OnClient, OnServer, Participant, Schema, Server, SyncOptions, Tick,
+};
 
-pub const ME: ClientId = ClientId(1);
+pub const ME: Participant = 1;
 
 pub struct Pair<S, C> {
     pub server: Server<S>,
@@ -15,7 +17,7 @@ pub struct Pair<S, C> {
 impl<S: Schema<OnServer>, C: Schema<OnClient>> Pair<S, C> {
     /// The client has joined the scene that `fill` makes.
     pub fn new(settings: &str, fill: impl FnOnce(&mut Server<S>)) -> Self {
-        let settings = Settings::from_json(settings).unwrap();
+        let settings = SyncOptions::from_json(settings).unwrap();
         let mut pair = Self {
             server: Server::new(settings.clone()).unwrap(),
             client: Client::new(settings).unwrap(),

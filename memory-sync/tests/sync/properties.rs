@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use memory_sync::{Entity, Error, Held, Memory, Settings, Tick};
+use memory_sync::{Entity, Error, Held, Memory, SyncOptions, Tick};
 
 use crate::game::*;
 
@@ -112,8 +112,8 @@ pub fn play(server: &mut GameServer, model: &mut View, random: &mut Rng) {
     }
 }
 
-fn small_packets() -> Settings {
-    Settings::from_json(r#"{"max_packet_bytes": 1600}"#).unwrap()
+fn small_packets() -> SyncOptions {
+    SyncOptions::from_json(r#"{"max_packet_bytes": 1600}"#).unwrap()
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Ticks that run again: slowly, without a take, or from further back than is remembered.
 
-use memory_sync::{ClientId, Entity, Error, Held, Memory, Settings, Tick};
+use memory_sync::{Entity, Error, Held, Memory, SyncOptions, Tick};
 
 use crate::game::*;
 
@@ -23,7 +23,7 @@ fn neither_side_sends_the_past_in_the_middle_of_a_replay() {
     net.client(0).take(&held[1]).unwrap();
     for tick in first..first + 6 {
         assert_eq!(net.flush(), 0);
-        assert_eq!(net.server.join(ClientId(9)), Err(Error::Replaying));
+        assert_eq!(net.server.join(9), Err(Error::Replaying));
         net.server.begin_frame(tick).into_result().unwrap();
         net.client(0).begin_frame(tick).into_result().unwrap();
         play(&mut net, tick);
@@ -112,7 +112,7 @@ fn a_replay_that_asks_again_is_told_so_and_the_request_runs_once() {
 #[test]
 fn a_rollback_past_the_history_is_reported_by_either_side() {
     for (depth, is_too_deep) in [(11, false), (12, true)] {
-        let mut net = Net::with(Settings::default().history_ticks(10), 1);
+        let mut net = Net::with(SyncOptions::default().history_ticks(10), 1);
         let held = [net.server.hold(), net.client(0).hold()].map(Result::unwrap);
         let first = net.tick + 1;
         net.say(0, "kept");
@@ -144,7 +144,7 @@ fn a_rollback_over_more_writes_or_despawns_than_are_kept_is_reported() {
         }
     };
     for flood in [write, despawn] {
-        let settings = Settings::default().max_packet_bytes(2000);
+        let settings = SyncOptions::default().max_packet_bytes(2000);
         let mut net = Net::with(settings.max_queued_bytes(4000), 1);
         let (held, first) = (net.server.hold().unwrap(), net.tick + 1);
         flood(&mut net);
@@ -155,7 +155,7 @@ fn a_rollback_over_more_writes_or_despawns_than_are_kept_is_reported() {
 
 #[test]
 fn a_write_that_is_taken_back_too_late_is_reported() {
-    let mut net = Net::with(Settings::default().history_ticks(10), 1);
+    let mut net = Net::with(SyncOptions::default().history_ticks(10), 1);
     let held = net.client(0).hold().unwrap();
     net.say(0, "oops");
     net.frames(2);

@@ -1,6 +1,6 @@
 //! Calls that a client asks for.
 
-use memory_sync::{Client, ClientId, Error, Memory, Scene, Sender, Settings};
+use memory_sync::{Client, Error, Memory, Participant, Scene, Sender, SyncOptions};
 
 use crate::pair::{ME, Pair};
 
@@ -12,7 +12,7 @@ fn say(log: &mut Log, #[sync(sender)] from: Sender, text: String) {
     log.push((from, text));
 }
 
-fn may_say(scene: &Scene, from: ClientId, text: &str) -> Result<(), String> {
+fn may_say(scene: &Scene, from: Participant, text: &str) -> Result<(), String> {
     match scene.attribute(None, "muted") {
         Some(_) => Err(format!("{from} may not say {text}")),
         None => Ok(()),
@@ -44,10 +44,8 @@ fn causes(pair: &mut Pair<Talk, Talk>) -> Vec<String> {
 #[test]
 fn a_request_runs_everywhere_with_its_sender() {
     let mut pair = pair("{}");
-    let mut other = Client::<Talk>::new(Settings::default()).unwrap();
-    other
-        .receive(&pair.server.join(ClientId(2)).unwrap()[0])
-        .unwrap();
+    let mut other = Client::<Talk>::new(SyncOptions::default()).unwrap();
+    other.receive(&pair.server.join(2).unwrap()[0]).unwrap();
     say::request(&mut pair.client, "hello".into()).unwrap();
     assert_eq!(pair.client.run_calls(&mut Log::new()), 0);
     pair.server.receive(ME, &pair.client.flush()[0]).unwrap();
@@ -64,7 +62,7 @@ fn a_request_runs_everywhere_with_its_sender() {
         };
         client.receive(&packet).unwrap();
         client.begin_frame(9).into_result().unwrap();
-        client.run_calls(&mut logs[to.0 as usize]);
+        client.run_calls(&mut logs[to as usize]);
     }
     for log in logs {
         assert_eq!(
@@ -88,7 +86,7 @@ fn a_request_that_fails_its_check_runs_nowhere() {
     assert_eq!(
         causes(&mut pair),
         [
-            "the value for `say` was rejected: client 1 may not say boo",
+            "the value for `say` was rejected: 1 may not say boo",
             "the value for `wave` was rejected: no such hand"
         ]
     );
@@ -160,7 +158,7 @@ fn each_request_runs_once_however_either_side_goes_back() {
 #[test]
 fn a_burst_from_before_the_join_arrives_whole_and_in_order() {
     let mut pair = pair("{}");
-    pair.client = Client::new(Settings::default()).unwrap();
+    pair.client = Client::new(SyncOptions::default()).unwrap();
     let lines = Vec::from_iter((0..100).map(|line| (Sender::Client(ME), line.to_string())));
     for (_, line) in &lines {
         say::request(&mut pair.client, line.clone()).unwrap();

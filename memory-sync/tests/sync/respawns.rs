@@ -1,7 +1,7 @@
 //! An entity that takes the id of a despawned one is another entity.
 
 use fastrand::Rng;
-use memory_sync::{Change, ClientId, Entity, Error, Held, Memory};
+use memory_sync::{Change, Entity, Error, Held, Memory};
 
 use crate::game::*;
 
@@ -59,8 +59,8 @@ fn a_repeated_scene_tells_which_entities_were_replaced() {
         respawn(&mut net.server);
         net.flush();
         if rejoin {
-            net.server.leave(ClientId(0));
-            net.peers[0].down = net.server.join(ClientId(0)).unwrap().into();
+            net.server.leave(0);
+            net.peers[0].down = net.server.join(0).unwrap().into();
         } else {
             net.peers[0].down[0].truncate(2);
             net.frames(2);

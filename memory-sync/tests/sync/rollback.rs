@@ -2,7 +2,7 @@ use std::time::Instant;
 
 use memory_sync::conformance::{self, Scenario};
 use memory_sync::{
-    Entity, Held, Memory, Rows, Server, Settings, Tick, Value, load_game, save_game,
+    Entity, Held, Memory, Rows, Server, SyncOptions, Tick, Value, load_game, save_game,
 };
 
 use crate::game::*;
@@ -19,7 +19,7 @@ impl Scenario for OnServer {
     }
 
     fn empty(&self) -> GameServer {
-        GameServer::new(Settings::default()).unwrap()
+        GameServer::new(SyncOptions::default()).unwrap()
     }
 
     fn unrelated(&self) -> GameServer {
@@ -61,7 +61,7 @@ impl Scenario for OnClient {
     }
 
     fn empty(&self) -> GameClient {
-        GameClient::new(Settings::default()).unwrap()
+        GameClient::new(SyncOptions::default()).unwrap()
     }
 
     fn unrelated(&self) -> GameClient {
@@ -161,7 +161,7 @@ fn a_replay_on_the_server_keeps_the_writes_of_clients_on_their_ticks() {
         .push_lines("d".into())
         .unwrap();
     let late = net.client(0).flush().remove(0);
-    net.server.receive(memory_sync::ClientId(0), &late).unwrap();
+    net.server.receive(0, &late).unwrap();
 
     net.server.take(&held).unwrap();
     for (tick, digest) in (from..net.tick).zip(digests) {
@@ -285,7 +285,7 @@ fn a_table_builds_a_missing_server_from_a_saved_game() {
 #[test]
 fn a_tick_of_another_schema_is_refused_by_name() {
     let held = Net::new(0).server.hold().unwrap();
-    let mut other = Server::<(Book, Chat, Plot, Torch)>::new(Settings::default()).unwrap();
+    let mut other = Server::<(Book, Chat, Plot, Torch)>::new(SyncOptions::default()).unwrap();
     let error = other.take(&held).unwrap_err().to_string();
     assert!(
         error.ends_with("a schema that differs at `Secret`"),

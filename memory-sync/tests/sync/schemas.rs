@@ -1,22 +1,20 @@
 use std::collections::{BTreeMap, HashMap};
 
 use memory_sync::{
-    Client, ClientId, Error, NeverIterated, OnClient, OnServer, Schema, Server, Settings, Synced,
+    Client, Error, NeverIterated, OnClient, OnServer, Schema, Server, SyncOptions, Synced,
 };
 use serde::{Deserialize, Serialize};
 
 /// Connects two builds, and returns what both find to differ.
 fn difference<S: Schema<OnServer>, C: Schema<OnClient>>() -> Option<String> {
-    let mut server = Server::<S>::new(Settings::default()).unwrap();
-    let mut client = Client::<C>::new(Settings::default()).unwrap();
-    client
-        .receive(&server.join(ClientId(1)).unwrap()[0])
-        .unwrap();
+    let mut server = Server::<S>::new(SyncOptions::default()).unwrap();
+    let mut client = Client::<C>::new(SyncOptions::default()).unwrap();
+    client.receive(&server.join(1).unwrap()[0]).unwrap();
     let on_client = client.begin_frame(0).into_result().err();
     client
         .flush()
         .iter()
-        .for_each(|packet| server.receive(ClientId(1), packet).unwrap());
+        .for_each(|packet| server.receive(1, packet).unwrap());
     let on_server = server.begin_frame(0).into_result().err();
     assert_eq!(
         on_client.as_ref().map(Error::cause),
@@ -67,8 +65,8 @@ fn the_order_of_declaration_does_not_show_in_packets() {
         open: bool,
     }
     use crate::game::{Chat, burst, note};
-    let mut one = Server::<(One, Chat, note, burst)>::new(Settings::default()).unwrap();
-    let mut other = Server::<(burst, Chat, note, Other)>::new(Settings::default()).unwrap();
+    let mut one = Server::<(One, Chat, note, burst)>::new(SyncOptions::default()).unwrap();
+    let mut other = Server::<(burst, Chat, note, Other)>::new(SyncOptions::default()).unwrap();
     One {
         open: true,
         r#type: 7,
@@ -82,7 +80,7 @@ fn the_order_of_declaration_does_not_show_in_packets() {
     }
     .attach(&mut other, None)
     .unwrap();
-    assert_eq!(one.join(ClientId(1)), other.join(ClientId(1)));
+    assert_eq!(one.join(1), other.join(1));
 }
 
 #[test]
@@ -199,14 +197,14 @@ fn a_schema_that_cannot_work_is_refused_at_the_start() {
         #[sync]
         thing: Option<Loose>,
     }
-    let error = Server::<Bag>::new(Settings::default())
+    let error = Server::<Bag>::new(SyncOptions::default())
         .unwrap_err()
         .to_string();
     assert!(
         error.starts_with("`Bag.thing` has a type that bincode's format cannot read back"),
         "{error}"
     );
-    let error = Server::<(Bag, Bag)>::new(Settings::default())
+    let error = Server::<(Bag, Bag)>::new(SyncOptions::default())
         .unwrap_err()
         .to_string();
     assert!(error.starts_with("`Bag` is in the schema twice"), "{error}");
@@ -219,7 +217,7 @@ fn a_hash_map_is_refused_since_its_order_would_not_come_back() {
     struct Bag {
         counts: HashMap<u8, u8>,
     }
-    let attached = Server::<Bag>::new(Settings::default()).and_then(|mut server| {
+    let attached = Server::<Bag>::new(SyncOptions::default()).and_then(|mut server| {
         let counts = HashMap::from([(1, 1), (2, 2)]);
         Bag { counts }.attach(&mut server, None)
     });
@@ -237,11 +235,11 @@ fn a_side_of_an_earlier_protocol_is_refused_by_name() {
         let schema = [&[17, version][..], &[0; 16]].concat();
         let welcome = [&[count, 39, 1][..], &schema, records].concat();
         let hello = [&[55][..], &schema].concat();
-        let mut server = Server::<()>::new(Settings::default()).unwrap();
-        let mut client = Client::<()>::new(Settings::default()).unwrap();
+        let mut server = Server::<()>::new(SyncOptions::default()).unwrap();
+        let mut client = Client::<()>::new(SyncOptions::default()).unwrap();
         // Version 1 reads all the records of the count before it judges the version.
-        assert_eq!(server.join(ClientId(1)).unwrap()[0][..5], [1, 39, 1, 25, 3]);
-        server.receive(ClientId(1), &hello).unwrap();
+        assert_eq!(server.join(1).unwrap()[0][..5], [1, 39, 1, 25, 3]);
+        server.receive(1, &hello).unwrap();
         client.receive(&welcome).unwrap();
         for report in [server.begin_frame(0), client.begin_frame(0)] {
             assert_eq!(

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use memory_sync::{Client, ClientId, Error, Memory, Server, Settings, Synced};
+use memory_sync::{Client, Error, Memory, Server, SyncOptions, Synced};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -108,10 +108,10 @@ macro_rules! never_another_value {
             }
 
             let on_server = |write: &dyn Fn(&mut Server<Hero>) -> Result<(), Error>| {
-                let mut server = Server::new(Settings::default())?;
+                let mut server = Server::new(SyncOptions::default())?;
                 Hero::default().attach(&mut server, None)?;
                 write(&mut server)?;
-                let mut other = Server::<Hero>::new(Settings::default())?;
+                let mut other = Server::<Hero>::new(SyncOptions::default())?;
                 other.take(&server.hold().unwrap()).unwrap();
                 let hero = other.get::<Hero>(None).unwrap();
                 let all = hero.many.iter().chain([&hero.one, &hero.unmarked]);
@@ -123,13 +123,13 @@ macro_rules! never_another_value {
                 hero.attach(server, None)
             };
             let on_client = || {
-                let mut client = Client::<View>::new(Settings::default())?;
+                let mut client = Client::<View>::new(SyncOptions::default())?;
                 View::default().attach(&mut client, None)?;
                 client.edit::<View>(None)?.set_one(value())?;
                 Ok(client.get::<View>(None).unwrap().one.clone())
             };
             let called = || {
-                let (mut server, mut seen) = (Server::<show>::new(Settings::default())?, None);
+                let (mut server, mut seen) = (Server::<show>::new(SyncOptions::default())?, None);
                 show::call(&mut server, value())?;
                 server.run_calls::<Value>(&mut seen);
                 Ok(seen)
@@ -183,10 +183,10 @@ where
     S: Synced<Side = memory_sync::OnServer> + memory_sync::Schema<memory_sync::OnServer>,
     C: memory_sync::Schema<memory_sync::OnClient>,
 {
-    let mut server = Server::<S>::new(Settings::default())?;
-    let mut client = Client::new(Settings::default())?;
+    let mut server = Server::<S>::new(SyncOptions::default())?;
+    let mut client = Client::new(SyncOptions::default())?;
     server.attach(None, S::default())?;
-    client.receive(&server.join(ClientId(1))?[0])?;
+    client.receive(&server.join(1)?[0])?;
     client.begin_frame(0).into_result()?;
     Ok(client)
 }
@@ -208,7 +208,7 @@ fn the_values_of_such_a_type_that_do_come_back_are_accepted() {
         #[sync]
         gait: Gait,
     }
-    let mut server = Server::<Hero>::new(Settings::default()).unwrap();
+    let mut server = Server::<Hero>::new(SyncOptions::default()).unwrap();
     let (shield, ammo, gait) = (Some(1), None, Gait::Stand);
     let kit = Some(Kit { shield, ammo });
     let expected = kit.clone();

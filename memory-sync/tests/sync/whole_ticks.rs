@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use memory_sync::{ClientId, Entity, Error, Memory, Settings};
+use memory_sync::{Entity, Error, Memory, SyncOptions};
 
 use crate::game::*;
 use crate::pair::Pair;
@@ -13,7 +13,7 @@ const CROWD: std::ops::Range<u32> = 10..510;
 /// The test game's schema needs more than the 1,200 bytes of a usual datagram.
 fn crowded(more_settings: &str) -> Net {
     let settings = format!(r#"{{"max_packet_bytes": 1600 {more_settings}}}"#);
-    let mut net = Net::with(Settings::from_json(settings).unwrap(), 0);
+    let mut net = Net::with(SyncOptions::from_json(settings).unwrap(), 0);
     for entity in CROWD.map(Entity) {
         Torch::default().attach(&mut net.server, entity).unwrap();
     }
@@ -157,8 +157,8 @@ fn a_client_cut_off_amid_a_tick_joins_again_without_an_error() {
     heat_all(&mut net, 1);
     net.flush();
     net.begin(|all| all.min(1));
-    net.server.leave(ClientId(0));
-    net.peers[0].down = net.server.join(ClientId(0)).unwrap().into();
+    net.server.leave(0);
+    net.peers[0].down = net.server.join(0).unwrap().into();
     net.frames(1);
     assert_eq!((heat(net.client(0)), &*net.errors), (Some(1), &[][..]));
 }

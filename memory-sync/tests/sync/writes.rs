@@ -1,4 +1,4 @@
-use memory_sync::{Change, ClientId, Error, Sender, Settings};
+use memory_sync::{Change, Error, Sender, SyncOptions};
 
 use crate::game::*;
 
@@ -11,7 +11,7 @@ fn a_write_shows_at_once_and_reaches_the_server_and_the_others() {
         .set_title("Meads".into())
         .unwrap();
     net.frames(1);
-    let sender = Sender::Client(ClientId(0));
+    let sender = Sender::Client(0);
     assert_eq!(
         net.changes,
         [Change::Field {
@@ -64,7 +64,7 @@ fn the_check_sees_the_struct_the_client_and_the_value() {
     net.server
         .edit::<Book>(BOOK)
         .unwrap()
-        .set_locked_for(Some(ClientId(1)))
+        .set_locked_for(Some(1))
         .unwrap();
     for (client, title, after) in [
         (1, "Mine", "Ales"),
@@ -166,7 +166,7 @@ fn the_same_value_set_every_tick_is_sent_once() {
 #[test]
 fn a_client_holds_back_what_would_overflow_the_servers_queue() {
     let mut net = Net::with(
-        Settings::from_json(r#"{"max_queued_packets": 8}"#).unwrap(),
+        SyncOptions::from_json(r#"{"max_queued_packets": 8}"#).unwrap(),
         1,
     );
     let lines: Vec<_> = (0..30).map(|line| line.to_string()).collect();
@@ -184,7 +184,7 @@ fn a_client_holds_back_what_would_overflow_the_servers_queue() {
 #[test]
 fn a_client_holds_back_by_bytes_too_so_that_no_write_overtakes_a_long_one() {
     let settings = r#"{"max_packet_bytes": 2000, "max_queued_bytes": 3000}"#;
-    let mut net = Net::with(Settings::from_json(settings).unwrap(), 1);
+    let mut net = Net::with(SyncOptions::from_json(settings).unwrap(), 1);
     let lines = [1900, 1901, 1].map(|len| "x".repeat(len));
     for line in &lines {
         let mut chat = net.client(0).edit::<ChatView>(None).unwrap();

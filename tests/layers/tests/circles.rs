@@ -20,7 +20,7 @@ fn no_crate_has_an_import_circle() {
         "memory-rewind/src/lib.rs",
         "memory-sync/src/lib.rs",
         "memory-sync/derive/src/lib.rs",
-        "memory-view/src/lib.rs",
+        "memory-viewer/src/lib.rs",
     ];
     let found = Vec::from_iter(roots.iter().flat_map(|root| circles(root.as_ref(), &read)));
     assert!(found.is_empty(), "these import each other: {found:#?}");

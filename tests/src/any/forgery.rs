@@ -167,7 +167,11 @@ impl Forgery {
             Section::new(&**name, pages.collect())
         };
         let sections = self.sections.iter().zip(&self.cuts).map(section).collect();
-        let held = Held::from_sections(adapter::KIND, sections, Some(Arc::new(self.clone())));
+        let held = Held::from_sections(
+            <adapter::World as memory_core::Row>::kind(),
+            sections,
+            Some(Arc::new(self.clone())),
+        );
         let bytes = held.to_bytes().expect("any bytes can be written");
         Held::from_bytes(&bytes).expect("the envelope is sound")
     }
@@ -253,8 +257,8 @@ impl Original {
 /// hang or run out of memory, and a refusal must change nothing. Returns what `take` did.
 pub fn try_everything(forged: &Held, honest: &Held) -> Result<(), Error> {
     let _ = (
-        adapter::diff(honest, forged),
-        adapter::motion_digest(forged),
+        adapter::World::new().diff(honest, forged),
+        adapter::World::new().motion_of(forged),
     );
     let mut world = World::new();
     world.take(honest).expect("the honest tick is sound");
@@ -265,7 +269,7 @@ pub fn try_everything(forged: &Held, honest: &Held) -> Result<(), Error> {
     }
     // The second hold skips records, and the take after it leaves some in place.
     let [held, _] = [(); 2].map(|()| world.hold().expect("what was taken can be held"));
-    let _ = (world.motion_digest(), held.delta_from(forged));
+    let _ = (world.motion_of(&held), held.delta_from(forged));
     world.take(&held).expect("what was held can be taken");
     assert!(
         world

@@ -17,6 +17,7 @@ use memory_rewind::link::Weather;
 use memory_rewind::{Effect, EffectStatus, Memory, Rows, Tick};
 use netplay::arena::{self, Push, Thud};
 use netplay::table::TICK;
+use serde::de::DeserializeOwned;
 
 const ROUGH: Weather = Weather {
     lag: TICK,
@@ -69,4 +70,15 @@ fn standing(reports: impl Iterator<Item = Effect<Thud>>) -> Vec<(Tick, Thud)> {
     let mut standing: Vec<_> = latest.values().map(|e| (e.tick, e.value)).collect();
     standing.sort();
     standing
+}
+
+/// All that a timeline did, by the replay file that it wrote.
+fn journal<M: DeserializeOwned, C: DeserializeOwned>(
+    file: &[u8],
+) -> Vec<(Tick, memory_rewind::Event<M, C>)> {
+    let replay = memory_rewind::replay::Replay::read(file, &Default::default()).unwrap();
+    Vec::from_iter(replay.ticks().flat_map(|tick| {
+        let events: Vec<_> = replay.inputs(tick).unwrap();
+        events.into_iter().map(move |event| (tick, event))
+    }))
 }

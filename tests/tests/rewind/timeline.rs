@@ -16,7 +16,7 @@ struct Game {
     table: Table,
     /// Each guest's, as it stamped them.
     sent: [Vec<(Tick, Push)>; 2],
-    journal: Vec<Entry<Push, Change>>,
+    journal: Vec<(Tick, Event<Push, Change>)>,
     /// The host's, of `END`.
     digest: Option<u128>,
 }
@@ -25,7 +25,9 @@ fn play(seed: u64, weather: impl Fn(u64) -> Weather) -> Game {
     let mut rng = fastrand::Rng::with_seed(seed);
     let network = Network::new(ROUGH, seed);
     let mut table = Table::new(SessionOptions::new("arena"), network).unwrap();
-    let (mut sent, mut journal, mut digest) = ([vec![], vec![]], Vec::new(), None);
+    let mut recorder =
+        memory_rewind::replay::Recorder::new(Vec::new(), Default::default()).unwrap();
+    let (mut sent, mut digest) = ([vec![], vec![]], None);
     let timeline = table.host.timeline_mut();
     timeline.schedule(90, Change::Crate).unwrap();
     for frame in 0..2 * END {
@@ -42,11 +44,13 @@ fn play(seed: u64, weather: impl Fn(u64) -> Weather) -> Game {
                 guest.send(push).unwrap();
             }
         }
+        table.host.timeline_mut().record(&mut recorder).unwrap();
         table.frame().unwrap();
         let timeline = table.host.timeline();
-        journal.extend(timeline.journal(journal.len() as u64).unwrap().cloned());
         digest = timeline.digest(END).or(digest);
         if (table.guests.iter()).all(|guest| guest.agreed() >= Some(END)) {
+            let file = table.host.timeline_mut().finish_recording(recorder);
+            let journal = crate::journal(&file.unwrap());
             return Game {
                 table,
                 sent,
@@ -62,9 +66,9 @@ impl Game {
     /// Each guest's pushes, on the ticks that the host gave them.
     fn as_answered(&self) -> [Vec<(Tick, Push)>; 2] {
         let mut pushes = [BTreeMap::new(), BTreeMap::new()];
-        for entry in &self.journal {
-            if let Event::Message(id, push) = entry.event {
-                let earlier = pushes[id.sender as usize].insert(id.number, (entry.tick, push));
+        for (tick, event) in &self.journal {
+            if let Event::Message(id, push) = *event {
+                let earlier = pushes[id.sender as usize].insert(id.number, (*tick, push));
                 assert_eq!(earlier, None, "{id} was answered twice");
             }
         }
@@ -79,8 +83,8 @@ impl Game {
             assert!((sent.iter().map(|sent| sent.1)).eq(answered.iter().map(|push| push.1)));
         }
         for tick in 0..END {
-            for entry in self.journal.iter().filter(|entry| entry.tick == tick) {
-                if let Event::Change(change) = entry.event {
+            for (_, event) in self.journal.iter().filter(|entry| entry.0 == tick) {
+                if let Event::Change(change) = *event {
                     arena::change(&mut world, change);
                 }
             }
@@ -97,7 +101,7 @@ impl Game {
             let figures = guest.figures();
             assert_eq!(guest.timeline().digest(END), self.digest);
             assert_eq!((figures.joins, figures.repairs), (1, 0));
-            assert!(figures.counts.rewinds > 5);
+            assert!(guest.timeline().counts().rewinds > 5);
         }
         thuds.sort();
         assert_eq!(standing(self.table.host.timeline_mut().effects()), thuds);

@@ -20,7 +20,7 @@ mod transforms;
 use bevy::ecs::entity_disabling::Disabled;
 pub use bevy::prelude::*;
 pub use bevy_ggrs::prelude::*;
-use memory_bevy::{Smoother, SmootherSettings};
+use memory_bevy::{Settings, Smoother};
 
 use super::adapter::{self, Memory};
 use super::dim::*;
@@ -42,7 +42,7 @@ fn weightless() -> App {
 
 /// It shows each correction at once.
 fn unsmoothed() -> PhysicsPlugin {
-    let settings = SmootherSettings::default().epsilon(f32::MAX);
+    let settings = Settings::default().epsilon(f32::MAX);
     PhysicsPlugin::default().smoothing(Smoother::new(settings).unwrap())
 }
 

@@ -144,7 +144,7 @@ fn a_body_is_drawn_from_the_step_that_wakes_it() {
 
 /// Each update halves what is left of a jump.
 fn smoothed() -> App {
-    let smoother = Smoother::new(SmootherSettings::default().halflife(100.0)).unwrap();
+    let smoother = Smoother::new(Settings::default().halflife(100.0)).unwrap();
     by_hand(app(PhysicsPlugin::default()
         .gravity(Vector::ZERO)
         .smoothing(smoother)))

@@ -217,7 +217,7 @@ fn the_bytes_are_those_of_a_world_without_bevy() {
     assert!(
         ours.digest() == theirs.digest(),
         "{}",
-        adapter::diff(&ours, &theirs).unwrap()
+        adapter::World::new().diff(&ours, &theirs).unwrap()
     );
 }
 

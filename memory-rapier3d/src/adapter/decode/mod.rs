@@ -9,7 +9,7 @@ mod plain;
 pub mod overwrite;
 
 use memory_core::Error;
-use memory_core::adapter::{Reader, Supply};
+use memory_core::adapter::records::{Reader, Supply};
 use serde::de::DeserializeOwned;
 
 use crate::rapier::prelude::SharedShape;

@@ -8,7 +8,9 @@ mod verify;
 
 use std::sync::{Arc, OnceLock};
 
-use memory_core::adapter::{Changes, Draft, Filter, Paged, Section, Sheet};
+use crate::adapter::pager::{Changes, Draft, Filter, Sheet};
+use memory_core::adapter::Section;
+use memory_core::adapter::records::Paged;
 use memory_core::{Error, Held};
 
 use self::plans::Colliders;
@@ -84,9 +86,10 @@ pub fn hold_with(
     (load, written): (Load, Written),
     state: &mut AdapterState,
 ) -> Result<(Held, HoldReport), Error> {
-    let may_be_unsettled = state.tracker.is_exposed() && state.engine_caches.has_run(refs);
+    let may_have_put_off_work = state.tracker.is_exposed() && state.engine_caches.has_run(refs);
     let joints_edited = state.tracker.joints_edited();
-    let mut unserialized = Unserialized::of(refs, quarantined, may_be_unsettled, joints_edited)?;
+    let mut unserialized =
+        Unserialized::of(refs, quarantined, may_have_put_off_work, joints_edited)?;
     let since = (state.tracker).before_hold(refs, state.previous.as_ref(), load);
     unserialized.soft = state.tracker.keep_soft(refs, &since);
     unserialized.seconds_stepped = state.seconds_stepped;

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use memory_core::adapter::{Filter, Plan};
+use crate::adapter::pager::{Filter, Plan};
 
 use crate::adapter::decode::raw::is;
 use crate::adapter::internals::lists::List;

@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
+use crate::adapter::pager::{Draft, Filter};
 use memory_core::Error;
-use memory_core::adapter::{Draft, Filter};
 
 use super::plans::{Colliders, Plain, Without};
 use crate::adapter::internals::lists::List;

@@ -1,7 +1,9 @@
 //! The feature `verify`: compares a tick with one for which every record was encoded.
 
+use crate::adapter::pager::{Draft, Pager, Picker};
 use memory_core::Error;
-use memory_core::adapter::{Draft, Paged, Pager, Picker, Shared};
+use memory_core::adapter::Shared;
+use memory_core::adapter::records::Paged;
 
 use super::sets;
 use crate::adapter::internals::broad_phase;

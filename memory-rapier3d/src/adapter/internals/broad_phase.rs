@@ -5,7 +5,7 @@
 //! pipeline until the solver is done, so with dt = 0 it stays there: it is *stranded*.
 //! `detect_collisions` only sets `deferred_optimize_pending`: the work is *put off*.
 
-use memory_core::adapter::Picker;
+use crate::adapter::pager::Picker;
 use memory_core::codec;
 
 use super::lists::List;
@@ -120,7 +120,7 @@ pub(super) fn optimizer(picker: &mut Picker, broad_phase: &BroadPhaseBvh) -> [u3
 }
 
 /// Does now what the next update would have begun with.
-pub fn settle(broad_phase: &mut BroadPhaseBvh, pipeline: &mut PhysicsPipeline) {
+pub fn finish(broad_phase: &mut BroadPhaseBvh, pipeline: &mut PhysicsPipeline) {
     let tree = if is_stranded(broad_phase) {
         recover(pipeline)
     } else if is_put_off(broad_phase) {

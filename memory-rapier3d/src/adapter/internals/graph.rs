@@ -1,7 +1,7 @@
 //! The narrow phase's two graphs. Each collider that was ever in a pair has a node, and each pair
 //! is an edge, on one doubly linked list for each of its nodes.
 
-use memory_core::adapter::Picker;
+use crate::adapter::pager::Picker;
 
 use super::lists::List;
 use super::pick::{exact, items, only, pick};

@@ -1,6 +1,6 @@
 //! The island manager's two lists of bodies, which are read from their bytes.
 
-use memory_core::adapter::Picker;
+use crate::adapter::pager::Picker;
 
 use super::lists::List;
 use super::pick::{UNEXPECTED, chosen, only, optional, pick};

@@ -6,7 +6,7 @@
 
 use std::sync::LazyLock;
 
-use memory_core::adapter::Picker;
+use crate::adapter::pager::Picker;
 use memory_core::codec;
 
 use super::islands;

@@ -9,6 +9,7 @@ mod pick;
 pub mod flat;
 pub mod graph;
 pub mod islands;
+pub mod poses;
 pub mod ranks;
 pub mod reach;
 pub mod records;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use crate::adapter::pager::{Filter, Picker, Visit, walk};
 use memory_core::Error;
-use memory_core::adapter::{Filter, Picker, Visit, walk};
 use serde::Serialize;
 
 use super::lists::List;
@@ -14,7 +14,7 @@ macro_rules! only {
     ($($owner:literal: $($field:literal)|+),+) => {{
         #[derive(Clone, Copy)]
         struct Only;
-        impl memory_core::adapter::Filter for Only {
+        impl $crate::adapter::pager::Filter for Only {
             #[inline(always)]
             fn omits<T: ?Sized>(self, owner: &str, field: &str, _: usize) -> bool {
                 false $(|| (owner == $owner $(&& field != $field)+))+

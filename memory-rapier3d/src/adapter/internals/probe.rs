@@ -3,8 +3,8 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use crate::adapter::pager::{Picker, Visit, walk};
 use memory_core::Error;
-use memory_core::adapter::{Picker, Visit, walk};
 use serde::Serialize;
 
 use super::graph::{Graph, SENSOR_BYTES};

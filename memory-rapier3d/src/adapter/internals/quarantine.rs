@@ -57,7 +57,7 @@ impl Quarantined {
                 cause:
                     "Rapier's own step quarantined soft bodies in an order that cannot be put back"
                         .into(),
-                remedy: "call `World::settle` first, or use `World::step`".into(),
+                remedy: "call `World::finish_broad_phase` first, or use `World::step`".into(),
             }),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use memory_core::adapter::Reader;
+use memory_core::adapter::records::Reader;
 use memory_core::codec;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -1,6 +1,6 @@
 //! The private fields of bodies, colliders and contact pairs.
 
-use memory_core::adapter::{Filter, Picker};
+use crate::adapter::pager::{Filter, Picker};
 
 use super::pick::{exact, only, pick};
 use crate::adapter::decode::words::words;

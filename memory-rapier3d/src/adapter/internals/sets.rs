@@ -1,6 +1,6 @@
 //! The private counts and lists of edits of Rapier's sets.
 
-use memory_core::adapter::Picker;
+use crate::adapter::pager::Picker;
 use memory_core::codec;
 use serde::Serialize;
 

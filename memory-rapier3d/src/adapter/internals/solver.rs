@@ -1,6 +1,6 @@
 //! The narrow phase's lists of what the solver works on.
 
-use memory_core::adapter::Picker;
+use crate::adapter::pager::Picker;
 
 use super::pick::{UNEXPECTED, exact, only, pick};
 use super::reach::Large;

@@ -5,7 +5,7 @@
 //! which no copy has. A clone or a decoded list is exactly full, and one that has grown since is
 //! full or has doubled (`a_set_that_is_replaced_twice_in_an_edit_is_noticed`).
 
-use memory_core::adapter::Picker;
+use crate::adapter::pager::Picker;
 
 use super::broad_phase::{self, Partners};
 use super::lists::List;

@@ -1,6 +1,6 @@
 //! Who is in a prediction, and the events of those who are not.
 
-use memory_core::adapter::Picker;
+use crate::adapter::pager::Picker;
 
 use super::path::bounds;
 use super::reach::Reach;

@@ -14,7 +14,7 @@ mod members;
 
 use std::ops::Range;
 
-use memory_core::adapter::Picker;
+use crate::adapter::pager::Picker;
 use memory_core::{Error, Focus, Tick};
 
 use self::crossings::Crossings;

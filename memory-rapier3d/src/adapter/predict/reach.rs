@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use memory_core::adapter::Picker;
+use crate::adapter::pager::Picker;
 
 use super::near::Near;
 use super::path::{Path, widened};

@@ -4,7 +4,8 @@
 //! overwritten where they lie, and only those that will not fit are decoded.
 
 use memory_core::Error;
-use memory_core::adapter::{Paged, Reader, Record, Section};
+use memory_core::adapter::Section;
+use memory_core::adapter::records::{Paged, Reader, Record};
 
 use super::patch::{InPlace, Lengths, Patch, lengths};
 use crate::adapter::decode::raw::PairMap;

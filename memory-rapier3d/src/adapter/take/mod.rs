@@ -10,7 +10,7 @@ mod live;
 mod soft;
 mod whole;
 
-use memory_core::adapter::Paged;
+use memory_core::adapter::records::Paged;
 use memory_core::{Error, Held, Staged};
 
 pub use self::source::Source;

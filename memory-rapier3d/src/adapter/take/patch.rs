@@ -10,7 +10,8 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use memory_core::Error;
-use memory_core::adapter::{HeldList, Paged, Reader, Record, Shared};
+use memory_core::adapter::Shared;
+use memory_core::adapter::records::{HeldList, Paged, Reader, Record};
 
 use crate::adapter::decode::Supplier;
 use crate::adapter::decode::raw::Exchange;

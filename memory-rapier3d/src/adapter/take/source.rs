@@ -1,6 +1,7 @@
 //! A tick that this build may decode, and the sets that come of it.
 
-use memory_core::adapter::{Paged, Reader, Section, Shared};
+use memory_core::adapter::records::{Paged, Reader};
+use memory_core::adapter::{Section, Shared};
 use memory_core::{Error, Held};
 use serde::de::DeserializeOwned;
 

@@ -8,7 +8,8 @@
 use std::any::type_name;
 use std::sync::OnceLock;
 
-use memory_core::adapter::{Engine, layout_of};
+use memory_core::adapter::Engine;
+use memory_core::adapter::records::layout_of;
 use memory_core::{Held, codec};
 
 use crate::adapter::motion::motion_of;

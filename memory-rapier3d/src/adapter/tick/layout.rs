@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use memory_core::adapter::{Cut, HeldList, Layout, Paged, Reader, Shared, Visit, walk};
+use crate::adapter::pager::{Visit, walk};
+use memory_core::adapter::Shared;
+use memory_core::adapter::records::{Cut, HeldList, Layout, Paged, Reader};
 use memory_core::{Error, codec};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

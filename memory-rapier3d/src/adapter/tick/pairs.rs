@@ -10,7 +10,8 @@
 //!
 //! Where most of the world moves, a tick keeps a clone of the map, and sorts it only if someone asks.
 
-use memory_core::adapter::{HeldList, Late, Page, Section};
+use memory_core::adapter::records::{HeldList, Late};
+use memory_core::adapter::{Page, Section};
 
 use super::layout;
 use crate::adapter::decode::raw::PairMap;

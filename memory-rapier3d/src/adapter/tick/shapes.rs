@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use memory_core::adapter::{Content, Shared, SharedTable};
-use memory_core::{Error, codec, family};
+use memory_core::{Error, codec};
 
 use crate::rapier::prelude::*;
 
@@ -22,13 +22,13 @@ impl Content for HeldShape {
 
     fn fingerprint(&self) -> Vec<u8> {
         let bounds = self.0.compute_local_aabb();
-        family::fingerprint(bounds.mins, bounds.maxs)
+        codec::encode(&(bounds.mins, bounds.maxs)).unwrap_or_default()
     }
 }
 
 #[inline]
 pub fn address(shape: &SharedShape) -> usize {
-    family::address(&shape.0)
+    std::sync::Arc::as_ptr(&shape.0).addr()
 }
 
 #[derive(Default)]

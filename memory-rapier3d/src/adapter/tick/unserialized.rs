@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use crate::adapter::pager::Picker;
 use memory_core::Error;
-use memory_core::adapter::{Engine, Live, Paged, Picker};
+use memory_core::adapter::records::Paged;
+use memory_core::adapter::{Engine, Live};
 
 use super::engine;
 use super::layout::read_own;
@@ -52,7 +54,7 @@ impl Unserialized {
     pub fn of(
         refs: SetRefs<'_>,
         quarantined: Quarantined,
-        may_be_unsettled: bool,
+        may_have_put_off_work: bool,
         joints_edited: bool,
     ) -> Result<Self, Error> {
         let mut unserialized = Self::default();
@@ -63,8 +65,9 @@ impl Unserialized {
             ));
         }
         unserialized.quarantined = quarantined;
-        if may_be_unsettled {
-            const REMEDY: &str = "call `World::settle` first, or use the methods of `World` itself";
+        if may_have_put_off_work {
+            const REMEDY: &str =
+                "call `World::finish_broad_phase` first, or use the methods of `World` itself";
             if broad_phase::is_stranded(refs.broad_phase) {
                 return Err(Error::Inexact {
                     cause: "a step with dt = 0 left the broad phase's tree inside the pipeline"

@@ -1,6 +1,6 @@
 //! The few records that can change without being awake or going on one of Rapier's lists.
 
-use memory_core::adapter::Picker;
+use crate::adapter::pager::Picker;
 
 use crate::adapter::internals::records::{NONE, is_flagged, places};
 use crate::adapter::sets::SetRefs;

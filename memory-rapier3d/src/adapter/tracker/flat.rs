@@ -3,7 +3,7 @@
 //! This is the part of a quiet hold that grows with the world. Rapier's tree cannot be followed:
 //! a leaf that is put in again turns nodes along a path that leaves no trace.
 
-use memory_core::adapter::Paged;
+use memory_core::adapter::records::Paged;
 
 use super::marks::Changed;
 use crate::adapter::internals::flat;

@@ -11,7 +11,8 @@
 //! 3. Bystanders keep their order on a node's list. So a link of one changes only if it led, or now
 //!    leads, to a marked or moved edge, whose link back has then changed too.
 
-use memory_core::adapter::{HeldList, Paged, Picker};
+use crate::adapter::pager::Picker;
+use memory_core::adapter::records::{HeldList, Paged};
 
 use super::marks::PlaceSet;
 use crate::adapter::internals::graph::{Graph, Links, Node, PLACE_BYTES, SENSOR_BYTES};

@@ -21,7 +21,9 @@
 
 use std::ops::Range;
 
-use memory_core::adapter::{Paged, Picker, Section};
+use crate::adapter::pager::Picker;
+use memory_core::adapter::Section;
+use memory_core::adapter::records::Paged;
 
 use super::marks::{Changed, PlaceSet};
 use crate::adapter::decode::words::words;

@@ -11,7 +11,8 @@
 
 use std::collections::BTreeSet;
 
-use memory_core::adapter::{Picker, Section};
+use crate::adapter::pager::Picker;
+use memory_core::adapter::Section;
 
 use super::marks::Changed;
 use crate::adapter::internals::islands::JointKey;

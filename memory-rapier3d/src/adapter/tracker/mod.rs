@@ -22,7 +22,8 @@ mod soft;
 
 use std::sync::Arc;
 
-use memory_core::adapter::{Paged, Section};
+use memory_core::adapter::Section;
+use memory_core::adapter::records::Paged;
 
 pub use self::load::Load;
 use self::load::is_half;
@@ -247,7 +248,7 @@ impl Tracker {
             self.doubt(due.anything.then_some(if is_first {
                 Cause::First
             } else {
-                Cause::Settled
+                Cause::BroadPhaseFinished
             }));
             due.split
                 .into_iter()

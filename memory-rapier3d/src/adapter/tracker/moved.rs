@@ -12,7 +12,9 @@
 
 use std::sync::Arc;
 
-use memory_core::adapter::{Paged, Picker, Section};
+use crate::adapter::pager::Picker;
+use memory_core::adapter::Section;
+use memory_core::adapter::records::Paged;
 
 use super::islands::Suspects;
 use super::joints::Joints;

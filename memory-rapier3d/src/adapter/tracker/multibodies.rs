@@ -7,7 +7,8 @@
 //!
 //! The set lists nothing that it lends, so a loan touches them all.
 
-use memory_core::adapter::{Paged, Picker};
+use crate::adapter::pager::Picker;
+use memory_core::adapter::records::Paged;
 
 use super::marks::{Changed, PlaceSet};
 use crate::adapter::internals::lists::List;

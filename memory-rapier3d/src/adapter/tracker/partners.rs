@@ -3,7 +3,7 @@
 //! One update changes a collider's list only by adding or dropping a pair, which has a marked
 //! collider on one side. No pair comes and goes in one update, so that collider's list shows it.
 
-use memory_core::adapter::Paged;
+use memory_core::adapter::records::Paged;
 
 use super::marks::{Changed, PlaceSet};
 use crate::adapter::internals::broad_phase::{Partners, partner, partners};

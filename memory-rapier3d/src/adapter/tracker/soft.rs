@@ -41,7 +41,7 @@
 
 use std::sync::Arc;
 
-use memory_core::adapter::Picker;
+use crate::adapter::pager::Picker;
 
 use super::joints::is_jointed;
 use super::marks::{Changed, PlaceSet};

@@ -8,10 +8,11 @@ use std::ops::Range;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::Guest;
-use crate::session::outbox::Unstamped;
+use super::outbox::Unstamped;
+use crate::connection::stream::record;
+use crate::connection::wire::{Act, OVERHEAD};
+use crate::parting::Limit;
 use crate::session::report::Status;
-use crate::session::stream::record;
-use crate::session::wire::{Act, OVERHEAD};
 use crate::{Error, Input, Stamped, Tick, TimelineRules};
 
 impl<R, I: Input> Guest<R, I>
@@ -43,7 +44,7 @@ where
     pub fn send(&mut self, message: R::Message) -> Result<(), Error> {
         self.expect_playing()?;
         let (content, game) = (self.options.write_message(&message)?, self.follower.game);
-        let (name, limit) = ("max_unread", self.options.max_unread());
+        let (name, limit) = (Limit::Unread, self.options.max_unread());
         let ticket = self.ticket.as_mut().ok_or(Error::NotPlaying)?;
         let promised = ticket.promised + content.len() + OVERHEAD;
         if ticket.log.len() + promised > limit {

@@ -1,3 +1,11 @@
+// What a guest is made of.
+mod delay;
+mod follower;
+mod mistakes;
+mod outbox;
+mod watch;
+
+// Its methods, by topic.
 mod acting;
 mod reading;
 mod running;
@@ -8,22 +16,25 @@ use std::time::Duration;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::delay::Delay;
-use super::follower::Follower;
-use super::hand::Hand;
-use super::identity::{Identity, level_of};
-use super::options::SessionOptions;
-use super::outbox::{Outbox, Unstamped};
-use super::pulse::Pulse;
-use super::report::{Channel, Figures, Packet, Repair, Status, Unanswered};
-use super::stream::Carriage;
-use super::ticket::Ticket;
-use super::unread::Unread;
-use super::watch::{Wait, Watch};
-use super::wire::{self, Hello, MAX_PROFILE, Up, VERSION};
 use crate::clock::{NEAR, Pace, Screen};
+use crate::connection::identity::{Identity, level_of};
+use crate::connection::packet::{Channel, Packet};
+use crate::connection::pulse::Pulse;
+use crate::connection::stream::Carriage;
+use crate::connection::ticket::Ticket;
+use crate::connection::unread::Unread;
+use crate::connection::wire::{self, Hello, MAX_PROFILE, Up, VERSION};
+use crate::parting::Awaited;
+use crate::parting::Limit;
 use crate::parting::Parting;
+use crate::session::hand::Hand;
+use crate::session::options::SessionOptions;
+use crate::session::report::{Figures, Repair, Status, Unanswered};
 use crate::{Error, Focus, Input, Moment, Participant, Tick, Timeline, TimelineRules};
+use delay::Delay;
+use follower::Follower;
+use outbox::{Outbox, Unstamped};
+use watch::Watch;
 
 /// The side of a [session](super) that follows the host's world, and predicts its own player.
 ///
@@ -79,7 +90,7 @@ where
         options.check()?;
         let profile = wire::write_content(profile)?;
         if profile.len() > MAX_PROFILE {
-            let (name, limit) = ("max_profile", MAX_PROFILE);
+            let (name, limit) = (Limit::Profile, MAX_PROFILE);
             return Err(Error::Unsent { name, limit });
         }
         let level = level_of(&world)?;
@@ -211,7 +222,7 @@ where
     /// after a loaded game or a lost place.
     ///
     /// Once the session has ended, that includes those [in doubt](Unanswered::InDoubt). To have
-    /// the host settle the doubt, [`reconnect`](Self::reconnect) before this call.
+    /// the host resolve the doubt, [`reconnect`](Self::reconnect) before this call.
     pub fn unanswered(&mut self) -> impl Iterator<Item = Unanswered<R::Message>> + use<R, I> {
         if self.ended().is_some() || self.outbox.is_closed {
             self.outbox.hand_back();
@@ -280,7 +291,6 @@ where
             input_delay: self.delay.ticks,
             late: self.figures.late.saturating_add(late),
             unread: self.repairs.lost + self.missed.lost + self.outbox.returned.lost,
-            counts: self.timeline().counts(),
             ..self.figures
         }
     }
@@ -307,9 +317,11 @@ where
             return Ok(());
         };
         let wait = match self.status {
-            Status::Loading { received, .. } => Some((Wait::World, u64::MAX - received)),
-            Status::CatchingUp { behind } => Some((Wait::Present, behind)),
-            Status::Playing => (self.outbox.first()).map(|first| (Wait::Answer, u64::MAX - first)),
+            Status::Loading { received, .. } => Some((Awaited::World, u64::MAX - received)),
+            Status::CatchingUp { behind } => Some((Awaited::Present, behind)),
+            Status::Playing => {
+                (self.outbox.first()).map(|first| (Awaited::Answer, u64::MAX - first))
+            }
             Status::Connecting | Status::Watching | Status::Ended(_) => None,
         };
         let figures = self.figures();

@@ -3,11 +3,12 @@
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::Guest;
+use crate::connection::ticket::Ticket;
+use crate::connection::wire::{self, Down};
+use crate::parting::Limit;
 use crate::parting::Parting;
 use crate::session::options::SessionOptions;
 use crate::session::report::Status;
-use crate::session::ticket::Ticket;
-use crate::session::wire::{self, Down};
 use crate::{Input, MessageId, TimelineRules};
 
 impl<R, I: Input> Guest<R, I>
@@ -59,7 +60,7 @@ where
                     ..
                 } = self.options;
                 if ticket.inbox.unread() > max_welcome.saturating_add(max_backlog) {
-                    return Err(Parting::limit("max_backlog", max_backlog));
+                    return Err(Parting::limit(Limit::Backlog, max_backlog));
                 }
                 if let Some((beat, standing)) = beat
                     && self.pulse.hear_beat(&beat)
@@ -87,7 +88,7 @@ where
                     }
                 }
                 if ticket.parcels.unread() / 4 > self.options.max_backlog {
-                    return Err(Parting::limit("max_backlog", self.options.max_backlog));
+                    return Err(Parting::limit(Limit::Backlog, self.options.max_backlog));
                 }
             }
             (Down::Withheld { seat }, _) if Some(seat) == ours => self.watch.note_progress(),
@@ -132,7 +133,7 @@ where
             return Ok(());
         };
         if !ticket.is_greeted {
-            let limit = ("max_welcome", options.max_welcome);
+            let limit = (Limit::Welcome, options.max_welcome);
             let Some(record) = ticket.inbox.peek(limit.1, limit)? else {
                 let total = ticket.inbox.span()?.map_or(0, |span| span.end);
                 let received = ticket.inbox.end.min(total);
@@ -150,7 +151,7 @@ where
                 false => self.figures.joins += 1,
             }
         }
-        let (limit, own) = (("max_backlog", options.max_backlog), ticket.next.sender);
+        let (limit, own) = ((Limit::Backlog, options.max_backlog), ticket.next.sender);
         while !self.follower.awaits_greeting()
             && let Some(record) = ticket.inbox.peek(limit.1, limit)?
         {

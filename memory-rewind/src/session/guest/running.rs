@@ -3,8 +3,8 @@
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::Guest;
+use super::delay::Delay;
 use crate::clock::{At, NEAR, Steer};
-use crate::session::delay::Delay;
 use crate::session::report::Status;
 use crate::{Error, Input, Tick, TimelineRules};
 
@@ -32,7 +32,7 @@ where
             return Ok(());
         };
         let (clock, stamp, is_spectator) = (ticket.clock, self.stamp(), self.options.spectator);
-        let (heard, settled) = (self.follower.heard, self.follower.settled);
+        let (heard, last_final) = (self.follower.heard, self.follower.last_final);
         let (depth, budget) = (
             u64::from(self.options.depth),
             u64::from(self.options.budget),
@@ -44,8 +44,8 @@ where
         }
 
         let (journal, limit) = match is_spectator {
-            true => (settled, settled),
-            false => (heard, settled + depth),
+            true => (last_final, last_final),
+            false => (heard, last_final + depth),
         };
         self.pace
             .note_journal(journal, due, is_live && heard + NEAR >= clock);
@@ -61,7 +61,8 @@ where
         // Where the round trip is too long for `depth`, as far as that allows is far enough.
         let live_goal = target.filter(|_| is_live).map(|target| target.min(limit));
         if let Some(target) = target.filter(|_| is_live && self.status == Status::Playing) {
-            self.watch.note_depth(target.saturating_sub(settled), depth);
+            self.watch
+                .note_depth(target.saturating_sub(last_final), depth);
         }
         let goal = live_goal.or(target).unwrap_or(clock);
         let most = LONGEST * u64::from(self.options.tick_rate);
@@ -74,7 +75,7 @@ where
         if self.follower.complaint().is_some() {
             // It waits for the world.
         } else if self.follower.is_outdated {
-            self.follower.run(steps, settled, depth)?;
+            self.follower.run(steps, last_final, depth)?;
         } else if was_there {
             let waits = live_goal.is_some() && goal + NEAR < stamp + due;
             // In an outage the stamps wait with the world.
@@ -120,7 +121,7 @@ where
         let (aim, least) = match self.options.spectator {
             true => (
                 self.pace.trail()?.plus(0.5),
-                self.follower.settled.saturating_sub(NEAR),
+                self.follower.last_final.saturating_sub(NEAR),
             ),
             false => (self.pace.lead()?, clock),
         };

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use memory_sync::{ClientId, Error, Memory, Settings};
+use memory_sync::{Error, Memory, SyncOptions};
 
 use crate::game::*;
 
@@ -33,9 +33,9 @@ pub fn feed(input: &[u8]) {
             let before = net.server.hold().unwrap().digest();
             // A schema sets the count, whatever became of the packet before.
             let hello = [&HELLO[..], &[2 * round + 2]].concat();
-            _ = net.server.receive(ClientId(0), &hello);
+            _ = net.server.receive(0, &hello);
             let packet = [packet, &[2 * round + 3]].concat();
-            let queued = net.server.receive(ClientId(0), &packet);
+            let queued = net.server.receive(0, &packet);
             if queued
                 .and(net.server.begin_frame(tick).into_result())
                 .is_err()
@@ -64,11 +64,11 @@ pub fn feed(input: &[u8]) {
     }
     // Whatever got in can be held and taken, and leaves the honest client in step.
     let held = net.client(0).hold().unwrap();
-    GameClient::new(Settings::default())
+    GameClient::new(SyncOptions::default())
         .unwrap()
         .take(&held)
         .unwrap();
-    GameServer::new(Settings::default())
+    GameServer::new(SyncOptions::default())
         .unwrap()
         .take(&net.server.hold().unwrap())
         .unwrap();

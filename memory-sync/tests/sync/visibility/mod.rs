@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use memory_sync::{
-    Attribute, Change, ClientId, Entity, Error, Held, Memory, Server, Settings, Synced, load_game,
+    Attribute, Change, Entity, Error, Held, Memory, Server, SyncOptions, Synced, load_game,
 };
 use serde::{Deserialize, Serialize};
 
@@ -180,11 +180,11 @@ fn a_replay_shows_nobody_the_past() {
     pair.server.take(&open).unwrap();
     for tick in first + 1..=pair.tick {
         assert_eq!(pair.server.flush(), []);
-        assert_eq!(pair.server.join(ClientId(2)), Err(Error::Replaying));
+        assert_eq!(pair.server.join(2), Err(Error::Replaying));
         pair.server.begin_frame(tick).into_result().unwrap();
     }
     hide(&mut pair.server);
-    assert!(tokens_in(&pair.server.join(ClientId(2)).unwrap()[0]).is_empty());
+    assert!(tokens_in(&pair.server.join(2).unwrap()[0]).is_empty());
 
     // A loaded game is no replay.
     load_game(&mut pair.server, &open).unwrap();
@@ -227,11 +227,11 @@ fn a_rule_cannot_read_a_skipped_field() {
     }
     for (error, field) in [
         (
-            Server::<Ghost>::new(Settings::default()).err(),
+            Server::<Ghost>::new(SyncOptions::default()).err(),
             "Ghost.is_hiding",
         ),
         (
-            Server::<Safe>::new(Settings::default()).err(),
+            Server::<Safe>::new(SyncOptions::default()).err(),
             "Safe.is_locked",
         ),
     ] {
@@ -241,7 +241,7 @@ fn a_rule_cannot_read_a_skipped_field() {
             "{error}"
         );
     }
-    Server::<(Cloak, Sound)>::new(Settings::default()).unwrap();
+    Server::<(Cloak, Sound)>::new(SyncOptions::default()).unwrap();
 }
 
 #[test]
@@ -255,7 +255,7 @@ fn a_call_about_a_hidden_entity_that_has_just_gone_is_withheld() {
             pair.server.take(&empty).unwrap();
         } else {
             pair.server.despawn(SPY);
-            pair.server.join(ClientId(2)).unwrap();
+            pair.server.join(2).unwrap();
         }
         ping::call(&mut pair.server, vec![SPY], token(1)).unwrap();
         assert_eq!(pair.server.flush(), []);
@@ -274,7 +274,7 @@ fn a_saved_game_keeps_its_secrets() {
         .set_open_to(0)
         .unwrap();
     let saved = pair.server.hold().unwrap().to_bytes().unwrap();
-    let mut loaded = Dealer::new(Settings::default()).unwrap();
+    let mut loaded = Dealer::new(SyncOptions::default()).unwrap();
     loaded.take(&Held::from_bytes(&saved).unwrap()).unwrap();
     assert_eq!(tokens_in(&loaded.join(ME).unwrap()[0]), [token(1)].into());
 }
@@ -365,9 +365,9 @@ fn a_flush_asks_the_rules_only_of_the_entities_that_changed() {
     struct Counted {
         age: u8,
     }
-    let mut server = Server::<Counted>::new(Settings::default()).unwrap();
+    let mut server = Server::<Counted>::new(SyncOptions::default()).unwrap();
     (0..1000).for_each(|id| Counted::default().attach(&mut server, Entity(id)).unwrap());
-    (0..8).for_each(|id| drop(server.join(ClientId(id)).unwrap()));
+    (0..8).for_each(|id| drop(server.join(id).unwrap()));
     assert_eq!(ASKED.swap(0, Ordering::Relaxed), 8000);
     server.edit::<Counted>(SPY).unwrap().set_age(1).unwrap();
     assert_eq!([server.flush(), server.flush()].concat(), []);

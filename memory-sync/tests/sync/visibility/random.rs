@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use fastrand::Rng;
 use memory_sync::{
-    Attribute, Change, ClientId, Entity, Error, Held, Memory, Scene, Sender, Settings, Tick,
+    Attribute, Change, Entity, Error, Held, Memory, Scene, Sender, SyncOptions, Tick,
 };
 
 use super::table::*;
@@ -173,12 +173,12 @@ impl Game {
     }
 
     fn join(&mut self, id: u64) {
-        self.server.leave(ClientId(id));
+        self.server.leave(id);
         let old = self.seats.remove(&id).map(|seat| seat.client);
-        let client = old.unwrap_or_else(|| Player::new(Settings::default()).unwrap());
+        let client = old.unwrap_or_else(|| Player::new(SyncOptions::default()).unwrap());
         self.seats.insert(id, Seat::new(client));
         self.allow();
-        let packets = self.server.join(ClientId(id)).unwrap();
+        let packets = self.server.join(id).unwrap();
         self.seats.get_mut(&id).unwrap().inspect(packets);
     }
 
@@ -202,7 +202,7 @@ impl Game {
                     seat.calls.push((entities.clone(), token));
                 }
             }
-            if let Sender::Client(ClientId(id)) = from {
+            if let Sender::Client(id) = from {
                 let sight = allowed(&self.server, id);
                 assert!(
                     entities
@@ -229,7 +229,7 @@ impl Game {
             } = change
             {
                 assert!(
-                    allowed(&self.server, id.0).contains_key(&(entity, field)),
+                    allowed(&self.server, id).contains_key(&(entity, field)),
                     "{change:?}"
                 );
             }
@@ -341,7 +341,7 @@ impl Game {
         self.allow();
         let packets = self.server.flush();
         for (&id, seat) in &mut self.seats {
-            let own = packets.iter().filter(|(to, _)| to.0 == id);
+            let own = packets.iter().filter(|(to, _)| *to == id);
             seat.inspect(own.map(|(_, packet)| packet.clone()).collect());
             let mut arriving = |len| {
                 if is_busy {
@@ -355,7 +355,7 @@ impl Game {
                 seat.client.receive(&packet).unwrap();
             }
             for packet in seat.up.drain(..up) {
-                self.server.receive(ClientId(id), &packet).unwrap();
+                self.server.receive(id, &packet).unwrap();
             }
             // A damaged packet makes the client ask for the whole scene.
             let is_damaged = is_busy && self.random.u8(..40) == 0;
@@ -399,7 +399,7 @@ fn each_client_gets_all_that_it_may_see_and_nothing_else() {
         println!("seed {seed}");
         let mut game = Game {
             random: Rng::with_seed(seed),
-            server: Dealer::new(Settings::default()).unwrap(),
+            server: Dealer::new(SyncOptions::default()).unwrap(),
             seats: BTreeMap::new(),
             history: Vec::new(),
             tokens: 0,

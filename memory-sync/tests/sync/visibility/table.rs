@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use memory_sync::{Client, ClientId, Entity, Sender, Server, Synced};
+use memory_sync::{Client, Entity, Participant, Sender, Server, Synced};
 
 pub type Secrets = (Cloak, Hand, ping);
 pub type Views = (CloakView, HandView, ping);
@@ -14,7 +14,7 @@ pub type Mask = u8;
 pub const ALL: Mask = Mask::MAX;
 
 #[derive(Default, Synced)]
-#[sync(server, counterpart = CloakView, entity_visible = |cloak, to| cloak.seen_by >> to.0 & 1 == 1)]
+#[sync(server, counterpart = CloakView, entity_visible = |cloak, to| cloak.seen_by >> to & 1 == 1)]
 pub struct Cloak {
     #[sync]
     pub color: u64,
@@ -45,12 +45,12 @@ pub struct Hand {
     pub lent_to: Mask,
 }
 
-fn is_open(hand: &Hand, to: ClientId) -> bool {
-    hand.open_to >> to.0 & 1 == 1
+fn is_open(hand: &Hand, to: Participant) -> bool {
+    hand.open_to >> to & 1 == 1
 }
 
-fn is_lent(hand: &Hand, to: ClientId) -> bool {
-    hand.lent_to >> to.0 & 1 == 1
+fn is_lent(hand: &Hand, to: Participant) -> bool {
+    hand.lent_to >> to & 1 == 1
 }
 
 #[derive(Default, Synced)]

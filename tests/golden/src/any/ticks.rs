@@ -1,5 +1,5 @@
 use super::adapter::rapier::prelude::*;
-use super::adapter::{Held, Memory, Row, Rows, Value, World, motion_digest};
+use super::adapter::{Held, Memory, Row, Rows, Value, World};
 use super::scenes::{joints, level, pile};
 use crate::{Files, Result};
 
@@ -13,6 +13,26 @@ fn after(steps: u32, mut world: World) -> World {
 
 fn file(name: &str, content: impl Into<Vec<u8>>) -> (String, Vec<u8>) {
     (format!("{DIM}d-{name}"), content.into())
+}
+
+/// The motion of the worlds in `held`, at any depth.
+fn motion_digest(held: &Held) -> Result<u128> {
+    let (mut all, mut ticks) = (Vec::new(), vec![held]);
+    while let Some(held) = ticks.pop() {
+        if held.kind() == World::kind() {
+            all.push(World::new().motion_of(held)?);
+        }
+        ticks.extend(
+            Vec::from_iter(held.rows())
+                .iter()
+                .rev()
+                .map(|(_, row)| *row),
+        );
+    }
+    match all[..] {
+        [one] => Ok(one),
+        _ => Ok(Held::encode("motion", &all)?.digest()),
+    }
 }
 
 fn line(name: &str, memory: &impl Memory) -> Result<String> {

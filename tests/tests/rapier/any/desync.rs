@@ -1,6 +1,6 @@
 //! Telling whether, and where, two peers have parted.
 
-use super::common::adapter::{Difference, diff, motion_digest};
+use super::common::adapter::Difference;
 use super::common::*;
 
 fn start() -> World {
@@ -16,7 +16,11 @@ fn first_difference(edit: impl Fn(&mut World), ticks: usize) -> Difference {
         steps(world, ticks);
         world.hold().unwrap()
     });
-    diff(&a, &through_bytes(&b)).unwrap().differences()[0].clone()
+    World::new()
+        .diff(&a, &through_bytes(&b))
+        .unwrap()
+        .differences()[0]
+        .clone()
 }
 
 #[test]
@@ -26,15 +30,14 @@ fn harmless_history_changes_the_digest_and_not_the_motion() {
     let [held_a, held_b] = [&a, &b].map(|world| world.hold().unwrap());
     assert_ne!(held_a.digest(), held_b.digest());
     assert_eq!(
-        motion_digest(&held_a).unwrap(),
-        motion_digest(&through_bytes(&held_b)).unwrap()
+        World::new().motion_of(&held_a).unwrap(),
+        World::new().motion_of(&through_bytes(&held_b)).unwrap()
     );
-    assert_eq!(motion_digest(&held_a).unwrap(), b.motion_digest());
     assert_eq!(
-        diff(&held_a, &held_b).unwrap().differences()[0].field,
+        World::new().diff(&held_a, &held_b).unwrap().differences()[0].field,
         "changes"
     );
-    assert!(diff(&held_a, &held_a).unwrap().is_empty());
+    assert!(World::new().diff(&held_a, &held_a).unwrap().is_empty());
 }
 
 #[test]
@@ -47,12 +50,12 @@ fn each_part_of_the_motion_is_in_its_digest() {
     ];
     for edit in edits {
         let mut world = start();
-        let before = world.motion_digest();
+        let before = world.motion_of(&world.hold().unwrap());
         edit(world.body_mut(body_in(&world, 3)).unwrap());
-        assert_ne!(world.motion_digest(), before);
+        assert_ne!(world.motion_of(&world.hold().unwrap()), before);
     }
     assert!(matches!(
-        motion_digest(&Held::new("other", &[])),
+        World::new().motion_of(&Held::new("other", &[])),
         Err(Error::WrongKind { .. })
     ));
 }
@@ -131,7 +134,9 @@ fn contact_pairs_are_named() {
         .set_linvel(at(0.0, -1.0, 0.0), true);
     a.step();
     b.step();
-    let diff = diff(&a.hold().unwrap(), &b.hold().unwrap()).unwrap();
+    let diff = World::new()
+        .diff(&a.hold().unwrap(), &b.hold().unwrap())
+        .unwrap();
     let pair = diff
         .differences()
         .iter()

@@ -103,8 +103,8 @@ fn a_forged_count_of_bodies_is_refused_by_every_reader() {
     put(bytes, at, &(1u64 << 52).to_le_bytes());
     let (forged, honest) = (forgery.received(), world.hold().unwrap());
     for error in [
-        adapter::diff(&honest, &forged).unwrap_err(),
-        adapter::motion_digest(&forged).unwrap_err(),
+        adapter::World::new().diff(&honest, &forged).unwrap_err(),
+        adapter::World::new().motion_of(&forged).unwrap_err(),
         World::new().take(&forged).unwrap_err(),
     ] {
         assert!(error.to_string().contains("count"), "{error}");

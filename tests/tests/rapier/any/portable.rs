@@ -205,7 +205,7 @@ fn from_another_build(held: &Held, change: fn(&mut Engine)) -> Vec<u8> {
     let mut engine = held.engine().unwrap();
     change(&mut engine);
     let other = Held::from_sections(
-        adapter::KIND,
+        <adapter::World as memory_core::Row>::kind(),
         held.sections().to_vec(),
         Some(Arc::new(Other(engine))),
     );
@@ -300,7 +300,10 @@ fn a_plain_image_comes_in_only_through_the_trusting_call() {
     let plain = image(&oracle);
     assert!(matches!(Held::from_bytes(&plain), Err(Error::Corrupt(_))));
     let message = World::new()
-        .take(&Held::new(adapter::KIND, &plain))
+        .take(&Held::new(
+            <adapter::World as memory_core::Row>::kind(),
+            &plain,
+        ))
         .unwrap_err()
         .to_string();
     assert!(message.contains("from_trusted_image"), "{message}");

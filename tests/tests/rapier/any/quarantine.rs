@@ -199,6 +199,6 @@ fn quarantined_soft_bodies_are_reported_again() {
     let mut world = World::from(build().0);
     world.raw().step();
     assert!(matches!(world.hold(), Err(Error::Inexact { .. })));
-    world.settle();
+    world.finish_broad_phase();
     assert_eq!(report(&taken(&world.hold().unwrap())), named);
 }

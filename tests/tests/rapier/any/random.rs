@@ -120,7 +120,11 @@ fn hold(world: &mut impl Subject, paths: &mut Paths, context: &str) -> Held {
         .unwrap_or_else(|error| panic!("{context}: {error}"));
     // The first digest is worked out before the tick has made its pages.
     let digest = held.digest();
-    let pages = Held::from_sections(adapter::KIND, held.sections().to_vec(), None);
+    let pages = Held::from_sections(
+        <adapter::World as memory_core::Row>::kind(),
+        held.sections().to_vec(),
+        None,
+    );
     assert_eq!(digest, pages.digest(), "{context}");
     let mut images = [held.image().unwrap(), image(world.physics())];
     // An unordered map in a contact pair comes back from a take in another order.

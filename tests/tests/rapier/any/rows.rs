@@ -77,7 +77,7 @@ fn a_difference_in_a_table_names_its_row() {
     play(&mut left, 0, 2.0);
     play(&mut right, 0, 3.0);
     let [a, b] = [&left, &right].map(|rows| rows.hold().unwrap());
-    let text = adapter::diff(&a, &b).unwrap().to_string();
+    let text = left.diff(&a, &b).unwrap().to_string();
     assert!(text.contains("row physics, body 2v0"), "{text}");
     let diff = left.diff(&a, &b).unwrap();
     assert!(
@@ -86,8 +86,5 @@ fn a_difference_in_a_table_names_its_row() {
             .any(|one| one.row == ["steering"] && one.field.starts_with("lin_integral")),
         "{diff}"
     );
-    assert_eq!(
-        adapter::motion_digest(&a).unwrap(),
-        left.get::<World>("physics").unwrap().motion_digest()
-    );
+    assert_ne!(left.motion_of(&a).unwrap(), left.motion_of(&b).unwrap());
 }

@@ -11,7 +11,7 @@ fn cause(report: Option<adapter::HoldReport>) -> Option<&'static str> {
     let text = report.unwrap().full_because?.to_string();
     let known = [
         "is new",
-        "`settle`",
+        "`finish_broad_phase`",
         "half of",
         "so small",
         "portable bytes",
@@ -139,7 +139,9 @@ fn a_slow_hold_names_the_line_that_caused_it() {
 fn each_other_slow_hold_names_its_cause() {
     type Case = (&'static str, fn(&mut World));
     let cases: [Case; 4] = [
-        ("`settle`", |world| world.detect_collisions(&(), &())),
+        ("`finish_broad_phase`", |world| {
+            world.detect_collisions(&(), &())
+        }),
         ("half of", |world| {
             (1..=100).for_each(|slot| world.wake_up(body_in(world, slot), true))
         }),

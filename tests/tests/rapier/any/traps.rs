@@ -222,17 +222,17 @@ fn a_step_of_no_time_loses_no_collider() {
 }
 
 #[test]
-fn a_step_of_no_time_behind_the_wrapper_is_refused_until_settled() {
+fn a_step_of_no_time_behind_the_wrapper_is_refused_until_the_broad_phase_is_finished() {
     let (mut world, mut oracle) = twins(falling);
     step_of_no_time(&mut world);
     step_of_no_time(&mut oracle);
     let message = world.hold().unwrap_err().to_string();
     assert!(
-        message.contains("dt = 0") && message.contains("settle"),
+        message.contains("dt = 0") && message.contains("finish_broad_phase"),
         "{message}"
     );
     assert!(World::from_trusted_image(&image(&world)).is_err());
-    world.settle();
+    world.finish_broad_phase();
     assert_same_future(&mut taken(&world.hold().unwrap()), &mut oracle, 60);
 }
 
@@ -285,7 +285,12 @@ fn detect_collisions_loses_no_work_on_the_tree() {
     world.raw().detect_collisions(&(), &());
     oracle.detect_collisions(&(), &());
     let held = world.hold().unwrap();
-    assert!(held.to_bytes().unwrap_err().to_string().contains("settle"));
+    assert!(
+        held.to_bytes()
+            .unwrap_err()
+            .to_string()
+            .contains("finish_broad_phase")
+    );
     let again = taken(&held).hold().unwrap();
     assert_same_future(&mut taken(&again), &mut oracle, 40);
 }

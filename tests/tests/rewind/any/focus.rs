@@ -221,7 +221,9 @@ fn a_guest_ends_as_a_game_that_never_predicted() {
             VecDeque::<(_, Vec<u8>)>::new(),
             VecDeque::<(_, Vec<u8>)>::new(),
         );
-        let (mut journal, mut reports, mut digests) = (Vec::new(), Vec::new(), BTreeMap::new());
+        let mut recorder =
+            memory_rewind::replay::Recorder::new(Vec::new(), Default::default()).unwrap();
+        let (mut reports, mut digests) = (Vec::new(), BTreeMap::new());
         for frame in 0..TICKS + 40 {
             // Now and then the way up stalls, so that the host goes back.
             while let Some((_, bytes)) =
@@ -230,13 +232,8 @@ fn a_guest_ends_as_a_game_that_never_predicted() {
                 host.receive(0, &bytes);
             }
             (1..PLAYERS).for_each(|player| host.send(player, rng.i8(-60..127)).unwrap());
+            host.timeline_mut().record(&mut recorder).unwrap();
             host.advance().unwrap();
-            journal.extend(
-                host.timeline()
-                    .journal(journal.len() as u64)
-                    .unwrap()
-                    .cloned(),
-            );
             down.extend(
                 host.packets()
                     .map(|(_, it)| (frame + rng.u64(3..6), it.bytes)),
@@ -258,9 +255,11 @@ fn a_guest_ends_as_a_game_that_never_predicted() {
                     .and_then(|at| Some((at, guest.timeline().digest(at)?))),
             );
         }
+        let journal =
+            crate::journal::<i8, ()>(&host.timeline_mut().finish_recording(recorder).unwrap());
         let (truth, mut effects) = plain(TICKS + 40, |tick, game| {
-            for entry in journal.iter().filter(|entry| entry.tick == tick) {
-                if let Event::Message(id, stick) = entry.event {
+            for (_, event) in journal.iter().filter(|entry| entry.0 == tick) {
+                if let Event::Message(id, stick) = *event {
                     game.sticks[id.sender as usize] = stick;
                 }
             }

@@ -10,8 +10,8 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr;
 
+use crate::adapter::pager::{Visit, walk};
 use memory_core::Error;
-use memory_core::adapter::{Visit, walk};
 use serde::Serialize;
 
 use super::locate::offset_in;

@@ -1,7 +1,7 @@
 //! Finds the traces of joint edits that were pending when Rapier's own bytes were written.
 
+use crate::adapter::pager::Picker;
 use memory_core::Error;
-use memory_core::adapter::Picker;
 use serde::Deserialize;
 
 use crate::adapter::decode::decode;

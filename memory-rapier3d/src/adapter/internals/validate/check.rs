@@ -1,7 +1,7 @@
 //! What the checks share.
 
+use crate::adapter::pager::{Filter, Picker};
 use memory_core::Error;
-use memory_core::adapter::{Filter, Picker};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

@@ -5,8 +5,8 @@
 //! the entry when the contact ends and renumbers it when the pair moves. So the two must name each
 //! other, or an entry outlives what it names.
 
+use crate::adapter::pager::Picker;
 use memory_core::Error;
-use memory_core::adapter::Picker;
 
 use super::check::{expect, expect_linked, expect_within, open};
 use crate::adapter::internals::pick::{exact, only, pick};

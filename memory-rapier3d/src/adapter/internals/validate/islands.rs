@@ -1,8 +1,8 @@
 //! The groups of bodies that sleep or are awake together, and the islands that contacts and joints
 //! link. Rapier sizes tables by the largest number in either.
 
+use crate::adapter::pager::Picker;
 use memory_core::Error;
-use memory_core::adapter::Picker;
 
 use super::check::{Table, expect, expect_distinct, expect_within, open, slots_of};
 use crate::adapter::decode::words::Id;

@@ -1,9 +1,9 @@
 //! The broad phase, and the trees of boxes in it and in shapes.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use memory_core::Error;
-use memory_core::family::address;
 use serde::Serialize;
 
 use super::check::{Table, expect, expect_within, open, slots_of};
@@ -118,8 +118,9 @@ pub fn shapes(shapes: &[SharedShape], own: &ColliderSet) -> Result<(), Error> {
     }
     let own = own.iter().map(|(_, collider)| collider.shared_shape());
     let known = own.filter(|shape| has_a_tree(shape));
-    let mut known: HashSet<_> = known.map(|shape| address(&shape.0)).collect();
-    let mut new = (shapes.iter()).filter(|one| has_a_tree(one) && known.insert(address(&one.0)));
+    let mut known: HashSet<_> = known.map(|shape| Arc::as_ptr(&shape.0).addr()).collect();
+    let mut new =
+        (shapes.iter()).filter(|one| has_a_tree(one) && known.insert(Arc::as_ptr(&one.0).addr()));
     new.try_for_each(shape)
 }
 

@@ -1,0 +1,4 @@
+//! What only the timeline with the true world does.
+
+mod changes;
+mod saving;

@@ -55,7 +55,8 @@ pub trait Scenario {
     /// Plays `tick` with its true inputs.
     fn step(&self, memory: &mut Self::Memory, tick: Tick) -> Self::Seen;
 
-    /// Plays `tick` with wrong inputs. The wilder, the better.
+    /// Plays `tick` with wrong inputs. Most faults hide until a different future has been played,
+    /// so make it add, remove and reconfigure things.
     fn mispredict(&self, memory: &mut Self::Memory, tick: Tick);
 
     /// How many ticks the game lasts. The check goes back to each, so its time is quadratic.

@@ -34,7 +34,8 @@ impl Checksum {
     }
 }
 
-/// Where two sides parted, and how. It prints for people.
+/// The first tick at which two machines have different states, and how they differ. Its `Display`
+/// is a readable report.
 ///
 /// ```
 /// use memory_core::{Checksum, Desync, History, Value};
@@ -86,7 +87,8 @@ impl Desync {
     const KIND: &str = "rewind-memory/desync";
 
     /// Compares the ticks that both sides have, and reports the first whose `checksum` differs.
-    /// `memory` only lends its knowledge of the kind.
+    /// `memory` is your game: its type knows the names of the fields, and its state is not
+    /// compared.
     ///
     /// Give it only ticks that will not run again. It fails with [`Error::NoCommonTick`] if there
     /// is nothing to compare.

@@ -17,11 +17,16 @@ pub(crate) const TABLE_KIND: &str = "rows";
 
 pub(crate) const PLAIN_SECTION: &str = "image";
 
-/// One tick of a [`Memory`](crate::Memory). It never changes, and a clone costs a reference
-/// count.
+/// A snapshot of a [`Memory`](crate::Memory) at one tick. It never changes, and a clone costs a
+/// reference count.
 ///
-/// It has a kind, an image (the engine's own serialized bytes), small notes, and for a
-/// [`Rows`](crate::Rows) table one `Held` a row.
+/// It has a [kind](Self::kind), an [image](Self::image) (the engine's own serialized bytes) and
+/// small [notes](Self::with_note). That of a [`Rows`](crate::Rows) table or a derived struct has
+/// one `Held` for each row.
+///
+/// The image is stored in immutable pages, and ticks share the pages that did not change. So a
+/// history of a mostly sleeping world is little larger than one copy of it. Takes, digests and
+/// deltas skip the shared pages too.
 #[derive(Clone)]
 #[doc(alias = "snapshot")]
 pub struct Held(pub(crate) Arc<HeldData>);
@@ -140,7 +145,8 @@ impl Held {
             .map_or(usize::MAX, |received| received.max_nesting)
     }
 
-    /// The kind of memory that was held, such as `rapier3d`.
+    /// The sort of memory that was held, such as `rapier3d`, `rapier2d` or `value<u32>`. A memory
+    /// takes only ticks of its own kind.
     pub fn kind(&self) -> &str {
         &self.0.kind
     }
@@ -178,7 +184,8 @@ impl Held {
         Section::image_of(self.sections())
     }
 
-    /// A checksum of the kind, the image, the notes and the rows that are not local.
+    /// A 128-bit checksum of the kind, the image, the notes and the rows that are not local. Peers
+    /// compare it to notice a desync.
     ///
     /// Equal bytes give equal digests on every platform. But an engine's bytes can record its
     /// history: two Rapier worlds that move alike have different digests if they were given
@@ -221,8 +228,9 @@ impl Held {
         Self(Arc::new(parts))
     }
 
-    /// The same tick, marked as one that must stay on its side. A memory whose `hold` returns such
-    /// ticks is a local row of any table or derived struct that contains it.
+    /// The same tick, marked as one that is never compared or sent. A memory whose `hold` returns
+    /// such ticks is a [local row](crate::Rows::insert_local) of any table or derived struct that
+    /// contains it.
     pub fn into_local(mut self) -> Self {
         Arc::make_mut(&mut self.0).is_local = true;
         self
@@ -271,7 +279,7 @@ impl Held {
         self.0.locals.is_none()
     }
 
-    /// The same tick with one more note: a small side table, kept as JSON.
+    /// The same tick with one more note: a small piece of JSON, such as the name of the map.
     ///
     /// Notes count in the digest and travel in portable bytes. `take` ignores them; state that
     /// should roll back belongs in a [`Value`](crate::Value) row.

@@ -22,11 +22,11 @@ use crate::{Diff, Error, Focus, Held, Tick};
 /// server's latest values. Law 4 holds for it only until that frame, and its replay can differ
 /// from the first run.
 pub trait Memory {
-    /// Hands out the present state.
+    /// Saves the present state as a snapshot.
     #[doc(alias("snapshot", "save"))]
     fn hold(&self) -> Result<Held, Error>;
 
-    /// Goes back to `held`, reusing what it can of `self`.
+    /// Restores the state that `held` has, reusing what it can of `self`.
     #[doc(alias("restore", "load", "rollback"))]
     fn take(&mut self, held: &Held) -> Result<(), Error>;
 
@@ -48,17 +48,17 @@ pub trait Memory {
         }))))
     }
 
-    /// Says how two ticks of this kind of memory differ. `self` only lends its knowledge of
-    /// the kind; its state is not compared.
+    /// Says how two ticks of this kind of memory differ. The state of `self` is not compared: it is
+    /// needed only because its type knows the names of the fields.
     ///
-    /// The default can only point at bytes.
+    /// The default can only point at bytes. To name fields, override it with [`Diff::of`] and
+    /// [`Diff::of_values`].
     fn diff(&self, left: &Held, right: &Held) -> Result<Diff, Error> {
         Diff::of(left, right, &|_, _, _| Ok(None))
     }
 
-    /// A checksum of `held` that leaves out an engine's bookkeeping, so that two memories that
-    /// move alike agree on it. As in [`diff`](Self::diff), `self` only lends its knowledge of
-    /// the kind.
+    /// A checksum of `held` that leaves out an engine's bookkeeping, so that two memories that move
+    /// alike agree on it. As in [`diff`](Self::diff), the state of `self` is not read.
     ///
     /// The default is the [digest](Held::digest). A table asks its own row of each id and kind,
     /// and uses the digest of a row that it lacks.

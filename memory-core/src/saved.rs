@@ -18,8 +18,9 @@ const SHARED: &str = "shared/";
 
 /// Holds all of `game`, its local rows included, for [`load_game`].
 ///
-/// Write the result to a file with [`Held::to_bytes`]. It has what only this side may know, so it
-/// is a tick of its own kind, which no `take` accepts.
+/// Write the result to a file with [`Held::to_bytes`]. Do not send it to other players, since its
+/// local rows may have what only this machine should know. It is a tick of its own kind, which no
+/// `take` accepts.
 pub fn save_game(game: &(impl Memory + ?Sized)) -> Result<Held, Error> {
     Ok(Held(Arc::new(HeldData {
         kind: KIND.into(),
@@ -33,6 +34,9 @@ pub fn save_game(game: &(impl Memory + ?Sized)) -> Result<Held, Error> {
 /// Unlike a take, it tells each row that this is [another game](Held::is_loaded) and no rollback.
 /// It also accepts an ordinary tick, unless that tick would leave local rows of `game` as the old
 /// game had them.
+///
+/// A later build can load the game as long as its values have the same fields.
+/// [`Value`](crate::Value) lists the changes that are allowed.
 pub fn load_game(game: &mut (impl Memory + ?Sized), saved: &Held) -> Result<(), Error> {
     if saved
         .notes()

@@ -1,5 +1,8 @@
 //! How a type reads its bytes: the fields, variants and numbers that it asks for. The bytes carry
 //! none of these, so a stored value keeps its layout beside them.
+//!
+//! The layout is noted by listening to the deserializer. A later build whose type has another
+//! layout refuses the value.
 
 use std::any::type_name;
 use std::ptr;

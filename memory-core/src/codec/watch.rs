@@ -4,6 +4,9 @@
 //! cut it short or refuse its sum. One that is derived cannot, nor can those of the standard
 //! library. Only the names of the types and their visitors tell which is which. A name that is not
 //! recognized counts as written by hand, which costs time and nothing else.
+//!
+//! If a compiler or serde changes those names, holds get slower and
+//! `a_hold_reads_only_what_is_near_a_change` fails.
 
 use std::any::type_name;
 

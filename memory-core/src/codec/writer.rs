@@ -4,6 +4,9 @@
 //!
 //! It visits each part of a value once and raises no error that bincode would not, so a
 //! `Serialize` may wrap, swallow or unwrap what it gets back.
+//!
+//! The Rapier adapter has a faster serializer for Rapier's own types (`pager/encoder.rs`). That one
+//! may start a value over, which a hand-written `Serialize` might not bear.
 
 use std::any::type_name;
 use std::iter::Take;

@@ -36,7 +36,7 @@ pub struct Diff(Vec<Difference>);
 pub struct Difference {
     /// The ids of the rows that lead to it, outermost first. Empty outside a table.
     pub row: Vec<String>,
-    /// What it belongs to, such as `body 3v0`.
+    /// What it belongs to, such as `body 3v0`, which is the handle of index 3 and generation 0.
     pub subject: String,
     /// The path of the field, such as `vels.linvel[1]`. Empty for the subject as a whole.
     pub field: String,

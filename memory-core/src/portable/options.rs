@@ -15,8 +15,11 @@ pub struct WriteOptions {
 }
 
 impl WriteOptions {
-    /// Ends the bytes with a keyed BLAKE3 hash, which only a holder of `key` can make. The key
-    /// must be 32 random bytes. It authenticates; it does not encrypt.
+    /// Ends the bytes with a keyed BLAKE3 hash, which only a holder of `key` can make. The key must
+    /// be 32 random bytes. The reader checks the hash before it decompresses anything.
+    ///
+    /// A key does not encrypt, does not stop an old tick from being sent again, and does not
+    /// protect you from a peer who has it.
     #[must_use]
     pub fn key(mut self, key: [u8; 32]) -> Self {
         self.key = Some(key);
@@ -34,7 +37,19 @@ impl WriteOptions {
     }
 }
 
-/// How portable bytes are read. Input past a limit is refused before the memory is spent.
+/// How portable bytes are read.
+///
+/// Input past a limit gives [`Error::Limit`](crate::Error::Limit) before the memory is spent. What
+/// a delta takes over from its base does not count. A world of 100,000 bodies is within the
+/// defaults.
+///
+/// The limits bound bytes, not what your types make of them. A `None` is one byte here, but takes
+/// the whole size of its `Option` in memory. Likewise, a free slot of a Rapier world takes the size
+/// of a body or a collider.
+///
+/// Two more limits are fixed, and give [`Error::Decode`](crate::Error::Decode). A tree of bounding
+/// boxes in a Rapier world may have 4,096 levels. The lists of a value may together have 2^20 more
+/// items than the value has bytes, which matters only for items of no size, such as `()`.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct ReadOptions {
@@ -86,6 +101,9 @@ impl ReadOptions {
     /// Supplies the shapes that the writer [left out](WriteOptions::without_shapes_of), so that
     /// any memory can take the tick, whatever has become of its own level. Each call adds those of
     /// one more tick.
+    ///
+    /// Without it, a take looks for those shapes in the receiving world, and fails with
+    /// [`Error::MissingShape`](crate::Error::MissingShape) if that has lost one.
     #[must_use]
     pub fn level(mut self, level: &Held) -> Self {
         level.for_each_shared(&mut |shared| self.lend(shared.clone()));
@@ -100,15 +118,30 @@ impl ReadOptions {
         self
     }
 
-    /// The longest input, or record of a replay that is read on demand. The default is 512 MiB.
+    /// The longest input, in bytes. The default is 512 MiB.
+    ///
+    /// For [`Replay::open`](crate::replay::Replay::open) it bounds each record, and for
+    /// [`Replay::read`](crate::replay::Replay::read) the whole file.
     #[must_use]
     pub fn max_bytes(mut self, limit: usize) -> Self {
         self.max_bytes = limit;
         self
     }
 
-    /// The most memory that the tick may take once read, and the most that its decompressed
-    /// bytes may take meanwhile. The default is 1 GiB; 100,000 stacked bodies need about 200 MB.
+    /// The most bytes that the input may grow to. The default is 1 GiB; 100,000 stacked bodies need
+    /// about 200 MB.
+    ///
+    /// It bounds each of these separately:
+    ///
+    /// - the decompressed input;
+    /// - the tick that is built from it, with a fixed charge for every row, note, section, page and
+    ///   shared part;
+    /// - the copies of shared parts, such as shapes, that [`Held::image`] or [`Held::decode`] would
+    ///   make;
+    /// - the targets and poses of a hitscan history, counted once for each tick.
+    ///
+    /// In a replay file, it bounds the index and the shapes together, and each keyframe or record
+    /// of ticks by itself.
     #[must_use]
     pub fn max_decompressed(mut self, limit: usize) -> Self {
         self.max_decompressed = limit;

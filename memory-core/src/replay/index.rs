@@ -81,6 +81,8 @@ impl Replay {
 
     /// Whether the file ended before the recorder had [finished](super::Recorder::finish) it. All
     /// of its whole records were read, which may be none.
+    ///
+    /// Even with a key, a file that someone has shortened looks like one that a crash has cut off.
     pub fn is_cut_off(&self) -> bool {
         !self.0.contents.is_finished
     }

@@ -1,4 +1,7 @@
 //! When a keyframe is due, which earlier one it is a delta from, and its records.
+//!
+//! A keyframe is first made into a `portable::Plan`, which does all that can fail. Writing it can
+//! then be spread over as many calls as it takes.
 
 use std::collections::HashSet;
 use std::io::Write;

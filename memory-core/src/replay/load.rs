@@ -21,9 +21,16 @@ impl Replay {
     /// Checks every record of a file, and keeps only an index. The rest is read again when it is
     /// needed, so the file may be of any length.
     ///
-    /// A file that is [cut off](Self::is_cut_off) opens. One that is damaged gives
-    /// [`Error::CorruptReplay`], or [`Error::Key`] if it is keyed. If it is overwritten later, a
-    /// call that needs it fails with [`Error::Io`].
+    /// # Crashes and damage
+    ///
+    /// - A file that was not finished opens up to its last whole record, and is [cut
+    ///   off](Self::is_cut_off).
+    /// - A changed byte, or a record that is missing, repeated or moved, gives
+    ///   [`Error::CorruptReplay`], or [`Error::Key`] if the file is keyed. The bytes before the
+    ///   offset that the error names open as a file that was cut off.
+    /// - A file past a limit of `options` gives [`Error::Limit`].
+    /// - If the file is overwritten while it is open, a later call that needs it fails with
+    ///   [`Error::Io`].
     pub fn open(
         file: impl Read + Seek + Send + 'static,
         options: &ReadOptions,

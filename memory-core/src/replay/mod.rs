@@ -1,6 +1,9 @@
-//! A match as one file: the inputs and the digest of each tick, and now and then a keyframe.
+//! Replay files. One file has a whole match: the inputs and the digest of each tick, and now and
+//! then the state, which is called a *keyframe*.
 //!
-//! [Replay files](crate::manual::replays) is the guide, and specifies the bytes.
+//! A [`Recorder`] writes the file. With a [`Replay`], a game plays the match again, seeks to any
+//! tick, or verifies that it still plays the same. `memory-inspect` describes and compares files
+//! without the game, and the repository's `docs/replay-format.md` specifies their bytes.
 //!
 //! ```
 //! use memory_core::portable::ReadOptions;
@@ -25,6 +28,17 @@
 //! assert_eq!(*score, 7);
 //! # Ok::<(), memory_core::Error>(())
 //! ```
+//!
+//! A keyframe stores only what has changed since an earlier one, and each shape is stored once in a
+//! file. The world that takes a keyframe needs none of those shapes beforehand.
+//!
+//! # What a replay does not have
+//!
+//! - [Local rows](crate::Rows::insert_local). A keyframe leaves those of the viewer alone.
+//! - State that [bytes cannot carry](crate::Held::to_bytes). A keyframe that is due waits until
+//!   they can, which makes a seek longer.
+//! - The game's code. It plays only on a build that steps in the same way: see
+//!   [`portable`](crate::portable).
 
 mod claim;
 mod nearby;

@@ -40,15 +40,17 @@ impl RecordOptions {
 
     /// Fixes how many ticks lie between two keyframes. Fewer make a quicker seek and a larger file.
     ///
-    /// By default that follows the size of the keyframes, from 100 ticks where little moves to
-    /// 3,600 where much does.
+    /// By default the interval starts at 600 ticks, and then follows the size of the keyframes,
+    /// from 100 ticks where little moves to 3,600 where much does. Within that range, it keeps what
+    /// keyframes add to the file at about 80 bytes a tick or less.
     #[must_use]
     pub fn interval(self, interval: u64) -> Self {
         let interval = Some(interval);
         Self { interval, ..self }
     }
 
-    /// Checks each record with a key, as [`WriteOptions::key`] does for a tick.
+    /// Checks each record with a key, as [`WriteOptions::key`] does for a tick. The reader needs
+    /// the same key.
     #[must_use]
     pub fn key(self, key: [u8; 32]) -> Self {
         let write = self.write.key(key);

@@ -35,8 +35,13 @@ impl Replay {
     /// Puts `memory`, whatever state it is in, at the beginning of `tick`, which may be the
     /// [end](Self::end).
     ///
-    /// It takes the keyframe before, and steps from there. The replay keeps some of the ticks that
-    /// seeking and playing pass, in about 64 MiB, so a seek to a place near those needs few steps.
+    /// It takes the last keyframe up to `tick` and steps from there, which can be a whole
+    /// [interval](super::RecordOptions::interval) of steps.
+    ///
+    /// For scrubbing, the replay keeps some of the ticks that seeking and playing pass: one in 32
+    /// near the last seek, and fewer far from it. A later seek starts from those, so stepping back
+    /// or dragging a slider nearby costs only a few steps. They take about 64 MiB, but 16 ticks are
+    /// kept even if they need more.
     ///
     /// If it arrives at another state than was recorded, `memory` stays there, and the error is
     /// [`Error::ReplayDiffers`]. If the file is at fault, `memory` is as it was.
@@ -49,9 +54,12 @@ impl Replay {
         self.seek_towards(tick, u64::MAX, memory, step).map(drop)
     }
 
-    /// As [`seek`](Self::seek), but stops short after that many `steps`, and returns the tick at
-    /// which `memory` stands. While a slider is dragged, call it once a frame and draw: it goes on
-    /// where it stopped.
+    /// As [`seek`](Self::seek), but stops after at most that many `steps`, and returns the tick
+    /// that `memory` has reached.
+    ///
+    /// To keep drawing during a long seek, call it once a frame with the slider's tick and the
+    /// number of steps that fit in a frame. It starts from the keyframe, and each call goes on
+    /// where the last one stopped.
     pub fn seek_towards<M: Memory + ?Sized, I: DeserializeOwned, T>(
         &self,
         tick: Tick,
@@ -74,7 +82,8 @@ impl Replay {
     }
 
     /// Plays every tick, and takes every keyframe on the way. [`Error::ReplayDiffers`] names the
-    /// first tick that does not begin as it was recorded, and `memory` then stands there.
+    /// first tick that does not begin as it was recorded, so the fault is in the step before it.
+    /// `memory` is left at that tick.
     ///
     /// A file without any tick fails with [`Error::NotRecorded`].
     pub fn verify<M: Memory + ?Sized, I: DeserializeOwned, T>(

@@ -20,8 +20,9 @@ const BATCH_BYTES: usize = 64 << 10;
 
 /// Writes a match to `W`, tick by tick. `I` is all that one step is given.
 ///
-/// It writes and flushes every 60 ticks, so a crash loses fewer than that. It keeps a few
-/// keyframes, from which later ones are deltas, and spreads a large one over several calls.
+/// It writes and flushes every 60 ticks, so a crash of the game loses fewer than that. It does not
+/// sync the file to the disk. It keeps a few keyframes in memory, from which later ones are deltas,
+/// and spreads the writing of a large one over several calls.
 ///
 /// After an [`Error::Io`] every call fails, and the file opens up to its last whole record. After
 /// any other error the tick is not recorded, and the recorder is as it was.
@@ -74,8 +75,9 @@ impl<I, W: Write> Recorder<I, W> {
 
     /// Adds a tick that will not run again: the state as it began, and what its step was given.
     ///
-    /// The first tick can have any number, and each of the others has the next. `inputs` must be
-    /// of a type that a [`Value`](crate::Value) accepts.
+    /// The first tick can have any number, and each of the others has the next. `inputs` must be of
+    /// a type that a [`Value`](crate::Value) accepts. The file does not name that type, so playing
+    /// with another fails only once an input does not decode or a tick differs.
     ///
     /// A keyframe that is due while [bytes cannot carry](Error::NotPortable) the state waits
     /// until they can. The first tick and a [jump](Self::jump) cannot wait, and fail.
@@ -130,6 +132,11 @@ impl<I, W: Write> Recorder<I, W> {
     /// a loaded game. It is a keyframe that playing takes, and its number may skip ahead.
     ///
     /// `ended` is the state in which that step ended, so that playing can check the step.
+    ///
+    /// Call it before any change to the game outside a step. Otherwise playing fails at the next
+    /// tick with [`Error::ReplayDiffers`]. A replay compares [digests](Held::digest), whichever
+    /// checksum the peers use, so even a `body_mut` that only reads is a change. Playing decodes
+    /// the whole world at each jump.
     pub fn jump(&mut self, ended: &Held) {
         self.ended(ended);
         self.break_off();

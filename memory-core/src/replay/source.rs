@@ -1,4 +1,6 @@
 //! The file of an open replay, from which ticks and keyframes are read again on demand.
+//!
+//! Each record is checked again when it is read.
 
 use std::io::{self, Read, Seek, SeekFrom};
 

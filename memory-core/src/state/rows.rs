@@ -69,10 +69,18 @@ impl Kinds {
 /// row that the [`Held`] lacks is removed. If any row fails, or a
 /// [`stage`](Memory::stage) is dropped, the table keeps the very same rows.
 ///
-/// A table builds the kinds that it has ever contained. To take portable bytes with other
-/// kinds in them, [`register`](Self::register) those first.
+/// A table can build each kind of row that it has ever contained. Before it takes portable bytes
+/// with any other kind, [`register`](Self::register) that row's type.
 ///
-/// It keeps its last tick, and the next one shares the rows that are still the same.
+/// # Cost
+///
+/// A table keeps its last tick. A hold compares each row with that, and shares the rows that are
+/// still the same. A row that implements `Memory` by hand, or has a value of 4,096 bytes or more,
+/// has its `hold` called every time.
+///
+/// A row that changes costs far more than an item of a list that changes. So keep things that all
+/// change in every tick, such as bullets, in one `Vec`. A [delta](Held::delta_from) names every
+/// row, which costs about 5 bytes for each one that did not change.
 #[derive(Default)]
 pub struct Rows {
     /// A staged take borrows the rows, so it cannot add or remove keys. It fills and empties slots
@@ -91,6 +99,10 @@ impl Rows {
     }
 
     /// Lets this table, and the tables nested in it, build rows of type `M`.
+    ///
+    /// For example, call `table.register::<Value<Unit>>()`. Derived structs are told apart by the
+    /// ids of their rows. The registration does not reach a `Rows` that is a field of a derived
+    /// struct: call `register` on that field.
     pub fn register<M: Row>(&mut self) -> &mut Self {
         self.kinds.learn(<M as Row>::kind(), Type::of::<M>());
         self
@@ -115,10 +127,17 @@ impl Rows {
     /// Adds a local row, in place of any with the same id: a camera, say, or what only the server
     /// may know.
     ///
-    /// It rolls back with the rest, and this table lends, lists and removes it like any other. But
-    /// it is not in a tick's digest, image, [`rows`](Held::rows), diff or portable bytes. A tick
-    /// from bytes or from [`Held::without_locals`] leaves it alone, and is refused if it has a row
-    /// of the same id.
+    /// It rolls back with the rest: a take adds or removes it, and this table lends and lists it,
+    /// like any other row. But it is not in a tick's digest, image, [`rows`](Held::rows), diff or
+    /// portable bytes. Only [`save_game`](crate::save_game) stores it. Some memories, such as those
+    /// of `memory-sync`, are [local by their type](Held::into_local) however they are inserted.
+    ///
+    /// A tick that was read from bytes, or made by [`Held::without_locals`], leaves local rows
+    /// alone at any depth. It is refused if it has a row with the id of a local one. If it removes
+    /// a nested table, that table's local rows go too.
+    ///
+    /// A step that lets a local row affect a shared one desyncs the peers.
+    /// [`check_portable`](crate::conformance::check_portable) can find that.
     pub fn insert_local<M: Row>(&mut self, id: impl Into<String>, memory: M) {
         self.put(id.into(), memory, true);
     }

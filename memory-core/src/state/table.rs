@@ -1,4 +1,8 @@
 //! What `Rows` and derived structs do alike with the ticks of a table.
+//!
+//! A tick keeps the local rows as a second table beside the shared ones. A tick from another
+//! process has no such table, not even an empty one. That is how a take knows to leave the
+//! receiver's local rows alone.
 
 use std::sync::{Arc, LazyLock};
 

@@ -9,21 +9,66 @@ use crate::{Diff, Error, Held, Memory, Staged};
 
 /// Any serde type as a [`Memory`]: scores, id maps, vehicle controllers.
 ///
-/// What `Serialize` shows comes back exactly, or `hold` fails with an [`Error::Inexact`] that names
-/// the field and the way out. To know that, a hold decodes a copy of what has changed and drops it.
-/// It refuses what [`codec::encode_exact`](crate::codec::encode_exact) does.
+/// All that follows also applies to the serde fields of a struct that derives `Memory`.
 ///
-/// It refuses a hash map outside a [`NeverIterated`](crate::NeverIterated), Rapier's sets, and
-/// [what its bytes cannot carry](crate#types-that-a-value-refuses). A `#[serde(skip)]` field comes
-/// back as its default.
+/// # Refused types
 ///
-/// Portable bytes know the fields that they were stored with, and a type with others refuses them.
+/// A value is stored in bincode's format, and some serde types do not come back from it exactly. To
+/// catch those, a hold decodes a copy of what has changed and compares it with the value. If they
+/// differ, it fails with an [`Error::Inexact`] that names the field and the remedy.
 ///
-/// Ticks share the pages of it that did not change.
+/// | Refused | When | Remedy |
+/// |---|---|---|
+/// | `HashMap`, `HashSet` | Always, since a take changes their order | `BTreeMap`, `BTreeSet` |
+/// | Rapier's `PhysicsWorld`, or one of its sets | Always | Hold a `World` |
+/// | `skip_serializing_if` | The field is left out | Remove the attribute |
+/// | `skip` on a variant | The value is a later variant | Put skipped variants last |
+/// | `skip_serializing` or `skip_deserializing` alone | Always | `skip` both, or neither |
+/// | `tag`, `untagged` | Reading needs names | Use a plain enum |
+/// | `serde_json::Value` | Reading needs names | Keep JSON in a `String` |
+/// | `flatten` | Always | Nest the struct |
+/// | `serialize_with`, `into`, your own `Serialize` | Reading does not undo it | Make them match |
 ///
-/// The kind is the type's name without its modules, as in `value<Vec<Player>>`. Stored bytes
-/// carry it, so they outlive a move of the type but not a new name, unless the value was made
-/// [`with_kind`](Self::with_kind).
+/// A hash map that no step loops over can be wrapped in [`NeverIterated`](crate::NeverIterated)
+/// instead. A `Deserialize` that reorders a list counts as not undoing its `Serialize`.
+///
+/// The check sees only the present value, so an enum variant or the content of an `Option` is
+/// refused only once it is held. It cannot see what serde does not show: a `#[serde(skip)]` field
+/// comes back as its default, and two `Arc`s of one value come back as two values.
+///
+/// A hold may serialize the value several times, and deserialize a copy with shorter lists. So
+/// `Deserialize` must give the same value for the same bytes, and neither it nor `Drop` may change
+/// anything outside the value, such as a global counter.
+///
+/// # Cost
+///
+/// State can change behind a shared reference, so every hold serializes the whole value once. Every
+/// take decodes all of it. A value that is a `Vec` of plain numbers is copied in one piece.
+///
+/// The bytes are cut into pages of 4,096 bytes, and ticks share the pages that did not change. For
+/// a value of at least one page, a hold stores and checks only what differs from the tick that the
+/// value last held or took. That works while something still keeps that tick, and the value has not
+/// moved to another address.
+///
+/// - An item that is inserted, is removed or changes its length shifts all the bytes after it, and
+///   their pages are stored again. So keep large data that seldom changes in a field or row of its
+///   own.
+/// - The check skips the unchanged items of a `Vec`, `VecDeque`, boxed slice, `BTreeMap` or
+///   `BTreeSet`. That list must be the value itself, or be nested only in tuples, arrays, options,
+///   and structs and enums that derive serde's traits. Anything else, such as a list behind a
+///   `Box`, a `deserialize_with` or a `try_from`, is checked whole whenever the value changes.
+///
+/// # Stored values and later builds
+///
+/// A value's [kind](Held::kind) is its type's name without the modules, as in `value<Vec<Player>>`.
+/// [Portable bytes](crate::portable) carry the kind, and the names and types of the fields. If a
+/// later build has swapped, renamed, added or removed a field, or moved a variant, the take fails
+/// and names them. These changes still load:
+///
+/// - moving the type to another module;
+/// - renaming the type, if the value is made [`with_kind`](Self::with_kind);
+/// - renaming a field that keeps its old name through `#[serde(rename = "old")]` or `alias`;
+/// - adding a last variant to an enum. To be able to migrate, store an enum of versions.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Value<T> {
     value: T,
@@ -39,8 +84,10 @@ impl<T> Value<T> {
 
     /// Wraps `value` under the kind `value<name>`, whatever its type is called.
     ///
-    /// Stored ticks then outlive a new name for the type. To open those that were stored without
-    /// such a kind, give the name that the type had.
+    /// Stored ticks then still load after the type is renamed. To load ticks that were stored
+    /// without such a kind, give the name that the type had then. In a derived struct, use
+    /// `#[memory(kind = "..")]`. A table that has never contained such a row needs
+    /// [`Rows::register_value`](crate::Rows::register_value) to build one.
     ///
     /// ```
     /// use memory_core::{Memory, Value};

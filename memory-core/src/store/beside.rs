@@ -93,9 +93,13 @@ pub struct Engine {
     pub scalar: String,
     /// The build options that are known to matter. They explain a refusal and never cause one.
     pub features: String,
-    /// A hash of the names and types of the serialized fields.
+    /// A hash of the names, order and types of the fields that a sample world serializes.
     pub layout: u128,
-    /// A hash of the outcome of a small simulation.
+    /// A hash of the outcome of small simulations.
+    ///
+    /// Rapier's covers the SIMD width, whether maps are ordered, and two simulations. The first has
+    /// primitive shapes and joints. The second has hulls, meshes, compounds, voxels and a body with
+    /// several colliders.
     pub behaviour: u128,
 }
 

@@ -1,9 +1,15 @@
-//! A tick that costs the records that changed.
+//! A tick that costs only the records that changed. With pages alone, one moving body among
+//! sleepers would have its whole page stored again.
 //!
-//! Each list has a *base*: pages that ticks share. The records that differ from it lie in one buffer
-//! that is the tick's own. No tick refers to another, so there is no chain to follow. Pages are the
-//! unit of digests and portable bytes, and those with such records are made only for portable bytes.
-//! One that lies in the buffer in one piece stays there, so another tick must copy it to keep it.
+//! Each list has a *base*: pages that ticks share. The records that differ from it lie in one
+//! buffer that is the tick's own. A record is one item, or a whole page where the items are plain
+//! numbers. No tick refers to another, so there is no chain to follow, and none keeps an older one
+//! alive. The Rapier adapter's `pager/` writes such ticks, and decides when a page is rebased.
+//!
+//! Pages are the unit of digests and portable bytes. Where a few records of a page changed and kept
+//! their sizes, the digest reads little more than those (`rehash.rs`). The pages with such records
+//! are made only for portable bytes. One that lies in the buffer in one piece is not copied, and
+//! keeps the whole buffer alive. So a tick that is read from a delta copies such pages of its base.
 
 use std::any::Any;
 use std::fmt;

@@ -4,6 +4,25 @@ use std::fmt;
 use std::panic::Location;
 
 /// What a hold did. Its `Display` is one line for a log.
+///
+/// A hold skips what did not move, and a take writes only what differs. When a hold cannot know
+/// what moved, it encodes every record: each body, collider, joint and contact pair. That is just
+/// as exact, but slower. [`Reason`] lists the causes.
+///
+/// # Other costs
+///
+/// - **Hold straight after each step.** After two steps with no hold between them, or a step that
+///   took several CCD passes, a hold must look through all of the broad phase's pairs.
+/// - When a collider is removed, the next hold may encode the whole tree of the broad phase, which
+///   is about 85 bytes a collider.
+/// - When a joint is added, removed, or turned on or off, the next hold looks at every joint.
+/// - After [`World::edit`](crate::World::edit), it looks at every multibody and soft body.
+/// - A take of a tick from bytes decodes and checks every record.
+/// - After a step that quarantined something, a take restores the quarantine report by stepping a
+///   scratch world with up to as many slots as yours. In a world with joints or soft bodies, so
+///   does each `edit` until the next step.
+/// - Held ticks share their shapes with the world, so Rapier copies a shape before it changes one.
+///   Split a large voxel shape that you often edit into several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HoldReport {
@@ -14,6 +33,25 @@ pub struct HoldReport {
 }
 
 /// Why a hold encoded every record. Its `Display` says so, and what to call instead.
+///
+/// | Since the last hold, the game | What to do instead |
+/// |---|---|
+/// | Used a `World` through `DerefMut` | Use its methods, or [`edit`](crate::World::edit) |
+/// | Made a new [`View`](crate::View) | Keep the sets in a [`World`](crate::World) |
+/// | Called `iter_mut` on bodies or colliders inside `edit` | Use `get_mut` |
+/// | Stepped inside `edit` | Use [`World::step`](crate::World::step) |
+/// | Replaced a body with one from another island | Use setters, or `copy_from` |
+/// | Let a custom query dispatcher keep a workspace in a contact pair | Keep none there |
+///
+/// `DerefMut` is used by `world.bodies.get_mut(..)`, by assigning `world.gravity`, and by passing
+/// `&mut world` as a `&mut PhysicsWorld`.
+///
+/// A hold also encodes every record where that is the quickest way: in a world of up to 48 bodies
+/// and colliders together, and when half of the world is awake or edited.
+///
+/// It does so once in a new world, and once after each of these: `detect_collisions`,
+/// `finish_broad_phase`, a step with dt = 0, a take of a tick from bytes, an `edit` in which a set
+/// had to grow, and a step, edit or hold that did not finish.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reason(pub(super) Cause);
 

@@ -14,12 +14,14 @@ use crate::rapier::prelude::*;
 /// the other's. Anything may happen to the sets between two views, so the first hold of each view
 /// encodes every record, and shares those that came out the same. A `World` is faster.
 ///
-/// Step with [`View::step`], or make a view before each step of your own. Both drop Rapier's
-/// caches, which would otherwise give a world that went back another future than one that did not.
-/// Once Rapier has run twice with no view between, holds and takes with that [`Cache`] fail with
-/// [`Error::Inexact`].
+/// Step with [`View::step`], or make a view before each step of your own. Both drop [Rapier's
+/// caches](crate::World::step), with which a world that rolled back could play on differently from
+/// one that did not. Once Rapier has stepped or detected collisions twice with no view between,
+/// holds and takes with that [`Cache`] fail with [`Error::Inexact`].
 ///
-/// The guide, on the front page of `memory-rapier3d`, has an example.
+/// Keep one `Cache` for as long as the sets live. Make a view whenever you need one, from a
+/// [`Sets`] that borrows them, and use the sets freely in between. `Sets::from` borrows those of a
+/// `PhysicsWorld`.
 pub struct View<'a> {
     sets: Sets<'a>,
     cache: &'a mut Cache,
@@ -37,7 +39,8 @@ impl<'a> View<'a> {
         Self { sets, cache }
     }
 
-    /// Advances by one tick, in place of `PhysicsPipeline::step`.
+    /// Advances by one tick, in place of `PhysicsPipeline::step`. It differs from that as
+    /// [`World::step`](crate::World::step) does.
     pub fn step(&mut self) {
         self.step_with_events(&(), &());
     }

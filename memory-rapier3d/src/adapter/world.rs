@@ -19,9 +19,49 @@ use crate::rapier::prelude::*;
 ///
 /// It dereferences to [`PhysicsWorld`], so all of Rapier works on it and stays exact. But any
 /// mutable access that way, such as `world.bodies.get_mut(..)`, makes the next hold encode every
-/// record. The methods here keep track of what they touch, so that a hold can skip what is
-/// asleep. In code that runs every tick use them, and [`edit`](Self::edit) for all else.
-/// [`last_hold`](Self::last_hold) tells whether that worked.
+/// *record*: each body, collider, joint and contact pair. The methods here keep track of what they
+/// touch, so that a hold can skip what is asleep. In code that runs every tick use them, and
+/// [`edit`](Self::edit) for all else. [`last_hold`](Self::last_hold) tells whether that worked, and
+/// [`HoldReport`] lists what makes a hold slow.
+///
+/// # What rolls back
+///
+/// A take restores contacts, warm starts, islands, sleep timers, joints, multibodies, soft bodies
+/// and the quarantine report, which names what the last step set aside because it was not finite.
+/// It restores the lists of free slots too, so a body that is inserted again after a rollback gets
+/// the same handle. Scene queries are right straight after a take. A hold may come at any moment,
+/// even between two edits. A few states roll back but [cannot be sent](Held::to_bytes).
+///
+/// The world that takes a tick keeps its own thread pool, its query dispatcher, and whether its
+/// counters are on. The pipeline's `counters` are a profile of the last step, and no part of a
+/// tick.
+///
+/// These are not covered:
+///
+/// - State outside the world, such as that of hooks, controllers and id maps. Put it beside the
+///   world, in a struct that derives `Memory`.
+/// - The inside of a custom shape. A take brings back the very same shape, but does not undo a
+///   change behind a shared reference. A digest has only the shape's bounding box.
+/// - Your game's own determinism. After a rollback, it must make the same calls in the same order.
+///
+/// # Rapier's features
+///
+/// Takes are exact with each of Rapier's features, whether this crate or another turns it on. Some
+/// affect digests, or whether a default build loads the ticks:
+///
+/// - With `enhanced-determinism`, a default, equal worlds have equal bytes and digests, across
+///   platforms too. Without it, which `simd8` requires, they do not, not even straight after a
+///   take. Compare [`motion_of`](Memory::motion_of) instead. A default build loads such ticks only
+///   with [`allow_other_build`](memory_core::portable::ReadOptions::allow_other_build), inexactly.
+/// - `block-solver` is always on in 2D. In 3D, its ticks need `allow_other_build` too.
+/// - `fem` changes the serialized fields, so a build without it cannot load the ticks.
+/// - `solver-bounds-checks`, `parallel`, `unsync-callbacks`, `debug-render` and `profiler` affect
+///   neither. The first is a default, and makes the solver panic where it would read out of bounds.
+///   With `parallel`, a large world that is mostly awake is held and taken on the thread pool that
+///   it steps on.
+///
+/// This crate's own feature `verify` encodes every record that a hold skips, and fails if one has
+/// changed.
 #[derive(Default)]
 pub struct World {
     physics: PhysicsWorld,
@@ -74,11 +114,37 @@ impl World {
     }
 
     /// Advances by one tick.
+    ///
+    /// # Differences from plain Rapier
+    ///
+    /// **Every step gives what it would give straight after a take.** Rapier 0.36 keeps three
+    /// caches that cannot be copied with a world: joint constraints, the obstacles of CCD, and a
+    /// table of the awake bodies. They can go stale, even in the middle of a step and long after
+    /// the edit that caused it. A world that has just taken a tick has none of them, so it could
+    /// play on differently from a world that kept stale ones.
+    ///
+    /// So a `World` drops those caches before each step and at each use of `DerefMut` or
+    /// [`edit`](Self::edit), unless it can prove that Rapier would build the same again. It moves
+    /// exactly as plain Rapier would with a fresh pipeline, CCD solver and narrow phase at each
+    /// step. That can differ from how a plain `PhysicsWorld` moves.
+    ///
+    /// It also differs in these cases:
+    ///
+    /// - If `detect_collisions` ended a contact, the solver's list of contacts is built anew. Plain
+    ///   Rapier can leave the contact there, and read out of bounds.
+    /// - An impulse joint on a multibody's link treats motors and limits as on any other body: none
+    ///   counts on a locked axis, and only the first on coupled axes. Plain Rapier panics, or
+    ///   overwrites a constraint of another joint.
+    /// - After a step with dt = 0 or [`detect_collisions`](Self::detect_collisions), the work on
+    ///   the broad phase is done at once. Plain Rapier puts it off, and its scene queries may see
+    ///   nothing meanwhile. The bytes of the two differ until the next step.
+    /// - Quarantined soft bodies are reported in order of slot, and not in the order in which they
+    ///   were found.
     pub fn step(&mut self) {
         self.step_with_events(&(), &());
     }
 
-    /// Advances by one tick, with hooks and an event handler.
+    /// As [`step`](Self::step), with hooks and an event handler.
     pub fn step_with_events(&mut self, hooks: &dyn PhysicsHooks, events: &dyn EventHandler) {
         let sets = &mut Sets::from(&mut self.physics);
         self.cache.step(sets, hooks, events);
@@ -95,7 +161,8 @@ impl World {
     /// step with dt = 0. Later ticks are the same either way.
     ///
     /// The methods of `World` do this themselves. It is needed only after calling Rapier's own
-    /// through `DerefMut`, and then `hold` or `to_bytes` says so.
+    /// through `DerefMut`, if that left work undone. Until then, `hold` fails after a step with dt
+    /// = 0, and `to_bytes` fails after `detect_collisions`.
     pub fn finish_broad_phase(&mut self) {
         self.cache.finish_broad_phase(
             &mut Sets::from(&mut self.physics),
@@ -108,7 +175,11 @@ impl World {
     ///
     /// `work` may insert, remove, wake and change any body, collider, joint or soft body. If it
     /// calls `iter_mut` on bodies or colliders, steps, replaces a set or makes one grow, the next
-    /// hold encodes every record.
+    /// hold encodes every record. So use `get_mut`, and [`step`](Self::step) outside of `work`.
+    ///
+    /// It cannot see which multibodies or soft bodies `work` changed, so the next hold looks at the
+    /// sleeping ones too. Where there are many, make your other changes with the methods of
+    /// `World`.
     ///
     /// While `work` runs, Rapier's lists of edited bodies and colliders each have one more handle,
     /// like that of a removed record. It is the same in every call, and a `World` or a
@@ -137,8 +208,8 @@ impl World {
         self.cache.last_hold()
     }
 
-    /// How many ticks it has taken or staged. A plugin that lends its world learns by this that
-    /// the game has replaced the bodies.
+    /// How many ticks it has taken or staged. A plugin that lets the game borrow its world can tell
+    /// from this that the game has restored a snapshot.
     pub fn takes(&self) -> u64 {
         self.takes
     }
@@ -335,11 +406,12 @@ impl Memory for World {
         diff(left, right)
     }
 
-    /// A checksum of the poses, velocities and sleep of the bodies, in the order of their slots, and
-    /// of the particles of soft bodies.
+    /// A checksum of the poses, velocities and sleep of the bodies, in the order of their slots,
+    /// and of the particles of soft bodies.
     ///
     /// Rapier's bytes record history, so [`Held::digest`] can differ between peers that move alike:
-    /// a `body_mut` that changes nothing is enough. If this differs too, the peers have parted.
+    /// a `body_mut` that changes nothing is enough. If this differs too, the desync is in the
+    /// physics itself.
     fn motion_of(&self, held: &Held) -> Result<u128, Error> {
         motion_digest(held)
     }

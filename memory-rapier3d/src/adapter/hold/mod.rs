@@ -1,4 +1,14 @@
 //! Makes a tick of a world: of the records that changed, or of all where most of it moves.
+//!
+//! 1. `tracker/` gives the records that may have changed. After `DerefMut`, that is all of them.
+//! 2. The pager's `Draft` walks the sets with serde, encodes those records, and keeps the ones that
+//!    differ from the base. It is generic over `plans.rs`, so that the code for each record is
+//!    compiled as one piece.
+//! 3. Rapier's serializer sorts two maps. Their lists are derived from the last tick's instead
+//!    (`tick/pairs.rs`, `tick/joint_places.rs`).
+//!
+//! Where three quarters of a world move, or it is tiny, a tick is *whole*: it has no base, and
+//! nothing is compared (`tracker/load.rs`). With `parallel`, its parts are written side by side.
 
 mod plans;
 

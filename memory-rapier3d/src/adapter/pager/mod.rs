@@ -1,4 +1,7 @@
 //! Cuts serde values into records and pages.
+//!
+//! The core's `store/paged.rs` says how the result lies in memory, and `changes.rs` when a page is
+//! rebased.
 
 // Each imports only from those above it.
 mod encoder;

@@ -3,6 +3,18 @@
 //! The far islands are put to sleep where they are, so the world stays one that Rapier could have
 //! reached by itself: queries see them, no contact ends, and a touch wakes them. The tracker follows
 //! that as it does a step, so the take that undoes it is like any other.
+//!
+//! A second, small world would save that take. But the game's rules could not then run unchanged:
+//! the handles would be others, and rays would miss what is far.
+//!
+//! 1. `reach.rs` sweeps a box along each awake body's path, and picks whole islands.
+//! 2. `internals/lull.rs` puts the other islands to sleep.
+//! 3. Before each step, the bodies that were only pushed are taken off Rapier's list of edits. So a
+//!    far one stays asleep, and Rapier does not rebuild its solver's graph for a near one.
+//! 4. `crossings.rs` keeps the offsets by which `World::pose` hides a crossing.
+//!
+//! Islands are not independent to the bit, so a predicted tick never becomes an exact one, and
+//! `hold` refuses it.
 
 mod near;
 mod path;

@@ -2,6 +2,20 @@
 //!
 //! The present is held too, unless it just was or every record is to be written. Records that the
 //! two ticks have alike are then parts of the live sets that need no work.
+//!
+//! 1. The settings are decoded whole.
+//! 2. The bodies, colliders, contact pairs and partners that differ are overwritten in place,
+//!    reusing their allocations (`live.rs`, `decode/overwrite.rs`).
+//! 3. Whatever else differs is decoded into a shell, into which the world's own lists move
+//!    (`patch.rs`). The broad phase's map is patched. The islands' map of joints is kept if it is
+//!    the same, and is decoded if not.
+//! 4. The soft bodies that differ, and what serde skips in their pairs, are put back from the
+//!    tick's clones (`soft.rs`). So is the quarantine report (`internals/quarantine.rs`).
+//!
+//! Every record is decoded if the receiver is empty, if the tick is whole and at most 32 KiB, or if
+//! it keeps a clone of the broad or narrow phase beside its image. So is every record of a tick
+//! from bytes, which is checked (`internals/validate/`) before it replaces the world's sets
+//! (`whole.rs`).
 
 mod patch;
 mod source;

@@ -1,4 +1,7 @@
 //! The state that Rapier's bytes lose. Within one process, clones carry it beside the image.
+//!
+//! The joint sets are cloned without their lists. Of the narrow phase, soft bodies need only their
+//! own pairs, and ticks share the clones of those that sleep (`soft.rs`).
 
 use std::sync::Arc;
 

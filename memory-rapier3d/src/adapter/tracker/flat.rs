@@ -1,7 +1,8 @@
 //! Compares the lists of plain numbers with the previous tick's, without encoding them.
 //!
-//! This is the part of a quiet hold that grows with the world. Rapier's tree cannot be followed:
-//! a leaf that is put in again turns nodes along a path that leaves no trace.
+//! This is the part of a quiet hold that grows with the world, by about 90 bytes a body. Rapier's
+//! tree cannot be followed: a leaf that is put in again turns nodes along a path that leaves no
+//! trace.
 
 use memory_core::adapter::records::Paged;
 

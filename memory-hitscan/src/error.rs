@@ -2,7 +2,19 @@ use crate::{Struck, Time};
 
 /// Why a recording or a query was refused. The [`Hitscan`](crate::Hitscan) is as it was.
 ///
-/// Holding and taking fail with [`Error`](crate::Error), as for every memory.
+/// These values are refused, with [`Argument`](Self::Argument) in a query and
+/// [`Unusable`](Self::Unusable) in a recording:
+///
+/// - a direction that is zero or not finite, and a time whose fraction is outside 0 to 1;
+/// - a coordinate or a size that is NaN or beyond 10⁸;
+/// - a negative size, range, radius or margin;
+/// - a rotation whose squared length is more than 0.001 from 1;
+/// - an empty mesh;
+/// - a height field or voxels with a negative scale, or with a side shorter than 10⁻⁶.
+///
+/// If a shot's numbers come from a client, treat a refused query as a miss.
+///
+/// Holding and taking fail with [`memory_core::Error`] instead.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -11,8 +11,41 @@ use crate::{Error, Part, Past, Reach, Scenery, Target, Tick, Time};
 
 /// The targets of the last few ticks, and the scenery around them.
 ///
-/// It is a [`Memory`](crate::Memory) and a [`Row`](crate::Row). A hold, like a clone, shares the
-/// recorded ticks.
+/// Wherever a vector or a pose goes in, nalgebra's `Vector3`, `Point3` and `Isometry3` work as well
+/// as parry's `Vector` and `Pose`.
+///
+/// # Rolling back
+///
+/// It is a [`Memory`](crate::Memory) and a [`Row`](crate::Row) of kind `hitscan`. A snapshot has
+/// the capacity, the scenery and the kept ticks. Like a clone, it shares them instead of copying. A
+/// `diff` names the tick, target and part that differ.
+///
+/// On a `Timeline` of `memory-rewind`, a shot is a message, and a late one makes the server roll
+/// back. Put the `Hitscan` in the world, so that a replayed shot finds the same ticks on record as
+/// it would have found on time. A timeline answers the messages of tick N before step N, so record
+/// tick N at the end of step N − 1, and record the first tick before you start.
+///
+/// Let the message carry the [`Time`] that the client saw. Do not work it out in `answer` from the
+/// current round trip, which may have changed by the time of a replay.
+///
+/// # Storing and sending
+///
+/// Portable bytes carry each distinct shape once, and a delta carries only the ticks that its base
+/// lacks. [`without_shapes_of`](memory_core::portable::WriteOptions::without_shapes_of) leaves out
+/// a level that the receiving `Hitscan` already has. A custom shape rolls back within the process,
+/// but writing it as bytes fails with [`NotPortable`](memory_core::Error::NotPortable).
+///
+/// What is read passes the same checks as what is recorded. A received history costs time and
+/// memory in proportion to its bytes, with these caveats:
+///
+/// - Ticks can share their targets and poses, so a few bytes can stand for many large ticks. `take`
+///   therefore adds up the size of every tick as if none were shared. If the sum exceeds the
+///   reader's [`max_decompressed`](memory_core::portable::ReadOptions::max_decompressed), it fails
+///   with [`Limit`](memory_core::Error::Limit) before it builds any tick.
+/// - A voxel with no neighbour is 12 bytes as sent, but parry keeps a chunk of 512 bytes for it.
+/// - The capacity is taken too. Nothing is allocated for it, but it decides how many of your later
+///   recordings are kept. Check [`capacity`](Self::capacity) after taking a snapshot that you do
+///   not trust.
 pub struct Hitscan {
     pub(crate) state: HitscanState,
     /// The shapes that have been checked. Only a cache.
@@ -24,7 +57,7 @@ pub struct Hitscan {
 impl Hitscan {
     /// Keeps the last `capacity` ticks that it is given. With 0 it keeps none.
     ///
-    /// Reaching `n` ticks back takes `n + 1`.
+    /// To reach `n` ticks back, you need a capacity of `n + 1`.
     pub fn new(capacity: usize) -> Self {
         Self::from_state(HitscanState {
             capacity,
@@ -44,8 +77,24 @@ impl Hitscan {
 
     /// Records all the targets of `tick`, as they stand **before** that tick's step.
     ///
-    /// Ticks may be skipped. Recording a tick again replaces it and drops the ones after it,
-    /// since they belong to a future that is being replaced. If it fails, nothing changes.
+    /// Ticks may be skipped, and the gap is interpolated. Recording a tick again replaces it and
+    /// drops the ones after it, as a rollback needs. If it fails, nothing changes.
+    ///
+    /// Shapes are shared, not copied, so make each one once and pass it every tick. Balls, capsules
+    /// and cuboids are shared even if you make them anew.
+    ///
+    /// # Which tick is which
+    ///
+    /// Tick N is the world before step N, which is the same as after step N − 1.
+    /// [`History`](crate::History) counts the same way. The state that you record as N must be the
+    /// state that clients receive as N. So in tick N, a server does this:
+    ///
+    /// 1. It records tick N, and sends the same poses to clients as tick N.
+    /// 2. It judges the shots that have arrived, with N as the `now` of [`Time::seen_by_client`].
+    /// 3. It applies inputs and steps.
+    ///
+    /// If your loop records after step N, record that as N + 1. If ticks are recorded one step
+    /// late, players find that they must aim ahead of a runner.
     pub fn record(
         &mut self,
         tick: Tick,
@@ -93,7 +142,11 @@ impl Hitscan {
         pieces.map(|own| Scenery::new(own.id, &own.shape.parry, own.pose).groups(own.groups))
     }
 
-    /// The world as it stood at `time`, to ask questions of. It costs a binary search.
+    /// The world as it stood at `time`, ready for queries. `reach` says what happens if that time
+    /// is too old or too new. Nothing is extrapolated.
+    ///
+    /// It costs a binary search. The first query at a tick, or between two, builds a search tree
+    /// that later queries share, so a tick that nobody shoots at costs only its recording.
     pub fn at(&self, time: impl Into<Time>, reach: Reach) -> Result<Past<'_>, Error> {
         let ticks = &self.state.ticks;
         let (first, last) = (ticks.front().zip(ticks.back())).ok_or(Error::Empty)?;

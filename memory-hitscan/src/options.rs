@@ -6,7 +6,7 @@ use crate::check::{self, argument, require};
 
 type PartFilter<'a> = dyn Fn(u64, &str) -> bool + Send + Sync + 'a;
 
-/// What a query may meet, and how far it goes. The default is everything, at any range.
+/// What a query can hit, and how far it goes. The default is everything, at any range.
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Options<'a> {
@@ -32,14 +32,14 @@ impl<'a> Options<'a> {
         self
     }
 
-    /// Meets only the targets and scenery that are in one of these groups.
+    /// Tests only the targets and scenery that are in one of these groups, given as a bit mask.
     #[must_use]
     pub fn groups(mut self, groups: u32) -> Self {
         self.groups = Some(groups);
         self
     }
 
-    /// Meets only the parts for which `filter(target, part)` is true. Scenery is not asked about.
+    /// Tests only the parts for which `filter(target, part)` is true. It does not affect scenery.
     #[must_use]
     pub fn filter(mut self, filter: impl Fn(u64, &str) -> bool + Send + Sync + 'a) -> Self {
         self.filter = Some(Arc::new(filter));
@@ -60,8 +60,8 @@ impl<'a> Options<'a> {
         self
     }
 
-    /// Also meets targets that have respawned since, as a replay would. The game must then
-    /// compare the life in each [`Struck`](crate::Struck) itself.
+    /// Also tests targets that have respawned since, as you may want when you show a replay. The
+    /// game must then compare the life in each [`Struck`](crate::Struck) itself.
     #[must_use]
     pub fn past_lives(mut self) -> Self {
         self.past_lives = true;

@@ -11,8 +11,13 @@ use crate::{Error, Pose, SharedShape, Struck};
 pub struct Target<P = Part> {
     /// The same from tick to tick, and unique within one.
     pub id: u64,
-    /// Changes at each respawn. Two lives are never interpolated, and a shot passes through a
-    /// life that a later recorded tick has replaced. It starts at 0.
+    /// Which life the target is in. It starts at 0. Change it at each respawn, and whenever the id
+    /// goes to someone else.
+    ///
+    /// Two lives are never interpolated. Once a new life is recorded, shots pass through the old
+    /// one at every time, so a late shot cannot hurt the new one.
+    /// [`Options::past_lives`](crate::Options::past_lives) turns that off. A target that has merely
+    /// left can still be hit in the past, and it is up to the game whether that counts.
     pub life: u32,
     /// The target jumped to where it is now, so it is not interpolated from the tick recorded
     /// before. Set it for that one recording only.

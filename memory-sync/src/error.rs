@@ -7,7 +7,10 @@ use crate::{Entity, Participant, Sender};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
-    /// A packet was refused as a whole.
+    /// A packet was refused. A packet is applied whole or not at all, and the others still apply.
+    ///
+    /// Each write or request of a client is a packet of its own, so a refused one takes no other
+    /// with it. A client that refuses a packet treats it as [lost](Self::OutOfSequence).
     Packet {
         /// Who sent it.
         sender: Sender,
@@ -19,20 +22,23 @@ pub enum Error {
     Truncated,
     /// The packet is not one that the other side could have made at this point.
     Malformed(&'static str),
-    /// A packet, a value or a queue is past one of the [`SyncOptions`](crate::SyncOptions).
+    /// A packet, a value, a tick or a queue exceeds one of the [`SyncOptions`](crate::SyncOptions),
+    /// or a fixed limit.
     Limit {
         /// The name of the option, or of the fixed limit.
         name: &'static str,
         /// Its value.
         limit: usize,
     },
-    /// There is no such entity.
+    /// There is no such entity. An honest client's write gets this too, if the entity was despawned
+    /// while the write was on its way.
     UnknownEntity(Entity),
     /// The schema has no field with this id.
     UnknownField(usize),
     /// The schema has no function with this id.
     UnknownFunction(usize),
-    /// The entity is there, but the struct is not attached to it.
+    /// The entity is there, but the struct is not attached to it. An honest client's write gets
+    /// this too, if the struct was detached while the write was on its way.
     NotAttached {
         /// The entity, if any.
         entity: Option<Entity>,
@@ -55,7 +61,18 @@ pub enum Error {
         /// What the function returned.
         reason: String,
     },
-    /// The server and the client have different schemas, or different limits on a value.
+    /// The server and the client differ in their schemas, in `max_packet_bytes` or
+    /// `max_list_bytes`, or in the version of the protocol.
+    ///
+    /// On connecting, each side sends its schema, and both report a difference with the same error.
+    /// The server then drops that client.
+    ///
+    /// The order in which fields are declared does not matter. Types are compared by the fields and
+    /// variants that they deserialize, not by name. To learn those, each side feeds the type
+    /// made-up input. If a hand-written `Deserialize` rejects that input, the type is compared only
+    /// as far as it had read.
+    ///
+    /// Snapshots do not depend on the version of the protocol.
     SchemaMismatch {
         /// The first field that differs, as `Struct.field`; or the function or option.
         field: String,
@@ -75,20 +92,50 @@ pub enum Error {
     AlreadyJoined(Participant),
     /// A client was to join while the scene is in the past.
     Replaying,
-    /// A packet before this one was lost, or this one came twice or late. The two sides put that
-    /// right by themselves, except that a client misses the calls in what it lost.
+    /// A packet before this one was lost, or this one came twice or late.
+    ///
+    /// Packets are numbered, so no change is applied twice or out of order, and the two sides
+    /// recover by themselves:
+    ///
+    /// - If a client's packet is lost, the client sends it again, so its writes and requests arrive
+    ///   once and in order.
+    /// - If a server's packet is lost, the client asks for the whole scene, which the server sends
+    ///   at most once in 60 flushes. Until then, the client shows the last whole tick, and
+    ///   [`is_joined`](crate::Client::is_joined) is false. It misses the function calls of the lost
+    ///   tick.
+    ///
+    /// So that the loss of a last packet is noticed, the server sends 4 bytes after 30 flushes of
+    /// silence, and a client sends a few after 30 flushes without an answer.
+    ///
+    /// A first synchronization that is delivered twice is not noticed at once, because it looks
+    /// like one from a new server. The client shows that scene until the next packet.
     OutOfSequence,
     /// A connection broke before the server had answered this many writes and requests. They may
-    /// not have arrived, and are not sent again.
+    /// not have arrived, and are not sent again. The client reports this when it joins again.
     Unanswered(usize),
-    /// The game went back further than this side remembers, for the reason given. The frame has
-    /// begun all the same, but the replay may lose or repeat writes and calls.
+    /// The game rolled back further than this side remembers, for the reason given. The first
+    /// `begin_frame` after the `take` reports it. The frame has still begun, but the replay may
+    /// lose or repeat writes and calls.
+    ///
+    /// A side remembers [`history_ticks`](field@crate::SyncOptions::history_ticks) ticks, within
+    /// these fixed limits:
+    ///
+    /// | Side | Remembers at most |
+    /// |---|---|
+    /// | Server | 16,384 writes of clients, within `max_queued_bytes`; 16,384 despawns; 262,144 calls |
+    /// | Client | 65,536 writes to each field; 16,384 spawns and despawns; 262,144 requests |
     Forgotten(&'static str),
-    /// Before it was replayed, this tick made the same request for this function. That one stands.
+    /// A replayed tick repeated a request for this function. The first request stands, and nothing
+    /// more is sent.
     AlreadyRequested(&'static str),
     /// An option is unknown or invalid.
     Options(String),
-    /// A client wrote, fetched or named in a request what it may not see.
+    /// A client wrote, fetched or named in a request what it may not see. An honest client causes
+    /// this too, if the thing was hidden while its packet was on the way.
+    ///
+    /// Only the server reports it. The client gets the same answer as for an entity that does not
+    /// exist. A refused fetch is forgotten, so the client must fetch again once it can see the
+    /// field.
     #[non_exhaustive]
     Hidden {
         /// The entity, if any.

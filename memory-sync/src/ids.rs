@@ -3,10 +3,31 @@ use std::fmt;
 use memory_core::Participant;
 use serde::{Deserialize, Serialize, Serializer};
 
-/// The game's number for an entity, the same on the server and on every client.
+/// The game's number for an entity, the same on the server and on every client. You choose it.
 ///
 /// Where a call accepts `None` in its place, that means the values that belong to no entity.
-/// Small numbers are shorter on the wire, and numbers that lie close together are quicker to hold.
+///
+/// Number entities densely. Small numbers are shorter on the wire, and a snapshot copies each block
+/// of 32 consecutive numbers that has a change, while it shares the other blocks.
+///
+/// # Using an id again
+///
+/// An entity that takes the id of a despawned one is another entity, even within one tick. A client
+/// reports [`Despawned`](crate::Change::Despawned) and then [`Spawned`](crate::Change::Spawned),
+/// and keeps nothing of the old entity: neither its own structs and fields, nor what it had
+/// fetched. A write or fetch that was meant for the old entity is refused with
+/// [`UnknownEntity`](crate::Error::UnknownEntity).
+///
+/// An `Entity` inside a value or a call's arguments is just a number. It names whichever entity has
+/// that id when you look it up.
+///
+/// A rollback also restores which entity has the id, although that is in no digest. Suppose that
+/// the first run despawned an entity and gave its id to a new one. If the replay does the same,
+/// nothing is sent. If it does not, clients see the new entity despawn and the old one spawn. A
+/// client's write is applied again only to the entity that it was meant for.
+///
+/// Portable bytes do not carry this identity. After a `take` of those, entities with the same id
+/// count as the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 pub struct Entity(pub u32);
 

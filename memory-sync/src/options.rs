@@ -15,6 +15,9 @@ const MOST: u64 = 1 << 30;
 ///
 /// They load with serde, or [from a file](Self::from_json). A missing option keeps its default; an
 /// unknown, repeated or invalid one is refused, and `from_json` names it.
+///
+/// In code, start from `SyncOptions::default()` and call the method that is named after each
+/// option. No limit may be larger than 2³⁰.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "options by name")]
 #[non_exhaustive]
@@ -26,24 +29,36 @@ pub struct SyncOptions {
     /// The same for the fields of the client's structs.
     #[serde(deserialize_with = "throttles")]
     pub client_throttles: BTreeMap<String, u64>,
-    /// The longest packet that is made or accepted: 1 MiB. A value, an item of a list or the
-    /// arguments of a call must be 32 bytes shorter.
+    /// The longest packet that is made or accepted. The default is 1 MiB, and the least is 256
+    /// bytes.
+    ///
+    /// A value, an item of a list, an attribute, the arguments of a call and the schema must each
+    /// be at least 32 bytes shorter than this.
     #[serde(deserialize_with = "whole")]
     pub max_packet_bytes: usize,
-    /// The most bytes in one list: 16 MiB.
+    /// The most bytes in one list. The default is 16 MiB.
     #[serde(deserialize_with = "whole")]
     pub max_list_bytes: usize,
-    /// The most packets of one sender that wait for the next frame: 4,096.
+    /// The most packets of one sender that wait for the next frame. The default is 4,096. A client
+    /// holds back writes that would exceed it.
     #[serde(deserialize_with = "whole")]
     pub max_queued_packets: usize,
-    /// The most bytes in those packets: 64 MiB.
+    /// The most bytes of one sender's packets that wait for the next frame. The default is 64 MiB,
+    /// and it must be at least `max_packet_bytes`.
+    ///
+    /// On a client, it also limits how much of the first synchronization arrives in one frame, the
+    /// client's own unanswered writes, and a tick whose last packet has not come.
     #[serde(deserialize_with = "whole")]
     pub max_queued_bytes: usize,
-    /// The most calls that wait to be run, or to be sent: 4,096.
+    /// The most function calls that wait to be run, or to be sent. The default is 4,096.
+    ///
+    /// Beyond it, `call` and `request` fail, and a client drops the oldest calls that it has
+    /// received and reports [`Error::Limit`]. The server refuses requests while the waiting calls
+    /// fill half of this or half of `max_queued_bytes`, which leaves room for its own calls.
     #[serde(deserialize_with = "whole")]
     pub max_queued_calls: usize,
-    /// For how many ticks calls and clients' writes are remembered: 300. A deeper rollback is
-    /// reported as [`Error::Forgotten`].
+    /// For how many ticks calls and clients' writes are remembered. The default is 300. A deeper
+    /// rollback is reported as [`Error::Forgotten`].
     #[serde(deserialize_with = "whole")]
     pub history_ticks: u64,
 }
@@ -67,6 +82,15 @@ impl SyncOptions {
     /// Reads the content of a JSON file, in UTF-8 or, after a byte order mark, UTF-16.
     ///
     /// The names of throttled fields are checked later, by the side that has them.
+    ///
+    /// The error for bad syntax quotes the line.
+    ///
+    /// ```
+    /// let file = r#"{ "throttles": { "Torch.fuel": 60 }, "max_packet_bytes": 65536 }"#;
+    /// let options = memory_sync::SyncOptions::from_json(file)?;
+    /// assert_eq!(options.history_ticks, 300);
+    /// # Ok::<(), memory_sync::Error>(())
+    /// ```
     pub fn from_json(file: impl AsRef<[u8]>) -> Result<Self, Error> {
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(file.as_ref());
         if is_malformed {
@@ -86,7 +110,8 @@ impl SyncOptions {
         own.validate().map(|()| own)
     }
 
-    /// Replaces [`throttles`](field@Self::throttles) with these pairs, such as `[("Torch.fuel", 5)]`.
+    /// Replaces [`throttles`](field@Self::throttles) with these pairs, such as
+    /// `[("Torch.fuel", 5)]`.
     #[must_use]
     pub fn throttles(mut self, pairs: impl IntoIterator<Item = (impl Into<String>, u64)>) -> Self {
         self.throttles = by_path(pairs);

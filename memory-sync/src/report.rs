@@ -7,7 +7,9 @@ use crate::{Entity, Error, Sender};
 pub struct Report {
     /// What changed in the scene.
     pub changes: Vec<Change>,
-    /// One error for each packet that was refused. The other packets were applied.
+    /// One [`Error::Packet`] for each packet that was refused, and any other problem that the frame
+    /// met, such as [`Error::Forgotten`]. The other packets were applied, so a game can log these
+    /// and play on.
     pub errors: Vec<Error>,
 }
 

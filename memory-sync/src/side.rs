@@ -11,10 +11,33 @@ use crate::{Client, OnClient, OnServer, Report, Scene, Schema, Server, Tick};
 
 /// A [`Server`] with the schema `S`, or a [`Client`] with the schema `C`.
 ///
-/// It lets a host and its guests have one type of world, and one set of rules. It is a local row
-/// of that world, so it reaches no guest: see [Inside a timeline](crate#inside-a-timeline).
+/// It lets a host and its guests have one type of world, and one set of rules. It holds and takes
+/// the ticks of what it contains, so a take never turns one into the other.
 ///
-/// It holds and takes the ticks of what it contains, so a take never turns one into the other.
+/// # Inside a timeline
+///
+/// With `memory-rewind`, put the side in the world. A `Side`, a `Server` or a `Client` is always a
+/// local row: it rolls back with the world, but is not in the world's digest, in the snapshot that
+/// a joining guest gets, or in a replay file. Never let the shared world depend on this row, which
+/// differs from side to side. When a synchronized health reaches 0, for example, have the host make
+/// a change on its timeline.
+///
+/// | Where | Call |
+/// |---|---|
+/// | In the rules | `begin_frame(step.tick())`, `attach`, `despawn`, the setters and a function's `call` |
+/// | Between advances, through `world_untracked` | `join`, `leave`, `receive`, `flush` and `run_calls` |
+/// | In either place | A function's `request` |
+///
+/// The same goes for an `InputLoop`. If you edit outside the rules, a rollback undoes the edit, and
+/// a `call` made there can be mistaken for the replay of an equal one. To act from outside, make a
+/// change on the timeline.
+///
+/// - Give the packets a reliable, ordered channel of their own. They need not keep in step with the
+///   session's packets.
+/// - In a session, reach the timeline with `timeline_mut()`, and [`join`](Server::join) a client
+///   once the host reports `Joined`.
+/// - A guest that is repaired, or is sent the whole world again, keeps its `Client` and needs no
+///   new `Server::join`.
 // A world has one, so its size does not matter.
 #[allow(clippy::large_enum_variant)]
 pub enum Side<S, C> {

@@ -12,11 +12,38 @@ use crate::{Error, Hit, Options, Part, Pose, Struck, Target, Time, Vector};
 
 /// The world at one time, from [`Hitscan::at`](crate::Hitscan::at).
 ///
-/// Between two recorded ticks, the targets, parts, shapes and groups are those of the earlier
-/// one, and only poses are interpolated. A part with nowhere to go (it is gone by the later tick,
-/// or its target respawned or teleported) stays where it was.
+/// Queries take `&self`, can run on any number of threads, and move nothing. Distances are in world
+/// units. Of hits at one distance, scenery comes first, then the lower id, then the part that was
+/// listed first.
 ///
-/// Of hits at one distance, scenery comes first, then the lower id, then the earlier part.
+/// # Between two ticks
+///
+/// A whole tick gives exactly what was recorded. Between two recorded ticks, only poses are
+/// interpolated: positions move in a straight line, and rotations take the shorter way round. The
+/// targets, parts, shapes and groups are those of the earlier tick.
+///
+/// | In the later tick | Between the two ticks |
+/// |---|---|
+/// | A part has another shape, as in a crouch. | It has the earlier shape, at the interpolated pose. |
+/// | A part or a target is new. | It is not there. |
+/// | A part or a target is gone. | It stays where it was. |
+/// | The target is marked [`teleported`](field@Target::teleported). | It stays where it was. |
+/// | The target has another [`life`](field@Target::life). | It stays where it was, and shots pass through it. |
+///
+/// # Seams and precision
+///
+/// No ray, sweep or line of sight slips through an edge or a corner that triangles of a mesh or a
+/// height field share, or between voxels that touch, in any pose.
+///
+/// Separate shapes that are meant to touch, such as the pieces of a compound or tiles of scenery,
+/// have cracks between them from the rounding of their poses. So a shot that misses a triangle, a
+/// cuboid or a convex hull by less than that rounding counts as a hit. The allowance is about 5 ×
+/// 10⁻⁷ of the coordinates involved, and never more than 0.00025 units. Beyond about 4,000 units
+/// from the origin, rounding can be wider than that, so let separate shapes overlap there.
+///
+/// Shots are worked out in `f64`. Far from the origin, their precision is therefore limited only by
+/// the `f32` coordinates that you give, which are 0.008 apart at 100,000.
+/// [`overlap`](Self::overlap) and custom shapes use parry's `f32` tests.
 #[derive(Clone, Copy)]
 pub struct Past<'a> {
     state: &'a HitscanState,
@@ -71,10 +98,11 @@ impl<'a> Past<'a> {
         self.clamped
     }
 
-    /// The nearest hit of a ray, on a part or on the scenery that came first.
+    /// The nearest hit of a ray, on a part or on scenery.
     ///
-    /// `direction` may have any length but zero. A ray that starts inside a solid shape hits it
-    /// at distance 0; meshes and height fields are surfaces, and have no inside.
+    /// `direction` may have any length but zero. A ray that starts inside a solid part or piece of
+    /// scenery hits it at distance 0, so [skip](Options::skip) the shooter. Triangle meshes and
+    /// height fields are two-sided surfaces with no inside, whatever their flags.
     pub fn ray(
         &self,
         origin: impl Into<Vector>,
@@ -84,8 +112,8 @@ impl<'a> Past<'a> {
         self.sweep(origin, direction, 0.0, options)
     }
 
-    /// Every part that a ray enters, nearest first. The first scenery ends the list, unless
-    /// [`Options::through_scenery`] is set.
+    /// One hit for each part that a ray enters, nearest first. The first hit on scenery ends the
+    /// list, unless [`Options::through_scenery`] is set.
     pub fn ray_all(
         &self,
         origin: impl Into<Vector>,
@@ -133,7 +161,8 @@ impl<'a> Past<'a> {
             .collect())
     }
 
-    /// The scenery and parts that `shape` touches at `pose`, in the order of ties.
+    /// The scenery and parts that `shape` touches at `pose`. Scenery comes first, and then the
+    /// targets, each in ascending order of id.
     ///
     /// Nothing shields a part from it: ask [`sees`](Self::sees) whether a wall stood between a
     /// blast and its victim. [`Options::range`] has no effect.
@@ -163,8 +192,11 @@ impl<'a> Past<'a> {
     /// Whether the two points are within range, with no scenery or part between them. Skip the
     /// targets that the points belong to.
     ///
-    /// A surface that a point merely lies on, to within 0.001 units and the rounding of its
-    /// coordinates, does not block it.
+    /// A surface that one of the points lies on does not block the line of sight. A point counts as
+    /// lying on a surface if it is within 0.001 units of it, plus the rounding of its coordinates
+    /// in the direction of the surface's normal. At x = 100,000, that makes 0.007 for a wall that
+    /// faces along x, and still 0.001 for a level floor. The allowance is smaller for a line that
+    /// meets the surface at less than 1°.
     pub fn sees(
         &self,
         from: impl Into<Vector>,
@@ -188,7 +220,8 @@ impl<'a> Past<'a> {
         Ok(self.nearest(&shot, options)?.is_none())
     }
 
-    /// A target with its parts as they stood, if it was there. A past life is shown too.
+    /// A target with the shapes and poses that its parts had, if it was there, as for debug
+    /// drawing. It is returned even if it has respawned since.
     pub fn target(&self, id: u64) -> Option<Target> {
         let target = self.span.from.targets.find(id);
         target.map(|target| self.posed(target))

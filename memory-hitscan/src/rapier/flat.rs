@@ -35,11 +35,36 @@ impl Target<ColliderPart2d> {
 }
 
 impl Hitscan {
-    /// As [`record`](Self::record), with each part's shape and pose read from a
-    /// [2D world](crate#in-2d), which lies in the plane z = 0. A `&memory_rapier2d::World` will do.
+    /// As [`record`](Self::record), with each part's shape and pose read from a 2D world. A
+    /// `&memory_rapier2d::World` will do. It needs the feature `rapier2d`.
     ///
-    /// A disabled collider, or one on a disabled body, is left out. One that has been removed is
-    /// an error, and so is a custom shape.
+    /// The world lies in the plane z = 0. Give each query a z of 0, and it gets the answer that it
+    /// would in 2D. Every shape of Rapier's own works, and [`Past::target`](crate::Past::target)
+    /// gives the 3D shape that stands for it.
+    ///
+    /// If you moved a body since the last step, its colliders are recorded at the new place. A
+    /// disabled collider, or one on a disabled body, is left out. One that has been removed is an
+    /// error, and so is a custom shape.
+    ///
+    /// ```
+    /// use memory_hitscan::{Hitscan, Options, Reach, Target};
+    /// use memory_rapier2d::{World, rapier::prelude::*};
+    ///
+    /// let mut world = World::default();
+    /// let ground = world.insert_collider(ColliderBuilder::cuboid(50.0, 0.1), None);
+    /// let player = RigidBodyBuilder::dynamic().translation(Vector::Y * 2.0);
+    /// let (_, body) = world.insert(player, ColliderBuilder::ball(0.5));
+    ///
+    /// let mut hitscan = Hitscan::new(64);
+    /// hitscan.set_scenery_from_2d(&world, |_handle, _collider| true)?;
+    /// hitscan.record_colliders_2d(0, &world, [Target::new(7).collider_2d("body", body)])?;
+    ///
+    /// let past = hitscan.at(0, Reach::refuse())?;
+    /// let hits = past.ray_all([0.0, 9.0, 0.0], [0.0, -1.0, 0.0], &Options::new())?;
+    /// assert_eq!((hits[0].target(), hits[0].distance), (Some(7), 6.5));
+    /// assert_eq!(hits[1].struck.collider_2d(), Some(ground));
+    /// # Ok::<(), memory_hitscan::Error>(())
+    /// ```
     pub fn record_colliders_2d(
         &mut self,
         tick: Tick,

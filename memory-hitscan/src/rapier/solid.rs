@@ -36,11 +36,46 @@ impl Target<ColliderPart> {
 
 impl Hitscan {
     /// As [`record`](Self::record), with each part's shape and pose read from `world`. A
-    /// `&memory_rapier3d::World` will do.
+    /// `&memory_rapier3d::World` will do. It needs the feature `rapier`.
     ///
-    /// A collider is recorded where Rapier has it once the edits since the last step are applied.
-    /// A disabled collider, or one on a disabled body, is left out. One that has been removed is
-    /// an error.
+    /// A collider is recorded where Rapier's own queries would hit it, even if `set_translation`
+    /// has moved it apart from its body. Rapier applies some edits only at the start of the next
+    /// step, but here they count at once: if you moved a body since the last step, its colliders
+    /// are recorded at the new place.
+    ///
+    /// A disabled collider, or one on a disabled body, is left out. One that has been removed is an
+    /// error.
+    ///
+    /// ```
+    /// use memory_hitscan::{Hitscan, Memory, Options, Reach, Rows, Target};
+    /// use memory_rapier3d::{World, rapier::prelude::*};
+    ///
+    /// let mut world = World::default();
+    /// let floor = ColliderBuilder::cuboid(50.0, 0.1, 50.0);
+    /// let (_, ground) = world.insert(RigidBodyBuilder::fixed(), floor);
+    /// let player = RigidBodyBuilder::dynamic().translation(Vector::Y * 2.0);
+    /// let (_, body) = world.insert(player, ColliderBuilder::ball(0.5));
+    /// let targets = [Target::new(7).collider("body", body)];
+    ///
+    /// let mut hitscan = Hitscan::new(64);
+    /// hitscan.set_scenery_from(&world, |_handle, _collider| true)?;
+    /// for tick in 0..30 {
+    ///     hitscan.record_colliders(tick, &world, &targets)?;
+    ///     world.step();
+    /// }
+    /// let past = hitscan.at(0, Reach::refuse())?;
+    /// let hits = past.ray_all(Vector::Y * 9.0, -Vector::Y, &Options::new())?;
+    /// assert_eq!((hits[0].target(), hits[0].distance), (Some(7), 6.5));
+    /// assert_eq!(hits[1].struck.collider(), Some(ground));
+    ///
+    /// // One table rolls both back.
+    /// let mut game = Rows::new();
+    /// game.insert("physics", world);
+    /// game.insert("hitscan", hitscan);
+    /// let held = game.hold()?;
+    /// game.take(&held)?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn record_colliders(
         &mut self,
         tick: Tick,
@@ -60,6 +95,9 @@ impl Hitscan {
     /// that are enabled, are neither sensors nor soft, and have a fixed body or none.
     ///
     /// A piece's groups are its collider's memberships, and [`Struck::collider`] gives its handle.
+    ///
+    /// Use `keep` to leave out a fixed door that you record as a target. Poses are read as in
+    /// [`record_colliders`](Self::record_colliders).
     pub fn set_scenery_from(
         &mut self,
         world: &PhysicsWorld,

@@ -27,12 +27,19 @@ use tick_starts::{Mark, TickStarts};
 /// The side that follows a server. `S` is its [`Schema`].
 ///
 /// Each frame: [`receive`](Self::receive) what has arrived, [`begin_frame`](Self::begin_frame),
-/// play, and send what [`flush`](Self::flush) returns. Its own writes show at once, and give way
-/// to the server's answer.
+/// play, and send what [`flush`](Self::flush) returns. The server's entities and structs appear and
+/// disappear by themselves. A client changes them through [`edit`](Self::edit).
 ///
-/// As a [`Memory`](crate::Memory) it holds its [`Scene`]. What the server has said does not roll
-/// back: the frame after a `take` shows it again. Writes that the replay does not repeat are taken
-/// back on the server.
+/// # Rolling back
+///
+/// As a [`Memory`](crate::Memory), a client holds its [`Scene`]. What the server has sent does not
+/// roll back: the first `begin_frame` after a `take` shows the server's latest values, not those of
+/// that tick. So a client that has joined is an exception to the rule that a replay after a `take`
+/// repeats the first run exactly.
+///
+/// Writes wait until the replay has caught up. Those that the replay repeats are not sent twice.
+/// Those that it does not repeat are undone on the server, unless someone has written over them.
+/// [`Error::Forgotten`] says how far back a client can go.
 pub struct Client<S> {
     scene: Scene,
     mirror: ServerMirror,
@@ -139,6 +146,61 @@ impl<S> Client<S> {
     }
 
     /// The setters of the `T` on an entity.
+    ///
+    /// A client may write only the fields that the server marks `writable`, and to a list it can
+    /// only add. A write shows on this client at once. The server checks it, applies it and passes
+    /// it on. If the server refuses it, the server reports an error, and the client goes back to
+    /// the server's value. Of two clients' writes, the one that arrives last stands.
+    /// [`flush`](Self::flush) says in which order writes are sent.
+    ///
+    /// A list can have 65,536 unsent writes. Beyond that, its setters fail with [`Error::Limit`].
+    ///
+    /// ```
+    /// use memory_sync::{Client, Entity, Participant, Server, SyncOptions, Synced};
+    ///
+    /// #[derive(Default, Synced)]
+    /// #[sync(server, counterpart = BookView)]
+    /// struct Book {
+    ///     #[sync(lazy, writable, check = by_its_owner)]
+    ///     text: String,
+    ///     owner: Participant,
+    /// }
+    ///
+    /// // For a list, the last parameter is the new item.
+    /// fn by_its_owner(book: &Book, writer: Participant, _text: &str) -> Result<(), String> {
+    ///     if writer == *book.owner() { Ok(()) } else { Err("not yours".into()) }
+    /// }
+    ///
+    /// #[derive(Default, Synced)]
+    /// #[sync(client)]
+    /// struct BookView {
+    ///     #[sync(lazy)]
+    ///     text: Option<String>,
+    /// }
+    ///
+    /// let mut server = Server::<Book>::new(SyncOptions::default())?;
+    /// let mut client = Client::<BookView>::new(SyncOptions::default())?;
+    /// let (book, reader) = (Entity(1), 2);
+    /// Book { text: "Chapter 1".into(), owner: 9 }.attach(&mut server, book)?;
+    /// client.receive(&server.join(reader)?[0])?;
+    /// client.begin_frame(0).into_result()?;
+    /// assert_eq!(client.get::<BookView>(book).unwrap().text(), None);
+    ///
+    /// let mut view = client.edit::<BookView>(book)?;
+    /// view.fetch_text();
+    /// view.set_text("Scribbles".into())?;
+    /// for packet in client.flush() {
+    ///     server.receive(reader, &packet)?;
+    /// }
+    /// assert_eq!(
+    ///     server.begin_frame(0).errors[0].to_string(),
+    ///     "refused a packet from client 2: the value for `Book.text` was rejected: not yours",
+    /// );
+    /// client.receive(&server.flush()[0].1)?;
+    /// client.begin_frame(1).into_result()?;
+    /// assert_eq!(client.get::<BookView>(book).unwrap().text().unwrap(), "Chapter 1");
+    /// # Ok::<(), memory_sync::Error>(())
+    /// ```
     pub fn edit<T: Synced<Side = OnClient>>(
         &mut self,
         entity: impl Into<Option<Entity>>,
@@ -159,11 +221,14 @@ impl<S> Client<S> {
 
     /// Starts `tick`, and applies the queued packets in order. Call it for replayed ticks too.
     ///
-    /// A tick that takes several packets shows in the frame that has the last of them.
-    /// After a packet that it misses or refuses, the client asks the server for the whole scene.
+    /// A server's tick shows whole. If it takes several packets, the client keeps them until the
+    /// last has come, up to [`max_queued_bytes`](field@SyncOptions::max_queued_bytes). A larger
+    /// tick, or one with a refused packet, counts as lost, and the client asks for the whole scene
+    /// as described at [`Error::OutOfSequence`].
     ///
     /// If the game holds this client each tick, and runs an earlier tick again without a `take`,
-    /// the client goes back to that tick by itself.
+    /// the client rolls back to that tick by itself. For that, it keeps its snapshots for
+    /// [`history_ticks`](field@SyncOptions::history_ticks).
     pub fn begin_frame(&mut self, tick: Tick) -> Report {
         let mut report = Report {
             errors: std::mem::take(&mut self.writes.errors),
@@ -217,10 +282,28 @@ impl<S> Client<S> {
         report
     }
 
-    /// The packets for the server, in the order in which to send them: writes go in the order of
-    /// the calls that made them, and then requests.
+    /// The packets for the server, in the order in which to send them: first writes, then requests.
     ///
-    /// From a `take` until its replay has caught up, writes wait: only then is it known which stand.
+    /// From a `take` until its replay has caught up, writes wait, since only then is it known which
+    /// of them stand.
+    ///
+    /// # The order of writes
+    ///
+    /// The server applies a client's writes in the order in which their setters were called, across
+    /// fields, lists and entities. So with a `check` that lets only the holder write,
+    /// `set_holder(me)`, `set_tint(red)`, `set_holder(nobody)` works within one frame.
+    ///
+    /// - If a field is set several times in a row, only its last value is sent. With another write
+    ///   in between, both values are sent. A value that the server already has is not sent.
+    /// - A write that must wait, for its throttle or for room in the server's queue, holds back all
+    ///   later writes.
+    /// - A value that waits for its throttle is replaced by the field's next value. One that waits
+    ///   for another reason is replaced only after
+    ///   [`history_ticks`](field@SyncOptions::history_ticks).
+    /// - A replay cannot reorder what has been flushed. A write that the replay adds is sent after
+    ///   those writes, or not at all if a later value of the same field has been flushed.
+    /// - A write that the server refuses is not sent again. Nor is one that a broken connection
+    ///   leaves [unanswered](Error::Unanswered).
     #[must_use = "the packets are made only once"]
     pub fn flush(&mut self) -> Vec<Vec<u8>> {
         let mut packets = Vec::new();
@@ -252,8 +335,10 @@ impl<S> Client<S> {
     }
 
     /// Runs the waiting calls of each [`function`](macro@crate::function) that takes a `C`, in
-    /// order, and counts them. They wait while [`is_joined`](Self::is_joined) is false, since
-    /// their ticks do not show yet.
+    /// order, and counts them.
+    ///
+    /// A call waits until its whole tick shows, so it never sees a scene older than the one that
+    /// the server flushed with it. No call runs while [`is_joined`](Self::is_joined) is false.
     pub fn run_calls<C: Any>(&mut self, context: &mut C) -> usize {
         if !self.is_joined() {
             return 0;

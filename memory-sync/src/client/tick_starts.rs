@@ -1,6 +1,6 @@
 //! The client as each recent tick began, if the game held it then.
 //!
-//! A copy that joins again may run ticks that are older than any that it has held, with no take
+//! A guest that joins again may run ticks that are older than any that it has held, with no take
 //! that reaches them. With these, the client goes back for that by itself.
 
 use std::collections::VecDeque;

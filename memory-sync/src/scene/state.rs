@@ -11,6 +11,13 @@ use crate::{Attribute, Entity, Error, Tick};
 
 /// The entities and values of one side: the part of a [`Server`](crate::Server) or a
 /// [`Client`](crate::Client) that rolls back. Both dereference to it, for reading.
+///
+/// A snapshot has the scene and its tick. Only a side with the same structs and fields can take it,
+/// and otherwise the error names the first that differs. A `diff` of two snapshots names the entity
+/// and the field.
+///
+/// In [`Rows`](crate::Rows), taking a tick from before a server or client was inserted removes that
+/// row like any other, with its connections.
 pub struct Scene {
     pub(crate) layout: Arc<Layout>,
     /// [`EntityKey::GLOBAL`] is always there.

@@ -33,9 +33,111 @@ use replay_log::{ClientAction, ReplayLog};
 /// Each frame: [`receive`](Self::receive) what has arrived, [`begin_frame`](Self::begin_frame),
 /// play, and send what [`flush`](Self::flush) returns.
 ///
-/// As a [`Memory`](crate::Memory) it holds its [`Scene`]. Clients, queues and what was sent do not
-/// roll back, so the flush after a `take` sends each client just what now differs.
-/// [`load_game`](crate::load_game) starts another game, which no write to the old one reaches.
+/// # The transport
+///
+/// The transport must keep each packet whole and unchanged, and tell the server which client sent
+/// it. Use TCP with a length prefix, a WebSocket, or a reliable ordered channel over UDP. When a
+/// connection breaks, call [`leave`](Self::leave), and then [`join`](Self::join) again.
+/// [`Error::OutOfSequence`] says how the two sides recover from a lost packet.
+///
+/// # Who sees what
+///
+/// Every client sees every entity and marked field, and may fetch any lazy field, unless a
+/// visibility rule hides it. A rule is a `fn(&Self, Participant) -> bool` on a server's struct.
+/// `visible = f` on a field decides for that field. `entity_visible = f` on the struct decides for
+/// the entity that carries it, with all its structs and attributes. If an entity has several such
+/// rules, all must agree. On a struct that belongs to no entity, `entity_visible` hides that
+/// struct's own fields.
+///
+/// ```
+/// use memory_sync::{Client, Entity, Participant, Server, SyncOptions, Synced};
+///
+/// #[derive(Default, Synced)]
+/// #[sync(server, counterpart = SpyView, entity_visible = is_spotted)]
+/// struct Spy {
+///     #[sync]
+///     name: String,
+///     #[sync(visible = |spy, viewer| spy.owner == viewer)]
+///     orders: String,
+///     owner: Participant,
+///     spotted_by: Vec<Participant>,
+/// }
+///
+/// fn is_spotted(spy: &Spy, viewer: Participant) -> bool {
+///     spy.owner == viewer || spy.spotted_by.contains(&viewer)
+/// }
+///
+/// #[derive(Default, Synced)]
+/// #[sync(client)]
+/// struct SpyView {
+///     #[sync]
+///     name: String,
+///     #[sync]
+///     orders: String,
+/// }
+///
+/// let mut server = Server::<Spy>::new(SyncOptions::default())?;
+/// let mut client = Client::<SpyView>::new(SyncOptions::default())?;
+/// let (spy, guard) = (Entity(1), 2);
+/// let (name, orders) = ("Ada".into(), "Open the gate".into());
+/// Spy { name, orders, owner: 9, spotted_by: vec![] }.attach(&mut server, spy)?;
+/// client.receive(&server.join(guard)?[0])?;
+/// client.begin_frame(0).into_result()?;
+/// assert!(!client.contains(spy));
+///
+/// server.edit::<Spy>(spy)?.set_spotted_by(vec![guard])?;
+/// client.receive(&server.flush()[0].1)?;
+/// client.begin_frame(1).into_result()?;
+/// let view = client.get::<SpyView>(spy).unwrap();
+/// assert_eq!((&view.name()[..], &view.orders()[..]), ("Ada", ""));
+/// # Ok::<(), memory_sync::Error>(())
+/// ```
+///
+/// To change who sees something, set a field that its rule reads. Rules are evaluated at each
+/// `flush` and `join`, before anything is sent, so a value that is hidden when you attach it does
+/// not leak.
+///
+/// | | When it is hidden | When it is shown again |
+/// |---|---|---|
+/// | An entity | It despawns on that client. | It spawns with its current values. Lazy fields must be fetched again. |
+/// | A field | It has its default on that client. A struct with no visible field is detached. | It gets its current value. A lazy field does so only if the client fetched it before it was hidden. |
+///
+/// - A rule is evaluated again only when its entity changes, through a setter or a rollback for
+///   example, so it must not read a global. A flush costs one call of each rule for each changed
+///   entity and client. The server also keeps a small record for each client and entity that has
+///   something hidden.
+/// - Visibility rolls back with the fields that the rules read. But a rollback cannot unsend: if a
+///   tick revealed something before it was replayed, the client has seen it.
+/// - The server refuses a write, fetch or request that concerns what is hidden from its sender,
+///   with [`Error::Hidden`].
+/// - A function call is not sent to a client if any [`Entity`] in its arguments, at any depth, is
+///   hidden from that client at the call or at the flush. That includes an entity despawned since
+///   the last flush. After that flush, its id is just a number. To name a hidden entity on purpose,
+///   pass a `u32`.
+/// - What is revealed is sent as in the [first synchronization](Self::join). The entity's values do
+///   not wait for their throttles then, so that no stale secret is sent with it. In a schema that
+///   has rules, no value waits for its throttle at a `join`.
+///
+/// Rules do not hide the schema, an `Entity` that you put in a visible field or attribute, or the
+/// numbers of despawns, joins and loads so far.
+///
+/// # Rolling back
+///
+/// As a [`Memory`](crate::Memory), a server holds its [`Scene`]. Connections, queues and the record
+/// of what was sent do not roll back, so the flush after a replay sends each client only what
+/// differs. A server's snapshot has all its fields, hidden ones included, so keep those bytes on
+/// the server.
+///
+/// After a `take`, clients' writes are applied again on their ticks, and checked again. Until the
+/// replay has caught up, new packets wait, `flush` sends nothing, and `join` fails.
+/// [`Error::Forgotten`] says how far back a server can go.
+///
+/// # Saved games
+///
+/// [`save_game`](crate::save_game) saves a server, or a world that contains one, and
+/// [`load_game`](crate::load_game) starts that game with no replay. Clients stay connected, and
+/// hear of the new game at the next `flush`. No write or request for the old game enters the new
+/// one, whether it was already applied, on its way or still unsent.
 pub struct Server<S> {
     scene: Scene,
     publisher: Publisher,
@@ -72,8 +174,7 @@ impl<S> Server<S> {
 
     /// Removes an entity with all that it carries, and says whether there was one.
     ///
-    /// The next entity with this id is another one, however soon it comes: clients see a despawn
-    /// and a spawn, and their writes to the old one are refused.
+    /// The next entity with this id is another one, however soon it comes. See [`Entity`].
     pub fn despawn(&mut self, entity: Entity) -> bool {
         let key = EntityKey::of(entity);
         self.publisher.despawning(&self.scene, key);
@@ -96,6 +197,9 @@ impl<S> Server<S> {
     }
 
     /// Removes the `T` from an entity, and says whether there was one. The entity stays.
+    ///
+    /// Unlike an entity, a struct has no identity: a `detach` and an `attach` between two flushes
+    /// reach clients as changed fields.
     pub fn detach<T: Synced<Side = OnServer>>(
         &mut self,
         entity: impl Into<Option<Entity>>,
@@ -111,7 +215,21 @@ impl<S> Server<S> {
         self.scene.edit::<T>(EntityKey::of(entity), None)
     }
 
-    /// Adds or changes an attribute of an entity that exists.
+    /// Adds or changes an attribute of an entity that exists. An attribute is a value whose name is
+    /// known only at run time. Only the server sets and removes it, and both sides read it.
+    ///
+    /// ```
+    /// use memory_sync::{Attribute, Entity, Server, SyncOptions};
+    ///
+    /// let mut server = Server::<()>::new(SyncOptions::default())?;
+    /// server.spawn(Entity(3));
+    /// server.set_attribute(Entity(3), "poisoned for", 2.5)?;
+    /// assert_eq!(server.attribute(Entity(3), "poisoned for"), Some(&Attribute::Float(2.5)));
+    /// server.remove_attribute(Entity(3), "poisoned for");
+    /// # Ok::<(), memory_sync::Error>(())
+    /// ```
+    ///
+    /// A flush compares all the attributes of each entity that has changed.
     pub fn set_attribute(
         &mut self,
         entity: impl Into<Option<Entity>>,
@@ -145,11 +263,36 @@ impl<S> Server<S> {
         Some(Arc::unwrap_or_clone(value))
     }
 
-    /// Adds a client, and returns the packets of its first synchronization: the schema and the
-    /// scene, as far as it may see it. Send them before any that a later [`flush`](Self::flush)
-    /// returns.
+    /// Adds a client, and returns the packets of its first synchronization. Send them before any
+    /// that a later [`flush`](Self::flush) returns.
     ///
-    /// It fails with [`Error::Replaying`] during a replay.
+    /// It fails with [`Error::Replaying`] during a replay, and with [`Error::AlreadyJoined`] if the
+    /// client has joined and not left.
+    ///
+    /// # The first synchronization
+    ///
+    /// 1. The server sends its schema and the scene, without the lazy fields and what is hidden
+    ///    from that client. The scene appears on the client all at once, however many packets it
+    ///    took, and [`Client::is_joined`](crate::Client::is_joined) turns true.
+    /// 2. The client sends what its setters wrote before it joined, and the server treats those as
+    ///    ordinary writes.
+    ///
+    /// A field of type `T` can send something else at that moment, of a type `W` that fits in one
+    /// packet. `send_first` names a `fn(&T) -> W`, and `receive_first`, on the other side, a
+    /// `fn(W) -> Result<T, String>`. If `W` is `T`, you need no `receive_first`.
+    ///
+    /// ```
+    /// #[derive(Default, memory_sync::Synced)]
+    /// #[sync(server)]
+    /// struct Chat {
+    ///     #[sync(list, writable, send_first = last_fifty)]
+    ///     lines: Vec<String>,
+    /// }
+    ///
+    /// fn last_fifty(lines: &[String]) -> Vec<String> {
+    ///     lines[lines.len().saturating_sub(50)..].to_vec()
+    /// }
+    /// ```
     pub fn join(&mut self, client: Participant) -> Result<Vec<Vec<u8>>, Error> {
         if self.is_replaying() {
             return Err(Error::Replaying);
@@ -209,8 +352,12 @@ impl<S> Server<S> {
 
     /// The packets that bring each client up to date, in the order in which to send them.
     ///
-    /// From a `take` until its replay has caught up, there are none: only then is it known what has
-    /// changed, and the past may show what is now hidden.
+    /// If a field was set several times, only its last value is sent, and nothing is sent if it
+    /// ends up unchanged. Everything that one flush sends to a client becomes visible there in the
+    /// same frame, function calls included.
+    ///
+    /// From a `take` until its replay has caught up, there are no packets: only then is it known
+    /// what has changed, and an earlier tick may show what has since been hidden.
     #[must_use = "the packets are made only once"]
     pub fn flush(&mut self) -> Vec<(Participant, Vec<u8>)> {
         if self.is_replaying() {
@@ -221,6 +368,45 @@ impl<S> Server<S> {
 
     /// Runs the waiting calls of each [`function`](macro@crate::function) that takes a `C`, in
     /// order, and counts them.
+    ///
+    /// Here a client requests a call, and the server makes one of its own:
+    ///
+    /// ```
+    /// use memory_sync::{Client, Participant, Scene, Sender, Server, SyncOptions};
+    ///
+    /// #[memory_sync::function(requestable, check = may_say)]
+    /// fn say(chat: &mut Vec<String>, #[sync(sender)] from: Sender, text: String) {
+    ///     chat.push(format!("{from}: {text}"));
+    /// }
+    ///
+    /// // It gets the server's scene, who asks, and the other arguments.
+    /// fn may_say(_: &Scene, _: Participant, text: &str) -> Result<(), String> {
+    ///     if text.len() <= 200 { Ok(()) } else { Err("too long".into()) }
+    /// }
+    ///
+    /// let mut server = Server::<say>::new(SyncOptions::default())?;
+    /// let mut client = Client::<say>::new(SyncOptions::default())?;
+    /// client.receive(&server.join(1)?[0])?;
+    /// client.begin_frame(0).into_result()?;
+    ///
+    /// say::request(&mut client, "Hello".into())?;
+    /// for packet in client.flush() {
+    ///     server.receive(1, &packet)?;
+    /// }
+    /// server.begin_frame(0).into_result()?;
+    /// say::call(&mut server, "Welcome".into())?;
+    /// client.receive(&server.flush()[0].1)?;
+    /// client.begin_frame(1).into_result()?;
+    ///
+    /// let mut chat: Vec<String> = Vec::new();
+    /// client.run_calls(&mut chat);
+    /// assert_eq!(chat, ["client 1: Hello", "the server: Welcome"]);
+    ///
+    /// let mut own_chat: Vec<String> = Vec::new();
+    /// server.run_calls(&mut own_chat);
+    /// assert_eq!(own_chat, chat);
+    /// # Ok::<(), memory_sync::Error>(())
+    /// ```
     pub fn run_calls<C: Any>(&mut self, context: &mut C) -> usize {
         let waiting = &mut self.publisher.calls.to_run;
         run_calls(waiting, &self.scene.layout.functions, context)

@@ -18,39 +18,59 @@ const SLACK: Tick = 2;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct EffectId(u64);
 
-/// What has become of an effect. Each is reported as `Predicted` once, and later as exactly one
-/// of the other two.
+/// What has become of an [`Effect`], and so what the game should do about it.
+///
+/// Each effect is reported as `Predicted` once, and later as either `Cancelled` or `Final`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum EffectStatus {
-    /// It was emitted for the first time. Play it.
+    /// A tick has emitted the effect for the first time. Play the sound or show the particles now,
+    /// although a rollback may still cancel it.
+    ///
+    /// With a [focus](crate::session::Guest::set_focus), an effect that is far from the player
+    /// comes only when its tick runs whole.
     Predicted,
-    /// A replay did not emit it, on its tick or within two of that. Stop it, if it can be stopped.
+    /// The effect did not happen after all: the replay after a rollback did not emit it on its
+    /// tick, or within two ticks of that. Find it by its [`id`](Effect::id) and stop it, if it can
+    /// be stopped.
+    ///
+    /// An effect that a replay moves by more than two ticks is cancelled, and predicted anew with
+    /// another id. A prediction with a focus never cancels an effect.
     Cancelled,
-    /// Its tick will never run again. Do what cannot be undone.
+    /// The effect has certainly happened, since its tick will never run again. Do what cannot be
+    /// undone, such as granting an award.
     Final,
 }
 
-/// A report about one effect.
+/// A report about one effect: a sound, a burst of particles or anything else outside the world that
+/// should happen once, although a rollback runs its tick again.
+///
+/// The rules call [`Step::emit`](crate::Step::emit) on every run of a tick. The game reads these
+/// reports in each frame from the core's `effects`, such as
+/// [`Timeline::effects`](crate::Timeline::effects), and acts on their [`status`](Self::status).
+///
+/// A replayed effect counts as the same one if its value is equal and its tick is at most two away.
+/// So leave out of the value what a replay may nudge, such as an exact position.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Effect<E> {
-    /// Which effect it is.
+    /// Which effect it is. Every report about one effect has the same id.
     pub id: EffectId,
     /// The tick that last emitted it.
     pub tick: Tick,
     /// What has become of it.
     pub status: EffectStatus,
-    /// What was emitted.
+    /// The value that the rules emitted.
     pub value: E,
 }
 
 /// Turns what ticks emit, however often they run, into effects that happen once.
 ///
-/// The cores and the GGRS bridge have one inside. Use it directly in a core of your own.
+/// The cores and the GGRS bridge have one inside. Use it directly in a core of your own, beside a
+/// [`History`](crate::History): hold before each step, record each run of a tick, and finalize the
+/// ticks that leave the history.
 ///
-/// An effect of a replay is the same as one of the run before if they are `==` and at most two
-/// ticks apart; two equal ones in one run count as two. So leave out of the value what a replay may
-/// nudge, such as an exact position.
+/// [`Effect`] says when a replayed effect counts as the same one. Two equal effects in one run
+/// count as two.
 ///
 /// ```
 /// use memory_rewind::{EffectStatus::*, Effects};
@@ -138,8 +158,10 @@ impl<E: Clone + PartialEq> Effects<E> {
     /// Records all that one run of `tick` emitted. Call it for a run that emitted nothing too,
     /// since that cancels the effects of the run before. A tick that is final is ignored.
     ///
-    /// An effect is known to be new once it has been compared with all that are left of the run
-    /// before. If a replay can bring hundreds to one tick, give a [key](Self::effect_key).
+    /// A replay that emits the same effects in the same order, or only leaves some out, costs one
+    /// comparison for each. A new or reordered effect may be compared with all the others of its
+    /// tick, so 1,000 new ones in place of 1,000 old ones take a million comparisons. If a tick can
+    /// emit hundreds, give a [key](Self::effect_key).
     pub fn record(&mut self, tick: Tick, emitted: impl IntoIterator<Item = E>) {
         self.record_run(tick, emitted, self.key, true);
     }

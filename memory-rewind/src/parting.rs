@@ -67,7 +67,8 @@ pub enum Parting {
     /// A player at the host has the guest's number.
     #[error("a player at the host has the guest's number")]
     Taken,
-    /// The guest differed from the host again soon after each of many repairs.
+    /// The guest differed again after ten repairs in a row, each within 300 ticks of the last. Its
+    /// rules are not the host's, or depend on something that is not held.
     #[error(
         "the guest differs again at tick {tick}, after {repairs} repairs in a row: \
          its rules are not the host's, or depend on something that is not held"
@@ -78,7 +79,8 @@ pub enum Parting {
         /// How often it was put right.
         repairs: u32,
     },
-    /// The guest may not run far enough ahead for its messages to be on time.
+    /// The guest's [`depth`](crate::session::SessionOptions::depth) has been too small for its
+    /// round trip for at least `timeout` ticks, and over a tenth of its messages were late.
     #[error("the guest's messages are late, since `depth` is {depth} and its link needs {needed}")]
     Depth {
         /// The guest's option `depth`.
@@ -86,13 +88,15 @@ pub enum Parting {
         /// What it would have to be.
         needed: u64,
     },
-    /// The host kept editing its world or loading games before the guest could play.
+    /// For `timeout` ticks, the host kept editing its world or loading games before the guest could
+    /// play.
     #[error(
         "the host calls `world_mut` or `load` faster than the guest can be sent the world: \
          use `change`, or `world_untracked` for local rows"
     )]
     KeepsEditing,
-    /// The guest heard the host, but came no nearer to what it waited for.
+    /// The guest heard the host, but its download, its catching up or its oldest message made no
+    /// progress for twice `timeout`, or twice `depth` if that is more.
     #[error("the guest heard the host, but waited {ticks} ticks in vain for {awaited}")]
     Stalled {
         /// What it waited for.

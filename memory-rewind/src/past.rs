@@ -1,15 +1,16 @@
 use crate::tape::Tape;
 use crate::{Effects, Held, History, Step, Tick};
 
-/// How much work a core has done over.
+/// How much a core has rolled back and replayed so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counts {
-    /// How often it went back. Each time starts one replay.
+    /// How often it rolled back. Each time starts one replay. Throwing a prediction away counts as
+    /// one.
     pub rewinds: u64,
-    /// How many steps were of a tick that had run before.
+    /// How many steps ran a tick that had run before, if only as a prediction.
     pub replayed: u64,
-    /// How many messages a timeline could not answer on their stamp, since it was gone.
+    /// How many messages reached a timeline too late for it to roll back to their tick.
     pub missed: u64,
     /// How many reports of effects were dropped, since the game did not read them. See
     /// [`Effects::drain`].

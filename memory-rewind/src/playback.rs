@@ -1,5 +1,31 @@
-//! A game's rules as the `step` with which a [`Replay`](crate::replay::Replay) plays, seeks and
-//! verifies. Each returns what the tick emitted. See [Recording](crate::manual::recording).
+//! Playing a recorded match with the game's own rules.
+//!
+//! Each function here turns the rules into the `step` with which a
+//! [`Replay`](crate::replay::Replay) plays, seeks and verifies. That step returns the effects that
+//! its tick emitted.
+//!
+//! # Recording
+//!
+//! An [`InputLoop`](crate::InputLoop), a [`Timeline`](crate::Timeline) and the GGRS bridge each
+//! write their final ticks to a [`Recorder`](crate::replay::Recorder). Call their `record` before
+//! each advance, and `finish_recording` at the end. The file begins at the first `record`.
+//!
+//! What no step can reproduce is recorded as a *jump*: a keyframe that playback loads. That is a
+//! `reconcile` that changes something, a `jump_to`, a `world_mut`, a loaded game, a world that a
+//! guest is sent, and the first `record` after `stop_recording`.
+//!
+//! A core writes to one recorder at a time, and refuses a second with
+//! [`Error::Recording`](crate::Error::Recording). For two copies, use a `Write` that writes to
+//! both. Once a recorder is dropped, the core keeps nothing for it.
+//!
+//! # When a recording fails
+//!
+//! If a tick cannot be written, as on a full disk, `record` fails with
+//! [`Error::Memory`](crate::Error::Memory). If `record` is not called for 600 advances, the core
+//! drops the ticks that wait, and the next call fails with `Error::Recording`.
+//!
+//! Either way the game goes on, and the file opens up to its last whole record. Every later call
+//! with that recorder fails, so start a new one.
 
 use crate::{Event, Input, InputRules, Participant, Step, Tick, TimelineRules};
 

@@ -20,13 +20,14 @@ pub struct Settings {
     /// clock. At least 1; 12 by default.
     #[serde(deserialize_with = "whole")]
     pub cutoff: u32,
-    /// The difference that is tolerated: a jump up to this size starts no fade. 0.01 by default.
+    /// The difference that is tolerated: a jump up to this size starts no fade. At least 0; 0.01 by
+    /// default.
     pub epsilon: f32,
-    /// In milliseconds, the time in which half of a jump fades from view. 100 by default.
+    /// In milliseconds, the time in which half of a jump fades from view. Above 0; 100 by default.
     pub halflife: f32,
-    /// A jump above this size is shown at once. 2 by default.
+    /// A jump above this size is shown at once. Above 0; 2 by default.
     pub snap: f32,
-    /// A fade ends once less than this is left of it. 0.001 by default.
+    /// A fade ends once less than this is left of it. Above 0; 0.001 by default.
     pub below: f32,
 }
 
@@ -45,6 +46,8 @@ impl Default for Settings {
 impl Settings {
     /// Reads a JSON file as editors write it: in UTF-8, with or without a byte order mark, or in
     /// UTF-16 with one.
+    ///
+    /// The error names the setting that is wrong, and quotes a line that cannot be parsed.
     pub fn from_json(file: impl AsRef<[u8]>) -> Result<Self, Error> {
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(file.as_ref());
         if is_malformed {

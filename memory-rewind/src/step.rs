@@ -41,8 +41,8 @@ impl<E> Step<E> {
         self.replay
     }
 
-    /// Whether this run is a [prediction](crate::manual::prediction), which is thrown away. The
-    /// rules may then skip work that is far from the player: the tick will run again, whole.
+    /// Whether this run is a [prediction](crate::session::Guest::set_focus), which is thrown away.
+    /// The rules may then skip work that is far from the player: the tick will run again, whole.
     pub fn is_prediction(&self) -> bool {
         self.is_prediction
     }

@@ -78,7 +78,8 @@ impl Rate {
         None
     }
 
-    /// Notes that the host was heard to run `hosts` ticks in `own`. Says whether the rate is 1 again.
+    /// Notes that the host was heard to run `hosts` ticks in `own`. Says whether the rate is 1
+    /// again.
     pub fn is_overrun(&mut self, own: f64, hosts: u64) -> bool {
         self.overrun = (0.9 * self.overrun + self.value * own - hosts as f64).max(0.0);
         let is_overrun = self.value > 1.0 && self.overrun > OVERRUN;

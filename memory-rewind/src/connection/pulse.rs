@@ -21,7 +21,8 @@ pub struct Pulse {
     heard: u64,
     /// The other side's latest frame, and when it arrived.
     latest: Option<(u64, u64)>,
-    /// The echo of a beat that has arrived since the last frame, and the ticks since the one before.
+    /// The echo of a beat that has arrived since the last frame, and the ticks since the one
+    /// before.
     fresh: Option<((u64, u64), u64)>,
     /// How many beats were news.
     pub beats: u64,

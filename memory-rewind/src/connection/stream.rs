@@ -37,7 +37,8 @@ pub fn framed(body: &[u8]) -> Vec<u8> {
 pub enum Carriage {
     /// Some beats, and the reliable channel.
     Both,
-    /// So many `beats`, and the reliable channel only if it is not acknowledged after so many `ticks`.
+    /// So many `beats`, and the reliable channel only if it is not acknowledged after so many
+    /// `ticks`.
     Thrifty { beats: usize, ticks: u64 },
     /// One packet, since the beats are reliable too.
     Once,

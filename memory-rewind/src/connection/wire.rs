@@ -5,8 +5,9 @@
 //! host has a stream of parcels.
 //!
 //! In each tick a side sends a *beat* on the unreliable channel, with its stream's newest bytes.
-//! The reliable channel has what the beats could not carry, or did not deliver. A transport that has
-//! no other channel carries the beats reliably, and each byte once.
+//! The reliable channel has a guest's whole stream, and of the host's only what the beats could not
+//! carry or did not deliver. The receiver keeps whichever copy comes first. A transport that has no
+//! unreliable channel carries the beats reliably, and each byte once.
 
 use std::fmt::Display;
 use std::ops::Range;
@@ -20,8 +21,8 @@ use crate::parting::Limit;
 use crate::parting::Parting;
 use crate::{Participant, Tick};
 
-/// Raise it for any change to this file or to `frame.rs`. The first variant of `Up` and of `Down` must stay, so
-/// that another version is refused by name.
+/// Raise it for any change to this file or to `frame.rs`. The first variant of `Up` and of `Down`
+/// must stay, so that another version is refused by name.
 pub const VERSION: u16 = 5;
 
 /// It leaves a transport room for its headers in a datagram of 1,200 bytes.

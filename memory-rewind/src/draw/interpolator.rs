@@ -14,10 +14,25 @@ const SHEETS: usize = 256;
 /// For how many ticks a thing moves on as it did, when its next pose is overdue.
 const BEYOND: f64 = 8.0;
 
-/// Gives each thing's pose for a frame of a session: between two ticks, and with corrections hidden.
+/// Gives each thing's pose for a frame of a session: interpolated between two ticks, and with
+/// corrections hidden. It changes what is drawn, and never what is simulated.
+///
+/// 1. Keep it in your rules, and call [`observe`](Self::observe) in their `stepped`.
+/// 2. After each `update`, call [`show`](Self::show) with that side's `moment()`.
+/// 3. Draw each thing at its [`pose`](Self::pose), or a target at its
+///    [`past_pose`](Self::past_pose).
 ///
 /// It knows each thing by a key `K`. A position has `N` coordinates, and a rotation `R` is a
-/// quaternion or an angle. See [Drawing](crate::manual::drawing).
+/// quaternion or an `f32` angle: in 2D, use `Interpolator<K, 2, f32>`. If bodies spawn in play, key
+/// them by an id of your own, such as their `user_data`. A replay can give a Rapier handle to
+/// another body, which would then glide from where the first one was.
+///
+/// A teleport that is longer than the [setting](Settings) `snap` is shown at once. A correction
+/// fades until less than `below` is left of it.
+///
+/// If the host's ticks are overdue, the past runs on for up to 24 ticks with what was predicted,
+/// and is corrected like any other guess. A body that the prediction leaves out moves on as it did,
+/// for up to 8 ticks.
 #[derive(Clone, Debug)]
 pub struct Interpolator<K, const N: usize, R = [f32; 4]> {
     /// From the latest run of each tick.
@@ -112,10 +127,11 @@ impl<K: Clone + Eq + Hash, const N: usize, R: AngleOrQuaternion> Interpolator<K,
         }
     }
 
-    /// Where to draw a thing of the world in this frame. That is in the present if the thing is
-    /// predicted, and otherwise in the past. It glides from the one to the other.
+    /// Where to draw a thing of the world in this frame. Use it for the player and all that they
+    /// touch. A thing that is predicted is drawn at [`Moment::now`], and one that the prediction
+    /// leaves out at [`Moment::past`]. It glides from the one time to the other.
     ///
-    /// There is none for a thing that was observed at neither time.
+    /// There is none until a tick with the thing has been observed, so skip it in that frame.
     pub fn pose(&self, key: &K) -> Option<([f32; N], R)> {
         let frame = self.shown.as_ref()?;
         let pose = self
@@ -124,8 +140,16 @@ impl<K: Clone + Eq + Hash, const N: usize, R: AngleOrQuaternion> Interpolator<K,
         Some(self.with_glide(key, pose))
     }
 
-    /// Where the thing was at [`Moment::past`], whether or not it is predicted. Draw a target there,
-    /// and send that time with a shot. There is none if the thing did not exist then.
+    /// Where the thing really was at [`Moment::past`], whether or not it is predicted. There is
+    /// none if it did not exist then, so a new thing has a [`pose`](Self::pose) before it has this.
+    ///
+    /// A guest cannot know where another player is now. So draw targets here, send that time with a
+    /// shot, and have the rules judge the shot at that time with `memory-hitscan`. The guest's
+    /// prediction then finds the same hit as the host.
+    ///
+    /// A respawn that a guest has not heard of takes back the hits that it showed on that player,
+    /// or by them. So have the change only name a tick that is at least a round trip away, and
+    /// respawn in the step of that tick.
     pub fn past_pose(&self, key: &K) -> Option<([f32; N], R)> {
         self.in_past(self.shown.as_ref()?, key)
     }

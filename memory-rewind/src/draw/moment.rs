@@ -31,8 +31,8 @@ impl Moment {
         pair(self.now)
     }
 
-    /// The time of the exact past: a little before the end of the journal that a guest has. On a
-    /// host or a spectator it is the same as [`now`](Self::now).
+    /// The time of the exact past: a little before the last tick that a guest has from the host. On
+    /// a host or a spectator it is the same as [`now`](Self::now).
     pub fn past(&self) -> (Tick, f32) {
         pair(self.past)
     }

@@ -18,6 +18,10 @@ type Pose<const N: usize> = ([f32; N], Quaternion);
 /// and so is one that takes the offset above `snap`, or is NaN. A rotation is an angle in radians
 /// or a quaternion `[x, y, z, w]`, and its jump is taken the short way round.
 ///
+/// It compares poses of the same tick. So a world that moves to another tick, with no replay of the
+/// one on screen, is shown at once too: after [`jump_to`](crate::InputLoop::jump_to), or when a
+/// timeline that is not [`fast`](crate::TimelineOptions::fast) rolls back.
+///
 /// ```
 /// use memory_rewind::{Settings, Smoother};
 /// use std::time::Duration;
@@ -57,6 +61,9 @@ impl<K: Eq + Hash, const N: usize> Smoother<K, N> {
     /// Sets the size of a typical thing, in the units of its position. An angle is compared with
     /// `epsilon`, `snap` and `below` as the arc that it makes at this radius. It is 1 by default,
     /// which reads those as radians.
+    ///
+    /// So by default a turn of more than 2 radians is shown at once. If your unit is the pixel,
+    /// scale those settings, and set this to the size of a typical body, such as 32.
     pub fn radius(mut self, radius: f32) -> Result<Self, Error> {
         let is_valid = radius > 0.0 && radius.is_finite();
         Error::require(is_valid, "radius", "a number above 0", radius)?;

@@ -13,8 +13,20 @@ use crate::{Counts, Effect, Error, Held, History, Tick};
 /// One input a player, or `None` for one who has disconnected.
 type Inputs<C> = Vec<Option<<C as Config>::Input>>;
 
-/// Answers the requests of one GGRS session with a [`Memory`](crate::Memory), makes effects of
-/// type `E` happen once, records the match, and explains a desync. See [GGRS](crate::manual::ggrs).
+/// Answers the requests of one GGRS session with a [`Memory`](crate::Memory), makes effects of type
+/// `E` happen once, records the match, and explains a desync. It needs the feature `ggrs`, which
+/// also re-exports GGRS 0.13.
+///
+/// Make [`Held`] the `State` of the session's `Config`. For a sync test or a spectator, pass each
+/// frame's requests to [`answer`](Self::answer). GGRS 0.13 panics after some disconnects, so start
+/// a `P2PSession` with the bridge's [`socket`](Self::socket), and use [`advance`](Self::advance)
+/// and [`disconnect`](Self::disconnect).
+///
+/// GGRS assumes that every request is met. So an error, a caught panic or a request that was never
+/// answered ends the match, and every later `answer` or `advance` fails with [`Error::Ggrs`]. The
+/// final effects and the recording can still be read.
+///
+/// A bridge has no focus: GGRS keeps the frames that it guessed right, so each must run whole.
 pub struct GgrsBridge<C: Config, E = ()> {
     pub(super) options: GgrsOptions,
     pub(super) effect_key: fn(&E) -> u64,
@@ -101,7 +113,8 @@ impl<C: Config<State = Held>, E: Clone + PartialEq> GgrsBridge<C, E> {
         self.past.counts
     }
 
-    /// Writes the frames that have become final. See [Recording](crate::manual::recording).
+    /// Writes the frames that have become final to a replay file. Call it before each advance.
+    /// [`playback`](crate::playback) says how recording works and how it can fail.
     pub fn record<W: Write>(&mut self, recorder: &mut Recorder<Inputs<C>, W>) -> Result<(), Error> {
         self.past.tape.record(recorder, None)
     }

@@ -11,6 +11,50 @@ impl<C: Config<State = Held>, E: Clone + PartialEq> GgrsBridge<C, E> {
     /// Give it each event of the session. At the first `DesyncDetected` it sets the recent final
     /// frames aside, and returns them. Send their [bytes](History::to_bytes) to the other peer,
     /// for its [`explain`](Self::explain).
+    ///
+    /// GGRS says only that the checksums of some frame differ, and that frame can be long after the
+    /// fault. It carries no packets of yours, so send the evidence on a channel of your own, to all
+    /// other peers. If each peer writes it to a file instead, `memory-inspect diff` finds the same
+    /// from two files, except for the fields of your own types.
+    ///
+    /// ```
+    /// use memory_rewind::{GgrsBridge, Held, History, Memory, ggrs};
+    ///
+    /// // Call it each frame. It returns a packet once, at the first `DesyncDetected`.
+    /// fn evidence<C: ggrs::Config<State = Held>>(
+    ///     session: &mut ggrs::P2PSession<C>,
+    ///     bridge: &mut GgrsBridge<C>,
+    /// ) -> Option<Vec<u8>> {
+    ///     let mut packet = None;
+    ///     for event in session.events() {
+    ///         if let Some(frames) = bridge.evidence(&event) {
+    ///             packet = frames.to_bytes().ok();
+    ///         }
+    ///     }
+    ///     packet
+    /// }
+    ///
+    /// // Call it when the other peer's packet arrives.
+    /// fn report<C: ggrs::Config<State = Held>>(
+    ///     bridge: &GgrsBridge<C>,
+    ///     game: &impl Memory,
+    ///     packet: &[u8],
+    /// ) -> Result<(), Box<dyn std::error::Error>> {
+    ///     if let Some(desync) = bridge.explain(game, &History::from_bytes(packet)?)? {
+    ///         eprintln!("{desync}");
+    ///         std::fs::write("match.desync", desync.to_bytes()?)?;
+    ///     }
+    ///     Ok(())
+    /// }
+    /// ```
+    ///
+    /// Build the session `with_desync_detection_mode`. The bridge refuses that mode in lockstep,
+    /// where GGRS compares no frames, and with sparse saving, where it compares only those that
+    /// both peers happen to save.
+    ///
+    /// A spectator and a sync test have no such event. To learn why a game is not deterministic,
+    /// run it in an input loop with the option [`check`](crate::InputOptions::check), whose error
+    /// has the diff.
     pub fn evidence(&mut self, event: &GgrsEvent<C>) -> Option<&History> {
         if self.evidence.is_none()
             && let GgrsEvent::DesyncDetected {
@@ -26,10 +70,12 @@ impl<C: Config<State = Held>, E: Clone + PartialEq> GgrsBridge<C, E> {
         None
     }
 
-    /// Finds where this peer, on the left, parted from the one that sent its
-    /// [evidence](Self::evidence). `world` only lends its knowledge of the kind.
+    /// Finds the first frame at which this peer differs from the one that sent its
+    /// [evidence](Self::evidence), with the row, the body and the field. This peer is on the left
+    /// of the report. `world` is used only to read the frames, so its state does not matter.
     ///
-    /// It fails if the peers use different checksums, or parted before the frames that were kept.
+    /// It fails if the peers use different checksums, or already differed before the frames that
+    /// were kept.
     pub fn explain<M: Memory + ?Sized>(
         &self,
         world: &M,

@@ -31,7 +31,14 @@ impl<C: Config<State = Held>, E: Clone + PartialEq> GgrsBridge<C, E> {
     /// does. While the session synchronizes, it only polls.
     ///
     /// Where GGRS cannot go on after a disconnect, this ends the match with [`Error::Ggrs`]. A
-    /// local input that is missing gives that error too, but the match goes on.
+    /// local input that is missing gives that error too, but the match goes on. Two kinds of
+    /// disconnect end it:
+    ///
+    /// - One of three or more players drops out, and their last inputs reached only some peers.
+    ///   Those peers end, since GGRS cannot make the worlds agree. Their last final frames may have
+    ///   inputs that the others never got.
+    /// - A timeout or another peer disconnects a player whose inputs end exactly at this peer's
+    ///   frame. GGRS panics, and this catches the panic. A build with `panic = "abort"` cannot.
     pub fn advance<M: Memory + ?Sized>(
         &mut self,
         session: &mut P2PSession<C>,
@@ -62,6 +69,9 @@ impl<C: Config<State = Held>, E: Clone + PartialEq> GgrsBridge<C, E> {
     ///
     /// Nothing more is received from the player, and [`advance`](Self::advance) disconnects them
     /// at the first frame at which GGRS can bear it: the next, or the one after.
+    ///
+    /// The match goes on without them. It is refused before the session runs, and for a player who
+    /// is caught up if the prediction window is 1.
     pub fn disconnect(
         &mut self,
         session: &mut P2PSession<C>,

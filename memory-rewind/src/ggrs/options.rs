@@ -26,14 +26,15 @@ impl Default for GgrsOptions {
 }
 
 impl GgrsOptions {
-    /// What GGRS compares. The bytes by default.
+    /// What GGRS compares between peers, who must all use the same. [`Checksum::Bytes`] by default.
     #[must_use]
     pub fn checksum(self, checksum: Checksum) -> Self {
         Self { checksum, ..self }
     }
 
-    /// How many of the last frames are kept at least, to explain a desync. 64 by default. The
-    /// bridge keeps more if the session's interval of desync detection needs them.
+    /// The fewest recent frames that are kept to explain a desync. 64 by default. The bridge keeps
+    /// more if the session's interval of desync detection needs them. An interval above 1,024 is
+    /// refused unless `keep` covers it.
     #[must_use]
     pub fn keep(self, keep: usize) -> Self {
         Self { keep, ..self }

@@ -7,15 +7,56 @@ use crate::{Error, Held, Memory, Tick};
 const FURTHEST: Tick = (1 << 63) - 1;
 
 impl<R: InputRules> InputLoop<R> {
-    /// Goes back to the beginning of `tick`, lets `correct` overwrite any part of the world with
-    /// the server's state, holds that tick again, and replays to the present. `tick` is in the
-    /// window, or the next.
+    /// Corrects a past tick with the server's state. It rolls back to the beginning of `tick`, lets
+    /// `correct` overwrite any part of the world, holds that tick again, and replays to the
+    /// present.
     ///
-    /// If `correct` leaves all that is held as it was, local rows included, it causes no replay:
-    /// the world takes the present back. A pending rewind is carried out either way.
+    /// The server must send the world as the tick *began*. `tick` is in the window or is the next
+    /// tick, so keep [`depth`](super::InputOptions::depth) large enough for the state to arrive in
+    /// time. For a later tick, use [`jump_to`](Self::jump_to).
     ///
-    /// `correct` is kept while its tick is, and runs again if a replay comes from further back,
-    /// so a late input cannot undo it. If it fails it is dropped, and leaves no trace.
+    /// ```
+    /// use memory_rewind::*;
+    /// # struct Sum;
+    /// # impl InputRules for Sum {
+    /// #     type World = Value<u32>;
+    /// #     type Input = u32;
+    /// #     type Effect = ();
+    /// #     fn step(&mut self, n: &mut Value<u32>, _: f32, all: &[(u64, u32)], _: &mut Step<()>) {
+    /// #         **n += all[0].1;
+    /// #     }
+    /// # }
+    ///
+    /// // `Sum` adds each input to the world. The client does not know of the server's 100.
+    /// let start = |sum: u32| InputLoop::new(Value::new(sum), Sum, [0], InputOptions::default());
+    /// let (mut server, mut client) = (start(100)?, start(0)?);
+    /// for tick in 0..10 {
+    ///     for side in [&mut server, &mut client] {
+    ///         side.supply(0, tick, 1)?;
+    ///         side.advance(tick)?;
+    ///     }
+    /// }
+    /// assert_ne!(client.digest(9), server.digest(9));
+    ///
+    /// // The server's tick 6 reaches the client.
+    /// let packet = server.held(6).unwrap().to_bytes()?;
+    /// let truth = Held::from_bytes(&packet)?;
+    /// client.reconcile(6, move |world| world.take(&truth))?;
+    /// assert_eq!(client.digest(9), server.digest(9));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// A physics world is too large to send every tick. Send it when digests differ, or let
+    /// `correct` set only a few poses and velocities. The second way is not exact, since contacts
+    /// and sleep stay as the client predicted them.
+    ///
+    /// A correction that changes nothing causes no replay, and costs two holds and two takes. Any
+    /// change to the held state counts, local rows included. In a Rapier world a `body_mut` alone
+    /// is a change, so compare before you set. A world that cannot be written as bytes, such as one
+    /// with custom shapes, always replays. A pending rewind is carried out either way.
+    ///
+    /// `correct` is kept while its tick is, and runs again if a replay comes from further back, so
+    /// a late input cannot undo it. If it fails it is dropped, and leaves no trace.
     pub fn reconcile(
         &mut self,
         tick: Tick,
@@ -67,11 +108,37 @@ impl<R: InputRules> InputLoop<R> {
     /// `correct` overwrite the world with the server's state as `tick` began. That is then the
     /// [next](Self::next_tick) tick. No skipped tick is stepped, so the distance costs nothing.
     ///
-    /// The window closes as with [`finalize_before`](Self::finalize_before), and the skipped ticks
-    /// count as stepped and confirmed. Joins, leaves and inputs that were given ahead still count.
+    /// ```
+    /// use memory_rewind::*;
+    /// # struct Sum;
+    /// # impl InputRules for Sum {
+    /// #     type World = Value<u32>;
+    /// #     type Input = u32;
+    /// #     type Effect = ();
+    /// #     fn step(&mut self, n: &mut Value<u32>, _: f32, all: &[(u64, u32)], _: &mut Step<()>) {
+    /// #         **n += all[0].1;
+    /// #     }
+    /// # }
     ///
-    /// A tick that was already stepped is refused: [`reconcile`](Self::reconcile) that. If
-    /// `correct` fails, it leaves no trace and the loop stays at its tick.
+    /// // `Sum` adds each input to the world.
+    /// let mut client = InputLoop::new(Value::new(0), Sum, [0], InputOptions::default())?;
+    /// client.supply(0, 0, 1)?;
+    /// client.advance(0)?;
+    ///
+    /// let truth = Value::new(700u32).hold()?; // The server's world as tick 600 began.
+    /// client.jump_to(600, |world| world.take(&truth))?;
+    /// client.advance(600)?;
+    /// assert_eq!((**client.world(), client.confirmed()), (701, Some(599)));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// Afterwards the window is empty, and all effects are final. The skipped ticks emit none, and
+    /// count as stepped and confirmed. The participants stay, and guesses go on from each one's
+    /// last input. Joins, leaves and inputs that were given ahead still count.
+    ///
+    /// `tick` must be under 2^63. One that was already stepped is refused with
+    /// [`Error::AlreadyStepped`]: [`reconcile`](Self::reconcile) that. If `correct` fails, it
+    /// leaves no trace and the loop stays at its tick.
     pub fn jump_to(
         &mut self,
         tick: Tick,

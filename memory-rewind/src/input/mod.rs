@@ -34,6 +34,15 @@ type Correction<W> = Box<dyn Fn(&mut W) -> Result<(), memory_core::Error> + Send
 /// [`settle`](Self::settle) or [`advance`](Self::advance) finishes the replay. The same holds
 /// after a panic in the rules, the world or a correction, if the game catches it: that call first
 /// takes back what was half done.
+///
+/// | The call that panicked | What became of it |
+/// |---|---|
+/// | `advance` | The tick was not stepped, except perhaps in the check mode: ask `next_tick`. |
+/// | `supply`, `join`, `leave` | It has taken effect. |
+/// | `reconcile` | The correction is kept only if the panic came in the replay after it. |
+/// | `jump_to` | The loop has not jumped. Call it again. |
+///
+/// The world may be half changed after a panic, so call `settle` before you read it.
 pub struct InputLoop<R: InputRules> {
     world: R::World,
     rules: R,
@@ -93,8 +102,17 @@ impl<R: InputRules> InputLoop<R> {
 
     /// Gives the input of `participant` for `tick`, in place of a guess or of an earlier one.
     ///
-    /// If a tick has run with something else, a rewind to it becomes pending. A tick before the
-    /// window, or too far [`ahead`](InputOptions::ahead), is refused.
+    /// If a tick has run with something else, a rewind to it becomes pending. Several late inputs
+    /// cause only one replay.
+    ///
+    /// A tick before the window is refused with [`Error::TickGone`], which is harmless for a
+    /// repeated packet. One too far [`ahead`](InputOptions::ahead) is refused with
+    /// [`Error::TickAhead`], and a participant who is not in the game then with [`Error::Absent`].
+    /// A refusal changes nothing.
+    ///
+    /// The loop has no clock, so input delay is up to you: supply each local input for
+    /// [`next_tick`](Self::next_tick) plus the delay, and the default input for the ticks before
+    /// the first.
     pub fn supply(
         &mut self,
         participant: Participant,
@@ -107,11 +125,15 @@ impl<R: InputRules> InputLoop<R> {
         Ok(())
     }
 
-    /// Adds a participant from `tick` on, which may be in the window. One who has left can come
-    /// back, and is not guessed from the inputs of the earlier stay.
+    /// Adds a participant from `tick` on, which may be in the window or any distance ahead.
     ///
-    /// It is refused if the participant is in the game at `tick`. So if it has overtaken a
-    /// [`leave`](Self::leave), call it again after that.
+    /// A participant is in the game at a tick if their last join or [leave](Self::leave), at or
+    /// before that tick, is a join. One who comes back starts again from the default input. Two
+    /// machines that accepted the same calls agree, in whatever order the calls came.
+    ///
+    /// It fails with [`Error::AlreadyJoined`] if the participant is in the game at `tick`. That can
+    /// happen when the network delivers a join before the leave that precedes it: call it again
+    /// once that has arrived.
     pub fn join(&mut self, participant: Participant, tick: Tick) -> Result<(), Error> {
         self.expect_within(tick, Tick::MAX)?;
         self.log.join(participant, tick)?;
@@ -124,6 +146,9 @@ impl<R: InputRules> InputLoop<R> {
     ///
     /// It erases nothing: the participant's later joins, leaves and inputs count again if they
     /// come back. A join and a leave on one tick cancel out.
+    ///
+    /// It fails with [`Error::Absent`] if the participant is not in the game at `tick`. If their
+    /// join is still on its way, call it again once that has arrived.
     pub fn leave(&mut self, participant: Participant, tick: Tick) -> Result<(), Error> {
         self.expect_within(tick, Tick::MAX)?;
         self.log.leave(participant, tick)?;
@@ -145,20 +170,25 @@ impl<R: InputRules> InputLoop<R> {
         self.past.effects.drain()
     }
 
-    /// The tick through which every input has been supplied. It stops at an input that left the
-    /// window as a guess.
+    /// The last tick up to which every input has been supplied.
+    ///
+    /// If a tick leaves the window while one of its inputs is still a guess, this stops before that
+    /// tick. To give up on the input, call [`finalize_before`](Self::finalize_before) with any
+    /// later tick.
     pub fn confirmed(&self) -> Option<Tick> {
         self.before(self.log.first_missing().unwrap_or(self.next))
     }
 
-    /// The world as `tick` began. It is absent once the tick is gone, and while a pending rewind
-    /// is about to replace it. With a [focus](Self::set_focus), so is a tick that follows a guess.
+    /// The world as `tick` began. It is absent once the tick is gone, and while a pending rewind is
+    /// about to replace it. With a [focus](Self::set_focus), a tick that follows a guess is absent
+    /// too, until the first `advance` or `settle` after the guess is confirmed.
     #[doc(alias("snapshot", "save"))]
     pub fn held(&self, tick: Tick) -> Option<&Held> {
         self.past.held(tick)
     }
 
-    /// The digest of what is [held](Self::held) for `tick`.
+    /// The digest of what is [held](Self::held) for `tick`. To notice a desync, peers compare the
+    /// digests of [confirmed](Self::confirmed) ticks.
     pub fn digest(&self, tick: Tick) -> Option<u128> {
         self.held(tick).map(Held::digest)
     }

@@ -4,12 +4,17 @@ use super::{InputLoop, InputRules};
 use crate::{Error, Focus, Memory, Step, Tick};
 
 impl<R: InputRules> InputLoop<R> {
-    /// Says what the player is near, from the next prediction on. See
-    /// [Prediction](crate::manual::prediction).
+    /// Says what the player is near, so that the ticks which lack an input predict only that, from
+    /// the next prediction on. It works as [a guest's focus](crate::session::Guest::set_focus)
+    /// does.
     ///
     /// With a focus, a tick runs whole only once it has all its inputs, or is about to leave the
     /// window. Only those ticks are [held](Self::held). With `None`, the default, every tick is.
     /// The [check mode](super::InputOptions::check) ignores the focus.
+    ///
+    /// Draw each body of a Rapier world at `world.pose(body)`. That is the predicted pose of a near
+    /// body, and the older, exact pose of a far one. To hide corrections too, use a
+    /// [`Smoother`](crate::Smoother), and show it only the bodies that are not left out.
     pub fn set_focus(&mut self, focus: impl Into<Option<Focus>>) {
         self.focus = focus.into().filter(|_| !self.options.check);
     }

@@ -10,7 +10,8 @@ use crate::tape::{Present, Tape};
 use crate::{Error, Memory};
 
 impl<R: InputRules> InputLoop<R> {
-    /// Writes the ticks that have become final. See [Recording](crate::manual::recording).
+    /// Writes the ticks that have become final to a replay file. Call it before each advance.
+    /// [`playback`](crate::playback) says how recording works and how it can fail.
     pub fn record<W: Write>(&mut self, recorder: &mut Recorder<Inputs<R>, W>) -> Result<(), Error>
     where
         R::Input: Serialize + DeserializeOwned,

@@ -30,7 +30,7 @@ impl Network {
         }
     }
 
-    /// Changes the weather of one guest, both ways.
+    /// Changes one guest's link in both directions, at any time. A `loss` of 1 cuts it.
     pub fn set_weather(&mut self, guest: Participant, weather: Weather) {
         for link in self.links_of(guest) {
             link.weather = weather;
@@ -38,7 +38,7 @@ impl Network {
     }
 
     /// Takes the packets that each side has made, lets time pass, and delivers those that arrive.
-    /// A guest's place among `guests` is its participant.
+    /// The guests are numbered from 0 in the order of `guests`, so keep that order the same.
     pub fn carry<'a, R, I: Input + 'a>(
         &mut self,
         host: &mut Host<R, I>,

@@ -26,8 +26,11 @@ const IDLE: Duration = Duration::from_millis(50);
 pub enum Delivery {
     /// A connection has begun, the first or one after a break. Whatever was still on its way over
     /// an earlier one is lost, in both directions.
+    ///
+    /// A `memory-sync` server should therefore call `leave` and `join` for that client.
     Connected,
-    /// A packet that the other side gave to its `send`.
+    /// A packet that the other side gave to its `send`. If a guest's packet makes no sense, [turn
+    /// the guest away](crate::session::Host::turn_away).
     Packet(Vec<u8>),
 }
 

@@ -53,8 +53,9 @@ impl Client {
         Ok(client)
     }
 
-    /// Connects to a [secured](super::Server::secured) server. Each attempt needs a
-    /// [token](super#who-may-join) of its own. Until `tokens` has one, it is asked in each update.
+    /// Connects to a [secured](super::Server::secured) server. Each attempt needs a new token, so
+    /// `tokens` is called in each update that has no connection. It must not block: return `None`
+    /// until you have fetched a token.
     pub fn secured(tokens: impl FnMut() -> Option<ConnectToken> + Send + Sync + 'static) -> Self {
         Self {
             tokens: Box::new(tokens),
@@ -130,8 +131,11 @@ impl Client {
         })
     }
 
-    /// [Leaves](Guest::leave), and blocks until the host has the last packets, or for just over a
-    /// second. A game that runs on can call `Guest::leave` and keep updating instead.
+    /// [Leaves](Guest::leave), and blocks until the host has the last packets, for at most 1.2
+    /// seconds. Call it before the program exits.
+    ///
+    /// A game that runs on can call `Guest::leave` and keep updating instead. Each update then
+    /// returns [`Error::Ended`].
     pub fn leave<R, I: Input>(mut self, guest: &mut Guest<R, I>)
     where
         R: TimelineRules<

@@ -49,13 +49,41 @@ struct Connection {
 }
 
 impl Server {
-    /// Listens at `address`, and lets anyone join under any number that is not connected. That
-    /// suits a local network and tests.
+    /// Listens at `address`, and lets anyone join under any number that is not connected. A
+    /// stranger can thus take the place of a guest whose connection has just broken. Use it on a
+    /// local network and in tests, and [`secured`](Self::secured) on the internet.
     pub fn unsecured(address: impl ToSocketAddrs) -> io::Result<Self> {
         Self::bind(address, None)
     }
 
-    /// Listens at `address`, and lets in only those with a [token](super#who-may-join).
+    /// Listens at `address`, and lets in only those with a [`ConnectToken`](super::ConnectToken).
+    ///
+    /// The server shares the `secret` with a service of yours, where players log in. That service
+    /// makes a token for each attempt to connect, and so decides the guest's number. The packets
+    /// are encrypted with keys that only the service, the server and that guest know. Tokens expire
+    /// by the wall clock, so the service and the server need the right time.
+    ///
+    /// ```no_run
+    /// use memory_rewind::renet::{Client, ConnectToken, Secret, Server, generate_random_bytes};
+    /// use std::time::SystemTime;
+    ///
+    /// let public_addresses = vec!["203.0.113.7:5000".parse()?]; // As the guests reach it.
+    /// let private_key = generate_random_bytes();
+    /// let secret = Secret { private_key, protocol_id: 1, public_addresses };
+    /// let server = Server::secured("0.0.0.0:5000", secret.clone())?;
+    ///
+    /// // In your service: player 7 may connect within 300 seconds, and each attempt waits for 5.
+    /// let now = SystemTime::UNIX_EPOCH.elapsed()?;
+    /// let Secret { private_key: key, protocol_id, public_addresses: addresses } = secret;
+    /// let token = ConnectToken::generate(now, protocol_id, 300, 7, 5, addresses, None, &key)?;
+    /// let mut reply = Vec::new(); // Send it to the player over HTTPS.
+    /// token.write(&mut reply)?;
+    ///
+    /// // In the game. When the closure has no token left, ask your service for another.
+    /// let mut fetched = Some(ConnectToken::read(&mut &reply[..])?);
+    /// let client = Client::secured(move || fetched.take());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn secured(address: impl ToSocketAddrs, secret: Secret) -> io::Result<Self> {
         Self::bind(address, Some(secret))
     }

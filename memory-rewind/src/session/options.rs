@@ -7,7 +7,8 @@ use crate::parting::Limit;
 use crate::timeline::{Encoded, Role};
 use crate::{Error, Input, Settings, Tick, TimelineOptions};
 
-/// How a [`Host`](super::Host) and a [`Guest`](super::Guest) are set up. Each side applies its own.
+/// How a [`Host`](super::Host) and a [`Guest`](super::Guest) are set up. Each side applies its own
+/// options. Times are in ticks.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SessionOptions {
@@ -42,8 +43,12 @@ macro_rules! setters {
 }
 
 impl SessionOptions {
-    /// The defaults, for a `game` with this name of up to 200 bytes. A guest with another name is
-    /// refused, so put a version in it, and change that whenever the rules or their types do.
+    /// The defaults, for a `game` with this name of up to 200 bytes.
+    ///
+    /// The host refuses a guest with another name, another `tick_rate`, another kind of world, a
+    /// build of the engine that would not step alike, or another version of the protocol. It cannot
+    /// see your rules, so put a version in the name, and change that whenever the rules or their
+    /// types change.
     pub fn new(game: impl Into<String>) -> Self {
         Self {
             game: game.into(),
@@ -68,32 +73,57 @@ impl SessionOptions {
     }
 
     setters! {
-        /// The settings of the host's timeline, whose `cutoff` is how late a message may be.
+        /// The settings of the host's timeline. Their `cutoff`, 12 by default, is how far the host
+        /// rolls back for a late input or message.
         settings: Settings,
         /// The tick at which the host starts. 0 by default.
         first_tick: Tick,
-        /// How many ticks there are in a second, up to 1,000. A guest with another rate is
-        /// refused. 60 by default.
+        /// How many ticks there are in a second, up to 1,000. Give your physics the same time step.
+        /// A guest with another rate is refused. 60 by default.
         tick_rate: u32,
-        /// Whether a guest only [watches](super#spectators). False by default.
+        /// Whether a guest only watches. False by default.
+        ///
+        /// A spectator cannot act, and predicts nothing. It runs each of the host's final ticks
+        /// once, so it is about `cutoff` ticks behind a player's [past](crate::Moment::past). The
+        /// host reports [`Watching`](super::HostEvent::Watching) and `StoppedWatching` for it, in
+        /// place of `Joined` and `Left`.
         spectator: bool,
-        /// Whether a guest's transport has only a reliable channel, as a WebSocket has. Both sides
-        /// then send each byte once, and all their packets are `Reliable`. The host learns it from
-        /// each guest. False by default.
+        /// Whether a guest's transport has only a reliable channel, as TCP and WebSockets have.
+        /// Both sides then send each byte once, and all their packets are `Reliable`. False by
+        /// default.
+        ///
+        /// The host learns this from each guest, so it needs no option and can have guests of both
+        /// kinds. Turn `TCP_NODELAY` on. TCP holds all packets back while it repeats a lost one, so
+        /// loss shows as a short stall and a longer rollback. For a fast game on bad links, prefer
+        /// a transport with an unreliable channel, such as WebRTC or WebTransport.
         reliable_only: bool,
-        /// The most ticks that a [`Reach`](super::HostEvent::Reach) may have. With 0, the default,
-        /// the host reports none.
+        /// The most ticks that any player's shot may reach back for lag compensation. The host
+        /// measures what each player needs, up to this limit, and reports it as
+        /// [`Reach`](super::HostEvent::Reach). With 0, the default, it reports none.
+        ///
+        /// 40 ticks cover a lag of 250 ms each way at 60 ticks a second. A hitscan history needs
+        /// one tick more than this.
         max_reach: u32,
-        /// How many steps may run in the time of one tick, to catch up. At least 2, and 8 by default.
+        /// How many steps may run in the time of one tick, to catch up. A guest's replay after a
+        /// rollback does not count against it. At least 2, and 8 by default.
         budget: u32,
         /// How many ticks a guest may run past the last final one. It must be above `cutoff`, and
-        /// a guest whose round trip needs more [ends](super::Parting::Depth). 96 by default.
+        /// should cover `cutoff` plus a round trip: a guest that needs more
+        /// [ends](super::Parting::Depth). 96 by default.
         depth: u32,
-        /// By how many ticks a guest's own messages are delayed. Each is one less to
-        /// [predict](crate::manual::prediction#input-delay). At most `depth`, and 0 by default.
+        /// By how many ticks a guest's own inputs and messages are delayed. At most `depth`, and 0
+        /// by default.
+        ///
+        /// It trades latency for work: each tick of delay is one tick less to predict. With a delay
+        /// that covers the round trip, a guest rolls back only if the host does. Each guest chooses
+        /// its own.
         input_delay: u32,
-        /// The most ticks that a guest runs past the host's journal. Where its round trip needs
-        /// more, its delay grows by itself. By default there is no limit but `depth`.
+        /// The most ticks that a guest predicts. With 0 it never predicts. By default there is no
+        /// limit but `depth`.
+        ///
+        /// If the round trip needs more, the guest's input delay grows by itself, and shrinks again
+        /// when the link is better. [`Figures::input_delay`](super::Figures::input_delay) is the
+        /// current delay.
         max_prediction: u32,
         /// How many final ticks the host keeps, to explain and repair a desync. It should cover a
         /// round trip. 64 by default.
@@ -101,18 +131,22 @@ impl SessionOptions {
         /// After how many ticks of silence a side gives up on the other. It also bounds the
         /// wait for a guest that makes no progress, and for unread reports. 600 by default.
         timeout: u32,
-        /// How many guests the host admits. 64 by default.
+        /// How many guests the host admits, spectators included. 64 by default.
         max_guests: usize,
-        /// The most bytes of one message or input, up to 65,536. 1,024 by default.
+        /// The most bytes of one encoded message or input, up to 65,536. A larger one is refused
+        /// with [`Error::Unsent`]. 1,024 by default.
         max_message: usize,
-        /// How many bytes of one guest's messages and inputs the host takes in a tick, on
-        /// average. Each counts 16 more than it has. 256 by default.
+        /// How many bytes of one guest's messages and inputs the host accepts in a tick, on
+        /// average. Each counts as its size plus 16 bytes. 256 by default.
+        ///
+        /// The rest wait. Once about 32 KiB wait, the guest's `send` fails with [`Error::Unsent`].
         message_rate: usize,
-        /// How many bytes of the journal the host keeps for a guest that is loading or cut off.
-        /// 8 MiB by default.
+        /// How many bytes of the journal the host keeps for a guest that is loading or cut off. If
+        /// a guest needs more, its session ends. This also limits the bytes of the [large
+        /// changes](super::Host::change) that wait. 8 MiB by default.
         max_backlog: usize,
-        /// The most bytes of a welcome that a guest accepts. Once decompressed it may take 16
-        /// times as much. 64 MiB by default.
+        /// The most bytes of a world that a guest accepts from the host. Once decompressed, the
+        /// world may take 16 times as much. 64 MiB by default.
         max_welcome: usize,
     }
 

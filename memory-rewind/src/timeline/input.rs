@@ -2,15 +2,18 @@ use std::sync::Arc;
 
 use serde::{Serialize, de::DeserializeOwned};
 
-/// What a player of a [session](crate::session#inputs) has in hand: sticks, held buttons and
-/// presses. The rules get one for each player in every tick.
+/// The state of a player's controls in a [session](crate::session): sticks, held buttons and
+/// presses. The rules get one for each player in every tick. A player starts with the default.
 ///
-/// A player starts with the default.
+/// An input is sent only when it changes, so round a stick to a byte: its noise is then no change.
+/// A game with messages alone implements [`TimelineRules`](crate::TimelineRules) with no input
+/// type.
 pub trait Input: Clone + Default + Serialize + DeserializeOwned {
-    /// This input without what must happen exactly once, such as a jump or a shot.
+    /// This input without its *presses*: whatever must happen exactly once, such as a jump or a
+    /// shot.
     ///
     /// What is left stands until the player gives another input, and is the guess for a tick whose
-    /// input has not arrived. An input that differs from it gets a tick of its own.
+    /// input has not arrived. Each input that has a press gets a tick of its own.
     #[must_use]
     fn without_presses(&self) -> Self;
 }

@@ -8,7 +8,8 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// that no rewind can undo it.
     ///
     /// It first finishes a replay and makes the changes that are due, which can fail. A host then
-    /// sends its guests the world anew. A guest may use it only to prepare its world before it joins.
+    /// sends its guests the world anew. A guest may use it only to prepare its world before it
+    /// joins.
     pub fn world_mut(&mut self) -> Result<&mut R::World, Error> {
         if self.options.is_copy() && (!self.past.history.is_empty() || self.prediction.is_some()) {
             // It would make the guest's predictions final.
@@ -39,7 +40,8 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     ///
     /// If the game changes anything else, the next call that runs the world undoes that, and fails
     /// with [`Error::Untracked`]. The check costs one more hold in each tick that has this call.
-    /// A guest with a focus cannot check: its next prediction undoes such a change without an error.
+    /// A guest with a focus cannot check: its next prediction undoes such a change without an
+    /// error.
     pub fn world_untracked(&mut self) -> &mut R::World {
         self.end_edit();
         if self.loan.is_none() && (!self.torn || self.prediction.is_some()) {

@@ -30,7 +30,7 @@ pub enum Landing {
 }
 
 impl Landing {
-    /// The tick, if it is not the stamp.
+    /// The tick on which the message will be answered, if that is not its stamp.
     pub fn moved_to(self) -> Option<Tick> {
         match self {
             Self::TooEarly(tick) | Self::Missed(tick) => Some(tick),

@@ -50,6 +50,16 @@ type Events<R, I> =
 /// the next call goes on from there. The same holds after a panic in the rules or the world, if
 /// the game catches it: that call first takes back what was half done. Where nothing was held to
 /// go back to, it fails with [`Error::Interrupted`].
+///
+/// | The call that panicked | What to do |
+/// |---|---|
+/// | `advance` | The tick was not stepped, so advance again. |
+/// | `change` | The change was not kept, so make it again. |
+///
+/// After a panic in the rules, the world is taken back at once. After any other, such as in a hold
+/// or in the `clone` of a message, call [`settle`](Self::settle) before you read the world. A
+/// message that always makes the rules panic reaches no guest, and
+/// [`drop_waiting`](Self::drop_waiting) removes it.
 pub struct Timeline<R: TimelineRules<I>, I: Input = ()> {
     world: R::World,
     rules: R,
@@ -173,7 +183,8 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
         self.clock = clock;
     }
 
-    /// The oldest tick that may still run again. Those before it are gone.
+    /// The oldest tick that may still run again. Those before it are final. On a server it is the
+    /// clock less `cutoff`, or the earliest held tick if that is later.
     pub fn oldest(&self) -> Tick {
         let by_clock = self.clock.saturating_sub(self.options.cutoff());
         let kept = self.past.earliest(self.tick);
@@ -194,7 +205,7 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
 
     /// The world as `tick` began, before its changes. It is absent once the tick has left the
     /// history, while a rewind is about to replace it, and for a tick that a guest has only
-    /// [predicted](crate::manual::prediction).
+    /// [predicted](crate::session::Guest::set_focus).
     #[doc(alias("snapshot", "save"))]
     pub fn held(&self, tick: Tick) -> Option<&Held> {
         self.past.held(tick)

@@ -8,6 +8,14 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     ///
     /// Nothing runs until the next [`advance`](Self::advance), so several late messages cause
     /// one rewind.
+    ///
+    /// A replay answers the messages in the same order as before. Checking who a sender is, and how
+    /// large a message is, is the transport's job.
+    ///
+    /// It fails with [`Error::Flood`] if too many of the sender's messages wait, and with
+    /// [`Error::Forgotten`] if the number is older than the sender's newest 1,024 gaps in its
+    /// numbers. A refusal changes nothing. Once a timeline knows over 1,024 senders, it forgets the
+    /// numbers of those who have been silent for 65,536 ticks.
     pub fn post(&mut self, message: Stamped<R::Message>) -> Result<Landing, Error> {
         self.expect_no_session("post")?;
         self.take_in(message)

@@ -8,11 +8,17 @@ use crate::{Held, Memory, Participant, Settings, Step, Tick};
 /// constants and for what only watches.
 ///
 /// `I` is the [`Input`] that each player of a session has in every tick, if the game has one.
+///
+/// For a game between platforms, such as a browser and a native host, build all sides from one
+/// `Cargo.lock`. Call no `f32::sin`, `powf` or the like, whose results differ between platforms:
+/// use the crate `libm`. Keep `usize` out of hashes and random numbers, since it has 32 bits in a
+/// browser.
 #[allow(unused_variables)]
 pub trait TimelineRules<I: Input = ()> {
     /// All the state that rolls back.
     type World: Memory;
-    /// What a client sends.
+    /// Something that a player does now and then, such as buying a gun, or `()`. In a session it
+    /// needs serde, and so does `Change`.
     type Message: Clone + PartialEq;
     /// What the server does between steps, such as spawning a body, or `()`.
     type Change: Clone;
@@ -28,7 +34,10 @@ pub trait TimelineRules<I: Input = ()> {
     );
 
     /// Applies a player's input. Each tick calls it once for each player, in the order of their
-    /// numbers. In a guest's prediction, its own player may not be in the world yet.
+    /// numbers.
+    ///
+    /// Ignore a player that is not in the world: a guest predicts its first inputs before it hears
+    /// of its own spawn.
     fn input(
         &mut self,
         world: &mut Self::World,
@@ -50,15 +59,26 @@ pub trait TimelineRules<I: Input = ()> {
     /// Steps the world once.
     fn step(&mut self, world: &mut Self::World, step: &mut Step<Self::Effect>);
 
-    /// Called after each step, replayed or not.
+    /// A hook that is called after every [`step`](Self::step), whether that is a first run, a
+    /// replay or a prediction. The world then stands at the beginning of `step.tick() + 1`.
+    ///
+    /// Use it to watch the world, as with [`Interpolator::observe`](crate::Interpolator::observe).
+    /// What the rules store here does not roll back, so no step may depend on it.
     fn stepped(&mut self, world: &Self::World, step: &Step<Self::Effect>) {}
 
-    /// Called on going back, while the world still stands at `from`. It is not called for a
-    /// world that a panic left half changed.
+    /// A hook that is called just before a rollback from the tick `from` to the tick `to`, while
+    /// the world still stands at `from`. Throwing a guest's prediction away counts as a rollback.
+    /// [`restored`](Self::restored) follows once the world has gone back.
+    ///
+    /// It is not called for a world that a panic left half changed.
     fn going_back(&mut self, world: &Self::World, from: Tick, to: Tick) {}
 
-    /// Called once the world has taken `held`, before any step: after going back, on joining, on
-    /// loading a game, and when a tick begins again after a panic.
+    /// A hook that is called after the world has been replaced by the snapshot `held`, and before
+    /// any step. The world then stands at the beginning of `tick`.
+    ///
+    /// That happens after a rollback, when a guest is sent the world, when a game is loaded, and
+    /// when a tick begins again after a panic. Use it to refresh what the rules keep about the
+    /// world, such as a cache.
     fn restored(&mut self, world: &Self::World, tick: Tick, held: &Held) {}
 
     /// A number that equal effects share and most others do not, such as the id of what made the
@@ -116,26 +136,29 @@ impl TimelineOptions {
         }
     }
 
-    /// Whether extra steps are run when the world would lag the clock by more than `cutoff`.
+    /// Whether an advance runs extra steps when the world would lag the clock by more than
+    /// `cutoff`, as it can after [`set_clock`](crate::Timeline::set_clock). On by default.
     #[must_use]
     pub fn cap(self, cap: bool) -> Self {
         Self { cap, ..self }
     }
 
-    /// Whether the world, after going back, replays to where it stood within the same call.
+    /// Whether an advance that rolls back also replays to where the world stood. Otherwise the
+    /// replay is spread over the next advances. Off by default.
     #[must_use]
     pub fn fast(self, fast: bool) -> Self {
         Self { fast, ..self }
     }
 
-    /// How many steps an advance may run while the world trails the clock. With 1, the default, a
-    /// trail is never won back.
+    /// How many steps an advance may run while the world trails the clock. With 1, the default, the
+    /// world never catches up.
     #[must_use]
     pub fn budget(self, budget: u32) -> Self {
         Self { budget, ..self }
     }
 
-    /// How many messages of one sender may [wait](crate::Timeline::waiting). 256 by default.
+    /// How many messages of one sender may [wait](crate::Timeline::waiting). More are refused with
+    /// [`Error::Flood`](crate::Error::Flood). 256 by default.
     #[must_use]
     pub fn waiting_limit(mut self, waiting_limit: usize) -> Self {
         self.waiting_limit = waiting_limit;

@@ -1,4 +1,5 @@
-//! Each player's inputs. Only changes are kept: an input stands, without its presses, until the next.
+//! Each player's inputs. Only changes are kept: an input stands, without its presses, until the
+//! next.
 
 use std::collections::{BTreeMap, VecDeque};
 

@@ -23,24 +23,28 @@ where
             Change: Serialize + DeserializeOwned,
         >,
 {
-    /// Says what the player has in hand. Call it in every frame, before the update.
+    /// Sets the player's input. Call it in every frame of play, before the update.
     ///
     /// The next tick has it, after the [input delay](crate::session::SessionOptions::input_delay),
     /// and the later ones have it [without its presses](Input::without_presses). Each input with a
-    /// press gets a tick of its own, however many frames there are to a tick.
+    /// press gets a tick of its own, in order, however many frames there are to a tick. So set a
+    /// press only in the frame in which the button goes down. A press that has not reached the host
+    /// is lost only if the guest loses its place.
     ///
-    /// It fails with [`Error::NotPlaying`] unless the guest [is playing](Self::is_playing).
+    /// It fails with [`Error::NotPlaying`] or [`Error::Ended`] unless the guest [is
+    /// playing](Self::is_playing), and with [`Error::Presses`] if 64 presses wait for their ticks.
     pub fn set_input(&mut self, input: I) -> Result<(), Error> {
         self.expect_playing()?;
         self.hand.set(input, &self.options)
     }
 
-    /// Sends a message, and predicts it in the next update, or after the
-    /// [input delay](crate::session::SessionOptions::input_delay). The host answers each message
-    /// once, and in the order in which they were sent, or the message is
-    /// [handed back](Self::unanswered).
+    /// Sends a message, and predicts it in the next update, or after the [input
+    /// delay](crate::session::SessionOptions::input_delay). The host answers each message once, and
+    /// in the order in which they were sent, or the message is [handed back](Self::unanswered).
     ///
-    /// It fails with [`Error::NotPlaying`] unless the guest [is playing](Self::is_playing).
+    /// It fails with [`Error::NotPlaying`] or [`Error::Ended`] unless the guest [is
+    /// playing](Self::is_playing), and with [`Error::Unsent`] if the message is too large or too
+    /// many bytes wait.
     pub fn send(&mut self, message: R::Message) -> Result<(), Error> {
         self.expect_playing()?;
         let (content, game) = (self.options.write_message(&message)?, self.follower.game);

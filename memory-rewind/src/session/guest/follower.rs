@@ -1,4 +1,5 @@
-//! A guest's timeline, as it follows the records of the host's stream.
+//! A guest's timeline, as it follows the records of the host's stream. It puts each frame into the
+//! timeline, and compares the final ticks with the host's checksums.
 
 use std::collections::VecDeque;
 use std::ops::Range;

@@ -78,8 +78,8 @@ where
         Self::with_profile(world, rules, options, &())
     }
 
-    /// As [`new`](Self::new), for a guest that brings a value of the game's own, such as a name or a
-    /// team. The host [reads](super::Host::profile) it before it sends the world. It may have 256
+    /// As [`new`](Self::new), for a guest that brings a value of the game's own, such as a name or
+    /// a team. The host [reads](super::Host::profile) it before it sends the world. It may have 256
     /// bytes, the limit `max_profile`.
     pub fn with_profile(
         world: R::World,
@@ -129,9 +129,30 @@ where
         }
     }
 
-    /// Says what the player is near, so that the guest predicts only that from the next tick
-    /// or [`settle`](Timeline::settle) on. With `None`, the default, it predicts everything. See
-    /// [Prediction](crate::manual::prediction).
+    /// Says what the player is near, so that the guest predicts only that, from the next tick or
+    /// [`settle`](Timeline::settle) on. The focus stays until you set another, which you may do in
+    /// every frame. No focus can cause a desync: at worst the player sees a guess that is corrected
+    /// later.
+    ///
+    /// With a focus, the guest runs each tick once as an *exact* tick, whole, when the host has
+    /// said what happened in it. Digests, repairs, recordings and final effects come from those
+    /// ticks alone. From there it *predicts* up to the player's own tick, and [leaves
+    /// out](crate::Memory::narrow) what cannot reach the focus in that time. A prediction is thrown
+    /// away when news arrives, so it is never held. A frame then costs a few steps of the world,
+    /// however long the lag.
+    ///
+    /// A world that leaves things out refuses `hold`. For an exact tick, call the timeline's
+    /// [`held`](Timeline::held) or [`digest`](Timeline::digest). For a whole world, as after the
+    /// session has ended, set the focus to `None` and call the timeline's `settle`.
+    ///
+    /// # Without a focus
+    ///
+    /// With `None`, the default, the guest predicts the whole world. Whenever it hears that another
+    /// player has acted, it predicts about one round trip of ticks anew. While the others act in
+    /// most frames, that costs one step for each tick ahead, and no holds. While they seldom do, it
+    /// holds the ticks that it guesses, so that a guess which proves right never runs again. For a
+    /// world in which little happens, that can be cheaper than a focus, with which each tick runs
+    /// at least twice.
     pub fn set_focus(&mut self, focus: impl Into<Option<Focus>>) {
         self.follower.timeline.set_focus(focus.into());
     }
@@ -141,6 +162,10 @@ where
     ///
     /// Once the session is over it fails with [`Error::Ended`]. After any other error it can be
     /// called again.
+    ///
+    /// One update a second keeps a guest in the game. A hidden browser tab gets no animation
+    /// frames, and after some minutes hardly any timers. So if a packet arrives there and no frame
+    /// has run for a while, call this from the socket's handler.
     pub fn update(&mut self, elapsed: Duration) -> Result<(), Error> {
         self.pass(elapsed, self.options.ticks_in(elapsed))
     }
@@ -201,28 +226,42 @@ where
         Ok(())
     }
 
-    /// Hands out the packets that have been made since the last call.
+    /// Hands out the packets that have been made since the last call. Packets that nobody takes for
+    /// `timeout` ticks are dropped.
     pub fn packets(&mut self) -> impl Iterator<Item = Packet> + use<R, I> {
         self.packets.take()
     }
 
     /// Hands out the desyncs that have been repaired since the last call.
+    ///
+    /// The host sends 32 bits of the digest of each final tick. A guest that differs stops, and is
+    /// [loading](Status::Loading) until the host has sent the right tick, as a delta from the last
+    /// one on which they [agreed](Self::agreed). That happens at most once in 30 ticks.
+    ///
+    /// The [report](Repair::report) names the row, the body and the field that differed. Log it, or
+    /// write its bytes to a file.
     pub fn repairs(&mut self) -> impl Iterator<Item = Repair> + use<R, I> {
         self.repairs.take()
     }
 
-    /// Hands out the ticks that the guest has skipped since the last call, as it does when it is
-    /// sent the world anew. No effect of these ticks becomes final here, and the local rows have
-    /// not had them. Every other tick since its first join runs here.
+    /// Hands out the ranges of ticks that the guest has skipped since the last call. It may skip
+    /// ticks when it is sent the world anew. It runs every other tick since its first join, and has
+    /// their final effects.
+    ///
+    /// The effects that it had predicted for a skipped tick are cancelled, and its local rows are
+    /// as if the tick had not run. The world has all that happened, so read an award or a score
+    /// from there.
     pub fn missed(&mut self) -> impl Iterator<Item = Range<Tick>> + use<R, I> {
         self.missed.take()
     }
 
     /// Hands back the messages that [`send`](Self::send) accepted and the host will not answer, as
-    /// after a loaded game or a lost place.
+    /// after a loaded game, or after the guest has lost its place.
     ///
-    /// Once the session has ended, that includes those [in doubt](Unanswered::InDoubt). To have
-    /// the host resolve the doubt, [`reconnect`](Self::reconnect) before this call.
+    /// Once the session has ended, that includes those [in doubt](Unanswered::InDoubt). To have the
+    /// host resolve the doubt, [`reconnect`](Self::reconnect) before this call. Under a new number,
+    /// that works only if the old one is among the last 1,024 guests that the host has reported as
+    /// gone.
     pub fn unanswered(&mut self) -> impl Iterator<Item = Unanswered<R::Message>> + use<R, I> {
         if self.ended().is_some() || self.outbox.is_closed {
             self.outbox.hand_back();
@@ -236,9 +275,15 @@ where
         self.end(Parting::Left);
     }
 
-    /// Asks to join again, over a new connection or after the session has ended. If the host still
-    /// has this guest's place, the session goes on with no welcome, and no message is lost.
-    /// Otherwise the guest joins anew, and what was not answered is [handed back](Self::unanswered).
+    /// Asks to join again, over a new connection or after the session has ended.
+    ///
+    /// If the transport gives the guest the same number and the host still has its place, the
+    /// session goes on as after an outage: the world is not sent again, and no message is lost.
+    /// Otherwise the guest joins anew, and what was not answered is [handed
+    /// back](Self::unanswered).
+    ///
+    /// If the host has started a new game, make a new `Guest` instead. One that has played past the
+    /// new game's ticks ends with [`Parting::BadWelcome`].
     pub fn reconnect(&mut self) {
         self.attempts += 1;
         let (identity, seat, attempt) = (self.identity.clone(), self.seat(), self.attempts);

@@ -1,4 +1,5 @@
-//! A guest's messages, from when `send` accepts them until they are answered or handed back.
+//! A guest's messages, from when `send` accepts them until a frame or a receipt says that they were
+//! answered, or they are handed back.
 
 use std::collections::BTreeMap;
 

@@ -1,5 +1,8 @@
-//! The host's journal as bytes, which are written once for all guests, and the final ticks from
-//! which a guest can start to read them.
+//! The host's journal as bytes, and the final ticks from which a guest can start to read them.
+//!
+//! Each frame is encoded once for all guests, and the host stores only each guest's read offset. So
+//! its cost for each guest stays level as guests are added. All who join from the same tick share
+//! one encoded world.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -166,8 +169,8 @@ impl Feed {
         Ok(is_edited)
     }
 
-    /// Drops the frames and parcels that neither a future guest needs, nor one that has got to these
-    /// places in their logs.
+    /// Drops the frames and parcels that neither a future guest needs, nor one that has got to
+    /// these places in their logs.
     pub fn trim(&mut self, needed: impl Iterator<Item = (u64, u64)>) {
         let kept = self.finals.front().map(|first| &first.from);
         let starts = self.starts.front().map(|(_, from)| from);

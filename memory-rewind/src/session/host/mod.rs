@@ -69,9 +69,13 @@ where
             Change: Serialize + DeserializeOwned,
         >,
 {
-    /// A host with no guests. `world` is also the *level*: a guest that starts with the same is
-    /// sent only what has changed since. A world that [is local](crate::Held::is_local) as a whole
-    /// is refused.
+    /// A host with no guests.
+    ///
+    /// `world` is also the *level*. A guest that starts with a world of the same digest is sent
+    /// only what has changed since, and any other guest is sent all of it. So step a physics level
+    /// until it rests before you start, on every side: its contacts are then a part of it.
+    ///
+    /// A world that [is local](crate::Held::is_local) as a whole is refused.
     pub fn new(world: R::World, rules: R, options: SessionOptions) -> Result<Self, Error> {
         options.check()?;
         let level = level_of(&world)?;
@@ -94,8 +98,8 @@ where
         })
     }
 
-    /// Reads a packet, from either channel. `from` must come from the transport, which knows whose
-    /// connection it is.
+    /// Reads a packet, from either channel. `from` is the transport's number for the connection. It
+    /// becomes the guest's [`Participant`], and no packet can change that.
     ///
     /// It cannot fail. A bad packet ends its sender's session, and the event says why.
     pub fn receive(&mut self, from: Participant, packet: &[u8]) {
@@ -112,15 +116,16 @@ where
     }
 
     /// Lets real time pass. For each tick that is due, it answers what has arrived and moves the
-    /// clock. Then it makes the packets. Of a longer time than a second, the rest is a pause.
+    /// clock. Then it makes the packets. If `elapsed` is over a second, the rest counts as a pause.
     ///
-    /// It fails only for the host's own world or changes, and can be called again. After a change
-    /// that cannot be serialized, each guest is sent the world anew.
+    /// It fails only because of the host's own world or changes, and can be called again. After a
+    /// change that cannot be serialized, each guest is sent the world anew.
     pub fn update(&mut self, elapsed: Duration) -> Result<(), Error> {
         self.pass(elapsed, self.options.ticks_in(elapsed))
     }
 
-    /// As [`update`](Self::update), for the time of exactly one tick.
+    /// As [`update`](Self::update), for the time of exactly one tick. It suits a game with a fixed
+    /// loop.
     pub fn advance(&mut self) -> Result<(), Error> {
         self.pass(self.options.tick_time(), 1.0)
     }
@@ -141,7 +146,8 @@ where
         ran
     }
 
-    /// The game hears of its guests only after the last tick, so that it can answer before the next.
+    /// The game hears of its guests only after the last tick, so that it can answer before the
+    /// next.
     fn run(&mut self, ticks: u64) -> Result<(), Error> {
         self.refused.clear();
         self.packets.age();
@@ -206,6 +212,7 @@ where
     }
 
     /// Hands out the packets that have been made since the last call, each with its receiver.
+    /// Packets that nobody takes for `timeout` ticks are dropped.
     pub fn packets(&mut self) -> impl Iterator<Item = (Participant, Packet)> + use<R, I> {
         self.packets.take()
     }
@@ -217,18 +224,30 @@ where
         unread.into_iter().chain(self.events.take())
     }
 
-    /// Has a change made on every side, after all those that it was given before. All that it is
-    /// given between two ticks are made in one.
+    /// Has a change made on every side. Changes keep the order of the calls, and all those that are
+    /// given between two ticks are made in the same tick. That is normally the next one.
     ///
-    /// That is the next tick, unless they are [large](super#large-changes), or wait behind some that
-    /// are. It refuses a change if more than `max_backlog` bytes would wait.
+    /// # Large changes
+    ///
+    /// If the changes that are given between two ticks have over 4,000 bytes, such as a piece of
+    /// level, the host sends them ahead while the game goes on, with the bandwidth that the link
+    /// has to spare. They are made once every player has them, and later changes wait behind them.
+    /// If a player joins meanwhile, their actions wait for their spawn too. [`Timeline::change`]
+    /// and [`Timeline::world_mut`] cannot wait, so they make all such changes at once.
+    ///
+    /// The host does not wait for a spectator, for a player who has been silent for 120 ticks, or
+    /// for longer than three times `timeout`. A guest that lacks the bytes stands still at that
+    /// tick until they have come.
+    ///
+    /// A change is refused with [`Error::Unsent`] if more than
+    /// [`max_backlog`](SessionOptions::max_backlog) bytes would wait.
     pub fn change(&mut self, change: R::Change) -> Result<(), Error> {
         (self.feed.parcels).change(&mut self.timeline, change, &self.options)
     }
 
     /// As [`Guest::set_input`](super::Guest::set_input), for a player who is at the host, or a bot.
-    /// From the next tick on each has an input of that player, until you [`dismiss`](Self::dismiss)
-    /// them. No guest may have their number.
+    /// Every tick from the next one on has an input of that player, until you
+    /// [`dismiss`](Self::dismiss) them. No guest may have their number.
     pub fn set_input(&mut self, participant: Participant, input: I) -> Result<(), Error> {
         if self.seats.contains_key(&participant) {
             return Err(Error::AlreadyJoined { participant });
@@ -275,8 +294,11 @@ where
         self.send_away(guest, Parting::TurnedAway(clipped(reason)));
     }
 
-    /// What the guest [brought](super::Guest::with_profile). It fails if that is no `T`, as it may
-    /// not be from a guest that lies.
+    /// The profile that the guest [brought](super::Guest::with_profile). It fails if the bytes are
+    /// not a `T`, which a dishonest guest can cause.
+    ///
+    /// Only the host has the profile. To show a name on every side, put it in the change that
+    /// spawns the player.
     pub fn profile<T: DeserializeOwned>(&self, guest: Participant) -> Result<T, Error> {
         let seat = self.seats.get(&guest).ok_or(Error::NoGuest(guest))?;
         Ok(memory_core::codec::decode(&seat.profile)?)
@@ -309,6 +331,10 @@ where
     /// The timeline, to read its effects, record it, schedule changes, or
     /// [save](Timeline::save) and [load](Timeline::load) the game. It refuses the calls that are
     /// the host's to make, such as `advance` and `post`.
+    ///
+    /// After a load, or an edit through [`world_mut`](Timeline::world_mut), each guest is sent the
+    /// world anew. The guests stay, with no new `Joined`: [`guests`](Self::guests) lists them.
+    /// Inputs go on, so a press that was on its way happens in the loaded game.
     pub fn timeline_mut(&mut self) -> &mut Timeline<R, I> {
         &mut self.timeline
     }

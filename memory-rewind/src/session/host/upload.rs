@@ -1,4 +1,5 @@
-//! One guest's stream to the host, whose messages and inputs are posted in order and at a bounded rate.
+//! One guest's stream to the host, whose messages and inputs are posted in order and at a bounded
+//! rate. The host makes their ids, so that a guest cannot forge one.
 
 use std::ops::Range;
 

@@ -9,8 +9,9 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// Makes a change now. It belongs to the current tick, and is made again when that is
     /// replayed. Changes that were scheduled for the tick are made first.
     ///
-    /// A replay that is under way is finished first, and a host's
-    /// [large changes](crate::session#large-changes) are made, so changes keep the order of their calls.
+    /// A replay that is under way is finished first, and a host's waiting
+    /// [large changes](crate::session::Host::change) are made, so changes keep the order of their
+    /// calls.
     ///
     /// A guest's timeline refuses it. A change that panics here is not kept.
     pub fn change(&mut self, change: R::Change) -> Result<(), Error> {

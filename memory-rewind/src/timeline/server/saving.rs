@@ -38,6 +38,10 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     /// which it returns. The ticks go on counting. A host sends its guests the world anew, and each
     /// gets its own waiting messages back.
     ///
+    /// If your world stores tick numbers, load it into a timeline whose
+    /// [`first_tick`](crate::TimelineOptions::first_tick) is `saved.note("tick")`, or count frames
+    /// in the world instead.
+    ///
     /// It also accepts the ordinary ticks that [`load_game`] does.
     #[doc(alias("restore"))]
     pub fn load(&mut self, saved: &Held) -> Result<Vec<Stamped<R::Message>>, Error>

@@ -123,7 +123,8 @@ pub enum PhysicsError {
         /// The entity.
         entity: Entity,
     },
-    /// An entity got a clone of a `Body` that came from a host or a replay, and so says nothing.
+    /// An entity got a clone of a `Body` that came from a host or a replay. Such a `Body` only
+    /// marks its entity, and has no description to make another body from.
     #[error(
         "entity {entity} got the `Body` of an entity that a host or a replay made, which does not \
          say how that began: make it with `Body::new`"
@@ -134,6 +135,9 @@ pub enum PhysicsError {
         entity: Entity,
     },
     /// A match began in the level of an earlier one, which had despawned a part of it.
+    ///
+    /// Such an entity cannot come back. Nothing is reported if you have spawned or despawned
+    /// something since that match, which counts as setting the level up anew.
     #[error(
         "this match begins without entity {entity}, which the last one despawned from its level: \
          despawn the rest of that level too, and spawn it anew"

@@ -1,7 +1,7 @@
 //! Where a match stands, and the stages in which each part of the plugin follows it.
 //!
-//! An app can have the physics of both dimensions, which know nothing of each other. So what runs
-//! a match names neither, and only runs these stages.
+//! An app can have the physics of both dimensions, which know nothing of each other. So what runs a
+//! match names neither, and only runs these stages, to which each dimension adds its systems.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;

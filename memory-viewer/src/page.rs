@@ -26,6 +26,26 @@ const SCRIPTS: [&str; 6] = [
 ];
 
 /// One HTML file that shows ticks, and needs no network. `to_string` gives its text.
+///
+/// Turn on the feature `rapier2d` or `rapier3d` for the worlds that you want to draw. A tick that
+/// has a world of another dimension is refused.
+///
+/// The lines are those of Rapier's debug renderer, and a custom shape is drawn as its bounding box.
+/// If the game has several worlds, a menu chooses among them. Its other rows are listed with their
+/// digests.
+///
+/// A page stores only what changes from tick to tick. If that would pass about 64 MB, it leaves
+/// some ticks out and says so. To see every tick, choose a shorter stretch.
+///
+/// # In the browser
+///
+/// - Drag to pan in 2D, or to orbit in 3D. To pan in 3D, drag with Shift, the right button or two
+///   fingers.
+/// - Scroll or pinch to zoom.
+/// - Click a body to see its fields and those of its colliders, on each side. A double click also
+///   turns the camera on it.
+/// - Click a colour in the legend to hide or show sleeping bodies, contacts, joints, or one side.
+/// - Click a body in the list of differences to go to it.
 pub struct Page {
     title: String,
     /// The first line of the panel, if any.
@@ -47,8 +67,8 @@ impl Page {
         Ok(Self::new("A tick", film, None))
     }
 
-    /// Two ticks over each other, as the sides of a [report](Self::desync) are. `memory` only lends
-    /// its knowledge of the kind.
+    /// Two ticks over each other, as the sides of a [report](Self::desync) are. `memory` is used
+    /// only to compare them, so any memory of their kind will do.
     pub fn ticks<M: Memory + ?Sized>(memory: &M, left: &Held, right: &Held) -> Result<Self, Error> {
         let desync = Desync::find(memory, Checksum::Bytes, [(0, left)], [(0, right)])?;
         let mut film = Film::new(1);
@@ -74,7 +94,9 @@ impl Page {
     }
 
     /// Two histories over each other. The page opens at the first tick that differs, as the page of
-    /// a [report](Self::desync) does. `memory` only lends its knowledge of the kind.
+    /// a [report](Self::desync) does, and the slider marks each tick whose digests differ.
+    ///
+    /// `memory` is used only to compare the ticks, so any memory of their kind will do.
     pub fn histories<M: Memory + ?Sized>(
         memory: &M,
         left: &History,
@@ -95,7 +117,8 @@ impl Page {
         })
     }
 
-    /// Both sides of a report over each other, with the camera on the first body that differs.
+    /// Both sides of a report over each other, with the camera on the first body that differs. Up
+    /// to 2,000 of the differences are listed beside the picture.
     pub fn desync(desync: &Desync) -> Result<Self, Error> {
         let mut film = Film::new(1);
         film.add(

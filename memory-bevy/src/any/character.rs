@@ -30,6 +30,32 @@ impl Physics {
     /// The character's shape is its first collider that is not a sensor. It passes through
     /// sensors, and through what that collider's groups or `filter` exclude. It pushes the dynamic
     /// bodies that it walks into with that collider's mass, so with a density of 0 it pushes none.
+    ///
+    /// ```
+    /// use bevy::prelude::*;
+    /// use memory_bevy::dim3::*;
+    ///
+    /// /// Register it with `roll_back`, like everything that lasts from one frame to the next.
+    /// #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
+    /// struct Walker {
+    ///     rise: f32,
+    /// }
+    ///
+    /// fn walk(mut physics: ResMut<Physics>, mut walkers: Query<(Entity, &mut Walker)>) {
+    ///     let dt = physics.world().integration_parameters.dt;
+    ///     let controller = KinematicCharacterController::default();
+    ///     for (entity, mut walker) in &mut walkers {
+    ///         walker.rise -= 9.81 * dt;
+    ///         let wanted = Vector::new(2.0, walker.rise, 0.0) * dt;
+    ///         let moved = physics.move_character(entity, &controller, wanted, QueryFilter::new());
+    ///         if moved.is_ok_and(|moved| moved.grounded) {
+    ///             walker.rise = 0.0;
+    ///         }
+    ///     }
+    /// }
+    ///
+    /// App::new().add_systems(bevy_ggrs::GgrsSchedule, walk.in_set(PhysicsSystems::BeforeStep));
+    /// ```
     pub fn move_character(
         &mut self,
         entity: Entity,

@@ -16,10 +16,48 @@ use crate::play::Repairs;
 use crate::stages::tick;
 
 impl Physics {
-    /// Call it at a `GgrsEvent::DesyncDetected`, and send its [bytes](History::to_bytes) to the
-    /// other peer for its [`explain`](Self::explain).
+    /// Sets this peer's recent confirmed frames aside, to find the cause of a desync. Later calls
+    /// in the same session return the same frames.
     ///
-    /// The first call of a session sets the recent final frames aside. Later calls return the same.
+    /// Turn on GGRS's `with_desync_detection_mode`, and call this on each peer at a
+    /// `GgrsEvent::DesyncDetected`. One peer then needs the other's [bytes](History::to_bytes) for
+    /// [`explain`](Self::explain). GGRS carries no such messages, so use a channel of your own, or
+    /// a file. `memory-inspect diff` compares two such files after the game, but names only
+    /// handles, not entities.
+    ///
+    /// The evidence goes back as far as [`keep_frames`](super::PhysicsPlugin::keep_frames) says. A
+    /// lockstep session and a spectator save no frames, so they have none.
+    ///
+    /// ```
+    /// use bevy::prelude::*;
+    /// use bevy_ggrs::prelude::*;
+    /// use memory_bevy::{History, dim3::*};
+    ///
+    /// fn watch(
+    ///     mut session: ResMut<Session<GgrsConfig<u8>>>,
+    ///     mut physics: ResMut<Physics>,
+    /// ) -> Result {
+    ///     let Session::P2P(session) = &mut *session else { return Ok(()) };
+    ///     for event in session.events() {
+    ///         match event {
+    ///             GgrsEvent::DesyncDetected { .. } => {
+    ///                 std::fs::write("ours.history", physics.evidence().to_bytes()?)?
+    ///             }
+    ///             other => info!("{other:?}"),
+    ///         }
+    ///     }
+    ///     Ok(())
+    /// }
+    ///
+    /// fn explain(physics: Res<Physics>) -> Result {
+    ///     let theirs = History::from_bytes(&std::fs::read("theirs.history")?)?;
+    ///     match physics.explain(&theirs)? {
+    ///         Some(report) => error!("{report}"),
+    ///         None => error!("the physics agrees, so another part of the checksum differs"),
+    ///     }
+    ///     Ok(())
+    /// }
+    /// ```
     pub fn evidence(&mut self) -> History {
         let frames = self.final_frames();
         let Some(session) = &mut self.session else {

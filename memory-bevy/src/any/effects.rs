@@ -12,6 +12,13 @@ use crate::stages::tick;
 ///
 /// However often its frame runs, it is written once as `Predicted`, and later once as `Cancelled`
 /// or `Final`.
+///
+/// After a rollback, a collision counts as the same one if the same two entities meet in the same
+/// frame, or within two frames of it. Entities count as the same if they have the same place in the
+/// order of spawning. A collision that moves by more than two frames is cancelled, and predicted
+/// again.
+///
+/// Read it in `Update`. [`Collision`] has an example.
 #[derive(Clone, Copy, Debug, Message)]
 #[non_exhaustive]
 pub struct CollisionEffect {

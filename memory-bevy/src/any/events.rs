@@ -15,8 +15,53 @@ use super::rapier::{
 use super::roster::{Member, Roster};
 use crate::ledger::{Ledger, Rank};
 
-/// Two colliders began or ceased to touch. One of them must have
-/// `ActiveEvents::COLLISION_EVENTS`.
+/// Two colliders began or ceased to touch.
+///
+/// One of them must have `.active_events(ActiveEvents::COLLISION_EVENTS)`. If neither body is
+/// dynamic, as when a character enters a fixed sensor, add
+/// `.active_collision_types(ActiveCollisionTypes::all())`.
+///
+/// For game logic, read [`Physics::collisions`](super::Physics::collisions) in `GgrsSchedule`,
+/// which has them again whenever a rollback replays the frame. For sounds and particles, read the
+/// message [`CollisionEffect`](super::CollisionEffect) in `Update`, which is not repeated.
+///
+/// ```
+/// use bevy::prelude::*;
+/// use bevy_ggrs::prelude::*;
+/// use memory_bevy::dim3::*;
+///
+/// #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
+/// struct Bullet;
+///
+/// fn spend_bullets(
+///     mut commands: Commands,
+///     physics: Res<Physics>,
+///     bullets: Query<(), With<Bullet>>,
+/// ) {
+///     for collision in physics.collisions().filter(|collision| collision.started) {
+///         for entity in collision.entities.into_iter().filter(|it| bullets.contains(*it)) {
+///             commands.entity(entity).despawn_rollback();
+///         }
+///     }
+/// }
+///
+/// fn thud(mut effects: MessageReader<CollisionEffect>) {
+///     for effect in effects.read().filter(|effect| effect.collision.started) {
+///         match effect.status {
+///             EffectStatus::Predicted => {
+///                 println!("play sound {:?} at {:?}", effect.id, effect.collision.point)
+///             }
+///             EffectStatus::Cancelled => println!("stop sound {:?}", effect.id),
+///             EffectStatus::Final => {}
+///         }
+///     }
+/// }
+///
+/// App::new()
+///     .roll_back::<Bullet>()
+///     .add_systems(GgrsSchedule, spend_bullets.in_set(PhysicsSystems::AfterStep))
+///     .add_systems(Update, thud);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Collision {

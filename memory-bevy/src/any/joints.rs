@@ -12,6 +12,31 @@ impl Physics {
     /// The joint is made at the next step or the end of the frame, so the entities may be ones that
     /// `Commands` has only just spawned. It lasts until [`untie`](Self::untie), or until either
     /// body goes. If one has no body by then, [`NoBody`](crate::PhysicsError::NoBody) is reported.
+    ///
+    /// You can tie entities in `Startup` too.
+    ///
+    /// ```
+    /// use bevy::prelude::*;
+    /// use memory_bevy::dim3::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Walker;
+    ///
+    /// /// Ties each walker to the first loose thing ahead of it.
+    /// fn lasso(mut physics: ResMut<Physics>, walkers: Query<Entity, With<Walker>>) {
+    ///     for walker in &walkers {
+    ///         let Some(body) = physics.body(walker) else { continue };
+    ///         let ray = Ray::new(body.translation(), Vector::X);
+    ///         if let Some(hit) = physics.cast_ray(&ray, 10.0, true, QueryFilter::only_dynamic())
+    ///             && physics.joint(walker, hit.entity).is_none()
+    ///         {
+    ///             physics.tie(walker, hit.entity, RopeJointBuilder::new(10.0));
+    ///         }
+    ///     }
+    /// }
+    ///
+    /// App::new().add_systems(bevy_ggrs::GgrsSchedule, lasso.in_set(PhysicsSystems::BeforeStep));
+    /// ```
     pub fn tie(&mut self, a: Entity, b: Entity, joint: impl Into<GenericJoint>) {
         self.is_edited = true;
         let ties = self.staged.ties.entry(pair(a, b)).or_default();

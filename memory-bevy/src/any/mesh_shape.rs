@@ -10,13 +10,17 @@ use super::stretch::{hull, vector, wound};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum MeshShape {
-    /// Its very triangles, which in 3D have no inside. Use it for a level.
+    /// The mesh's own triangles, which in 3D have no inside. Use it for a level.
     Triangles,
     /// Its convex hull, which is solid. Use it for what moves.
     Hull,
 }
 
-/// Keeps an entity's mesh, and those of its descendants, out of [`Body::meshes`](super::Body::meshes).
+/// Keeps an entity's mesh, and those of its descendants, out of
+/// [`Body::meshes`](super::Body::meshes).
+///
+/// To leave out a part of a scene, such as grass, insert this on it in an observer of
+/// `WorldInstanceReady`.
 #[derive(Component, Clone, Copy, Debug, Default)]
 pub struct NoCollider;
 

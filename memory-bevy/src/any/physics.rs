@@ -34,9 +34,14 @@ pub type Hooks = Arc<dyn PhysicsHooks + Send + Sync>;
 
 /// The physics world, reached by entity.
 ///
-/// Read it anywhere. In a match with others, change it only in `GgrsSchedule`. Its methods stay on
-/// the fast path. Different entities may be changed in any order, but each call sees the changes
-/// before it.
+/// Read it anywhere. In a match with others, change it only in `GgrsSchedule`: a change from
+/// elsewhere is reported as [`PhysicsError::OutsideSchedule`]. Its methods stay on the fast path,
+/// on which a snapshot encodes only what has changed.
+///
+/// You may push, move, tie and despawn different entities in any order, such as that of a query.
+/// But each call sees the changes before it: rays and characters see a changed collider at once,
+/// and [`joint`](Self::joint) sees a new tie. The sum of two impulses on one body can also depend
+/// on which came first. Sort such loops by [`SpawnOrder`](crate::SpawnOrder).
 #[derive(Resource)]
 pub struct Physics {
     pub(super) world: World,
@@ -232,6 +237,9 @@ impl Physics {
     /// The plugin does that by itself, once it notices that the match is over. That undoes what you
     /// have done to the world meanwhile, so call this first if you set up the next match through
     /// [`world_mut`](Self::world_mut).
+    ///
+    /// Also call it when you replace a session of bevy_ggrs at once with a SyncTest or spectator
+    /// session. bevy_ggrs restarts its frame count only after a frame's time without a session.
     pub fn end_session(&mut self) {
         self.staged.ties.clear();
         self.over

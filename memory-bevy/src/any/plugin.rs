@@ -20,6 +20,75 @@ use crate::stages::{Over, Stage};
 ///
 /// By itself, it runs that schedule from the first update on. Beside bevy_ggrs's `GgrsPlugin` or a
 /// [`MatchPlugin`](crate::MatchPlugin), in any order, it waits for a match.
+///
+/// A *frame* is one run of `GgrsSchedule`, with one step of the physics. There are 60 a second, or
+/// as many as the resource `RollbackFrameRate` says, however often Bevy updates. Put your game's
+/// logic in that schedule, whether or not you use GGRS.
+///
+/// # Coming from bevy_rapier
+///
+/// This plugin replaces bevy_rapier. Do not use both for the same bodies.
+///
+/// | bevy_rapier | Here |
+/// |---|---|
+/// | `RapierPhysicsPlugin`, `RapierConfiguration` | `PhysicsPlugin::default().gravity(..)` |
+/// | `TimestepMode` | The resource `RollbackFrameRate` |
+/// | `pixels_per_meter` | Scale the camera, or set `length_unit` in the integration parameters |
+/// | `RigidBody::Dynamic` | `Body::new(RigidBodyBuilder::dynamic())` |
+/// | `Velocity`, `Damping`, `LockedAxes` | `RigidBodyBuilder`, and later [`Physics::body_mut`] |
+/// | `GravityScale`, `Ccd`, `Sleeping`, `Dominance` | The same |
+/// | `ExternalImpulse` | `apply_impulse` on the body |
+/// | `ExternalForce` | `add_force` on the body, which lasts until `reset_forces` |
+/// | Writing a `Transform` | The same, in `GgrsSchedule` |
+/// | `TransformInterpolation` | Always on |
+/// | `RigidBodyDisabled` | Bevy's `Disabled`, or `set_enabled(false)` on the body |
+/// | `Collider`, also on children | [`Body::collider`](super::Body::collider), once for each |
+/// | `Collider` without a body | A fixed body, as [scenery](super::Body::scenery) |
+/// | `Sensor`, `Friction`, `Restitution` | `ColliderBuilder`, and later [`Physics::collider_mut`] |
+/// | `CollisionGroups`, `ColliderMassProperties`, `ActiveEvents` | The same |
+/// | `ImpulseJoint` | [`Physics::tie`] |
+/// | `MultibodyJoint` | `world_mut().insert_multibody_joint(..)`, with [`Physics::handle`] |
+/// | `KinematicCharacterController` and its output | [`Physics::move_character`] and its result |
+/// | Queries on `RapierContext` | [`Physics::cast_ray`] and the methods beside it |
+/// | `CollisionEvent` | [`Physics::collisions`] for logic, [`CollisionEffect`] for sounds |
+/// | `ContactForceEvent` | [`Physics::contact_forces`] |
+/// | `CollidingEntities` | [`Physics::touching`] |
+/// | `BevyPhysicsHooks` | [`PhysicsPlugin::hooks`], which see Rapier's sets but not the ECS |
+/// | `PhysicsSet` | [`PhysicsSystems`](crate::PhysicsSystems) |
+/// | `Collider::from_bevy_mesh` | `MeshShape::of`, with the feature `mesh` |
+/// | `AsyncCollider`, `AsyncSceneCollider` | `Body::meshes`, with the feature `mesh` |
+/// | `RapierDebugRenderPlugin` | `PhysicsGizmosPlugin`, with the feature `gizmos` |
+///
+/// # Speed
+///
+/// Unoptimized, Rapier is too slow to replay frames, so put `opt-level = 2` under
+/// `[profile.dev.package."*"]` in your manifest.
+///
+/// Bevy runs schedules on its worker threads by default, and a rollback of 7 frames wakes them for
+/// 16 runs of a schedule. Unless your own rollback systems gain from threads, keep those schedules
+/// on one:
+///
+/// ```
+/// use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
+/// use bevy_ggrs::{GgrsSchedule, LoadWorld, SaveWorld};
+///
+/// let one_thread =
+///     |schedule: &mut Schedule| _ = schedule.set_executor(SingleThreadedExecutor::new());
+/// App::new()
+///     .edit_schedule(SaveWorld, one_thread)
+///     .edit_schedule(LoadWorld, one_thread)
+///     .edit_schedule(GgrsSchedule, one_thread);
+/// ```
+///
+/// # Limits
+///
+/// - An app has one physics world in each dimension.
+/// - A body does not follow a parent that moves.
+/// - The plugin cannot guard against GGRS's own faults. With sparse saving, GGRS can miss a desync
+///   for a long time, and GGRS 0.13 panics after some disconnects.
+/// - If joints are made and then removed while the step is paused, those frames roll back but
+///   cannot be written as bytes. [Evidence](Physics::evidence) that includes such a frame cannot be
+///   sent, and no guest can join at one.
 #[derive(Clone)]
 pub struct PhysicsPlugin {
     gravity: Option<Vector>,
@@ -49,8 +118,19 @@ impl PhysicsPlugin {
         Self { gravity, ..self }
     }
 
-    /// Sets how the jumps that rollbacks make are hidden in what is drawn. The default is
-    /// `Smoother::new(Settings::default())?`, in 2D too, which suits lengths in metres.
+    /// Sets how the jump that a rollback makes is hidden in what is drawn.
+    ///
+    /// By default the jump fades by half every 100 ms, as `Settings::default()` says. Those
+    /// [`Settings`] suit lengths in metres, in 2D too, so scale them if your unit is the pixel:
+    ///
+    /// ```
+    /// use bevy::prelude::*;
+    /// use memory_bevy::{Settings, Smoother, dim2::*};
+    ///
+    /// let smoother = Smoother::new(Settings::default().halflife(60.0).snap(200.0))?;
+    /// let plugin = PhysicsPlugin::default().gravity(Vec2::ZERO.to_rapier()).smoothing(smoother);
+    /// Ok::<(), BevyError>(())
+    /// ```
     #[must_use]
     pub fn smoothing(self, smoother: Smoother<Entity, 3>) -> Self {
         Self { smoother, ..self }
@@ -64,8 +144,11 @@ impl PhysicsPlugin {
         Self { hooks, ..self }
     }
 
-    /// How many confirmed frames are kept to explain a desync. GGRS notices one up to its interval
-    /// and a round trip late. 64 by default.
+    /// Sets how many confirmed frames are kept as [evidence](Physics::evidence) of a desync. The
+    /// default is 64.
+    ///
+    /// GGRS notices a desync late, by up to its detection interval plus a round trip. Raise the
+    /// count if those come to more frames.
     #[must_use]
     pub fn keep_frames(self, count: usize) -> Self {
         Self {

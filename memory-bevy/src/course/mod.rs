@@ -1,4 +1,5 @@
-//! The course of a match, under bevy_ggrs or by the plugin's own clock.
+//! The course of a match, under bevy_ggrs or by the plugin's own clock: how it begins and ends, one
+//! frame, bevy_ggrs's three requests, and the time to draw.
 
 mod clock;
 mod frames;

@@ -1,4 +1,7 @@
 //! Names for entities on which all peers agree.
+//!
+//! Each `Rollback` entity and each piece of scenery has a *rank*, which is its place in the order
+//! of spawning. Ticks store ranks, and never entities.
 
 mod entries;
 

@@ -19,6 +19,8 @@ impl<I: Input + PartialEq + Send + Sync + 'static> PlayerInput for I {}
 ///
 /// A player is in the match for as long as they have one here. So spawn for a number that is new,
 /// and despawn for one that has gone.
+///
+/// A guest may send any value of the input's type, so your logic must cope with every value.
 #[derive(Resource, Clone, Debug, Default)]
 pub struct Inputs<I: PlayerInput>(pub(super) Vec<(Participant, I)>);
 
@@ -35,11 +37,12 @@ impl<I: PlayerInput> Inputs<I> {
     }
 }
 
-/// What the players at this machine have in hand. Set it in every update, in
+/// The current input of each player at this machine. Set it in every update, in
 /// [`PhysicsSystems::Input`](crate::PhysicsSystems::Input).
 ///
-/// What is held stands until it is set again. Each [press](Input::without_presses) is in exactly one
-/// frame, however many updates there are to a frame.
+/// A *press* is whatever [`Input::without_presses`] removes. Each press is in exactly one frame,
+/// however many updates there are to a frame. The rest of an input, such as a held key, is repeated
+/// in every frame until it is set again.
 #[derive(Resource, Debug, Default)]
 pub struct Controls<I: PlayerInput> {
     seats: BTreeMap<usize, Seat<I>>,

@@ -16,10 +16,22 @@ use super::sides::{Guest, Host, Transport, update_guest, update_host};
 use crate::stages::{Core, Now};
 use crate::{PhysicsError, course};
 
-/// A match that runs for as long as it is a resource. It needs the [`MatchPlugin`](crate::MatchPlugin).
+/// A match that runs for as long as it is a resource. It needs the
+/// [`MatchPlugin`](crate::MatchPlugin).
 ///
-/// Spawn the level first, or in the same update. Insert another to begin the next match. For a
-/// match between peers, insert bevy_ggrs's `Session` instead.
+/// Spawn the level first, or in the same update. For a match between peers, insert bevy_ggrs's
+/// `Session` instead: see [`with_ggrs`](crate::MatchPlugin::with_ggrs).
+///
+/// # The next match
+///
+/// To end a match, remove the `Match` or the `Session`, or insert the next in its place. Collision
+/// effects that were not final are cancelled, and everything stays on screen. As the next match
+/// begins, the plugin despawns the `Rollback` entities that were spawned during the last.
+///
+/// You may despawn the level and spawn another. If you keep it, its bodies and joints begin as they
+/// first did, except that an entity which the last match despawned [cannot come
+/// back](PhysicsError::UsedLevel). Reset the rest yourself: your components and resources, and what
+/// you added through `Physics::world_mut`.
 #[derive(Resource)]
 pub struct Match<I: PlayerInput> {
     kind: Kind<I>,
@@ -96,16 +108,25 @@ impl<I: PlayerInput> Match<I> {
         Self::new(Kind::Alone(0.0))
     }
 
-    /// The host of a [session](memory_rewind::session), which guests may join at any time. The
-    /// options' `tick_rate` is set from `RollbackFrameRate`, and `first_tick` to 0.
+    /// The host of a [session](memory_rewind::session), which guests may join at any time. It never
+    /// waits for them. The options' `tick_rate` is set from `RollbackFrameRate`, and `first_tick`
+    /// to 0.
     ///
-    /// Its own players have the numbers of their [seats](Controls::set), so give guests others.
+    /// The host's own players have the numbers of their [seats](Controls::set), from 0, so give
+    /// guests other numbers. A host that sets no [`Controls`] has no player of its own. Removing
+    /// the match dismisses every guest.
     pub fn host(options: SessionOptions, transport: impl Transport<Host<I>>) -> Self {
         let make = |game, options| Host::new(game, default(), options);
         Self::new(Kind::Host(Side::new(options, transport, Box::new(make))))
     }
 
-    /// A guest of such a host. Spawn the same level as that has.
+    /// A guest of such a host, with one player.
+    ///
+    /// Spawn the same level as the host, and register the same types. Otherwise the guest cannot
+    /// join, and the error says that the level differs or names the type.
+    ///
+    /// To leave, remove the match. Over UDP, that blocks for up to 1.2 seconds, until the host has
+    /// heard it.
     pub fn guest(options: SessionOptions, transport: impl Transport<Guest<I>>) -> Self {
         Self::guest_with_profile(options, transport, ())
     }
@@ -121,6 +142,9 @@ impl<I: PlayerInput> Match<I> {
     }
 
     /// Plays what a [`Recording`](crate::Recording) wrote. Spawn the same level as that match had.
+    ///
+    /// Each frame is checked against the file. If the game has changed so that a frame ends
+    /// differently, the playback pauses, and [`PhysicsError::Replay`] names the frame.
     pub fn replay(replay: Replay) -> Self {
         Self::new(Kind::Replay(Box::new(Playback::new(replay))))
     }

@@ -1,4 +1,7 @@
 //! One game under any core: its inputs, its kinds of match, and its recordings.
+//!
+//! [`Game`] is the app as a `Memory`. A host, a guest or a replay drives it, and is lent the app's
+//! whole `World` for the length of an update.
 
 mod inputs;
 

@@ -51,8 +51,11 @@ impl Playback {
         self.replay.ticks().next().unwrap_or(0)..=last.unwrap_or(0)
     }
 
-    /// Has the next update go to `frame`, or else to the next that was recorded, or to the last.
-    /// It plays from an earlier frame that is at hand, and those frames have no `CollisionEffect`.
+    /// Makes the next update go to `frame`. If that was not recorded, it goes to the next frame
+    /// that was, or else to the last.
+    ///
+    /// A seek plays forward from an earlier snapshot, and the frames on the way write no
+    /// `CollisionEffect`.
     pub fn seek(&mut self, frame: Tick) {
         self.goal = Some(frame);
     }
@@ -62,7 +65,7 @@ impl Playback {
         self.speed
     }
 
-    /// Sets the speed, up to 16. What is less than 0 or no number is a pause.
+    /// Sets the speed, up to 16. A speed that is negative or NaN is a pause.
     pub fn set_speed(&mut self, speed: f32) {
         self.speed = if speed > 0.0 { speed.min(16.0) } else { 0.0 };
     }

@@ -34,6 +34,41 @@ impl<I> Default for MatchPlugin<I> {
 impl<I: PlayerInput> MatchPlugin<I> {
     /// Carries the [`Controls`] and the [`Inputs`] through a `Session<C>` too. Add `GgrsPlugin<C>`
     /// beside it, and no system to `ReadInputs`.
+    ///
+    /// GGRS needs the input to be `Copy`.
+    ///
+    /// ```
+    /// use bevy::prelude::*;
+    /// use bevy_ggrs::prelude::*;
+    /// use memory_bevy::{Input, dim3::*};
+    ///
+    /// #[derive(Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+    /// struct Pad(i8);
+    ///
+    /// impl Input for Pad {
+    ///     fn without_presses(&self) -> Self {
+    ///         *self
+    ///     }
+    /// }
+    ///
+    /// type Config = GgrsConfig<Pad>;
+    ///
+    /// // A SyncTest session replays and checks every frame, to find what you forgot to register.
+    /// let session = SessionBuilder::<Config>::new().start_synctest_session()?;
+    /// App::new()
+    ///     .add_plugins((MinimalPlugins, GgrsPlugin::<Config>::default()))
+    ///     .add_plugins(PhysicsPlugin::default())
+    ///     .add_plugins(MatchPlugin::<Pad>::default().with_ggrs::<Config>())
+    ///     .insert_resource(Session::SyncTest(session))
+    ///     .update();
+    /// Ok::<(), BevyError>(())
+    /// ```
+    ///
+    /// A game that is only ever played between peers needs no `MatchPlugin`. It can use bevy_ggrs's
+    /// own `ReadInputs`, `PlayerInputs` and `rollback_component_with_copy`. State that is
+    /// registered that way reaches no guest or replay, and
+    /// [`OnlyWithGgrs`](crate::PhysicsError::OnlyWithGgrs) is reported if you begin a match or a
+    /// recording that needs it.
     #[must_use]
     pub fn with_ggrs<C: Config<Input = I>>(mut self) -> Self {
         self.add_ggrs = |app| {

@@ -19,8 +19,41 @@ type File = Box<dyn Write + Send + Sync>;
 
 /// Records the match to a replay file, for as long as it is a resource.
 ///
-/// Insert it before or during a match. The file is finished when the resource is removed, when the
-/// match ends, or when the app exits.
+/// Insert it before or during a match of any kind. The file is finished when the resource is
+/// removed, when the match ends, or when the app exits.
+///
+/// In a match that runs alone, a change from outside `GgrsSchedule` is recorded as a whole new
+/// state. So a game that makes such a change in every update gets a large file.
+///
+/// ```
+/// use bevy::prelude::*;
+/// use memory_bevy::dim3::*;
+/// use memory_bevy::memory_rewind::replay::{RecordOptions, Replay};
+/// use std::fs::File;
+///
+/// type Pad = (); // Your input.
+///
+/// fn record(mut commands: Commands) -> Result {
+///     // A first seek plays up to this many frames.
+///     let options = RecordOptions::default().interval(300);
+///     let file = File::create_new("match.replay")?;
+///     commands.insert_resource(Recording::<Pad>::new(file, options)?);
+///     Ok(())
+/// }
+///
+/// /// Spawn the level too, as for any match.
+/// fn watch(mut commands: Commands) -> Result {
+///     let replay = Replay::open(File::open("match.replay")?, &default())?;
+///     commands.insert_resource(Match::<Pad>::replay(replay));
+///     Ok(())
+/// }
+///
+/// fn go_back_five_seconds(mut own: ResMut<Match<Pad>>) {
+///     if let Some(playback) = own.as_replay() {
+///         playback.seek(playback.frame().saturating_sub(300));
+///     }
+/// }
+/// ```
 #[derive(Resource)]
 pub struct Recording<I: PlayerInput> {
     /// Present until the file is finished.

@@ -23,24 +23,47 @@ use crate::stages::Stage;
 ///
 /// A guest predicts only what is near the bodies of its own player. While it has none, it predicts
 /// the whole world.
+///
+/// Put it on each player's body. A guest draws the bodies that it does not predict a little in the
+/// past.
 #[derive(
     Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
 pub struct ControlledBy(pub Participant);
 
-/// Registers what a game's logic keeps from one frame to the next.
+/// Registers what a game's logic keeps from one frame to the next, for every kind of match.
 ///
-/// It then rolls back, counts in the checksum, travels to a guest that joins, and is in a replay.
-/// It is stored by serde, so a [`Value`](memory_rewind::Value) must accept its type. Register the
-/// same types on every side.
+/// A registered type rolls back, counts in the checksum, reaches a guest that joins late, and is in
+/// a replay. It is stored by serde, so [`Value`] must accept it, which rules out a few types such
+/// as a `HashMap`. Register the same types on every side.
+///
+/// Register each component and resource that your logic reads or writes, markers too. `Body`,
+/// `Transform`, `ChildOf`, `Disabled` and [`ControlledBy`] are registered already. A parent reaches
+/// other sides only if it has `Rollback` or is scenery. A `Local`, a message and the filters
+/// `Added` and `Changed` do not roll back, so do not rely on them in `GgrsSchedule`.
+///
+/// # Meshes, sprites and cameras
+///
+/// A rollback, a host or a replay may spawn an entity anew. It then has only the registered
+/// components, and only those children that roll back themselves. So add an entity's mesh or sprite
+/// in `Update`, to each entity that has `Added<YourMarker>`. If you use `Disabled`, give that query
+/// `Allow<Disabled>`. Let a camera follow a player, and do not make it a child.
+///
+/// The `Transform` of a `Rollback` entity rolls back even if the entity has no body. What `Update`
+/// writes to such a `Transform`, as to spin a coin, is only drawn, unless the game runs alone.
 pub trait RollBackApp {
-    /// Registers a component, for each entity that has `Rollback` or is scenery.
+    /// Registers a component, for each entity that has `Rollback` or is scenery. One that is only
+    /// on scenery and never changes need not be registered.
     ///
     /// Mark a field that has an `Entity` with `#[entities]`, and it keeps naming the same thing on
-    /// every side. That must be such an entity too.
+    /// every side. The entity that it names must have `Rollback` or be scenery too. Serde needs
+    /// Bevy's feature `serialize` for such a field.
     fn roll_back<C: Component + Clone + Serialize + DeserializeOwned>(&mut self) -> &mut Self;
 
     /// Registers a resource, in the same way. One that has `#[entities]` must derive `MapEntities`.
+    ///
+    /// A guest gets the host's value as it joins, so a resource can carry a choice from the host's
+    /// menu.
     fn roll_back_resource<R: Resource + Clone + Serialize + DeserializeOwned>(
         &mut self,
     ) -> &mut Self;

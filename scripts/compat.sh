@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Builds and runs the snippets of the released manual against this checkout.
 #
-# Each `diff` block of CHANGELOG.md is first applied to them. So a snippet may break only if the
-# changelog has an upgrade step that mends it. This needs the release's commit, which a shallow
-# clone lacks.
+# The `diff` and `sed` blocks of CHANGELOG.md are first applied to them. So a snippet may break only
+# if the changelog has an upgrade step that mends it. The two that drive a timeline's copy by hand
+# are left out, since their step is to use a session. This needs the release's commit, which a
+# shallow clone lacks.
 set -euo pipefail
 release=a4d9ab9
 
@@ -39,18 +40,21 @@ upgraded() {
         true:*) old+=${line:1}$'\n' new+=${line:1}$'\n' ;;
         esac
     done <CHANGELOG.md
-    printf '%s\n' "$text"
+    sed -E -f <(sed -n '/^```sed/,/^```$/{/^```/!p}' CHANGELOG.md) <<<"$text" | awk '
+        /^```rust/, /^```$/ { block = block $0 "\n"; if ($0 != "```") next }
+        block !~ /TimelineOptions::client/ { print block == "" ? $0 : block }
+        { block = "" }'
 }
 
 pages=$(git grep -l '^```rust' "$release" -- '*.md')
 for page in $pages; do
     name=${page#*:}
     name=${name//[^[:alnum:]]/_}
-    crate=memory_tests
+    crate=manual
     [[ $name == memory_bevy* ]] && crate=memory_bevy
     upgraded "$(git show "$page")" >"$RELEASED_PAGES/$name.md"
     echo "#[doc = include_str!(\"$name.md\")] pub mod ${name,,} {}" >>"$RELEASED_PAGES/$crate.rs"
 done
 
-RELEASED_CRATE=memory_tests cargo test --locked --workspace --doc
+RELEASED_CRATE=manual cargo test --locked --workspace --doc
 RELEASED_CRATE=memory_bevy cargo test --locked --manifest-path memory-bevy/Cargo.toml --features gizmos --doc

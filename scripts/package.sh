@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Packages the family, then runs the first snippets of the README and of memory-bevy's page in new
+# Packages the family, then runs the first snippets of the README and of the page on Bevy in new
 # projects outside the checkout: once from the packages, and once from a git URL. Both use what is
 # committed.
 set -euo pipefail
@@ -36,9 +36,10 @@ $patches" README.md "$derive"
 run from-git "memory-rapier3d = { git = \"file://$root\", features = [\"derive\"] }" README.md "$derive"
 
 bevy='bevy = { version = "0.19", default-features = false }
-bevy_ggrs = "0.22"'
+bevy_ggrs = "0.22"
+serde = { version = "1", features = ["derive"] }'
 run bevy-from-packages "$bevy
 memory-bevy = { path = \"../memory-bevy\" }
-$patches" memory-bevy/README.md
+$patches" docs/bevy.md
 run bevy-from-git "$bevy
-memory-bevy = { git = \"file://$root\", default-features = false, features = [\"3d\"] }" memory-bevy/README.md
+memory-bevy = { git = \"file://$root\", default-features = false, features = [\"3d\", \"renet\"] }" docs/bevy.md

@@ -1,4 +1,45 @@
 //! What the targets share with the seeded tests of memory-core, and with each other.
+//!
+//! ```sh
+//! cargo install cargo-fuzz
+//! RUSTC_BOOTSTRAP=1 cargo fuzz run --sanitizer none delta -- -max_total_time=60 -malloc_limit_mb=64
+//! RUSTC_BOOTSTRAP=1 cargo fuzz run --sanitizer none packets -- -max_total_time=60
+//! RUSTC_BOOTSTRAP=1 cargo fuzz run -O --features rapier rapier -- -max_total_time=600 -max_len=22 -len_control=0 -entropic=0 -timeout=10
+//! ```
+//!
+//! Each target has its input, and what it checks besides that nothing panics:
+//!
+//! - `header`: Raw bytes, and edited envelopes with the length and hash made right. What is read
+//!   has the header's digest.
+//! - `delta`: The streams of deltas and whole ticks, with the hash and digest made right. What is
+//!   read can be compared and written again, and a failed take changes nothing.
+//! - `replay`: Raw bytes, and edited records with their checks made right. The ticks are in order,
+//!   each keyframe has its recorded digest, and a seek that succeeds ends in the recorded state.
+//! - `codec`: Bytes for a type that uses all of serde's data model. The codec and bincode accept
+//!   the same bytes, and read the same value.
+//! - `packets`: Packets for a server and a client of `memory-sync`. A refused packet changes
+//!   nothing, what got in can be held and taken, and an honest client stays in step.
+//! - `session`: Packets for a host and a guest: raw, and edited on their way. No advance runs more
+//!   steps than its limit, and an honest guest plays on with no repair.
+//! - `rapier`: Worlds in 2D and 3D in which numbers are changed and items of lists dropped or
+//!   repeated, chosen by field name. Also their raw sections, shapes and pending edits. `diff`,
+//!   `take` and `hold` refuse it or work, and a failed take changes nothing. What is taken is then
+//!   edited, stepped and queried under AddressSanitizer. Rapier may panic there.
+//!
+//! `rapier` needs `-O`, since overflow checks would turn some faults into panics.
+//!
+//! The ordinary tests cover the same ground without cargo-fuzz:
+//!
+//! - `cargo test -p rewind-memory-core`: Seeded versions of `header`, `delta`, `replay` and
+//!   `codec`, and every flipped bit and truncation. `MEMORY_CORE_ROUNDS=100` makes the seeded tests
+//!   that many times longer.
+//! - `cargo test -p memory-sync`: A seeded version of `packets`.
+//! - `cargo test -p memory-rewind forgery`: Seeded versions of `session`, with inputs and large
+//!   changes too.
+//! - `cargo test --workspace --test rapier forged`: A forgery for each check of a world, and a
+//!   seeded version of `rapier`, whose length `MEMORY_ROUNDS` sets. Forgeries of a sample of the
+//!   numbers in a world, or with `MEMORY_FORGERIES=all` of every one. Every moment of some random
+//!   games, which must pass the checks; `MEMORY_SEEDS` sets how many.
 
 #![forbid(unsafe_code)]
 

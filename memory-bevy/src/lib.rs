@@ -1,11 +1,4 @@
-#![cfg_attr(
-    all(feature = "2d", feature = "3d", feature = "mesh", feature = "renet"),
-    doc = concat!(include_str!("../docs/links.md"), include_str!("../README.md"))
-)]
-#![cfg_attr(
-    not(all(feature = "2d", feature = "3d", feature = "mesh", feature = "renet")),
-    doc = "Exact Rapier rollback in Bevy. The manual is built with the default features."
-)]
+#![doc = include_str!("../README.md")]
 // One source, in `any/`, serves both dimensions.
 #![allow(clippy::duplicate_mod)]
 
@@ -43,11 +36,7 @@ pub use report::DesyncReport;
 pub use sets::PhysicsSystems;
 pub use state::{ControlledBy, RollBackApp};
 
-#[cfg(all(
-    any(doc, doctest),
-    feature = "2d",
-    feature = "3d",
-    feature = "mesh",
-    feature = "renet"
-))]
-pub mod manual;
+/// Runs the snippets of the manual's page on Bevy.
+#[cfg(all(doctest, feature = "3d", feature = "renet"))]
+#[doc = include_str!("../../docs/bevy.md")]
+mod manual {}

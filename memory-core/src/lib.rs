@@ -1,5 +1,4 @@
-// The `tests` package compiles the manual's snippets, since some of them use other crates.
-#![cfg_attr(not(doctest), doc = concat!(include_str!("../docs/links.md"), include_str!("../README.md")))]
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
 // Each group imports only from itself and those above it.
@@ -46,6 +45,3 @@ pub use saved::{load_game, save_game};
 #[doc(hidden)]
 pub use state::derived;
 pub use state::{Row, Rows, Value};
-
-#[cfg(all(doc, not(doctest)))]
-pub mod manual;

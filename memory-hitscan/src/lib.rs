@@ -1,5 +1,4 @@
-// The `tests` package compiles the manual's snippets, since some of them use other crates.
-#![cfg_attr(not(doctest), doc = concat!(include_str!("../docs/links.md"), include_str!("../README.md")))]
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
 // Each group imports only from itself and those above it.
@@ -52,8 +51,9 @@ pub use target::{Part, Target};
 pub use time::Time;
 
 pub use memory_core::{
-    self, Checksum, Desync, Diff, Difference, Focus, Held, History, Memory, NeverIterated, Row,
-    Rows, Staged, Tick, Value, conformance, load_game, portable, replay, save_game,
+    self, Checksum, Desync, Diff, Difference, Focus, Held, History, Memory, NeverIterated,
+    Participant, Row, Rows, Staged, Tick, Value, conformance, load_game, portable, replay,
+    save_game,
 };
 pub use parry3d as parry;
 pub use parry3d::math::{Pose, Rotation, Vector};

@@ -1,4 +1,4 @@
-#![doc = concat!(include_str!("../docs/links.md"), include_str!("../README.md"))]
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
 mod arguments;

@@ -1,5 +1,4 @@
-// The `tests` package compiles the manual's snippets, since some of them use other crates.
-#![cfg_attr(not(doctest), doc = concat!(include_str!("../docs/links.md"), include_str!("../README.md")))]
+#![doc = include_str!("../README.md")]
 
 // One source serves both dimensions. `build.rs` says how it gets here.
 #[cfg_attr(without_links, path = "../../memory-rapier3d/src/adapter/mod.rs")]
@@ -11,6 +10,7 @@ pub use adapter::{Cache, HoldReport, Near, Reason, Sets, View, World, collider_p
 use kind::KIND;
 pub use memory_core::{
     self, Checksum, Desync, Diff, Difference, Error, Focus, Held, History, Memory, NeverIterated,
-    Row, Rows, Staged, Tick, Value, conformance, load_game, portable, replay, save_game,
+    Participant, Row, Rows, Staged, Tick, Value, conformance, load_game, portable, replay,
+    save_game,
 };
 pub use rapier2d as rapier;

@@ -1,5 +1,4 @@
-// The `tests` package compiles the manual's snippets, since some of them use other crates.
-#![cfg_attr(not(doctest), doc = concat!(include_str!("../docs/links.md"), include_str!("../README.md")))]
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
 // Each group imports only from itself and those above it.
@@ -49,6 +48,3 @@ pub use past::Counts;
 pub use settings::Settings;
 pub use step::Step;
 pub use timeline::{Event, Input, Landing, Stamped, Timeline, TimelineOptions, TimelineRules};
-
-#[cfg(all(doc, not(doctest)))]
-pub mod manual;

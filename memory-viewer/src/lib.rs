@@ -1,5 +1,4 @@
-// The `tests` package compiles the manual's snippets, since they use other crates.
-#![cfg_attr(not(doctest), doc = concat!(include_str!("../docs/links.md"), include_str!("../README.md")))]
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 #![cfg_attr(
     not(any(feature = "rapier2d", feature = "rapier3d")),

@@ -8,6 +8,3 @@
 
 pub mod d2;
 pub mod d3;
-
-#[cfg(doctest)]
-mod manual;

@@ -6,7 +6,7 @@ macro_rules! re_exports_the_core {
         mod $name {
             #[allow(unused_imports, reason = "that they can be imported is the test")]
             use ::$name::{
-                Checksum, Desync, Difference, Focus, NeverIterated, Row, Staged, load_game, save_game,
+                Checksum, Desync, Difference, Focus, NeverIterated, Participant, Row, Staged, load_game, save_game,
                 conformance::check, portable::ReadOptions,
                 replay::Replay,
             };

@@ -184,7 +184,7 @@ impl<W: GameWorld> Player<W> {
     }
 }
 
-/// The jitter makes hits late. Guests 0 and 1 are there from the start, and guest 2 comes later.
+/// A spike of lag now and then makes hits late. Guests 0 and 1 are there from the start, and guest 2 comes later.
 fn play<W: GameWorld>(seed: u64) {
     let weather = Weather {
         lag: 3 * FRAME,
@@ -200,6 +200,12 @@ fn play<W: GameWorld>(seed: u64) {
         if frame == 250 {
             players.push(Player::new(weather));
         }
+        let lag = if frame % 100 > 90 {
+            12 * FRAME
+        } else {
+            weather.lag
+        };
+        network.set_weather(0, Weather { lag, ..weather });
         let guests = players.iter_mut().map(|player| &mut player.guest);
         network.carry(&mut host, guests, FRAME);
         for (id, player) in (0..).zip(&mut players) {

@@ -1,5 +1,8 @@
 //! Ticks that a game has passed, kept so that the next seek need not start at a keyframe. They are
 //! dense near the last seek, and sparse far from it.
+//!
+//! Only a tick with the recorded digest is kept. It was held in this process, so taking it costs
+//! only what differs, whereas a keyframe is decoded whole.
 
 use crate::{Held, Tick};
 
@@ -81,8 +84,9 @@ mod tests {
 
     #[test]
     fn large_ticks_thin_out_with_their_distance_from_the_cursor() {
-        let (mut nearby, image) = (Nearby::default(), vec![0; 2 << 20]);
+        let mut nearby = Nearby::default();
         for tick in (0..=3200).step_by(STRIDE as usize) {
+            let image = tick.to_le_bytes().repeat(1 << 18);
             nearby.keep(tick, &Held::new("toy", &image), tick);
             assert!(nearby.0.len() <= 32);
         }

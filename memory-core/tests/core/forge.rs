@@ -1,4 +1,4 @@
-//! Opens and seals portable bytes as `memory-core/docs/format.md` specifies, so that changed streams get past
+//! Opens and seals portable bytes as `docs/tick-format.md` specifies, so that changed streams get past
 //! the hash and the digest. The fuzz targets include this file too.
 
 use memory_core::portable::ReadOptions;

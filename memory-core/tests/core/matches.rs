@@ -1,4 +1,4 @@
-//! A small recorded match, and replay files taken apart as `memory-core/docs/replays.md`
+//! A small recorded match, and replay files taken apart as `docs/replay-format.md`
 //! specifies, so that changed records get past their checks. The fuzz targets include this file too.
 
 use memory_core::replay::{RecordOptions, Recorder, Replay};

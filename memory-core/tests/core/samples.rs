@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use memory_core::adapter::{Content, Engine, Live, Page, Section, Shared};
-use memory_core::{Error, Held, Memory, Row, Rows, Value};
+use memory_core::{Error, Held, Memory, Row, Rows, Value, codec};
 
 pub struct Blob(pub Vec<u8>);
 
@@ -33,9 +33,15 @@ impl Live for Beside {
 
 /// A tick as an adapter cuts it. With each `age` a record grows and a shared part is added.
 pub fn paged(age: u8) -> Held {
-    let mut records: Vec<_> = (0..18 + age).map(|n| vec![n; 5]).collect();
+    let mut records: Vec<_> = (0..10 + age).map(|n| vec![n; 5]).collect();
     records[5].extend(0..age);
-    let mut sections = vec![Section::of_records("records", records)];
+    // The stored replays have these pages: the length of the list, and then four records each.
+    let mut pages = vec![Page::new((records.len() as u64).to_le_bytes().into())];
+    for four in records.chunks(4) {
+        let four = four.iter().map(|record| codec::encode(record).unwrap());
+        pages.extend_from_slice(Section::of_records("", four).pages());
+    }
+    let mut sections = vec![Section::new("records", pages)];
     let shape = |n| Shared::new(Blob(vec![n; 20]));
     let pages = vec![
         Page::with_shared(vec![age], [0, 0].map(shape)),

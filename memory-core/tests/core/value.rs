@@ -136,3 +136,18 @@ fn a_value_prints_and_compares_as_its_content_and_kind() {
     assert_eq!(Value::with_kind("u8", 1u8), Value::new(1));
     assert_ne!(Value::with_kind("Score", 1u8), Value::new(1));
 }
+
+#[test]
+fn a_newtype_that_became_its_number_keeps_its_ticks_and_digests_under_its_old_kind() {
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct ClientId(u64);
+    let stored = Value::new(vec![ClientId(7)]).hold().unwrap();
+    let mut now = Value::with_kind("Vec<ClientId>", Vec::<u64>::new());
+    let bytes = stored.to_bytes().unwrap();
+    now.take(&memory_core::Held::from_bytes(&bytes).unwrap())
+        .unwrap();
+    assert_eq!(
+        (&now[..], now.hold().unwrap().digest()),
+        (&[7][..], stored.digest())
+    );
+}

@@ -218,14 +218,17 @@ impl World {
     /// stands still where the exact world has it, so the rules can skip their own work on it.
     ///
     /// Rays and shapes still hit it. It ignores pushes, and joins the prediction if a body in
-    /// that touches it, or if it is given another pose, type, collider or joint.
+    /// that touches it, or if it is given another pose, type, collider or joint. It looks
+    /// asleep, keeps its velocity and its contacts, and sends no event for being left out.
     pub fn is_left_out(&self, handle: RigidBodyHandle) -> bool {
         let refs = set_refs!(self.physics);
         (self.cache).with_predictions(|predictions| predictions.is_left_out(refs, handle))
     }
 
     /// Where to draw the body. That is its position, unless it has just entered or left a
-    /// [prediction](Memory::narrow): it then glides from the one time to the other.
+    /// [prediction](Memory::narrow): it then glides from the one time to the other. For twice as
+    /// many frames as there are predicted ticks, it moves at 1.5 times its speed if it has entered,
+    /// and at half its speed if it has left. In a session, use an interpolator instead.
     ///
     /// Game logic must read the body's own position.
     pub fn pose(&self, handle: RigidBodyHandle) -> Option<Pose> {

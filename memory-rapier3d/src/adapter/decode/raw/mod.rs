@@ -8,7 +8,7 @@
 //! | [`bytes_of`] shows a list of plain numbers as it lies | A hold would encode the whole tree to compare it | `compare`, on `sleepy-20000` |
 //!
 //! Each writes a valid value of the right type, whatever the input. What Rapier makes of an index
-//! that is wrong is the same as when it is decoded: see `memory-core/docs/format.md`.
+//! that is wrong is the same as when it is decoded: see `memory_core::portable`.
 
 #![allow(unsafe_code)]
 

@@ -2,7 +2,7 @@
 # Checks that each link of the manual reaches its page, heading or item. It reads what `cargo doc`
 # has built, in the workspace and in memory-bevy.
 set -euo pipefail
-shopt -s globstar
+shopt -s globstar failglob
 cd "$(dirname "$0")/.."
 docs=${CARGO_TARGET_DIR:-target}/doc
 bevy=${CARGO_TARGET_DIR:-memory-bevy/target}/doc

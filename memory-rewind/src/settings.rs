@@ -11,7 +11,8 @@ use crate::Error;
 /// `below` are lengths, so scale them if your unit is the pixel.
 ///
 /// They load with serde, or [from a file](Self::from_json), which must have all five. One that is
-/// unknown, repeated or out of range is refused by name.
+/// unknown or repeated is refused by name. So is one that is out of range: by `from_json`, or else
+/// by whatever uses it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "settings by name")]
 #[non_exhaustive]
@@ -60,11 +61,16 @@ impl Settings {
             let line = &line[..line.floor_char_boundary(120)];
             Error::Settings(format!("{cause}, in {line:?}"))
         };
+        if text.trim_start().starts_with('[') {
+            // Serde would read it as the settings in their order of declaration.
+            return Err(refuse(&"expected settings by name, and not a list", 1));
+        }
         let mut json = serde_json::Deserializer::from_str(&text);
         let read = serde_path_to_error::deserialize(&mut json);
         let own: Self = read.map_err(|error| refuse(&error, error.inner().line()))?;
         json.end().map_err(|error| refuse(&error, error.line()))?;
-        own.check().map(|()| own)
+        let checked = own.check().map(|()| own);
+        checked.map_err(|error| Error::Settings(error.to_string()))
     }
 
     /// Sets [`cutoff`](field@Self::cutoff).

@@ -14,7 +14,8 @@ const MOST: u64 = 1 << 30;
 /// `max_list_bytes` refuse each other.
 ///
 /// They load with serde, or [from a file](Self::from_json). A missing option keeps its default; an
-/// unknown, repeated or invalid one is refused, and `from_json` names it.
+/// unknown or repeated one is refused. `from_json`, or else the side that is given them, refuses one
+/// that is out of range, and names it.
 ///
 /// In code, start from `SyncOptions::default()` and call the method that is named after each
 /// option. No limit may be larger than 2³⁰.
@@ -103,6 +104,10 @@ impl SyncOptions {
             let line = &line[..line.floor_char_boundary(120)];
             Error::Options(format!("{cause}, in {line:?}"))
         };
+        if text.trim_start().starts_with('[') {
+            // Serde would read it as the options in their order of declaration.
+            return Err(refuse(&"expected options by name, and not a list", 1));
+        }
         let mut json = serde_json::Deserializer::from_str(&text);
         let read = serde_path_to_error::deserialize(&mut json);
         let own: Self = read.map_err(|error| refuse(&error, error.inner().line()))?;

@@ -49,13 +49,20 @@ pub(crate) use writer::{Cut, is_hashed};
 /// How deep [`decode`] follows lists, maps, options and enums inside one another.
 pub(crate) const MAX_NESTING: usize = 128;
 
-/// The bytes that `bincode::serialize` gives, with the entries of each `HashMap` and `HashSet`
-/// sorted by their bytes, so that equal values give equal bytes.
+/// The bytes that `bincode::serialize` gives.
 pub fn encode<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Error> {
+    Ok(Output::of(value, Order::AsIterated)?.bytes)
+}
+
+/// As [`encode`], with the entries of each `HashMap` and `HashSet` sorted by their bytes, so
+/// that equal values give equal bytes. It is for this family's crates, which compare such bytes.
+#[doc(hidden)]
+pub fn encode_sorted<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Error> {
     Ok(Output::of(value, Order::ByBytes)?.bytes)
 }
 
-/// As [`encode`], once it has seen that [`decode`] gives the value back.
+/// As [`encode`], once it has seen that [`decode`] gives the value back. The entries of each
+/// hash map and set are sorted by their bytes.
 ///
 /// It decodes a copy, compares what the two serialize, names included, and drops the copy. If they
 /// differ, [`Error::Inexact`] names the field and the way out. It cannot see what `Serialize` does
@@ -78,7 +85,7 @@ pub fn encode_exact<T: Serialize + DeserializeOwned>(value: &T) -> Result<Vec<u8
     exact::encode_within(value, MAX_NESTING)
 }
 
-/// As [`encode`], with the checks that need no `Deserialize`: that there is no hazard, and
+/// As [`encode_sorted`], with the checks that need no `Deserialize`: that there is no hazard, and
 /// that no bytes stand in the place of a field that was left out.
 pub(crate) fn encode_without_gaps<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, Error> {
     let output = Output::of(value, Order::ByBytes)?;

@@ -77,7 +77,7 @@ impl List {
 /// How to cut the list at this place, given its length unless it is a short one.
 pub(crate) type Cuts<'a> = &'a dyn Fn(usize, Option<usize>) -> Option<Cut>;
 
-/// Gives `pass` the bytes of [`encode`](super::encode), mostly in whole pages. `None`
+/// Gives `pass` the bytes of [`encode_sorted`](super::encode_sorted), mostly in whole pages. `None`
 /// if the value refuses to be serialized.
 pub(crate) fn survey<T: Serialize>(
     value: &T,

@@ -85,7 +85,7 @@ mod tests {
     #[test]
     fn large_ticks_thin_out_with_their_distance_from_the_cursor() {
         let mut nearby = Nearby::default();
-        for tick in (0..=3200).step_by(STRIDE as usize) {
+        for tick in (0..=3200u64).step_by(STRIDE as usize) {
             let image = tick.to_le_bytes().repeat(1 << 18);
             nearby.keep(tick, &Held::new("toy", &image), tick);
             assert!(nearby.0.len() <= 32);

@@ -49,6 +49,7 @@ fn every_data_type_is_written_and_read_as_bincode_does() {
         let value = random(&mut Rng::with_seed(seed), 4);
         let bytes = bincode::serialize(&value).unwrap();
         assert_eq!(codec::encode(&value).unwrap(), bytes, "seed {seed}");
+        assert_eq!(codec::encode_sorted(&value).unwrap(), bytes, "seed {seed}");
         assert_eq!(codec::encode_exact(&value).unwrap(), bytes, "seed {seed}");
         assert!(assert_read_as_bincode(&bytes), "seed {seed}");
     }
@@ -104,8 +105,10 @@ fn hashed_collections_are_sorted_by_their_bytes() {
         let hashed: HashMap<u8, HashSet<u8>> = (ordered.iter())
             .map(|(key, set)| (*key, set.iter().copied().collect()))
             .collect();
-        let sorted = codec::encode(&Some(&hashed)).unwrap();
+        let sorted = codec::encode_sorted(&Some(&hashed)).unwrap();
         assert_eq!(sorted, bincode::serialize(&Some(ordered)).unwrap());
+        let plain = codec::encode(&hashed).unwrap();
+        assert_eq!(plain, bincode::serialize(&hashed).unwrap());
     }
 }
 
@@ -117,7 +120,7 @@ fn ordered_collections_keep_their_order() {
         BTreeSet::from(keys),
         BTreeMap::from(keys.map(|key| (key, 0))),
     );
-    let sorted = codec::encode(&value).unwrap();
+    let sorted = codec::encode_sorted(&value).unwrap();
     assert_eq!(sorted, bincode::serialize(&value).unwrap());
 }
 
@@ -217,8 +220,9 @@ fn a_serialize_may_wrap_swallow_or_unwrap_errors_as_with_bincode() {
             let value = HashMap::from([(0, Careless(habit, vec![1; len]))]);
             let bytes = bincode::serialize(&value).unwrap();
             assert!(codec::encode(&value).unwrap() == bytes, "{habit}");
+            assert!(codec::encode_sorted(&value).unwrap() == bytes, "{habit}");
         }
     }
-    let error = codec::encode(&HashMap::from([(0, Failing), (1, Failing)]));
+    let error = codec::encode_sorted(&HashMap::from([(0, Failing), (1, Failing)]));
     assert_eq!(error, Err(Error::Encode("failing".into())));
 }

@@ -253,7 +253,7 @@ fn a_plain_tick_refuses_a_gap_that_other_bytes_would_fill() {
     let error = Held::encode("kit", &kit(None)).unwrap_err();
     assert!(error.to_string().contains("`shield`"), "{error}");
     let bytes = bincode::serialize(&kit(None)).unwrap();
-    assert_eq!(codec::encode(&kit(None)).unwrap(), bytes);
+    assert_eq!(codec::encode_sorted(&kit(None)).unwrap(), bytes);
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn what_lies_under_nested_maps_is_encoded_once() {
             let sibling = has_siblings.then(|| (1, Nest::Map(HashMap::new())));
             nest = Nest::Map([(0, nest)].into_iter().chain(sibling).collect());
         }
-        assert_eq!(count(|| codec::encode(&nest).unwrap()), (1, 0));
+        assert_eq!(count(|| codec::encode_sorted(&nest).unwrap()), (1, 0));
         assert_eq!(
             count(|| Value::new(NeverIterated(nest)).hold().unwrap()),
             (2 + usize::from(has_siblings), 1)
@@ -61,7 +61,7 @@ fn a_large_map_is_encoded_once_and_checked_once() {
     let len = 10_000;
     let map: HashMap<_, _> = (0..len).map(|key| (key, Counted(key))).collect();
     assert_eq!(count(|| codec::encode(&map).unwrap()), (len, 0));
-    assert_eq!(count(|| codec::encode(&map).unwrap()), (len, 0));
+    assert_eq!(count(|| codec::encode_sorted(&map).unwrap()), (len, 0));
     let mut value = Value::new(NeverIterated(map));
     assert_eq!(count(|| value.hold().unwrap()), (3 * len, len));
     let held = value.hold().unwrap();

@@ -53,7 +53,7 @@ fn a_mark_covers_all_that_is_inside_it_and_nothing_else() {
 #[test]
 fn a_hash_map_that_was_stored_without_a_mark_opens_and_keeps_its_digest() {
     type Map = HashMap<u32, u32>;
-    let image = codec::encode(&vec![map(300)]).unwrap();
+    let image = codec::encode_sorted(&vec![map(300)]).unwrap();
     let stored = Held::new("value<Vec<HashMap<u32, u32>>>", &image);
     let stored = Held::from_bytes(&stored.to_bytes().unwrap()).unwrap();
 

@@ -136,3 +136,18 @@ fn an_adapter_of_plain_bytes_or_of_records_shares_the_pages_that_did_not_change(
     records[1].insert(0, byte);
     assert_eq!(shared(&new, &hold(&records)), [false, true, true]);
 }
+
+#[test]
+fn a_section_may_have_empty_records_or_none() {
+    let cases: [&[&[u8]]; 4] = [&[], &[&[]], &[&[], &[1, 2], &[]], &[&[3], &[], &[1, 2, 4]]];
+    let ticks = cases.map(|records| {
+        let section = memory_core::adapter::Section::of_records("all", records);
+        Held::from_sections("records", vec![section], None)
+    });
+    for (held, records) in ticks.iter().zip(cases) {
+        for base in &ticks {
+            let copy = Held::from_delta(base, &held.delta_from(base).unwrap()).unwrap();
+            assert_eq!(copy.image().unwrap(), records.concat());
+        }
+    }
+}

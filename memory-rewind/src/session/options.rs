@@ -186,7 +186,7 @@ impl SessionOptions {
     pub(super) fn of_guest(&self) -> TimelineOptions {
         // The bytes that a guest may have unanswered bound its waiting messages.
         let options = TimelineOptions::of(Role::Guest, Some(self.depth));
-        options.cap(false).fast(true).waiting_limit(usize::MAX)
+        options.waiting_limit(usize::MAX)
     }
 
     /// The bytes of a message that this side is to send.

@@ -47,9 +47,9 @@ pub enum Event<M, C, I = ()> {
     Message(MessageId, M),
     /// A change was made.
     Change(C),
-    /// The server's world was [edited](crate::Timeline::world_mut), or a game was
-    /// [loaded](crate::Timeline::load). No replay file has it.
+    /// A host's world was edited, or a game was loaded. Only its guests are told.
+    #[doc(hidden)]
     Edited,
-    /// A player of a session had this input. Only a replay file has it.
+    /// A player of a session had this input.
     Input(Participant, I),
 }

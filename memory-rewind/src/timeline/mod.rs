@@ -32,6 +32,8 @@ use agenda::Agenda;
 use posted::PostedIds;
 use tracks::Tracks;
 
+type Journal<M, C> = Vec<(Tick, Event<M, C>)>;
+
 type Events<R, I> =
     Vec<Event<<R as TimelineRules<I>>::Message, <R as TimelineRules<I>>::Change, I>>;
 
@@ -73,7 +75,7 @@ pub struct Timeline<R: TimelineRules<I>, I: Input = ()> {
     /// How many it has let go.
     released: u64,
     /// What a host has answered and changed since it last asked, in the order of first doing so.
-    journal: Vec<(Tick, Event<R::Message, R::Change>)>,
+    journal: Journal<R::Message, R::Change>,
     posted: PostedIds,
     clock: Tick,
     horizon: Option<Tick>,

@@ -66,6 +66,7 @@ fn a_missing_unknown_repeated_or_invalid_setting_is_refused_by_name() {
     ] {
         assert!(refusal(&FILE.replace(old, new)).contains(name), "{new}");
     }
+    assert!(refusal("[12, 0.01, 100, 2, 0.001]").contains("by name"));
     assert!(refusal("12").contains("by name"));
     assert!(refusal(&format!("\u{feff}\u{feff}{FILE}")).contains(r"\u{feff}"));
     let half = Settings::from_json(b"\xff\xfe{\0}\0\n").unwrap_err();

@@ -244,3 +244,15 @@ fn waiting_messages_can_be_listed_and_dropped() {
     run(&mut line, 10);
     assert_eq!(*line.world().lines, [(0, 1), (4, 1001)]);
 }
+
+#[test]
+fn a_clock_that_is_set_cannot_ask_for_more_steps_than_the_limit() {
+    let options = TimelineOptions::server(Settings::default()).catch_up_limit(100);
+    let mut line = timeline(options, 5);
+    line.set_clock(118);
+    let (ticks, limit) = (101, 100);
+    assert_eq!(line.advance(), Err(Error::CatchUp { ticks, limit }));
+    line.set_clock(117);
+    run(&mut line, 1);
+    assert_eq!(line.tick(), 106);
+}

@@ -184,7 +184,7 @@ fn run() -> Result {
         let mut packets = host.flush();
         if let 0 | 40 = tick {
             let id = if tick == 0 { EARLY } else { LATE };
-            println!("{tick:3}  {id} joins");
+            println!("{tick:3}  client {id} joins");
             packets.extend(host.join(id)?.into_iter().map(|packet| (id, packet)));
             let [host_end, guest_end] = Link::pair(&listener, settings.max_packet_bytes)?;
             let (guest, missed) = (Guest::new(settings.clone())?, stage.0.len());
@@ -236,7 +236,11 @@ fn run() -> Result {
     {
         let seen = seen_by_guest(guest);
         if seen.as_ref() != Some(&truth) || own.0 != stage.0[*missed..] {
-            return Err(format!("{id} differs: {seen:?} and {:?}, not {truth:?}", own.0).into());
+            return Err(format!(
+                "client {id} differs: {seen:?} and {:?}, not {truth:?}",
+                own.0
+            )
+            .into());
         }
     }
     if (stage.0.len(), truth.chat.len()) != (7, 3) {

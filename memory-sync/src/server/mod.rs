@@ -546,7 +546,8 @@ pub fn call<S>(
         ..
     } = server;
     let call = scene.layout.encode_call(name, arguments)?;
-    let identity = codec::encode(identity).map_err(|error| Error::wrong_type(name, error))?;
+    let identity =
+        codec::encode_sorted(identity).map_err(|error| Error::wrong_type(name, error))?;
     let (id, identity) = (call.0, xxhash_rust::xxh3::xxh3_128(&identity));
     if !replay_log.calls.claim(scene.now(), id, identity) {
         publisher.calls.expect_room(&scene.layout.options)?;

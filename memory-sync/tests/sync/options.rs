@@ -67,6 +67,7 @@ fn a_mistake_is_refused_with_its_name_or_line() {
             "duplicate throttle `Torch.fuel`",
         ),
         (FILE, "", "EOF"),
+        (FILE, "[]", "options by name"),
         (FILE, "5", "options by name"),
     ];
     for (from, to, expected) in cases {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::timeline::{BegunTick, Event, Input, Timeline, TimelineRules};
+use crate::timeline::{BegunTick, Event, Input, Journal, Timeline, TimelineRules};
 use crate::{Error, Tick};
 
 impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
@@ -36,7 +36,7 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
     }
 
     /// What a host has answered and changed since the last call, each with its tick.
-    pub(crate) fn take_journal(&mut self) -> Vec<(Tick, Event<R::Message, R::Change>)> {
+    pub(crate) fn take_journal(&mut self) -> Journal<R::Message, R::Change> {
         std::mem::take(&mut self.journal)
     }
 

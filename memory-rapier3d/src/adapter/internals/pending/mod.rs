@@ -134,7 +134,8 @@ impl Pending {
         if self.all_modified {
             let _ = new.0.iter_mut();
         }
-        let same_bytes = codec::encode(&new).ok()? == codec::encode(&(impulse, multibody)).ok()?;
+        let same_bytes =
+            codec::encode_sorted(&new).ok()? == codec::encode_sorted(&(impulse, multibody)).ok()?;
         (same_bytes && Self::of(&new.0, &new.1)? == *self).then_some(new)
     }
 }

@@ -200,18 +200,15 @@ fn play<W: GameWorld>(seed: u64) {
         if frame == 250 {
             players.push(Player::new(weather));
         }
-        let lag = if frame % 100 > 90 {
-            12 * FRAME
-        } else {
-            weather.lag
-        };
+        let is_spike = frame % 150 < 8;
+        let lag = if is_spike { 17 * FRAME } else { weather.lag };
         network.set_weather(0, Weather { lag, ..weather });
         let guests = players.iter_mut().map(|player| &mut player.guest);
         network.carry(&mut host, guests, FRAME);
         for (id, player) in (0..).zip(&mut players) {
             let acts =
                 (200..700).contains(&frame) && player.has_joined && player.guest.is_playing();
-            if acts && random.u8(..8) == 0 {
+            if acts && (is_spike || random.u8(..8) == 0) {
                 player.guest.send((10 * frame + id) as u32).unwrap();
             }
             if acts && random.u8(..8) == 0 {

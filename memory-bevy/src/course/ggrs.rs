@@ -50,8 +50,23 @@ pub fn add(app: &mut App) {
         .init_resource::<OwnTypes>()
         .add_systems(ReadInputs, note_outside.ambiguous_with_all())
         .add_systems(SaveWorld, save.before(SaveWorldSystems::Checksum))
+        .configure_sets(SaveWorld, SaveWorldSystems::Snapshot.run_if(leaves_frame_0))
         .add_systems(LoadWorld, load)
         .add_systems(AdvanceWorld, advance);
+}
+
+/// Whether bevy_ggrs can take a snapshot without dropping that of a frame that may still be loaded.
+///
+/// It keeps as many as the prediction window has frames. A peer that has heard nothing yet saves one
+/// more, and a rollback to frame 0 would then panic. GGRS saves that last frame again before it goes
+/// on. `a_peer_that_hears_nothing_for_its_first_frames_can_still_go_back_to_the_first` tests this.
+fn leaves_frame_0(
+    frame: Res<RollbackFrameCount>,
+    confirmed: Res<ConfirmedFrameCount>,
+    snapshots: Option<Res<GgrsComponentSnapshots<Entity>>>,
+) -> bool {
+    let is_full = snapshots.is_some_and(|it| frame.0 as usize >= it.depth().max(1));
+    confirmed.0 >= 0 || !is_full
 }
 
 /// `schedule` is the one in which bevy_ggrs runs.

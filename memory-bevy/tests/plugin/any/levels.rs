@@ -169,3 +169,19 @@ fn an_impulse_counts_the_meshes_of_children_and_says_if_they_were_not_there() {
     assert!((physics(&app).body(thing).unwrap().linvel().x - 2.0).abs() < 1e-4);
     assert!(matches!(log(&app), [PhysicsError::NotSpawnedYet { entity, .. }] if *entity == early));
 }
+
+#[test]
+fn a_peer_that_hears_nothing_for_its_first_frames_can_still_go_back_to_the_first() {
+    let apps = [(); 2].map(|()| {
+        let mut app = app(default());
+        spawn(&mut app, ball(0.0, 9.0));
+        app
+    });
+    // More than the prediction window, as when the other peer's level is slow to load.
+    let mut peers = Peers::new(apps, [12, 12], false);
+    while peers.apps.iter().any(|app| confirmed(app) < 30) {
+        assert_eq!(peers.round(), [false; 2]);
+    }
+    let digests = (peers.apps.each_ref()).map(|app| physics(app).held(25).unwrap().digest());
+    assert_eq!(digests[0], digests[1]);
+}

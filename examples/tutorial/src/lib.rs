@@ -82,6 +82,9 @@ impl Input for Pad {
     }
 }
 
+/// An effect: who got the coin.
+pub type Coin = Participant;
+
 /// Constants, and what only watches. It does not roll back.
 #[derive(Default)]
 pub struct Rules {
@@ -93,9 +96,9 @@ impl TimelineRules<Pad> for Rules {
     type World = Game;
     type Change = (Participant, bool); // Who joins or leaves.
     type Message = (); // What a player does now and then, such as chat.
-    type Effect = Participant; // Who got the coin.
+    type Effect = Coin;
 
-    fn change(&mut self, game: &mut Game, &(id, joins): &Self::Change, _: &mut Step<u64>) {
+    fn change(&mut self, game: &mut Game, &(id, joins): &Self::Change, _: &mut Step<Coin>) {
         if joins {
             game.spawn(id);
         } else if let Some(player) = game.players.remove(&id) {
@@ -103,21 +106,21 @@ impl TimelineRules<Pad> for Rules {
         }
     }
 
-    fn input(&mut self, game: &mut Game, id: Participant, pad: &Pad, _: &mut Step<u64>) {
+    fn input(&mut self, game: &mut Game, id: Participant, pad: &Pad, _: &mut Step<Coin>) {
         let direction = Vector::from(pad.stick.map(f32::from)).normalize_or_zero();
         let strength = if pad.dashes { 8.0 } else { 0.25 };
         game.push(id, direction * (strength + self.boost));
     }
 
-    fn answer(&mut self, _: &mut Game, _: Participant, _: &(), _: &mut Step<u64>) {}
+    fn answer(&mut self, _: &mut Game, _: Participant, _: &(), _: &mut Step<Coin>) {}
 
-    fn step(&mut self, game: &mut Game, step: &mut Step<u64>) {
+    fn step(&mut self, game: &mut Game, step: &mut Step<Coin>) {
         if let Some(id) = game.step() {
             step.emit(id);
         }
     }
 
-    fn stepped(&mut self, game: &Game, step: &Step<u64>) {
+    fn stepped(&mut self, game: &Game, step: &Step<Coin>) {
         let poses = game.players.iter().map(|(id, player)| {
             let body = &game.world.bodies[player.body];
             (*id, body.translation().to_array(), body.rotation().angle())

@@ -17,7 +17,7 @@ use crate::rapier::prelude::*;
 
 /// A Rapier world that is a [`Memory`].
 ///
-/// It dereferences to [`PhysicsWorld`], so all of Rapier works on it and stays exact. But any
+/// It dereferences to `PhysicsWorld`, so all of Rapier works on it and stays exact. But any
 /// mutable access that way, such as `world.bodies.get_mut(..)`, makes the next hold encode every
 /// *record*: each body, collider, joint and contact pair. The methods here keep track of what they
 /// touch, so that a hold can skip what is asleep. In code that runs every tick use them, and

@@ -43,7 +43,7 @@ pub enum HostEvent {
     /// [turn it away](super::Host::turn_away) first, as for its [profile](super::Host::profile).
     Arrived(Participant),
     /// A player has loaded and caught up. A [change](super::Host::change) that is made before the
-    /// next tick comes before its first input and message. It is not reported during a replay.
+    /// next tick comes before its first input and message. It waits until a rollback is over.
     Joined(Participant),
     /// A player who had joined is gone. No later tick has an input or a new message from them.
     Left(Participant, Parting),

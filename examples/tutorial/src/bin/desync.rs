@@ -22,7 +22,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             guest.set_input(Pad { stick, dashes })?;
         }
         guest.update(frame)?;
-        if let Some(report) = guest.repairs().find_map(|repair| repair.report) {
+        if let Some(repair) = guest.repairs().next() {
+            let report = repair.report.ok_or("a desync, too old to explain")?;
             println!("{report}");
             return Ok(std::fs::write("bumpers.desync", report.to_bytes()?)?);
         }

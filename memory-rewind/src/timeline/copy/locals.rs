@@ -58,7 +58,7 @@ impl<R: TimelineRules<I>, I: Input> Timeline<R, I> {
             self.torn = true;
             let now = self.world.hold()?;
             let own = match self.tick + 1 < *of {
-                true => Held::with_local_types_of(own, &now),
+                true => own.with_local_types_of(&now),
                 false => own.clone(),
             };
             self.world.take(&own)?;

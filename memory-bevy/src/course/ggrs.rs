@@ -65,7 +65,7 @@ fn leaves_frame_0(
     confirmed: Res<ConfirmedFrameCount>,
     snapshots: Option<Res<GgrsComponentSnapshots<Entity>>>,
 ) -> bool {
-    let is_full = snapshots.is_some_and(|it| frame.0 as usize >= it.depth().max(1));
+    let is_full = snapshots.is_some_and(|it| frame.0 as usize == it.depth().max(1));
     confirmed.0 >= 0 || !is_full
 }
 

@@ -14,6 +14,11 @@ const TESTED_ELSEWHERE: [&str; 2] = ["bevy", "tutorial"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
+    if !Path::new("../CHANGELOG.md").exists() {
+        // `cargo package --workspace` builds this folder by itself, though it is never published.
+        fs::write(out.join("README.md"), "The manual is built in a checkout.")?;
+        return Ok(fs::write(out.join("pages.rs"), "")?);
+    }
     let mut pages = vec![PathBuf::from("../CHANGELOG.md")];
     for entry in fs::read_dir(".")? {
         pages.extend(Some(entry?.path()).filter(|path| path.extension() == Some("md".as_ref())));

@@ -35,7 +35,7 @@ run from-packages "memory-rapier3d = { path = \"../memory-rapier3d\", features =
 $patches" README.md "$derive"
 run from-git "memory-rapier3d = { git = \"file://$root\", features = [\"derive\"] }" README.md "$derive"
 
-bevy='bevy = { version = "0.19", default-features = false }
+bevy='bevy = { version = "0.19", default-features = false, features = ["keyboard"] }
 bevy_ggrs = "0.22"
 serde = { version = "1", features = ["derive"] }'
 run bevy-from-packages "$bevy
